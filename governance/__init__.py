@@ -1,0 +1,1 @@
+"""Decide whether a rare-event classifier may be released, and prove it."""

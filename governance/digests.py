@@ -1,0 +1,67 @@
+"""SHA-256 of files and folders, and a guard against their changing during a run."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from governance.errors import InputError
+
+
+@dataclass(frozen=True)
+class Digest:
+    sha256: str
+    size: int
+
+
+def digest_bytes(data: bytes) -> Digest:
+    return Digest(hashlib.sha256(data).hexdigest(), len(data))
+
+
+def members(path: Path) -> list[Path]:
+    """Return the file itself, or a folder's files in name order, without hidden ones."""
+    if not path.is_dir():
+        return [path]
+    names = (found.relative_to(path) for found in path.rglob("*") if found.is_file())
+    visible = (name for name in names if not any(part.startswith(".") for part in name.parts))
+    return [path / name for name in sorted(visible, key=Path.as_posix)]
+
+
+def digest(path: Path) -> Digest:
+    """Hash a file. A folder's hash is that of the listing that `sha256sum` prints for its members."""
+    if path.is_dir():
+        parts = {file.relative_to(path).as_posix(): digest(file) for file in members(path)}
+        listing = "".join(f"{part.sha256}  {name}\n" for name, part in parts.items())
+        return Digest(digest_bytes(listing.encode()).sha256, sum(part.size for part in parts.values()))
+    try:
+        with path.open("rb") as file:
+            return Digest(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def _marks(path: Path) -> Sequence[object]:
+    """Return what any write alters, even one that is undone before the run ends."""
+    try:
+        stats = {file: file.stat() for file in members(path)}
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    return [(file, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats.items()]
+
+
+class Watched:
+    """A file or folder, hashed before it is read, so that the hash describes what was read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._marks = _marks(path)
+        self.digest = digest(path)
+
+    def confirm(self) -> Digest:
+        """Return the digest, or refuse if anything has changed since it was taken."""
+        if not self.path.exists() or _marks(self.path) != self._marks or digest(self.path) != self.digest:
+            raise InputError(
+                f"{self.path}: changed during the run, so its hash would not describe what was read. "
+                "Run again when nothing is writing to it."
+            )
+        return self.digest

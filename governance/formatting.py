@@ -1,0 +1,84 @@
+"""Figures and users' text as people should read them."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+Unit = Literal["count", "share", "number", "money", "ms", "rows_per_second"]
+
+_SUFFIX = {"share": "%", "ms": " ms", "rows_per_second": " rows/s"}
+_BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
+
+
+def figure(
+    value: float | None, unit: Unit, *, limits: Iterable[float | None] = (), currency: str = ""
+) -> str:
+    """Round a value for print, but never onto or across a limit, nor to 0 or 100% unless it is that.
+
+    >>> figure(0.699996, "share", limits=[0.7]), figure(0.99995, "share")
+    ('69.9996%', '99.995%')
+    """
+    if value is None:
+        return "no value"
+    scale = 100 if unit == "share" else 1
+    marks = [0.0, *(limit for limit in limits if limit is not None)]
+    if unit in ("share", "number"):
+        marks.append(1.0)
+    decimals = _usual_decimals(value * scale, unit)
+    if unit == "number" and 0 < abs(value) < 1e-6 and all(m == 0 or abs(m) > 2e-6 for m in marks):
+        return f"{value:.1e}".replace("-", "−")
+    while decimals < 17 and any(
+        _side(round(value * scale, decimals), round(mark * scale, 14)) != _side(value, mark) for mark in marks
+    ):
+        decimals += 1
+    return _dress(f"{value * scale + 0.0:,.{decimals}f}", unit, currency)
+
+
+def limits_text(at_least: float | None, at_most: float | None, unit: Unit, currency: str = "") -> str:
+    """Word a requirement's limits, exactly as they were set."""
+
+    def exact(limit: float) -> str:
+        digits = f"{limit * (100 if unit == 'share' else 1):,.12f}".rstrip("0").rstrip(".")
+        return _dress(digits, unit, currency)
+
+    if at_least is not None and at_most is not None:
+        return f"from {exact(at_least)} to {exact(at_most)}"
+    if at_least is not None:
+        return f"at least {exact(at_least)}"
+    return "" if at_most is None else f"at most {exact(at_most)}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Return '1 event' or '1,200 events'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which could drive a terminal, reorder text or break XML."""
+    return "".join(
+        char.encode("unicode_escape").decode()
+        if char not in "\n\t" and (unicodedata.category(char) in ("Cc", "Cs") or char in _BIDI_OVERRIDES)
+        else char
+        for char in text
+    )
+
+
+def _usual_decimals(shown: float, unit: Unit) -> int:
+    if shown == 0 or unit in ("count", "rows_per_second") or (unit == "share" and shown == 100):
+        return 0
+    if unit == "money":
+        return 0 if abs(shown) >= 1000 else 2
+    if unit == "share":
+        gap = min(abs(shown), abs(100 - shown))
+        return 1 if gap >= 1 else min((1 if abs(shown) < 1 else 0) - math.floor(math.log10(gap)), 12)
+    return min(max(2 - math.floor(math.log10(abs(shown))), 0), 12)
+
+
+def _side(value: float, mark: float) -> int:
+    return (value > mark) - (value < mark)
+
+
+def _dress(digits: str, unit: Unit, currency: str) -> str:
+    suffix = f" {currency}" if unit == "money" and currency else _SUFFIX.get(unit, "")
+    return digits.replace("-", "−") + suffix

@@ -1,0 +1,37 @@
+"""What every kind of model offers to the rest of the program."""
+
+from abc import ABC, abstractmethod
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from governance.columns import Need
+from governance.record import Training
+
+Scores = NDArray[np.float64]
+ViewName = tuple[Literal["member", "stage"], str]
+
+
+class Model(ABC):
+    kind: str
+    features: tuple[Need, ...]
+    """In the model's own order."""
+    libraries: tuple[str, ...] = ()
+    """The distributions whose versions affect the scores."""
+    threshold: float | None = None
+    training: Training | None = None
+    thread_safe: bool = True
+    """Whether several threads may call `predict` at once."""
+
+    @abstractmethod
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        """Return each row's probability of an event. `rows` holds exactly `features`, typed and in order."""
+
+    def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
+        """Return `predict`'s scores, and the probabilities of any members and earlier stages."""
+        return self.predict(rows), {}
+
+    def set_threads(self, threads: int) -> None:  # noqa: B027 (most models have no threads of their own)
+        """Limit the threads of one `predict` call. The caller limits BLAS and OpenMP."""

@@ -1,0 +1,40 @@
+"""The plan's `model` and `challenger` sections."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from governance.yamlfile import Section, Text
+
+
+class ModelSpec(Section):
+    name: Text | None = None
+    """The name in the report. Default: the file's or the column's name."""
+    version: Text | None = None
+    """Kept as typed. A waiver applies to one version only."""
+    path: Text | None = None
+    """A bundle, a model file, or module:function."""
+    score: Text | None = None
+    """For a holdout that is already scored: the column that holds the scores."""
+    threshold: float | None = Field(None, ge=0, le=1)
+    """A row is an alert if its final score is at or above this. A bundle brings its own."""
+    negative_sampling_rate: float | None = Field(None, gt=0, le=1)
+    """The share of non-events that the model saw in training; its scores are corrected. Not for a bundle."""
+    features: tuple[Text, ...] | None = Field(None, min_length=1)
+    """The model's columns in its own order, for a model that does not name them."""
+    output: Literal["probability", "margin"] | None = None
+    """What the model gives, where its file does not say. A margin is log-odds."""
+    event_class: Text | None = None
+    """The model's class that stands for an event. Default: holdout.positive, else 1, true or yes."""
+    unseen_categories: Literal["refuse", "missing"] = "refuse"
+    """What to do with a category that the model was not trained on."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.path and self.score:
+            raise ValueError(
+                "has both 'path' and 'score'. Keep 'path' to score the rows, or 'score' to read them."
+            )
+        if self.features and len(set(self.features)) < len(self.features):
+            raise ValueError("'features' names a column twice. List each once.")
+        return self

@@ -1,0 +1,82 @@
+"""The whole plan, and its smaller sections."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from governance.plan.model import ModelSpec
+from governance.plan.table import HoldoutSpec, ReferenceSpec
+from governance.record import Costs, Inventory
+from governance.yamlfile import Section, Text
+
+__all__ = ["Costs", "Explain", "Fairness", "Plan", "ReportSettings"]
+
+
+class Fairness(Section):
+    attribute: Text
+    """The column that holds the groups. It becomes a segment; give it bands under holdout.segments."""
+    reference_group: Text
+    """The group that the others are compared with."""
+
+
+class Explain(Section):
+    rows: int = Field(20_000, ge=100, le=1_000_000)
+    """The most non-events in the sample. It keeps up to a quarter as many events."""
+    noise: float = Field(0.05, gt=0, le=1)
+    """The noise added to each continuous feature, as a share of its standard deviation."""
+
+
+class ReportSettings(Section):
+    organisation: Text | None = None
+    """The firm's name, printed on every page."""
+    logo: Text | None = None
+    """A PNG or JPEG file."""
+    colour: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
+    """The accent colour, in quotes: "#1f4e79"."""
+    paper: Literal["A4", "Letter"] = "A4"
+    """The PDF's page size."""
+    templates: Text | None = None
+    """A folder whose files replace the shipped templates of the same name."""
+
+
+class Plan(Section):
+    model: ModelSpec = Field(default_factory=lambda: ModelSpec())
+    """The model to validate."""
+    holdout: HoldoutSpec = Field(default_factory=lambda: HoldoutSpec())
+    """The rows to validate it on."""
+    policy: Text | None = None
+    """A policy file, or the name of a ready policy."""
+    costs: Costs | None = None
+    """What alerts cost and catches recover, for net utility."""
+    challenger: ModelSpec | None = None
+    """Another model to compare on the same rows."""
+    reference: ReferenceSpec | None = None
+    """The development data, for drift and leakage."""
+    fairness: Fairness | None = None
+    """The groups to compare."""
+    explain: Explain | None = None
+    """Measure feature importance and stability. `explain: {}` takes the defaults."""
+    waivers: Text | None = None
+    """A file of accepted exceptions."""
+    inventory: Inventory = Field(default_factory=lambda: Inventory())
+    """What a supervisor asks about the model."""
+    report: ReportSettings = Field(default_factory=lambda: ReportSettings())
+    """The report's look."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """The seed of every sample and simulation."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_explain(cls, given: object) -> object:
+        """`explain:` with nothing under it asks for the defaults."""
+        if isinstance(given, dict) and "explain" in given and given["explain"] is None:
+            return given | {"explain": {}}
+        return given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.fairness and self.fairness.attribute == self.holdout.time:
+            raise ValueError("fairness.attribute is the time column. Name a column of groups.")
+        if self.explain and self.model.score:
+            raise ValueError("'explain' needs a model to run, and model.score only reads scores. Remove it.")
+        return self

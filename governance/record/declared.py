@@ -1,0 +1,58 @@
+"""What people declare in a plan or a waiver file, which the record keeps as it is."""
+
+from datetime import date
+
+from pydantic import Field
+
+from governance.yamlfile import Section, Text
+
+
+class Costs(Section):
+    currency: Text | None = None
+    """Printed beside amounts."""
+    false_alert: float = Field(ge=0)
+    """The cost of one alert on a non-event."""
+    true_alert: float = Field(0, ge=0)
+    """The cost of one alert on an event."""
+    recovery_rate: float = Field(1, ge=0, le=1)
+    """The share of a caught event's amount that is saved."""
+
+
+class Inventory(Section):
+    id: Text | None = None
+    """The model's id in the firm's inventory."""
+    purpose: Text | None = None
+    """What the model is for, and its approved uses."""
+    risk_tier: Text | None = None
+    """The firm's risk rating of the model."""
+    owner: Text | None = None
+    """Who answers for the model's use."""
+    developer: Text | None = None
+    """Who built it."""
+    validator: Text | None = None
+    """Who reviews it."""
+    approver: Text | None = None
+    """Who decides on its use."""
+    data_sources: Text | None = None
+    """Where the data came from, with any credit that its licence asks for."""
+    limitations: Text | None = None
+    """Known weaknesses and restrictions."""
+    last_review: date | None = None
+    """The day of the previous review."""
+    next_review: date | None = None
+    """The day by which the next review is due."""
+
+
+class Waiver(Section):
+    requirement: Text
+    """The id of the requirement."""
+    model_version: Text
+    """The one version that the waiver is for, as in the plan's model.version."""
+    reason: Text
+    """Why the exception is acceptable."""
+    approver: Text
+    """Who accepted it."""
+    expires: date
+    """The last day on which it holds, in UTC."""
+    worst_value: float
+    """The worst value accepted. With interval evidence, the interval's worse end must reach it."""

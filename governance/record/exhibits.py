@@ -1,0 +1,118 @@
+"""The curves and tables that a report draws. None holds a row of the holdout."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from governance.record.base import Part
+from governance.record.inputs import ModelFacts, TableFacts
+from governance.record.results import Measurement
+
+
+class PrecisionRecall(Part):
+    """Points of a step curve, by rising recall: each precision holds from the recall before it."""
+
+    recall: list[float]
+    precision: list[float]
+
+
+class Band(Part):
+    """The rows whose scores lie from `start` up to `end`."""
+
+    start: float
+    end: float
+    rows: int
+    events: int
+    expected_events: float
+    """What the scores predict for these rows; with weights, for the population."""
+    mean_score: float
+    event_rate: float
+    low: float
+    high: float
+    jeffreys_p: float
+    """Small when the band's risk is understated, and near 1 when it is overstated."""
+
+
+class Calibration(Part):
+    bands: list[Band]
+    ece_noise: float
+    """The mean ECE of a perfectly calibrated model with these scores."""
+    ece_noise_high: float
+    """What that model stays under, at the policy's confidence."""
+    ece_all_zero: float
+    """The ECE of a model that scores every row 0."""
+    implied_sampling_rate: Measurement | None = None
+    """Present when the scores are too high by a constant shift in log-odds."""
+
+
+class ThresholdCurve(Part):
+    """Values at rising thresholds."""
+
+    thresholds: list[float]
+    net_benefit: list[float]
+    """Per row: true alerts − false alerts × t / (1 − t). Alerting on no row gives 0."""
+    net_benefit_all: list[float]
+    """The same for alerting on every row."""
+    net_utility: list[float] | None = None
+
+
+class Hindsight(Part):
+    """The threshold that would have been best on this holdout. No verdict uses it."""
+
+    metric: Literal["net_utility", "f1"]
+    threshold: float
+    value: float
+
+
+class Latency(Part):
+    calls: int
+    quantiles: list[float]
+    milliseconds: list[float]
+    batch_rows: int
+    batch_threads: int
+
+
+class View(Part):
+    """Scores other than the final ones: a member's, or those before a calibration step."""
+
+    kind: Literal["member", "stage"]
+    name: str
+    """In words. Stages are in the order in which they happen, and the final scores follow the last."""
+    measurements: list[Measurement]
+    bands: list[Band]
+
+
+class Division(Part):
+    """A column that divides the rows. The measurements carry its name and values as their segment."""
+
+    column: str
+    kind: Literal["values", "bands", "day", "week", "month", "quarter"]
+    values: list[str | None]
+    """In the order in which to show them."""
+    reference_group: str | None = None
+    """Set on the fairness attribute."""
+
+
+class Challenger(Part):
+    model: ModelFacts
+    measurements: list[Measurement]
+    precision_recall: PrecisionRecall | None = None
+
+
+class Reference(Part):
+    table: TableFacts
+    features: list[str]
+    """The columns that drift and overlap were measured on."""
+    score_edges: list[float]
+    """The cuts between the score bins; one fewer than the shares."""
+    reference_shares: list[float]
+    holdout_shares: list[float]
+
+
+class Sample(Part):
+    """The rows that importance, stability and single-feature leakage were measured on."""
+
+    rows: int
+    events: int
+    noise: float | None = None
+    noisy_features: list[str] = Field(default_factory=list)

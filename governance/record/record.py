@@ -1,0 +1,135 @@
+"""The record: everything that one run read, measured and decided."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError
+
+from governance.errors import InputError
+from governance.record.base import Part
+from governance.record.declared import Costs, Inventory
+from governance.record.exhibits import (
+    Calibration,
+    Challenger,
+    Division,
+    Hindsight,
+    Latency,
+    PrecisionRecall,
+    Reference,
+    Sample,
+    ThresholdCurve,
+    View,
+)
+from governance.record.inputs import Environment, Input, Look, ModelFacts, Role, TableFacts
+from governance.record.results import (
+    Caveat,
+    Decision,
+    Finding,
+    Measurement,
+    MetricInfo,
+    PolicyFacts,
+    Segment,
+    WaiverUse,
+)
+
+FORMAT = 1
+RECORD_FILE = "record.json"
+
+
+class Record(Part):
+    """One run. Every report is drawn from this alone."""
+
+    format: Literal[1] = 1
+    decision: Decision
+    created: datetime
+    """In UTC."""
+    model: ModelFacts
+    policy: PolicyFacts
+    findings: list[Finding]
+    caveats: list[Caveat]
+    waivers: list[WaiverUse] = Field(default_factory=list)
+    measurements: list[Measurement]
+    """About the model's final scores. The whole holdout and default parameters come first."""
+    inputs: list[Input]
+    holdout: TableFacts
+    weighted: bool = False
+    costs: Costs | None = None
+    inventory: Inventory
+    precision_recall: PrecisionRecall | None = None
+    calibration: Calibration
+    threshold_curve: ThresholdCurve
+    hindsight: Hindsight | None = None
+    latency: Latency | None = None
+    views: list[View] = Field(default_factory=list)
+    divisions: list[Division] = Field(default_factory=list)
+    challenger: Challenger | None = None
+    reference: Reference | None = None
+    sample: Sample | None = None
+    glossary: dict[str, MetricInfo]
+    """Each metric that appears in this record."""
+    methods: dict[str, str]
+    """Each interval method that appears in this record, described."""
+    seed: int
+    command: str | None = None
+    environment: Environment
+    look: Look
+
+    def measurement(
+        self, metric: str, *, segment: tuple[str, str | None] | None = None, **parameters: float | str
+    ) -> Measurement | None:
+        """Return one measurement, or None if it was not made. `segment` is a column and a value."""
+        where = segment and Segment(column=segment[0], value=segment[1])
+        defaults = self.glossary[metric].defaults if metric in self.glossary else {}
+        for found in self.measurements:
+            if (found.metric, found.segment) == (metric, where) and (
+                defaults | found.parameters == defaults | parameters
+            ):
+                return found
+        return None
+
+    def input(self, role: Role) -> Input | None:
+        return next((found for found in self.inputs if found.role == role), None)
+
+    def to_json(self) -> bytes:
+        """Return the bytes of record.json."""
+        return self.model_dump_json(indent=1).encode() + b"\n"
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a record.json, or the one in a run's folder."""
+        return cls.from_json(*read_record(Path(path)))
+
+    @classmethod
+    def from_json(cls, data: bytes, name: str = RECORD_FILE) -> Self:
+        remedy = "Give the record.json that `governance validate` wrote."
+        try:
+            tree = json.loads(data)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name}: is not a record, because it is not valid JSON. {remedy}") from error
+        version = tree.get("format") if isinstance(tree, dict) else None
+        if not isinstance(version, int):
+            raise InputError(f"{name}: is not a record, because it has no format number. {remedy}")
+        if version > FORMAT:
+            raise InputError(
+                f"{name}: is a record of format {version}, and this release reads up to format {FORMAT}. "
+                "Upgrade model-governance to open it."
+            )
+        try:
+            return cls.model_validate(tree)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise InputError(f"{name}: is damaged at '{place}' ({fault['msg']}). {remedy}") from error
+
+
+def read_record(path: Path) -> tuple[bytes, str]:
+    """Return a record's bytes, whose hash identifies it, and its file's name."""
+    file = path / RECORD_FILE if path.is_dir() else path
+    try:
+        return file.read_bytes(), str(file)
+    except OSError as error:
+        raise InputError(
+            f"{file}: cannot be read ({error.strerror}). Give a run's folder or record."
+        ) from error

@@ -1,0 +1,108 @@
+"""Measurements, and the findings that a policy makes of them."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from governance.formatting import Unit
+from governance.record.base import Part
+from governance.record.declared import Waiver
+
+Decision = Literal["go", "go_with_conditions", "no_go"]
+Outcome = Literal["pass", "fail", "inconclusive"]
+Status = Literal["pass", "fail", "inconclusive", "waived"]
+Parameters = dict[str, int | float | str | None]
+
+
+class Segment(Part):
+    column: str
+    value: str | None
+    """A value, a band or a period, as text. Null stands for the rows where the column is missing."""
+
+
+class Measurement(Part):
+    metric: str
+    parameters: Parameters = Field(default_factory=dict)
+    """Only those that differ from the metric's defaults, which the glossary gives."""
+    segment: Segment | None = None
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    """Why there is no value, or no interval."""
+    method: str | None = None
+    """How the interval was made: a key of the record's `methods`."""
+    standard_error: float | None = None
+    trials: int | None = None
+    """For an exact binomial interval: the rows that the rate is a share of."""
+    note: str | None = None
+    """What else a reader needs, such as the feature that the value belongs to."""
+
+
+class MetricInfo(Part):
+    title: str
+    unit: Unit
+    better: Literal["higher", "lower", "target", "neither"]
+    target: float | None = None
+    definition: str
+    defaults: Parameters = Field(default_factory=dict)
+
+
+class Check(Part):
+    """One measurement held against a requirement's limits."""
+
+    measurement: Measurement
+    status: Outcome
+    events: int
+    explanation: str
+    fragile: bool = False
+    """The estimate passes, but its interval crosses a limit."""
+    events_needed: int | None = None
+    """About how many events would settle it, if the estimate held."""
+
+
+class Finding(Part):
+    id: str
+    status: Status
+    measured: Outcome
+    """The status before any waiver."""
+    severity: Literal["blocking", "advisory"]
+    explanation: str
+    """One or two plain sentences."""
+    built_in: bool = False
+    """Raised by the tool itself. It has no metric or checks, and cannot be waived."""
+    metric: str | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    evidence: Literal["estimate", "interval"] = "estimate"
+    min_events: int = 0
+    rationale: str | None = None
+    each: str | None = None
+    """The column, if the requirement must hold for each of its values."""
+    checks: list[Check] = Field(default_factory=list)
+    """One, or one for each segment with the worst first."""
+    waiver: Waiver | None = None
+
+
+class WaiverUse(Part):
+    waiver: Waiver
+    applied: bool
+    explanation: str
+
+
+class PolicyFacts(Part):
+    name: str
+    version: str | None = None
+    description: str | None = None
+    approver: str | None = None
+    approved_on: date | None = None
+    confidence: float
+
+
+class Caveat(Part):
+    """Something that a reader must know before trusting the decision. The gravest come first."""
+
+    topic: str
+    """A stable name, such as few_events or ece_limit_blind."""
+    text: str

@@ -1,0 +1,27 @@
+"""A person's judgement of a record, kept apart from the policy's result."""
+
+from datetime import datetime
+from typing import Literal
+
+from governance.record.base import Part
+
+
+class Signoff(Part):
+    format: Literal[1] = 1
+    record_sha256: str
+    role: Literal["validator", "approver"]
+    name: str
+    verdict: Literal["approve", "approve_with_conditions", "reject"]
+    comment: str | None = None
+    dated: datetime
+
+
+class CheckedSignoff(Part):
+    """A sign-off that was read from a folder and is about that folder's record."""
+
+    file: str
+    signoff: Signoff
+    key_id: str | None = None
+    """The key that signed it, or None if it is unsigned."""
+    trusted: bool = False
+    """Whether that key is one that the reader supplied."""

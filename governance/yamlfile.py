@@ -1,0 +1,204 @@
+"""Read a YAML file into a pydantic model, with the line of every fault.
+
+Scalars stay as they were typed and the model converts them, so `version: 1.10` is not 1.1,
+`no` is not false and `1e-4` is a number wherever a number is wanted.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+
+from governance.errors import InputError, suggest
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+
+Place = tuple[str | int, ...]
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float | Path) else value
+
+
+Text = Annotated[
+    str,
+    Field(min_length=1),
+    BeforeValidator(_as_text),
+    WithJsonSchema({"type": ["string", "number", "boolean"]}),
+]
+"""Text that may look like a number."""
+
+
+class Section(BaseModel):
+    """A part of a file that people write: an unknown key is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+
+S = TypeVar("S", bound=Section)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a document came from: its name, its bytes, and the line of each value."""
+
+    name: str
+    data: bytes
+    lines: Mapping[Place, int] = field(default_factory=dict)
+
+    def locate(self, place: Place) -> str:
+        """Return 'plan.yaml, line 7, holdout.label' for the nearest value that was written."""
+        known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
+        line = self.lines.get(next(known, ()))
+        keys = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
+        return ", ".join(filter(None, [self.name, line and f"line {line}", keys]))
+
+
+@dataclass(frozen=True)
+class Document(Generic[S]):
+    content: S
+    source: Source
+
+
+def load(path: Path, model: type[S]) -> Document[S]:
+    """Read and check a file, listing all its faults in one error."""
+    tree, source = read(path)
+    return Document(check(tree, source, model), source)
+
+
+def read(path: Path) -> tuple[dict[str, Any], Source]:
+    """Return a file's keys and values, all scalars as text or None."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(
+                f"{path}: is over the limit of {MAX_BYTES:,} bytes for YAML. Is it the right file?"
+            )
+        root = _compose(data.decode("utf-8-sig"), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from error
+    if not isinstance(root, MappingNode):
+        raise InputError(f"{path}: holds no keys. Write it as 'key: value' lines of YAML.")
+    lines: dict[Place, int] = {}
+    source = Source(str(path), data, lines)
+    return _plain(root, (), source, lines), source
+
+
+def check(tree: Mapping[str, Any], source: Source, model: type[S]) -> S:
+    try:
+        return model.model_validate(tree)
+    except ValidationError as error:
+        faults = (f"{source.locate(fault['loc'])}: {explain(fault, model)}" for fault in error.errors())
+        raise InputError("\n".join(dict.fromkeys(faults))) from error
+
+
+def explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
+    """Word one of pydantic's faults for someone who is editing the file."""
+    given, kind = fault["input"], fault["type"]
+    if kind == "extra_forbidden":
+        key = str(fault["loc"][-1])
+        if key.isdigit():
+            return f"unknown key '{key}'. A comma ends a value: write numbers as 0.95 or 1000."
+        return f"unknown key '{key}'. {suggest(key, _keys_at(model, fault['loc'][:-1]))}"
+    if kind == "missing":
+        return "is missing. Add it."
+    if kind == "value_error":
+        return fault["msg"].removeprefix("Value error, ")
+    if given is None:
+        return "has no value. Give it one, or remove the key."
+    if kind in ("model_type", "dict_type"):
+        return "should hold keys and values, indented below it."
+    if kind in ("tuple_type", "list_type"):
+        return "should be a list, such as [a, b]."
+    hint = ""
+    if kind.startswith("date"):
+        hint = " Write dates as 2026-12-31."
+    elif kind.endswith("_parsing") and re.search("[%,]", str(given)):
+        hint = " Write a plain number with a decimal point: 0.95, not 95% or 0,95."
+    return f"{fault['msg'].replace('Input should', 'should')}, but is {str(given)[:60]!r}.{hint}"
+
+
+def _compose(text: str, name: str) -> Node | None:
+    try:
+        depth = 0
+        for event in YAML(typ="safe", pure=True).parse(text):
+            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise InputError(
+                    f"{name}: is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
+                )
+        root: Node | None = YAML(typ="safe", pure=True).compose(text)
+    except MarkedYAMLError as error:
+        raise InputError(
+            f"{name}, line {error.problem_mark.line + 1}: is not valid YAML ({error.problem}). "
+            "Indent with spaces, and quote text that holds ': ' or starts with a symbol."
+        ) from error
+    except YAMLError as error:
+        raise InputError(
+            f"{name}: holds characters that YAML forbids. Save it as plain UTF-8 text."
+        ) from error
+    return root
+
+
+def _plain(node: Node, place: Place, source: Source, lines: dict[Place, int]) -> Any:
+    lines.setdefault(place, node.start_mark.line + 1)
+    if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
+        raise InputError(
+            f"{source.name}: expands past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels. "
+            "Remove aliases that repeat one another."
+        )
+    tag = str(node.tag).removeprefix("tag:yaml.org,2002:")
+    if ":" in tag or tag.startswith("!"):
+        raise InputError(
+            f"{source.locate(place)}: YAML tags are not read. Remove '{tag}', or quote the text."
+        )
+    if isinstance(node, ScalarNode):
+        return None if tag == "null" else node.value
+    if not isinstance(node, MappingNode):
+        return [_plain(item, (*place, index), source, lines) for index, item in enumerate(node.value)]
+    merged: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    for key, value in node.value:
+        where = f"{source.name}, line {key.start_mark.line + 1}"
+        if not isinstance(key, ScalarNode):
+            raise InputError(f"{where}: a key must be plain text. Quote it.")
+        if key.value in own:
+            first = lines[(*place, key.value)]
+            raise InputError(f"{where}: the key '{key.value}' is repeated from line {first}. Keep one.")
+        lines[(*place, key.value)] = key.start_mark.line + 1
+        own[key.value] = _plain(value, (*place, key.value), source, lines)
+        if key.value == "<<" and isinstance(own["<<"], dict):
+            merged |= own.pop("<<")
+    return merged | own
+
+
+def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+    for key in place:
+        if isinstance(key, str) and key in model.model_fields:
+            model = next(_models_in(model.model_fields[key].annotation), model)
+    return list(model.model_fields)
+
+
+def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
