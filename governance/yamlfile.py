@@ -12,8 +12,8 @@ from typing import Annotated, Any, Generic, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
@@ -65,7 +65,7 @@ class Source:
         known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
         line = self.lines.get(next(known, ()))
         keys = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
-        return ", ".join(filter(None, [self.name, line and f"line {line}", keys]))
+        return ", ".join(filter(None, [self.name, f"line {line}" if line else "", keys]))
 
 
 @dataclass(frozen=True)
