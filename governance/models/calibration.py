@@ -14,3 +14,13 @@ def correct_downsampling(scores: Scores, rate: float) -> Scores:
     if rate == 1:
         return scores
     return np.asarray(rate * scores / (rate * scores + (1 - scores)))
+
+
+def probability(margins: Scores) -> Scores:
+    """Turn log-odds into probabilities, without overflow at either end.
+
+    >>> probability(np.array([-1000.0, 0.0, 1000.0]))
+    array([0. , 0.5, 1. ])
+    """
+    small = np.exp(-np.abs(margins))
+    return np.asarray(np.where(margins >= 0, 1.0, small) / (1 + small))

@@ -28,6 +28,12 @@ class ModelSpec(Section):
     """The model's class that stands for an event. Default: holdout.positive, else 1, true or yes."""
     unseen_categories: Literal["refuse", "missing"] = "refuse"
     """What to do with a category that the model was not trained on."""
+    categories: dict[str, tuple[Text, ...]] = Field(default_factory=dict)
+    """For XGBoost or LightGBM, where the file does not say: each column's categories in training order."""
+    missing_value: float | None = None
+    """For XGBoost, whose files do not keep it: the number that stood for a missing value in training."""
+    input: Literal["polars", "pandas", "numpy"] | None = None
+    """What a function receives. Default: what its first parameter is annotated as, else a polars frame."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -37,4 +43,7 @@ class ModelSpec(Section):
             )
         if self.features and len(set(self.features)) < len(self.features):
             raise ValueError("'features' names a column twice. List each once.")
+        for column, values in self.categories.items():
+            if not values or len(set(values)) < len(values):
+                raise ValueError(f"'categories' must list each value of '{column}' once.")
         return self

@@ -1,0 +1,87 @@
+"""Any Python function from rows to probabilities."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from governance.errors import InputError
+from governance.models.base import Model, Scores
+from governance.models.output import Output
+from governance.models.request import Request
+from governance.models.source import Imports
+
+_DESCRIBED = {"polars": "a polars DataFrame", "pandas": "a pandas DataFrame", "numpy": "a numpy array"}
+
+
+class FunctionModel(Model):
+    kind = "function"
+    thread_safe = False
+
+    def __init__(self, function: Callable[[Any], object], request: Request) -> None:
+        request.refuse_keys("a function", "unseen_categories", "missing_value", "categories")
+        self._function = function
+        self._request = request
+        self._input = request.spec.input or _annotated_input(function)
+        self._output = Output(request, request.spec.output or "probability")
+        if self._input == "pandas":
+            try:
+                import pandas  # noqa: F401
+            except ImportError as error:
+                raise InputError(f"{request.name}: takes a pandas frame. Run: pip install pandas") from error
+        self.features = tuple(
+            request.need(column, "number" if self._input == "numpy" else "any")
+            for column in request.columns(None, None)
+        )
+
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        remedy = (
+            f"It was given {_DESCRIBED[self._input]}. Correct the function or, if it expects something else, "
+            f"set {self._request.key('input')} to polars, pandas or numpy."
+        )
+        table = self._table(rows)
+        with self._request.blaming("failed while scoring", remedy):
+            returned: Any = self._function(table)
+        # A tensor that tracks gradients refuses to become an array.
+        return self._output(returned.detach().cpu() if hasattr(returned, "detach") else returned, rows.height)
+
+    def _table(self, rows: pl.DataFrame) -> object:
+        """Return a copy, which the function is free to change."""
+        if self._input == "pandas":
+            return rows.to_pandas().copy()
+        if self._input == "numpy":
+            return np.array(rows.to_numpy(), dtype=np.float64, order="C")
+        return rows.clone()
+
+
+class ImportedModel(Model):
+    """A model that a Python file provides, run among that file's own modules."""
+
+    kind = "function"
+    thread_safe = False
+
+    def __init__(self, model: Model, imports: Imports) -> None:
+        self._model = model
+        self._imports = imports
+        self.features = model.features
+        self.libraries = model.libraries
+
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        with self._imports.active():
+            return self._model.predict(rows)
+
+    def set_threads(self, threads: int) -> None:
+        self._model.set_threads(threads)
+
+
+def _annotated_input(function: Callable[[Any], object]) -> str:
+    with suppress(ValueError, TypeError, StopIteration):  # Not every callable has a signature.
+        annotation = str(next(iter(inspect.signature(function).parameters.values())).annotation)
+        if "pandas" in annotation or annotation.startswith("pd."):
+            return "pandas"
+        if "ndarray" in annotation.casefold():
+            return "numpy"
+    return "polars"

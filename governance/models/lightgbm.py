@@ -1,0 +1,101 @@
+"""LightGBM boosters, from text files or from Python."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from governance.errors import missing_extra
+from governance.models.base import Model, Scores
+from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories, spell
+from governance.models.output import Output, Scale, scale_of
+from governance.models.request import Request
+
+_PROBABILITIES = ("binary", "cross_entropy", "multiclass")
+_UNSTATED = ("custom", "regression", "regression_l1", "huber", "fair", "quantile", "mape")
+
+
+def load(path: Path, request: Request) -> Model:
+    with request.blaming("is not a LightGBM model", "Save it again with save_model('model.txt')."):
+        text = path.read_text(encoding="utf-8-sig")
+    if not re.search(r"^end of parameters$", text, re.MULTILINE):
+        raise request.refusal("is cut short. Copy it again, or save it again with save_model('model.txt').")
+    return LightGBMModel(text, request)
+
+
+def wrap(model: Any, request: Request) -> Model:
+    booster = model if hasattr(model, "model_to_string") else model.booster_
+    # The text stops at the best iteration.
+    return LightGBMModel(booster.model_to_string(), request, getattr(model, "classes_", None))
+
+
+class LightGBMModel(Model):
+    kind = "lightgbm"
+    libraries = ("lightgbm",)
+
+    def __init__(self, text: str, request: Request, classes: Sequence[object] | None = None) -> None:
+        request.refuse_keys("a LightGBM model", "input", "missing_value")
+        try:
+            import lightgbm
+        except ImportError as error:
+            raise missing_extra(f"{request.name}: a LightGBM model", "lightgbm") from error
+        # With tree_sizes, trees are parsed on threads, where a damaged one aborts the process.
+        self._booster = lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text, count=1))
+        self._threads = 0
+        columns = _columns(self._booster.feature_name(), request)
+        self._categories = _categories(text, self._booster.pandas_categorical or [], columns, request)
+        if classes is None:
+            classes = range(max(self._booster.num_model_per_iteration(), 2))
+        self._output = Output(request, _scale(text, request), classes)
+        self.features = coded_needs(request, columns, self._categories)
+
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        matrix = coded_matrix(rows, self._categories, pl.Float64)
+        return self._output(self._booster.predict(matrix, num_threads=self._threads), rows.height)
+
+    def set_threads(self, threads: int) -> None:
+        self._threads = threads
+
+
+def _scale(text: str, request: Request) -> Scale:
+    found = re.search(r"^objective=(\w+)", text, re.MULTILINE)
+    objective = found[1] if found else "custom"
+    if objective not in _PROBABILITIES + _UNSTATED:
+        raise request.refusal(
+            f"has the objective {objective}, which gives no probabilities of classes. "
+            "Train with the objective 'binary', or calibrate its scores in a function."
+        )
+    own: Scale | None = "probability" if objective in _PROBABILITIES else None
+    return scale_of(request, own, f"a model with the objective '{objective}'")
+
+
+def _columns(names: list[str], request: Request) -> tuple[str, ...]:
+    if names == [f"Column_{place}" for place in range(len(names))]:
+        return request.columns(None, len(names))
+    # LightGBM stores each space in a name as an underscore.
+    listed = request.spec.features
+    if listed and [column.replace(" ", "_") for column in listed] == names:
+        return listed
+    return request.columns(names, len(names))
+
+
+def _categories(text: str, lists: list[list[object]], columns: Sequence[str], request: Request) -> Categories:
+    """Pair the stored lists of categories, which carry no names, with their columns."""
+    declared = declared_categories(request, columns)
+    stored = [[spell(value) for value in values] for values in lists]
+    if not stored:
+        return declared
+    found = re.search(r"^\[categorical_feature: ([\d,]+)\]$", text, re.MULTILINE)
+    marked = {columns[int(place)] for place in found[1].split(",")} if found else set()
+    for owners in (marked | set(declared), set(declared)):
+        if len(owners) == len(stored):
+            paired = dict(zip((column for column in columns if column in owners), stored, strict=True))
+            if all(list(values) == paired[column] for column, values in declared.items()):
+                return paired
+    lists_text = "; ".join(f"[{', '.join(values[:20])}]" for values in stored)
+    raise request.refusal(
+        f"does not say which column each of its lists of categories belongs to: {lists_text}. "
+        f"Give each list, in that order, under its column's name in {request.key('categories')}."
+    )

@@ -1,0 +1,106 @@
+"""Choose the adapter for a path or an object."""
+
+import importlib
+from functools import reduce
+from pathlib import Path
+
+from governance.errors import InputError, suggest
+from governance.models.base import Model
+from governance.models.formats import format_of
+from governance.models.function import FunctionModel, ImportedModel
+from governance.models.guard import Guarded
+from governance.models.request import Request
+from governance.models.source import Imports, Source, find_source
+from governance.plan.model import ModelSpec
+
+_NOT_FOR_A_BUNDLE = ("features", "output", "event_class", "categories", "missing_value", "input")
+
+
+def locate_model(path: str, base: Path) -> Path:
+    """Return the file or folder whose hash identifies the model, without running any of it."""
+    if source := find_source(path, base):
+        return source.file
+    if not (base / path).exists():
+        raise InputError(
+            f"{base / path}: does not exist. Check the model's path; a plan's is relative to the plan."
+        )
+    return base / path
+
+
+def load_model(spec: ModelSpec, base: Path, positive: str | None = None, *, section: str = "model") -> Model:
+    """Load the model at `spec.path`. `positive` is the holdout's label of an event."""
+    if spec.path is None:
+        raise InputError(f"{section}.path: is missing. Give a bundle, a model file or module:function.")
+    if source := find_source(spec.path, base):
+        request = Request(spec, spec.path, section, positive)
+        return Guarded(_from_source(source, request), request)
+    path = locate_model(spec.path, base)
+    request = Request(spec, str(path), section, positive)
+    return Guarded(_from_bundle(path, request) if path.is_dir() else _from_file(path, request), request)
+
+
+def wrap_model(
+    estimator_or_callable: object, spec: ModelSpec, positive: str | None = None, *, section: str = "model"
+) -> Model:
+    """Adapt a fitted estimator, a booster or a function."""
+    own_name = getattr(estimator_or_callable, "__name__", type(estimator_or_callable).__name__)
+    request = Request(spec, spec.name or own_name, section, positive)
+    return Guarded(_from_object(estimator_or_callable, request), request)
+
+
+def _from_bundle(folder: Path, request: Request) -> Model:
+    from governance.models.bundle import load_bundle
+
+    if request.spec.negative_sampling_rate is not None:
+        raise request.refusal(
+            f"is a bundle, whose scores are already corrected. {request.key('negative_sampling_rate')} "
+            "would correct them twice: remove it."
+        )
+    request.refuse_keys("a bundle", *_NOT_FOR_A_BUNDLE)
+    return load_bundle(folder, unseen_categories=request.spec.unseen_categories)
+
+
+def _from_file(path: Path, request: Request) -> Model:
+    name = format_of(path)
+    if name == "skops":
+        from governance.models import skops
+
+        return _from_object(skops.read(path, request), request, allow_function=False)
+    with request.blaming("cannot be loaded", "Save it again."):
+        model: Model = importlib.import_module(f"governance.models.{name}").load(path, request)
+    return model
+
+
+def _from_source(source: Source, request: Request) -> Model:
+    imports = Imports(source)
+    with imports.active():
+        with request.blaming(
+            "failed while it was imported", f"Correct {source.file}, or install what it needs."
+        ):
+            module = importlib.import_module(source.module)
+        try:
+            target = reduce(getattr, source.attribute.split("."), module)
+        except AttributeError as error:
+            public = [name for name, value in vars(module).items() if callable(value) and name[0] != "_"]
+            raise request.refusal(
+                f"{source.file} defines no '{source.attribute}'. {suggest(source.attribute, public)}"
+            ) from error
+        return ImportedModel(_from_object(target, request), imports)
+
+
+def _from_object(model: object, request: Request, *, allow_function: bool = True) -> Model:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    with request.blaming("cannot be used", "Give a fitted classifier."):
+        for name in ("xgboost", "lightgbm"):
+            if name in libraries:
+                adapted: Model = importlib.import_module(f"governance.models.{name}").wrap(model, request)
+                return adapted
+        if "sklearn" in libraries or hasattr(model, "predict_proba"):
+            from governance.models.sklearn import ScikitLearnModel
+
+            return ScikitLearnModel(model, request)
+        if callable(model) and allow_function:
+            return FunctionModel(model, request)
+    raise request.refusal(
+        f"is a {type(model).__name__}, not a model. Give a fitted classifier, a booster or a function."
+    )

@@ -1,0 +1,128 @@
+"""From whatever a model returns to the probability of an event."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from governance.models.base import Scores
+from governance.models.categories import spell
+from governance.models.request import Request
+
+Scale = Literal["probability", "margin"]
+
+_SYNONYMS = {"true": "1", "yes": "1", "1.0": "1", "false": "0", "no": "0", "0.0": "0"}
+_SUM_TOLERANCE = 1e-3
+
+
+def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
+    """Return what the model gives. Anything but its own word that it is a probability takes a plan key."""
+    stated, key = request.spec.output, request.key("output")
+    if own is None and stated is None:
+        raise request.refusal(
+            f"is {what}, so its output may not be a probability. Set {key} to 'probability' if it is one, "
+            "or to 'margin' if it is log-odds. Otherwise, validate a calibrated model."
+        )
+    if own == "margin" and stated != "margin":
+        raise request.refusal(
+            f"is {what}, which gives margins, not probabilities. If they are log-odds, set {key} to 'margin'."
+        )
+    if own == "probability" and stated == "margin":
+        raise request.refusal(f"is {what}, which gives probabilities, but {key} says 'margin'. Remove {key}.")
+    return stated or "probability"
+
+
+class Output:
+    """Picks the event's probability from one value a row, or from one for each class."""
+
+    def __init__(self, request: Request, scale: Scale, classes: Sequence[object] | None = None) -> None:
+        self._request = request
+        self._scale = scale
+        self._classes = None if classes is None else [spell(name) for name in classes]
+        self._event = None if self._classes is None else _event_index(request, self._classes)
+        # A classifier's own probabilities may all be 0 or 1, as a single tree's are.
+        self._may_be_classes = classes is None and request.spec.output != "probability"
+
+    def __call__(self, returned: object, rows: int) -> Scores:
+        values = self._table(returned, rows)
+        width = values.shape[1]
+        event = self._event_among(width)
+        if self._may_be_classes:
+            self._refuse_classes(values)
+        if self._scale == "margin":
+            logits = np.column_stack([np.zeros(rows), values]) if width == 1 else values
+            return np.asarray(np.exp(logits[:, event] - np.logaddexp.reduce(logits, axis=1)))
+        if width == 1:
+            return values[:, 0] if event == 1 else 1 - values[:, 0]
+        if (np.abs(values.sum(axis=1) - 1) > _SUM_TOLERANCE).any():
+            raise self._request.refusal(
+                f"gave {width} values a row that do not add up to 1, so they are not the probabilities of its "
+                f"classes. Make it give those or, for logits, set {self._request.key('output')} to 'margin'."
+            )
+        return np.ascontiguousarray(values[:, event])
+
+    def _table(self, returned: object, rows: int) -> NDArray[np.float64]:
+        remedy = "Make it return one probability for each row."
+        with self._request.blaming("gave something that is not an array of numbers", remedy):
+            values: NDArray[Any] = np.asarray(returned)
+            if values.ndim not in (1, 2) or len(values) != rows or not values.size:
+                got = f"an array of shape {values.shape}" if values.ndim else f"a {type(returned).__name__}"
+                raise self._request.refusal(f"gave {got} for {rows:,} rows. {remedy}")
+            if values.dtype.kind not in "fO":
+                raise self._request.refusal(
+                    f"gave classes or whole numbers ({values.dtype}), not probabilities. "
+                    "Make it return what predict_proba does, not what predict does."
+                )
+            return values.astype(np.float64).reshape(rows, -1)
+
+    def _event_among(self, width: int) -> int:
+        if self._classes is not None and self._event is not None:
+            if max(width, 2) != len(self._classes):
+                raise self._request.refusal(
+                    f"has {len(self._classes)} classes but gave {width} values a row. Export it again."
+                )
+            return self._event
+        if width == 1 and self._request.spec.event_class is None:
+            return 1
+        return _event_index(self._request, [str(place) for place in range(max(width, 2))])
+
+    def _refuse_classes(self, values: NDArray[np.float64]) -> None:
+        zeros, ones = values == 0, values == 1
+        if not (zeros | ones).all():
+            self._may_be_classes = False
+        elif zeros[:, -1].any() and ones[:, -1].any():
+            raise self._request.refusal(
+                "gave only 0 and 1, which look like predicted classes. Make it return probabilities or, "
+                f"if that is what they are, set {self._request.key('output')} to 'probability'."
+            )
+
+
+def _event_index(request: Request, classes: Sequence[str]) -> int:
+    stated, key = request.spec.event_class, request.key("event_class")
+    listed = ", ".join(classes[:20]) + (", …" if len(classes) > 20 else "")
+    if len(classes) < 2:
+        raise request.refusal(f"knows only the class {listed}. Train it on events and non-events.")
+    if stated is not None:
+        if (index := _find(stated, classes)) is None:
+            raise request.refusal(f"has no class '{stated}'. Set {key} to one of: {listed}.")
+        return index
+    if len(classes) == 2:
+        if request.positive is not None and (index := _find(request.positive, classes)) is not None:
+            return index
+        plain = [_plain(name) for name in classes]
+        if set(plain) in ({"0", "1"}, {"-1", "1"}):
+            return plain.index("1")
+    raise request.refusal(f"has {len(classes)} classes ({listed}). Set {key} to the one that is an event.")
+
+
+def _find(name: str, classes: Sequence[str]) -> int | None:
+    if name in classes:
+        return classes.index(name)
+    plain = [_plain(known) for known in classes]
+    return plain.index(_plain(name)) if plain.count(_plain(name)) == 1 else None
+
+
+def _plain(name: str) -> str:
+    folded = name.strip().casefold()
+    return _SYNONYMS.get(folded, folded)

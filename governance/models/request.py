@@ -1,0 +1,66 @@
+"""What the plan asks of one model, and the refusals that every adapter shares."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from governance.columns import Kind, Need
+from governance.errors import InputError
+from governance.plan.model import ModelSpec
+
+
+@dataclass(frozen=True)
+class Request:
+    spec: ModelSpec
+    name: str
+    """The model, as messages name it."""
+    section: str
+    positive: str | None
+
+    def key(self, name: str) -> str:
+        return f"{self.section}.{name}"
+
+    def refusal(self, text: str) -> InputError:
+        return InputError(f"{self.name}: {text}")
+
+    @contextmanager
+    def blaming(self, what: str, remedy: str) -> Iterator[None]:
+        """Turn a failure in someone else's code into a refusal. Its `sys.exit(0)` must not read as a go."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            detail = str(error).partition("Stack trace:")[0].strip().partition("\n")[0][:300]
+            raise self.refusal(f"{what} ({type(error).__name__}: {detail}). {remedy}") from error
+
+    def refuse_keys(self, what: str, *keys: str) -> None:
+        """Refuse keys that this kind of model would ignore."""
+        blank = ModelSpec()
+        for key in keys:
+            if getattr(self.spec, key) != getattr(blank, key):
+                raise self.refusal(f"{self.key(key)} has no effect on {what}. Remove it from the plan.")
+
+    def columns(self, own: Sequence[str] | None, count: int | None) -> tuple[str, ...]:
+        """Return the model's columns in order, from the model if it names them and else from the plan."""
+        listed, key = self.spec.features, self.key("features")
+        if own is not None:
+            if listed is not None and listed != tuple(own):
+                raise self.refusal(
+                    f"names its own columns ({', '.join(own)}), and {key} differs from them. Remove {key}."
+                )
+            return tuple(own)
+        if listed is None:
+            raise self.refusal(
+                f"does not name its {f'{count} ' if count else ''}columns. "
+                f"List them under {key}, in the order that the model takes them."
+            )
+        if count is not None and len(listed) != count:
+            raise self.refusal(f"takes {count} columns, but {key} lists {len(listed)}. Correct the list.")
+        return listed
+
+    def need(self, column: str, kind: Kind, known: Sequence[str] | None = None) -> Need:
+        """Return what to ask of a column. `known` are the categories that the model was trained on."""
+        strict = known is not None and self.spec.unseen_categories == "refuse"
+        allowed = tuple(known or ()) if strict else None
+        return Need(column, kind, allowed=allowed, asked_by=f"the {self.section}")

@@ -1,0 +1,68 @@
+"""Open a skops file without running anything that it holds."""
+
+from pathlib import Path
+
+from governance.errors import missing_extra
+from governance.models.request import Request
+
+TRUSTED = frozenset(
+    {
+        "collections.OrderedDict",
+        "collections.defaultdict",
+        "functools.partial",
+        "numpy.dtype",
+        "numpy.number",
+        "scipy.interpolate._bsplines.BSpline",
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
+        "sklearn.calibration._TemperatureScaling",
+        "sklearn.compose._column_transformer._RemainderColsList",
+        "sklearn.compose._column_transformer.make_column_selector",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.feature_selection._mutual_info.mutual_info_classif",
+        "sklearn.feature_selection._univariate_selection.chi2",
+        "sklearn.feature_selection._univariate_selection.f_classif",
+        "sklearn.impute._iterative.IterativeImputer",
+        "sklearn.impute._iterative._ImputerTriplet",
+        "sklearn.metrics._classification.accuracy_score",
+        "sklearn.metrics._classification.brier_score_loss",
+        "sklearn.metrics._classification.f1_score",
+        "sklearn.metrics._classification.log_loss",
+        "sklearn.metrics._dist_metrics.EuclideanDistance64",
+        "sklearn.metrics._ranking.average_precision_score",
+        "sklearn.metrics._ranking.roc_auc_score",
+        "sklearn.metrics._scorer._PassthroughScorer",
+        "sklearn.metrics._scorer._Scorer",
+        "sklearn.model_selection._split.KFold",
+        "sklearn.model_selection._split.StratifiedKFold",
+        "sklearn.model_selection._split.TimeSeriesSplit",
+        "sklearn.neighbors._kd_tree.KDTree",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+        "sklearn.tree._tree.Tree",
+        "sklearn.utils._bunch.Bunch",
+        "sklearn.utils.validation.check_array",
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "xgboost.core.Booster",
+        "xgboost.sklearn.XGBClassifier",
+    }
+)
+"""Trusted beside skops's own list: data holders and pure functions, none of which reaches the system."""
+
+
+def read(path: Path, request: Request) -> object:
+    try:
+        import skops.io
+    except ImportError as error:
+        raise missing_extra(f"{request.name}: a skops file", "skops") from error
+    remedy = "Save it again with skops.io.dump, under the version of scikit-learn that is installed here."
+    with request.blaming("cannot be opened as a skops file", remedy):
+        data = path.read_bytes()
+        asked = skops.io.get_untrusted_types(data=data)
+        if untrusted := sorted(set(asked) - TRUSTED):
+            raise request.refusal(
+                f"holds types that could run code when it is opened: {', '.join(untrusted)}. If you trust "
+                f"them, load the file in a function of your own, and set {request.key('path')} to file.py:function."
+            )
+        return skops.io.loads(data, trusted=asked)

@@ -1,0 +1,130 @@
+"""XGBoost boosters, from .json and .ubj files or from Python."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xgboost
+
+from governance.models.base import Model, Scores
+from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories, spell
+from governance.models.output import Output, Scale, scale_of
+from governance.models.request import Request
+
+_SCALES: dict[str, Scale] = {
+    "binary:logistic": "probability",
+    "reg:logistic": "probability",
+    "multi:softprob": "probability",
+    "multi:softmax": "probability",
+    "binary:logitraw": "margin",
+}
+
+
+def load(path: Path, request: Request) -> Model:
+    remedy = "Save it with save_model('model.json'); what dump_model writes cannot be loaded."
+    with request.blaming("is not an XGBoost model", remedy):
+        booster = xgboost.Booster(model_file=bytearray(path.read_bytes()))
+    return XGBoostModel(booster, request, request.spec.missing_value)
+
+
+def wrap(model: Any, request: Request) -> Model:
+    if isinstance(model, xgboost.Booster):
+        return XGBoostModel(model.copy(), request, request.spec.missing_value)
+    request.refuse_keys("an estimator, which knows its own", "missing_value")
+    return XGBoostModel(model.get_booster().copy(), request, model.missing)
+
+
+class XGBoostModel(Model):
+    kind = "xgboost"
+    libraries = ("xgboost",)
+
+    def __init__(self, booster: xgboost.Booster, request: Request, missing: float | None) -> None:
+        request.refuse_keys("an XGBoost model", "input")
+        learner = json.loads(booster.save_config())["learner"]
+        objective = learner["objective"]["name"]
+        columns = request.columns(booster.feature_names, booster.num_features())
+        best = booster.attr("best_iteration")
+        self._booster = booster
+        self._linear = learner["gradient_booster"]["name"] == "gblinear"
+        self._missing = np.nan if missing is None else missing
+        self._rounds = (0, 0 if best is None or self._linear else int(best) + 1)
+        self._categories = _categories(booster, columns, request)
+        # multi:softmax predicts a class; its probabilities are the softmax of its margins.
+        self._margins = objective == "multi:softmax"
+        scale = _scale(objective, learner["learner_model_param"], request)
+        classes = range(max(int(learner["learner_model_param"]["num_class"]), 2))
+        self._output = Output(request, "margin" if self._margins else scale, classes)
+        self.features = coded_needs(request, columns, self._categories)
+        self.thread_safe = not self._linear
+
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        matrix = coded_matrix(rows, self._categories, pl.Float32)
+        if self._linear:
+            data = xgboost.DMatrix(matrix, missing=self._missing)
+            values = self._booster.predict(data, output_margin=self._margins, validate_features=False)
+        else:
+            values = self._booster.inplace_predict(
+                matrix,
+                iteration_range=self._rounds,
+                predict_type="margin" if self._margins else "value",
+                missing=self._missing,
+                validate_features=False,
+            )
+        return self._output(values, rows.height)
+
+    def set_threads(self, threads: int) -> None:
+        self._booster.set_param("nthread", threads)
+
+
+def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:
+    if int(shape["num_target"]) > 1:
+        raise request.refusal("predicts several targets. Validate a model of one, or pick one in a function.")
+    if objective not in _SCALES and not objective.startswith("reg:"):
+        raise request.refusal(
+            f"has the objective {objective}, which gives no probabilities. "
+            "Train with binary:logistic, or calibrate its scores in a function."
+        )
+    return scale_of(request, _SCALES.get(objective), f"a model with the objective {objective}")
+
+
+def _categories(booster: xgboost.Booster, columns: Sequence[str], request: Request) -> Categories:
+    """Return the categories in the order of their codes, from the plan where the file cannot be relied on."""
+    categories = dict(declared_categories(request, columns))
+    places = [place for place, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+    stored = _stored(booster) if places else []
+    for place in places:
+        column, own = columns[place], stored[place] if stored else None
+        key = f"{request.key('categories')}.{column}"
+        if column in categories:
+            listed = [value.encode() for value in categories[column]]
+            if own and not (len(own) == len(listed) and b"".join(listed).startswith(b"".join(own))):
+                raise request.refusal(
+                    f"was trained on other categories than {key} lists, or in another order. Correct the list."
+                )
+        # From a pandas frame, XGBoost cuts UTF-8 bytes at character counts, which garbles such names.
+        elif not own or not b"".join(own).isascii():
+            fault = "cannot be relied on to keep non-ASCII" if own else "does not hold the"
+            raise request.refusal(
+                f"{fault} categories of '{column}'. List them under {key} in their order in training, "
+                "as the column's .cat.categories gives them."
+            )
+        else:
+            categories[column] = [value.decode() for value in own]
+    return categories
+
+
+def _stored(booster: xgboost.Booster) -> list[list[bytes] | None]:
+    import pyarrow as pa
+
+    def spelled(values: Any) -> list[bytes]:
+        if pa.types.is_string(values.type):
+            return list(values.cast(pa.binary()).to_pylist())
+        return [spell(value).encode() for value in values.to_pylist()]
+
+    held = booster.get_categories(export_to_arrow=True)
+    if held.empty():
+        return []
+    return [None if values is None else spelled(values) for _, values in held.to_arrow()]
