@@ -1,0 +1,62 @@
+"""What checking has found so far. Audits add in any order and give the same sum."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+FIRST_ROWS = 5
+MOST_LABELS = 8
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How many rows have something in common, and the place and value of the first few."""
+
+    rows: int = 0
+    first: tuple[tuple[int, str | None], ...] = ()
+
+    def __add__(self, other: "Seen") -> "Seen":
+        first = sorted(self.first + other.first, key=lambda row: row[0])
+        return Seen(self.rows + other.rows, tuple(first[:FIRST_ROWS]))
+
+    @property
+    def places(self) -> list[int]:
+        return [place for place, _ in self.first]
+
+
+@dataclass(frozen=True)
+class Audit:
+    rows: int = 0
+    """The rows read."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """Rows that were not used, under the names that TableFacts gives them."""
+    faults: Mapping[str, Seen] = field(default_factory=dict)
+    """By the key of the rule that was broken."""
+    nulls: Mapping[str, Seen] = field(default_factory=dict)
+    labels: Mapping[str, Seen] = field(default_factory=dict)
+    """The earliest distinct labels. Once there are MOST_LABELS, their counts may be short."""
+    hashes: tuple[tuple[str, NDArray[np.uint64]], ...] = ()
+    """Of the values that must not repeat, by field."""
+    span: tuple[datetime, ...] = ()
+    """The first and last time among the rows used."""
+
+    def __add__(self, other: "Audit") -> "Audit":
+        labels = sorted(_merged(self.labels, other.labels).items(), key=lambda label: label[1].places)
+        span = self.span + other.span
+        return Audit(
+            self.rows + other.rows,
+            self.counts + other.counts,
+            _merged(self.faults, other.faults),
+            _merged(self.nulls, other.nulls),
+            dict(labels[:MOST_LABELS]),
+            self.hashes + other.hashes,
+            (min(span), max(span)) if span else (),
+        )
+
+
+def _merged(left: Mapping[str, Seen], right: Mapping[str, Seen]) -> dict[str, Seen]:
+    return {**left, **{key: left[key] + seen if key in left else seen for key, seen in right.items()}}

@@ -1,0 +1,192 @@
+"""Match what the plan and the model ask for to a table's columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from governance.columns import Kind, Need
+from governance.errors import InputError, suggest
+from governance.formatting import printable
+from governance.holdout import times
+from governance.holdout.fields import Field, Form, is_text
+from governance.holdout.numbers import Numerals
+from governance.holdout.survey import settle
+from governance.holdout.table import Table, quoted
+from governance.plan import ColumnRule, HoldoutSpec
+
+_FORMS: dict[Kind, Form] = {
+    "number": "number",
+    "score": "number",
+    "weight": "number",
+    "amount": "number",
+    "category": "category",
+    "label": "label",
+    "time": "datetime",
+    "id": "text",
+}
+_DECLARED: dict[str | None, Form] = {
+    "float": "number",
+    "integer": "number",
+    "text": "text",
+    "boolean": "boolean",
+    "datetime": "datetime",
+}
+_WANTED = {"number": "numbers", "datetime": "dates", "boolean": "true and false"}
+
+
+@dataclass
+class Column:
+    """A column of the file, with everything that is asked of it."""
+
+    name: str
+    """As the plan or the model spells it."""
+    stored: str
+    needs: dict[str, Need] = field(default_factory=dict)
+    rule: ColumnRule = field(default_factory=lambda: ColumnRule())
+    keys: dict[str, str] = field(default_factory=dict)
+    """The key of each alias's field."""
+    ruled: str = ""
+    """The key of the field that the plan's rule applies to."""
+    spelled: str = ""
+    """The key of the field that the rule's pattern applies to."""
+
+
+@dataclass
+class Layout:
+    columns: list[Column] = field(default_factory=list)
+    fields: dict[str, Field] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """Columns that cannot be read at all. The others are still checked."""
+
+    def key_of(self, kind: Kind) -> str | None:
+        found = (c.keys[alias] for c in self.columns for alias, need in c.needs.items() if need.kind == kind)
+        return next(found, None)
+
+    def column_of(self, key: str) -> Column:
+        return next(column for column in self.columns if column.stored == self.fields[key].column)
+
+
+def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layout:
+    columns, problems = _match(table, needs, spec)
+    fields: dict[str, Field] = {}
+    faults: dict[str, str] = {}
+    for index, column in enumerate(columns):
+        own = _fields(table, column, index, spec)
+        if fault := next(filter(None, (_wrong_type(table, one) for one in own.values())), None):
+            faults[column.stored] = fault
+        else:
+            fields |= own
+    fields, doubts = settle(table, fields)
+    faults |= {fields[key].column: doubt for key, doubt in doubts.items()}
+    problems += [f"column {quoted(c.name)} {faults[c.stored]}" for c in columns if c.stored in faults]
+    return Layout(
+        [column for column in columns if column.stored not in faults],
+        {key: one for key, one in fields.items() if one.column not in faults},
+        problems,
+    )
+
+
+def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[list[Column], list[str]]:
+    needs = dict(needs)
+    if spec.maturity_days and spec.time and all(need.kind != "time" for need in needs.values()):
+        needs[""] = Need(spec.time, "time", asked_by=f"{table.section}.time")
+    columns: dict[str, Column] = {}
+    absent: dict[str, list[str]] = {}
+    problems: list[str] = []
+
+    def find(name: str, asked_by: str) -> Column | None:
+        try:
+            stored = table.find(name)
+        except InputError as error:
+            problems.append(str(error).removeprefix(f"{table.name}: "))
+            return None
+        if stored is None:
+            absent.setdefault(name, []).append(asked_by)
+            return None
+        return columns.setdefault(stored, Column(name, stored))
+
+    for alias, need in needs.items():
+        if column := find(need.column, need.asked_by):
+            rivals = (n.column for n in column.needs.values() if n.asked_by == need.asked_by)
+            if rival := next((name for name in rivals if name != need.column), None):
+                problems.append(
+                    f"{need.asked_by} needs both {quoted(rival)} and {quoted(need.column)}, "
+                    f"but the file has only {quoted(column.stored)}. Add the other."
+                )
+            column.needs[alias] = need
+    for name, rule in spec.columns.items():
+        if column := find(name, f"{table.section}.columns"):
+            if column.rule.model_fields_set:
+                problems.append(
+                    f"{table.section}.columns has two entries for {quoted(column.stored)}. Keep one."
+                )
+            column.rule = rule
+    spare = [name for name in table.columns if name not in columns] or table.columns
+    problems += [
+        f"column {quoted(name)} is missing, and {' and '.join(dict.fromkeys(askers))} "
+        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {printable(suggest(name, spare))}"
+        for name, askers in absent.items()
+    ]
+    return list(columns.values()), list(dict.fromkeys(problems))
+
+
+def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict[str, Field]:
+    """Return a field for each form that the column is wanted in, and give the column their keys."""
+    rule, needs = column.rule, column.needs.values()
+    known = [*(rule.allowed or ()), *(value for need in needs for value in need.allowed or ())]
+    if spec.positive and any(need.kind == "label" for need in needs):
+        known.append(spec.positive)
+    base = Field(
+        column.stored,
+        "stored",
+        column.stored in table.untyped,
+        table.options.missing,
+        tuple(known),
+        Numerals(table.options.decimal or ".", percent=any(need.kind == "score" for need in needs)),
+        table.options.date_format,
+    )
+    fields: dict[str, Field] = {}
+
+    def key(form: Form) -> str:
+        fields[f"{form} {index}"] = replace(base, form=form)
+        return f"{form} {index}"
+
+    for alias, need in column.needs.items():
+        form = _FORMS.get(need.kind) or _DECLARED.get(rule.type, "stored")
+        stays = need.kind == "any" and form == "number" and table.schema[column.stored].is_integer()
+        column.keys[alias] = key(
+            "text"
+            if form == "category" and rule.type == "text"
+            else "stored"
+            if stays and rule.type == "integer"
+            else form
+        )
+    if rule.type or rule.min is not None or rule.max is not None:
+        column.ruled = key(_DECLARED.get(rule.type, "number"))
+    else:
+        column.ruled = next(iter(column.keys.values()), None) or key("category")
+    if rule.pattern:
+        column.spelled = key("text")
+    return fields
+
+
+def _wrong_type(table: Table, field: Field) -> str | None:
+    dtype = table.schema[field.column]
+    if field.untyped or dtype == pl.Null or (field.form == "stored" and dtype != pl.Object):
+        return None
+    dated = dtype in (pl.Date, pl.Datetime)
+    if field.form == "datetime" and dtype.is_numeric():
+        if field.date_format in times.EPOCHS or "%" in (field.date_format or ""):
+            return None
+        return (
+            f"holds numbers, but must hold dates. Set {table.section}.date_format to epoch_seconds, "
+            "epoch_milliseconds or a pattern such as %Y%m%d."
+        )
+    plain = dtype.is_numeric() or dtype == pl.Boolean
+    fits = {"number": plain, "datetime": dated or is_text(dtype), "boolean": plain or is_text(dtype)}
+    if fits.get(field.form, plain or dated or is_text(dtype)):
+        return None
+    wanted = _WANTED.get(field.form, "text or numbers")
+    stored = "text" if is_text(dtype) else dtype.base_type()
+    return f"has the wrong type: it is stored as {stored}, but must hold {wanted}. Export it with that type."

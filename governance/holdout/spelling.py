@@ -1,0 +1,51 @@
+"""Values as text: missing ones, categories and labels."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+MISSING_UNLESS_TEXT = ("None", "none", "na", "Null", "NAN")
+"""These could be real categories."""
+
+LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
+"""The events that need no `positive`, each with its non-event."""
+
+
+def cleaned(text: pl.Series, missing: Collection[str]) -> pl.Series:
+    """Return text without stray spaces, and null for each spelling of a missing value."""
+    text = text.str.strip_chars()
+    absent = text.is_in(["", *missing])
+    return text.set(absent.fill_null(False), None) if absent.any() else text
+
+
+def as_text(stored: pl.Series) -> pl.Series:
+    """Spell typed values: whole numbers without a fraction, booleans as true and false."""
+    if stored.dtype.is_float():
+        stored = stored.fill_nan(None)
+        whole = stored.cast(pl.Int64, strict=False)
+        return whole.cast(pl.String).zip_with((whole == stored).fill_null(False), stored.cast(pl.String))
+    if stored.dtype.is_decimal():
+        return stored.cast(pl.String).str.replace(r"(\.\d*[1-9])0+$|\.0+$", "${1}")
+    return stored.cast(pl.String)
+
+
+def as_if_typed(text: pl.Series, keep: Collection[str] = ()) -> pl.Series:
+    """Respell 2.0 and True as `as_text` would have, had the file kept their type. 007 stays."""
+    values = text.unique().drop_nulls()
+    odd = values.filter(values.str.contains(r"^(-?(0|[1-9]\d*)(\.0+|,00?)|True|TRUE|False|FALSE)$"))
+    odd = odd.filter(~odd.is_in(list(keep))) if keep else odd
+    return text.replace(odd, odd.str.replace(r"[.,]0+$", "").str.to_lowercase()) if len(odd) else text
+
+
+def label_text(text: pl.Series) -> pl.Series:
+    """Return labels as they are compared: 'Yes' is 'yes', and '1.0' is '1'."""
+    return text.str.strip_chars().str.to_lowercase().str.replace(r"^\+?(-?\d+)[.,]0+$", "${1}")
+
+
+def event_labels(positive: str | None) -> tuple[str, ...]:
+    """Return the labels that stand for an event. 1, true and yes are one label, as are 0, false and no."""
+    wanted = label_text(pl.Series([positive or "1"]))[0]
+    return next(
+        (side for side in (tuple(LABEL_PAIRS), tuple(LABEL_PAIRS.values())) if wanted in side), (wanted,)
+    )

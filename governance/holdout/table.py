@@ -1,0 +1,124 @@
+"""What every file format offers: named columns, and rows in batches."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from governance.errors import InputError
+from governance.formatting import printable
+from governance.plan import FileOptions
+
+ROW = "__row__"
+"""The column that numbers a table's rows from 1. Titles and empty rows do not count."""
+
+MAX_COLUMNS = 10_000
+BATCH_ROWS = 250_000
+BATCH_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run of rows that can be read without the others."""
+
+    start: int = 0
+    """How many rows of the table come before it."""
+    rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A batch as the file stores it."""
+
+    cells: pl.DataFrame
+    places: pl.Series
+    """Where a person would find each row: its line, or its row number."""
+    empty_rows: int = 0
+
+
+class Table(ABC):
+    rows: int | None = None
+    """The number of rows, if it is known without reading them."""
+    place_word = "row"
+    untyped: frozenset[str] = frozenset()
+    """The columns that arrive as text because the file gives them no type."""
+
+    def __init__(
+        self, name: str, schema: Mapping[str, pl.DataType], options: FileOptions, section: str
+    ) -> None:
+        self.name = name
+        self.schema = dict(schema)
+        self.columns = tuple(schema)
+        self.options = options
+        self.section = section
+        self.reading: dict[str, str] = {}
+
+    def find(self, name: str) -> str | None:
+        """Return the file's spelling of a column: exact, else ignoring letter case and stray spaces."""
+        if name in self.schema:
+            return name
+        wanted = folded(name)
+        matches = [column for column in self.columns if folded(column) == wanted]
+        if len(matches) > 1:
+            raise InputError(
+                f"{self.name}: {quoted(name)} could be the column {' or '.join(map(quoted, matches))}. "
+                "Spell it exactly as the file does, or rename one of them."
+            )
+        return matches[0] if matches else None
+
+    def parts(self) -> Sequence[Part]:
+        return (Part(),)
+
+    @abstractmethod
+    def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
+        """Yield every row of the part, or raise InputError."""
+
+    def locate(self, places: Sequence[int]) -> str:
+        """Return 'line 4' or 'rows 3, 9'."""
+        return f"{self.place_word}{'s' if len(places) > 1 else ''} {', '.join(map(str, places))}"
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").split()).casefold()
+
+
+def quoted(value: object) -> str:
+    """Return a name or a value as a message should show it."""
+    text = str(value)
+    return f"'{printable(text[:60])}{'…' if len(text) > 60 else ''}'".replace("\n", "\\n")
+
+
+def check_names(table: str, names: Sequence[str]) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise InputError(
+            f"{table}: has {len(names):,} columns, over the limit of {MAX_COLUMNS:,}. "
+            "Export only the columns that the plan and the model use."
+        )
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{table}: the header repeats the column {', '.join(map(quoted, repeated[:10]))}. "
+            "Give each column its own name."
+        )
+
+
+def batch_rows(columns: int) -> int:
+    return max(min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)), 1)
+
+
+def numbered(start: int, rows: int) -> pl.Series:
+    """Return the numbers of the `rows` rows that follow the first `start`."""
+    return pl.int_range(start + 1, start + 1 + rows, dtype=pl.Int64, eager=True)
+
+
+def in_batches(cells: pl.DataFrame, start: int) -> Iterator[Raw]:
+    for batch in cells.iter_slices(batch_rows(cells.width)):
+        yield Raw(batch, numbered(start, batch.height))
+        start += batch.height
+
+
+def first_line(error: BaseException) -> str:
+    """Return the gist of a library's error."""
+    return printable((str(error).strip() or type(error).__name__).splitlines()[0][:200])

@@ -1,0 +1,122 @@
+"""Dates and times in their usual spellings."""
+
+import polars as pl
+
+TIME = pl.Datetime("us")
+EPOCHS = {"epoch_seconds": 1_000_000, "epoch_milliseconds": 1_000}
+ORDERS = ("day_first", "month_first", "year_first")
+
+_YEARS = (1800, 2262)
+_CLOCK = (
+    r"(?i)^(?<day>.*?)(?:(?:T|,?\s+)(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
+    r"(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
+    r"\s*(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
+)
+_MONTH = "[a-z]{3,9}"
+_PLAIN = {
+    r"\d{4} \d\d? \d\d?": "%Y %m %d",
+    r"(19|20)\d{6}": "%Y%m%d",
+    rf"\d\d? {_MONTH} \d{{4}}": "%d %B %Y",
+    rf"\d\d? {_MONTH} \d\d": "%d %B %y",
+    rf"{_MONTH} \d\d? \d{{4}}": "%B %d %Y",
+    rf"\d{{4}} {_MONTH} \d\d?": "%Y %B %d",
+}
+_ORDERED = {
+    "day_first": {r"\d\d? \d\d? \d{4}": "%d %m %Y", r"\d\d? \d\d? \d\d": "%d %m %y"},
+    "month_first": {r"\d\d? \d\d? \d{4}": "%m %d %Y", r"\d\d? \d\d? \d\d": "%m %d %y"},
+    "year_first": {r"\d\d \d\d \d\d": "%y %m %d"},
+}
+
+
+def from_stored(stored: pl.Series) -> pl.Series:
+    """Convert a column of dates or of times, zoned or not."""
+    if isinstance(stored.dtype, pl.Datetime) and stored.dtype.time_zone:
+        stored = stored.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return _plausible(stored.cast(TIME, strict=False))
+
+
+def from_epoch(numbers: pl.Series, unit: str) -> pl.Series:
+    micros = (numbers.cast(pl.Float64) * EPOCHS[unit]).round().cast(pl.Int64, strict=False)
+    return _plausible(micros.cast(TIME))
+
+
+def from_text(text: pl.Series, date_format: str | None) -> pl.Series:
+    """Return null for whatever is not a date. `date_format` is a pattern, one of ORDERS, or None."""
+    if date_format and "%" in date_format:
+        given = _by_pattern(text, date_format)
+        return given if given.null_count() == text.null_count() else given.fill_null(_iso(text))
+    iso = _iso(text)
+    return iso if iso.null_count() == text.null_count() else iso.fill_null(_spelled(text, date_format))
+
+
+def best_orders(text: pl.Series) -> list[str]:
+    """Return the orders that read the most values; none if no value depends on the order."""
+    days = text.filter(text.str.contains(r"^\d\d?[-/. ]")).str.extract(_CLOCK, 1).unique()
+    plain = _days(days, None)
+    readings = {order: _days(days, order) for order in ORDERS}
+    most = max(reading.count() for reading in readings.values())
+    if most == plain.count():
+        return []
+    return [order for order, reading in readings.items() if reading.count() == most]
+
+
+def _by_pattern(text: pl.Series, pattern: str) -> pl.Series:
+    if "%d" not in pattern and "%m" in pattern and "%e" not in pattern:
+        text, pattern = text + " 1", pattern + " %d"
+    # Python's %f is a fraction of a second, where Polars' is a count of nanoseconds.
+    return from_stored(text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False))
+
+
+def _iso(text: pl.Series) -> pl.Series:
+    """Read the commonest spelling quickly."""
+    first = text.drop_nulls().head(1).to_list()
+    gap = first[0][10:11] if first else ""
+    pattern = f"%Y-%m-%d{gap}%H:%M:%S%.f" if gap in ("T", " ") else "%Y-%m-%d"
+    return _plausible(text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False))
+
+
+def _spelled(text: pl.Series, order: str | None) -> pl.Series:
+    fields = text.str.extract_groups(_CLOCK).struct.unnest()
+    days = fields["day"].drop_nulls().unique()
+    if days.is_empty():
+        return pl.Series(dtype=TIME).extend_constant(None, len(text))
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
+
+    hour, half = number("hour"), pl.col("half").str.to_lowercase()
+    hours = (
+        pl.when(half.is_null() & (hour < 24))
+        .then(hour)
+        .when(half.is_not_null() & (hour <= 12))
+        .then(hour % 12 + 12 * (half == "pm"))
+    )
+    offset = (number("zone_hour") * 60 + number("zone_minute")) * (1 - 2 * pl.col("sign").eq_missing("-"))
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
+    micros = ((hours * 60 + number("minute") - offset) * 60 + number("second")) * 1_000_000 + fraction
+    day = pl.col("day").replace_strict(days, _days(days, order), default=None, return_dtype=pl.Date)
+    return _plausible(fields.select((day.cast(TIME).cast(pl.Int64) + micros).cast(TIME)).to_series())
+
+
+def _days(days: pl.Series, order: str | None) -> pl.Series:
+    words = (
+        days.str.to_lowercase()
+        .str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", "")
+        .str.replace(r"(\d)(?:st|nd|rd|th)\b", "${1}")
+        .str.replace(r"^(\d\d?)([a-z]{3})(\d+)$", "${1} ${2} ${3}")
+        .str.replace(r"\bsept\b", "sep")
+        .str.replace_all(r"[-/.,\s]+", " ")
+    )
+    word = pl.col("word")
+    readings = (
+        pl.when(word.str.contains(f"^{shape}$")).then(word.str.to_date(pattern, strict=False))
+        for shape, pattern in (_PLAIN | _ORDERED.get(order or "", {})).items()
+    )
+    return words.to_frame("word").select(pl.coalesce(readings)).to_series()
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    """Drop what can only be a misreading or a stand-in, such as the year 26 or 9999."""
+    low, high = (int((year - 1970) * 365.2425 * 86_400e6) for year in _YEARS)
+    within = times.to_physical().is_between(low, high)
+    return times if within.all() else times.to_frame("t").select(pl.when(within).then("t")).to_series()
