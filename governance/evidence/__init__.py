@@ -1,0 +1,22 @@
+"""Seal a run's folder, and answer an auditor's questions about it."""
+
+from governance.evidence.deployment import deployment_problems
+from governance.evidence.keys import Signer, load_signer
+from governance.evidence.replay import replay_differences
+from governance.evidence.sealing import SEAL_FILES, seal
+from governance.evidence.signing_off import sign_off
+from governance.evidence.signoffs import read_signoffs
+from governance.evidence.verification import Verification, verify_folder
+
+__all__ = [
+    "SEAL_FILES",
+    "Signer",
+    "Verification",
+    "deployment_problems",
+    "load_signer",
+    "read_signoffs",
+    "replay_differences",
+    "seal",
+    "sign_off",
+    "verify_folder",
+]

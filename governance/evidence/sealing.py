@@ -1,0 +1,31 @@
+"""The files that seal a run's folder."""
+
+from collections.abc import Mapping
+
+from governance.digests import digest_bytes
+from governance.evidence.envelope import write_envelope
+from governance.evidence.keys import Signer
+from governance.evidence.statement import write_statement
+from governance.record import Record
+
+KIND = "validation"
+STATEMENT_FILE = "statement.json"
+ENVELOPE_FILE = "envelope.json"
+SEAL_FILES = (STATEMENT_FILE, ENVELOPE_FILE)
+
+
+def seal(files: Mapping[str, bytes], record: Record, signer: Signer | None) -> dict[str, bytes]:
+    """Return the statement of every output in `files` and every input, and its envelope if it is signed."""
+    inputs = [
+        {"role": read.role, "name": read.path, "digest": read.sha256 and {"sha256": read.sha256}}
+        for read in record.inputs
+    ]
+    statement = write_statement(
+        KIND,
+        {name: digest_bytes(data).sha256 for name, data in files.items()},
+        {"decision": record.decision, "inputs": inputs},
+        signer.public if signer else None,
+    )
+    if signer is None:
+        return {STATEMENT_FILE: statement}
+    return {STATEMENT_FILE: statement, ENVELOPE_FILE: write_envelope(statement, signer)}

@@ -1,0 +1,77 @@
+"""in-toto statements (v1) that show any change to their own bytes.
+
+A statement carries a checksum: the SHA-256 of its bytes with the checksum's digits set to zero. It proves
+nothing about who wrote it, but it tells a damaged statement from a damaged report, and from a newer format.
+Every later format must keep that rule, and the `format` number beside it.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from governance.digests import digest_bytes
+from governance.errors import InputError
+from governance.evidence.keys import PublicKey
+
+FORMAT = 1
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+
+_CHECKSUM = re.compile(rb'(?<=\n  "checksum": ")[0-9a-f]{64}(?=")')
+_BLANK = "0" * 64
+
+
+class DamageError(Exception):
+    """A file is not as it was written. The message continues a sentence that starts with its name."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    data: bytes
+    subjects: Mapping[str, str]
+    """The SHA-256 of each file, by name."""
+    predicate: Mapping[str, Any]
+    signer: PublicKey | None
+    """The key that it says it is signed with."""
+
+
+def write_statement(
+    kind: str, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
+) -> bytes:
+    tree = {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": name, "digest": {"sha256": subjects[name]}} for name in sorted(subjects)],
+        "predicateType": _predicate_type(kind),
+        "predicate": {"format": FORMAT, **predicate, "signer": signer and signer.text, "checksum": _BLANK},
+    }
+    data = json.dumps(tree, indent=1).encode() + b"\n"
+    return _CHECKSUM.sub(digest_bytes(data).sha256.encode(), data)
+
+
+def read_statement(data: bytes, kind: str, name: str) -> Statement:
+    """Raise DamageError if it has changed, and InputError if it is intact but of a newer format."""
+    if _CHECKSUM.findall(data) != [digest_bytes(_CHECKSUM.sub(_BLANK.encode(), data)).sha256.encode()]:
+        raise DamageError("was altered: it does not match its own checksum.")
+    try:
+        tree = json.loads(data)
+        predicate = tree["predicate"]
+        if predicate["format"] > FORMAT:
+            raise InputError(
+                f"{name}: is of format {predicate['format']}, and this release reads up to format {FORMAT}. "
+                "Upgrade model-governance to check it."
+            )
+        if (tree["_type"], tree["predicateType"]) != (STATEMENT_TYPE, _predicate_type(kind)):
+            raise DamageError(f"was replaced: it is not a statement of a {kind}.")
+        subjects = {str(entry["name"]): str(entry["digest"]["sha256"]) for entry in tree["subject"]}
+        if len(subjects) < len(tree["subject"]):
+            raise DamageError("was altered: it names a file twice.")
+        signer = None if predicate["signer"] is None else PublicKey(base64.b64decode(predicate["signer"]))
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise DamageError("was altered: it is not a well-formed statement.") from error
+    return Statement(data, subjects, predicate, signer)
+
+
+def _predicate_type(kind: str) -> str:
+    return f"urn:model-governance:{kind}:v{FORMAT}"

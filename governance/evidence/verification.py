@@ -1,0 +1,171 @@
+"""Check a folder against its seal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from governance.digests import digest_bytes
+from governance.errors import InputError
+from governance.evidence.envelope import read_envelope
+from governance.evidence.files import content, entries, problem, sha256
+from governance.evidence.keys import PublicKey, load_public_keys
+from governance.evidence.sealing import ENVELOPE_FILE, KIND, SEAL_FILES, STATEMENT_FILE
+from governance.evidence.signoffs import SIGNOFF_FOLDER, check_signoffs
+from governance.evidence.statement import DamageError, Statement, read_statement
+from governance.record import RECORD_FILE, CheckedSignoff, Record
+
+_ALTERED = "was altered: its SHA-256 is not the one in the seal."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    """What was found in a run's folder. It is true if nothing is wrong, whatever the run decided."""
+
+    problems: tuple[str, ...]
+    """Each names the file that was altered, removed or added, or the fault in the signature."""
+    notes: tuple[str, ...]
+    """What the check does and does not show."""
+    signed: bool
+    """Whether the sealed files are intact and signed by one of the given keys."""
+    record: Record | None = field(repr=False)
+    """None unless it is the record that was sealed."""
+    signoffs: tuple[CheckedSignoff, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def verify_folder(
+    folder: Path, keys: Sequence[Path] = (), *, signoff_keys: Sequence[Path] = ()
+) -> Verification:
+    """Check every byte. One of `keys` must have signed the run, and one of `signoff_keys` each sign-off."""
+    return inspect_folder(folder, keys, signoff_keys)[0]
+
+
+def inspect_folder(
+    folder: Path, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
+) -> tuple[Verification, str | None]:
+    """Return the verification, and the hash that the seal gives for the record."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is not a folder. Give the folder that `governance validate` wrote.")
+    run_keys, people_keys = load_public_keys(keys), load_public_keys(signoff_keys)
+    present = entries(folder)
+    statement, signer, problems = _open_seal(present)
+    if run_keys and signer not in run_keys:
+        problems.append(_signature_problem(signer))
+    record, record_sha256 = None, None
+    if statement:
+        record_sha256 = statement.subjects.get(RECORD_FILE)
+        problems += _file_problems(present, statement.subjects)
+        record = _sealed_record(present, record_sha256, problems)
+    signed = bool(run_keys) and not problems
+    signoffs: list[CheckedSignoff] = []
+    if record_sha256:
+        signoffs, faults = check_signoffs(folder, record_sha256, people_keys)
+        problems += faults + (_untrusted(signoffs) if people_keys else [])
+    notes = _notes(signer, run_keys, people_keys, signoffs, record)
+    found = Verification(
+        problems=tuple(problems), notes=tuple(notes), signed=signed, record=record, signoffs=tuple(signoffs)
+    )
+    return found, record_sha256
+
+
+def _open_seal(present: Mapping[str, Path]) -> tuple[Statement | None, PublicKey | None, list[str]]:
+    """Return the best intact copy of the statement, the key that really signed it, and the seal's faults."""
+    copies, problems = {}, []
+    for name, read in ((STATEMENT_FILE, read_statement), (ENVELOPE_FILE, read_envelope)):
+        try:
+            if name in present:
+                copies[name] = read(content(present[name]), KIND, str(present[name]))
+        except DamageError as damage:
+            problems.append(problem(name, damage))
+    plain, signed = copies.get(STATEMENT_FILE), copies.get(ENVELOPE_FILE)
+    if STATEMENT_FILE not in present:
+        fault = "was removed." if signed else "was removed, or this is not a folder that a run sealed."
+        problems.append(problem(STATEMENT_FILE, fault))
+    if plain and plain.signer and ENVELOPE_FILE not in present:
+        problems.append(problem(ENVELOPE_FILE, "was removed: the statement says that the run was signed."))
+    if plain and signed and plain.data != signed.data:
+        problems.append(problem(STATEMENT_FILE, f"is not the statement that is signed in {ENVELOPE_FILE}."))
+    return signed or plain, signed.signer if signed else None, problems
+
+
+def _signature_problem(signer: PublicKey | None) -> str:
+    if signer is None:
+        return problem(
+            ENVELOPE_FILE, "the folder has no valid signature, so it is not signed by the given key."
+        )
+    return problem(ENVELOPE_FILE, f"is signed by another key ({signer.id}), not by the given one.")
+
+
+def _file_problems(present: Mapping[str, Path], sealed: Mapping[str, str]) -> Iterator[str]:
+    # Only what the folder lists is opened, so no name in a statement can lead outside it.
+    for name in sorted({*present, *sealed} - {*SEAL_FILES, SIGNOFF_FOLDER}):
+        if name not in present:
+            yield problem(name, "was removed.")
+        elif name not in sealed:
+            yield problem(name, "was added: it is not in the seal.")
+        elif name != RECORD_FILE:
+            try:
+                if sha256(present[name]) != sealed[name]:
+                    yield problem(name, _ALTERED)
+            except DamageError as damage:
+                yield problem(name, damage)
+
+
+def _sealed_record(present: Mapping[str, Path], sealed: str | None, problems: list[str]) -> Record | None:
+    """Return the record, parsed from the very bytes that were hashed, or add to `problems`."""
+    if sealed is None:
+        problems.append(problem(STATEMENT_FILE, f"was altered: it does not cover {RECORD_FILE}."))
+    elif RECORD_FILE in present:
+        try:
+            data = content(present[RECORD_FILE], most=None)
+            if digest_bytes(data).sha256 != sealed:
+                raise DamageError(_ALTERED)
+            return Record.from_json(data, str(present[RECORD_FILE]))
+        except DamageError as damage:
+            problems.append(problem(RECORD_FILE, damage))
+        except InputError:
+            if not problems:
+                raise
+    return None
+
+
+def _untrusted(signoffs: Sequence[CheckedSignoff]) -> list[str]:
+    if not signoffs:
+        return [problem(SIGNOFF_FOLDER, "holds no sign-off by a given sign-off key.")]
+    return [
+        problem(
+            checked.file,
+            f"is signed by a key ({checked.key_id}) that is not among the given sign-off keys."
+            if checked.key_id
+            else "is not signed, so none of the given sign-off keys stands behind it.",
+        )
+        for checked in signoffs
+        if not checked.trusted
+    ]
+
+
+def _notes(
+    signer: PublicKey | None,
+    run_keys: set[PublicKey],
+    people_keys: set[PublicKey],
+    signoffs: Sequence[CheckedSignoff],
+    record: Record | None,
+) -> Iterator[str]:
+    if not run_keys:
+        yield "Hashes alone do not show who made these files: whoever can change them can seal them again."
+        if signer:
+            yield f"The folder is signed by the key {signer.id}. Give a public key that you trust to check that."
+    elif signer and signer in run_keys:
+        yield f"The seal is signed by the given key, {signer.id}."
+    if signoffs and not people_keys:
+        yield "No sign-off key was given, so nothing shows that the people named made the sign-offs."
+    if signer and any(checked.key_id == signer.id for checked in signoffs):
+        yield "A sign-off is signed by the same key as the run, so it is not an independent judgement."
+    if record and record.model.kind == "function":
+        yield "The model is a function. Its hash covers its source file, not the files that it loads or imports."
