@@ -1,0 +1,71 @@
+"""Significance tests of "the scores are the true probabilities"."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from governance.metrics.counting import WEIGHT
+from governance.metrics.intervals import Estimate, Undefined, statistic
+from governance.metrics.registry import ANY_SIGN, metric
+from governance.metrics.sums import Floats, dot
+from governance.metrics.tally import Tally
+
+
+def _null_error(tally: Tally, unweighted_form: float, multiplier: Floats) -> float:
+    """Return the standard error of Σw·(label − p)·multiplier, given the exact Σw·p(1 − p)·multiplier²."""
+    p = tally.mean_scores
+    on_grid = dot(tally.grid[WEIGHT] * p * (1 - p), multiplier**2)
+    if unweighted_form <= 0 or on_grid <= 0:
+        raise Undefined(
+            "The scores leave no room for chance (such as all 0 or 1), so the test does not apply."
+        )
+    return math.sqrt(unweighted_form * dot(tally.null_variance, multiplier**2) / on_grid)
+
+
+def _miss_powers(tally: Tally) -> list[float]:
+    return [float(power) for power in tally.event_sums.miss_powers + tally.others.sums.miss_powers]
+
+
+def _spiegelhalter(tally: Tally) -> float:
+    # With m = |label − p|: (label − p)(1 − 2p) = 2m² − m, and p(1 − p)(1 − 2p)² = m − 5m² + 8m³ − 4m⁴.
+    m1, m2, m3, m4 = _miss_powers(tally)
+    return (2 * m2 - m1) / _null_error(tally, m1 - 5 * m2 + 8 * m3 - 4 * m4, 1 - 2 * tally.mean_scores)
+
+
+@metric("Spiegelhalter's z", "number", "target", target=0, bounds=ANY_SIGN)
+def spiegelhalter_z(tally: Tally) -> Estimate:
+    """The Brier score's distance, in standard errors, from what calibrated scores would give."""
+    return statistic(_spiegelhalter(tally))
+
+
+@metric("Spiegelhalter p-value", "number", "higher", bounds=(0, 1))
+def spiegelhalter_p(tally: Tally) -> Estimate:
+    """The two-sided p-value of Spiegelhalter's z. A small one is evidence of miscalibration."""
+    return statistic(2 * float(ndtr(-abs(_spiegelhalter(tally)))))
+
+
+def _kuiper(tally: Tally) -> float:
+    ranks = tally.ranks
+    steps = -ranks.other_scores
+    steps[1::2] += ranks.events * (1 - tally.cuts.event_scores)
+    walk = np.cumsum(steps)
+    m1, m2, _, _ = _miss_powers(tally)
+    error = _null_error(tally, m1 - m2, np.ones(len(tally.mean_scores)))
+    return (max(float(walk.max()), 0) - min(float(walk.min()), 0)) / error
+
+
+@metric("Kuiper statistic", "number", "lower")
+def kuiper(tally: Tally) -> Estimate:
+    """The range of the running sum of label minus score, in score order, in standard errors. It needs no bins."""
+    return statistic(_kuiper(tally))
+
+
+@metric("Kuiper p-value", "number", "higher", bounds=(0, 1))
+def kuiper_p(tally: Tally) -> Estimate:
+    """The chance that Brownian motion has a range this wide. A small one is evidence of miscalibration."""
+    width = _kuiper(tally)
+    if width < 0.3:  # the series converges slowly here, and the chance is 1 to 20 digits
+        return statistic(1.0)
+    k = np.arange(1, 61)
+    return statistic(min(float(8 * np.sum((-1.0) ** (k - 1) * k * ndtr(-k * width))), 1.0))

@@ -1,0 +1,126 @@
+"""The curves and tables that the record keeps for the report."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import betainc
+
+from governance.metrics.calibration import Binning, bin_starts
+from governance.metrics.counting import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
+from governance.metrics.intervals import rate
+from governance.metrics.subject import Subject
+from governance.metrics.sums import Floats
+from governance.metrics.tally import NO_ROWS, Tally, from_top
+from governance.metrics.utility import event_values
+from governance.record import Band, Hindsight, PrecisionRecall, ThresholdCurve
+
+CURVE_POINTS = 300
+LEAST_BAND_ROWS = 10
+NOISE_DRAWS = 4000
+
+
+def precision_recall(tally: Tally) -> PrecisionRecall | None:
+    if not tally.event_rows or not tally.other_rows:
+        return None
+    ranks = tally.ranks
+    kept = np.unique(np.linspace(0, len(ranks.caught) - 1, CURVE_POINTS).round().astype(int))[::-1]
+    return PrecisionRecall(
+        recall=(ranks.caught[kept] / ranks.caught[0]).tolist(), precision=ranks.precision[kept].tolist()
+    )
+
+
+def bands(tally: Tally, confidence: float) -> list[Band]:
+    """Divide the scores at fixed edges. A band with under ten rows joins its neighbour."""
+    rows_below = np.cumsum(tally.grid[ROWS])
+    cuts, taken = [(0, 0.0)], 0
+    for edge in BAND_EDGES:
+        cell = int(np.searchsorted(tally.cuts.edges, edge))
+        if min(rows_below[cell] - taken, tally.rows - rows_below[cell]) >= LEAST_BAND_ROWS:
+            cuts.append((cell + 1, float(edge)))
+            taken = rows_below[cell]
+    cuts.append((len(rows_below), 1.0))
+    return [_band(tally, slice(i, j), start, end, confidence) for (i, start), (j, end) in pairwise(cuts)]
+
+
+def _band(tally: Tally, cells: slice, start: float, end: float, confidence: float) -> Band:
+    events, others = tally.in_cells(cells)
+    expected = float(tally.grid[SCORE, cells].sum())
+    mean = min(expected / (events.total + others.total), 1.0)
+    low, value, high = rate(events, others, confidence, NO_ROWS).ends
+    # With weights, the forecast is restated as the event rate that it implies among the sampled rows.
+    forecast = mean * others.scale / (mean * others.scale + (1 - mean) * events.scale)
+    return Band(
+        start=start,
+        end=end,
+        rows=int(tally.grid[ROWS, cells].sum()),
+        events=int(tally.event_sums.grid[ROWS, cells].sum()),
+        expected_events=expected,
+        mean_score=mean,
+        event_rate=value,
+        low=low,
+        high=high,
+        jeffreys_p=float(betainc(events.effective + 0.5, others.effective + 0.5, forecast)),
+    )
+
+
+def ece_noise(
+    subject: Subject, bins: int = DEFAULT_ECE_BINS, binning: Binning = "equal_width"
+) -> tuple[float, float]:
+    """Return the mean ECE, and its upper quantile, if labels were drawn from these scores."""
+    tally = subject.tally
+    starts = bin_starts(tally, bins, binning)
+    layers = tally.grid[WEIGHT], tally.grid[SCORE], tally.null_variance, tally.grid[ROWS]
+    random, errors = np.random.default_rng(subject.seed), np.zeros(NOISE_DRAWS)
+    for weight, expected, variance, rows in zip(*(np.add.reduceat(x, starts) for x in layers), strict=True):
+        p = expected / weight if variance > 0 else 0
+        if 0 < p < 1:
+            # A binomial with the bin's skew, scaled to the bin's variance.
+            size = round(weight**2 * p * (1 - p) / variance) if tally.weighted else rows
+            size = int(min(max(size, 1), 2**53))
+            errors += np.abs(random.binomial(size, p, NOISE_DRAWS) - size * p) * math.sqrt(
+                variance / (size * p * (1 - p))
+            )
+    return float(errors.mean()) / tally.weight, float(np.quantile(errors, subject.confidence)) / tally.weight
+
+
+def threshold_curve(subject: Subject) -> ThresholdCurve:
+    tally = subject.tally
+    thresholds = np.union1d(CURVE_THRESHOLDS, [tally.threshold] if 0 < tally.threshold < 1 else [])
+    first = np.searchsorted(tally.cuts.edges, thresholds) + 1
+    caught, raised = (from_top(sums.grid[WEIGHT])[first] for sums in (tally.event_sums, tally.others.sums))
+    odds = thresholds / (1 - thresholds)
+    utility = None
+    if (worth := _worth(subject)) is not None and subject.costs:
+        reached = np.searchsorted(tally.cuts.event_scores, thresholds)
+        utility = (np.append(worth, 0)[reached] - subject.costs.false_alert * raised).tolist()
+    return ThresholdCurve(
+        thresholds=thresholds.tolist(),
+        net_benefit=((caught - odds * raised) / tally.weight).tolist(),
+        net_benefit_all=((tally.event_count.total - odds * tally.other_count.total) / tally.weight).tolist(),
+        net_utility=utility,
+    )
+
+
+def hindsight(subject: Subject) -> Hindsight | None:
+    tally = subject.tally
+    if not tally.event_rows or not tally.other_rows:
+        return None
+    ranks, worth = tally.ranks, _worth(subject)
+    if worth is not None and subject.costs:
+        values = worth - subject.costs.false_alert * ranks.raised
+    else:
+        values = 2 * ranks.caught / (ranks.caught + ranks.raised + ranks.caught[0])
+    best = int(np.argmax(values))
+    return Hindsight(
+        metric="f1" if worth is None else "net_utility",
+        threshold=float(tally.cuts.event_scores[best]),
+        value=float(values[best]),
+    )
+
+
+def _worth(subject: Subject) -> Floats | None:
+    """The value of the alerts on events at or above each event score."""
+    if subject.amounts is None or subject.costs is None:
+        return None
+    return from_top(subject.tally.at_each_score(event_values(subject.tally, subject.amounts, subject.costs)))

@@ -1,0 +1,63 @@
+"""PR-AUC and ROC-AUC, with how much one unit of weight in each rank cell moves them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from governance.metrics.sums import Floats, dot
+from governance.metrics.tally import Ranks, Tally
+
+
+@dataclass(frozen=True)
+class Influence:
+    value: float
+    of_events: Floats
+    """By the events' distinct scores."""
+    of_others: Floats
+    """By rank cell."""
+
+
+def average_precision(ranks: Ranks) -> Influence:
+    events = float(ranks.caught[0])
+    value = min(dot(ranks.events, ranks.precision) / events, 1.0)
+    # A row moves the precision at every event score up to its own.
+    pull = ranks.events / (ranks.caught + ranks.raised) / events
+    of_events = (ranks.precision - value) / events + np.cumsum(pull * (1 - ranks.precision))
+    of_others = np.concatenate([[0.0], np.repeat(-np.cumsum(pull * ranks.precision), 2)])
+    return Influence(value, of_events, of_others)
+
+
+def event_placements(ranks: Ranks) -> Floats:
+    """For each event score: the share of non-events below it, with ties as half."""
+    return np.asarray(1 - (ranks.raised - ranks.others[1::2] / 2) / ranks.others.sum())
+
+
+def other_placements(events: Floats) -> Floats:
+    """For each rank cell: the share of events above it, with ties as half."""
+    shares = np.zeros(2 * len(events) + 1)
+    shares[:-1:2] = np.cumsum(events[::-1])[::-1]
+    shares[1::2] = shares[:-1:2] - events / 2
+    return np.asarray(shares / shares[0])
+
+
+def area_under_roc(ranks: Ranks) -> Influence:
+    placements, events = event_placements(ranks), float(ranks.caught[0])
+    value = min(max(dot(ranks.events, placements) / events, 0.0), 1.0)
+    return Influence(
+        value, (placements - value) / events, (other_placements(ranks.events) - value) / ranks.others.sum()
+    )
+
+
+def variance(tally: Tally, from_events: float, from_others: float) -> float:
+    """Add the classes' sums of squared influence, each with the n / (n − 1) of a sample variance."""
+    parts = [(from_events, tally.event_rows), (from_others, tally.other_rows)]
+    return sum(part * rows / max(rows - 1, 1) for part, rows in parts)
+
+
+def own_variance(tally: Tally, influence: Influence) -> float:
+    ranks = tally.ranks
+    return variance(
+        tally,
+        dot(ranks.event_squares, influence.of_events**2),
+        dot(ranks.other_squares, influence.of_others**2),
+    )

@@ -1,0 +1,175 @@
+"""Two-sided intervals that hold their coverage with few events.
+
+Most follow the logic of Clopper–Pearson: each end allows for one more row than was seen, of the
+kind that would move the value towards that end. That keeps them honest when the sample shows no
+error at all, and fades as events grow. None changes when all weights are multiplied by a constant.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from scipy.special import betaincinv, gammaincinv, ndtri
+
+from governance.metrics.sums import Count
+
+METHODS = {
+    "clopper_pearson": "Exact binomial (Clopper–Pearson) interval.",
+    "weighted_clopper_pearson": (
+        "Clopper–Pearson interval on effective counts (Kish), which allows for unequal weights or amounts."
+    ),
+    "delong_beta": (
+        "Beta interval with DeLong's variance. Each end allows for one more event, ranked worse or better."
+    ),
+    "influence_beta": (
+        "Beta interval with the variance of the influence function. "
+        "Each end allows for one more event, ranked last or first."
+    ),
+    "gamma": "Gamma interval for a skewed sum, which allows for one more large term (after Fay and Feuer).",
+    "gamma_difference": (
+        "Gamma intervals for gains and for costs, each allowing for one more large term, combined by MOVER. "
+        "It covers chance in both the number of events and their amounts."
+    ),
+    "ks_bound": "Dvoretzky–Kiefer–Wolfowitz bound below; exact intervals at the best cut, combined, above.",
+    "cut_bound": "The exact interval of recall, over every cut that the constraint's own interval allows.",
+    "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
+    "wald": "Normal interval from the logistic regression's standard error.",
+    "delong_paired": "Normal interval with DeLong's variance for two models on the same rows.",
+    "influence_paired": "Normal interval from the paired difference of influence functions.",
+    "mover": "The two sides' own intervals, combined by the method of variance estimates recovery (MOVER).",
+    "psi_root": "Normal interval for the square root of PSI, less the inflation that noise causes.",
+    "order_statistics": "Exact interval between two of the timed calls. It holds for this machine only.",
+}
+
+
+class Undefined(Exception):
+    """There is no value. The message is the reason, as a sentence."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    standard_error: float | None = None
+    trials: int | None = None
+    reason: str | None = None
+    note: str | None = None
+
+    @property
+    def ends(self) -> tuple[float, float, float]:
+        """Return low, value and high, for an estimate that another is built from."""
+        if self.low is None or self.value is None or self.high is None:
+            raise Undefined(self.reason)
+        return self.low, self.value, self.high
+
+    def negated(self) -> "Estimate":
+        value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
+        return replace(self, value=value, low=low, high=high)
+
+
+def exact(value: float) -> Estimate:
+    return Estimate(value, reason="It is a fact about these rows, not an estimate, so it has no interval.")
+
+
+def statistic(value: float) -> Estimate:
+    return Estimate(value, reason="It is a test's result, so it has no interval.")
+
+
+def tail(confidence: float) -> float:
+    return (1 - confidence) / 2
+
+
+def z_score(confidence: float) -> float:
+    return float(-ndtri(tail(confidence)))
+
+
+def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
+    """Estimate hits / (hits + misses). With equal weights the interval is exactly Clopper–Pearson."""
+    total = hits.total + misses.total
+    if total == 0:
+        raise Undefined(empty)
+
+    def lowest(these: Count, those: Count) -> float:
+        if these.total == 0:
+            return 0.0
+        those = those.one_more()
+        x = float(betaincinv(these.effective, those.effective, tail(confidence)))
+        return these.scale * x / (these.scale * x + those.scale * (1 - x))
+
+    plain = all(count.step == 1 and count.total == count.squares for count in (hits, misses))
+    return Estimate(
+        hits.total / total,
+        lowest(hits, misses),
+        1 - lowest(misses, hits),
+        "clopper_pearson" if plain else "weighted_clopper_pearson",
+        trials=round(total) if plain else None,
+    )
+
+
+def beta_ends(
+    value: float, variance: float, down: float, up: float, confidence: float
+) -> tuple[float, float]:
+    """Bound a value between 0 and 1, which one more row could move `down` or `up`."""
+
+    def quantile(shift: float, level: float) -> float:
+        mean = value + shift
+        if not 0 < mean < 1:
+            return min(max(mean, 0.0), 1.0)
+        size = max(mean * (1 - mean) / (variance + shift**2) - 1, 2.0)
+        return float(betaincinv(mean * size, (1 - mean) * size, level))
+
+    return min(quantile(-down, tail(confidence)), value), max(quantile(up, 1 - tail(confidence)), value)
+
+
+def gamma_ends(
+    value: float, variance: float, down: float, up: float, confidence: float
+) -> tuple[float, float]:
+    """Bound a value that is never negative, which one more row could move `down` or `up`."""
+
+    def quantile(shift: float, level: float) -> float:
+        mean, spread = value + shift, variance + shift**2
+        if mean <= 0 or spread == 0:
+            return max(mean, 0.0)
+        return float(gammaincinv(max(mean**2 / spread, 1e-3), level)) * spread / mean
+
+    return min(quantile(-down, tail(confidence)), value), max(quantile(up, 1 - tail(confidence)), value)
+
+
+def total(count: Count, confidence: float) -> Estimate:
+    """Estimate a sum over rows whose number is itself a matter of chance."""
+    return Estimate(count.total, *gamma_ends(count.total, count.squares, 0, count.step, confidence), "gamma")
+
+
+def normal(value: float, variance: float, confidence: float, method: str) -> Estimate:
+    error = math.sqrt(variance)
+    reach = z_score(confidence) * error
+    return Estimate(value, value - reach, value + reach, method, standard_error=error)
+
+
+def difference(first: Estimate, second: Estimate, method: str = "mover") -> Estimate:
+    """Estimate first − second, for independent estimates."""
+    (low_1, value_1, high_1), (low_2, value_2, high_2) = first.ends, second.ends
+    value = value_1 - value_2
+    below, above = (
+        math.hypot(value_1 - low_1, high_2 - value_2),
+        math.hypot(high_1 - value_1, value_2 - low_2),
+    )
+    return Estimate(value, value - below, value + above, method)
+
+
+def quotient(first: Estimate, second: Estimate, zero: str) -> Estimate:
+    """Estimate first / second, for independent estimates that are never negative."""
+    (low_1, value_1, high_1), (low_2, value_2, high_2) = first.ends, second.ends
+    if value_2 == 0:
+        raise Undefined(zero)
+    value = value_1 / value_2
+    if low_2 == 0:
+        return Estimate(value, reason="The divisor could be 0, so there is no interval.")
+    if value_1 == 0:
+        return Estimate(value, 0.0, high_1 / low_2, "mover")
+    below = math.hypot(math.log(value_1 / low_1), math.log(high_2 / value_2)) if low_1 else math.inf
+    above = math.hypot(math.log(high_1 / value_1), math.log(value_2 / low_2))
+    return Estimate(
+        value, value * math.exp(-below), min(value * math.exp(min(above, 700)), high_1 / low_2), "mover"
+    )

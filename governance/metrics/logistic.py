@@ -1,0 +1,79 @@
+"""Logistic recalibration, fitted on the tally's grid."""
+
+import numpy as np
+
+from governance.metrics.counting import LOGIT, LOGIT_SQUARED, ROWS, WEIGHT, expit
+from governance.metrics.intervals import Undefined
+from governance.metrics.sums import Floats, Indexes, dot
+from governance.metrics.tally import Tally
+
+_UNSTABLE = "The regression does not settle, because the scores all but separate the classes."
+
+
+def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float]:
+    """Return the slope, or the intercept with the slope held at 1, and its variance."""
+    tally.require_both_classes()
+    if not tally.null_variance.any():
+        raise Undefined("Every score is 0 or 1, which has no finite log-odds.")
+    if slope:
+        _require_overlap(tally)
+    cells, x, weights, labels = _points(tally)
+    centre = dot(weights, x) / tally.weight
+    design = np.column_stack([np.ones(len(x)), x - centre] if slope else [np.ones(len(x))])
+    offset = np.zeros(len(x)) if slope else x
+    start = np.zeros(design.shape[1])
+    start[0] = np.log(tally.event_count.total / tally.other_count.total) - (0 if slope else centre)
+    coefficients = _newton(design, offset, weights / tally.weight, labels, start)
+    fitted = expit(design @ coefficients + offset)
+    information = weights * fitted * (1 - fitted)
+    try:
+        inverse = np.linalg.inv((design.T * information) @ design)
+    except np.linalg.LinAlgError as error:
+        raise Undefined(_UNSTABLE) from error
+    middle = (design.T * information * tally.design_factor(cells, fitted)) @ design
+    return float(coefficients[-1]), abs(float((inverse @ middle @ inverse)[-1, -1]))
+
+
+def _require_overlap(tally: Tally) -> None:
+    others = tally.ranks.others
+    none_above, none_below = not others[2:].any(), not others[:-2].any()
+    if none_above and none_below:
+        raise Undefined("All the scores are equal.")
+    if none_above or none_below:
+        raise Undefined("The scores separate the classes, so the slope has no finite value.")
+
+
+def _points(tally: Tally) -> tuple[Indexes, Floats, Floats, Floats]:
+    """Stand for each class in each cell by two points that have its mean and variance of log-odds."""
+    grid = np.concatenate([tally.event_sums.grid, tally.others.sums.grid], axis=1)
+    size = tally.grid.shape[1]
+    filled = np.flatnonzero(grid[ROWS])
+    weights = grid[WEIGHT, filled]
+    mean = grid[LOGIT, filled] / weights
+    spread = np.sqrt(np.maximum(grid[LOGIT_SQUARED, filled] / weights - mean**2, 0))
+    x = np.concatenate([mean - spread, mean + spread])
+    return np.tile(filled % size, 2), x, np.tile(weights / 2, 2), np.tile((filled < size).astype(float), 2)
+
+
+def _newton(design: Floats, offset: Floats, weights: Floats, labels: Floats, start: Floats) -> Floats:
+    def loss(coefficients: Floats) -> float:
+        return dot(weights, np.logaddexp(0, (design @ coefficients + offset) * (1 - 2 * labels)))
+
+    coefficients = start
+    for _ in range(200):
+        fitted = expit(design @ coefficients + offset)
+        try:
+            step = np.linalg.solve(
+                (design.T * (weights * fitted * (1 - fitted))) @ design,
+                design.T @ (weights * (labels - fitted)),
+            )
+        except np.linalg.LinAlgError:
+            break
+        if np.abs(step).max() < 1e-9 * (1 + np.abs(coefficients).max()):
+            return np.asarray(coefficients + step)
+        step *= min(1, 10 * (1 + np.abs(coefficients).max()) / np.abs(step).max())
+        ceiling = loss(coefficients) * (1 + 1e-12)
+        while loss(coefficients + step) > ceiling:
+            step /= 2
+        coefficients = coefficients + step
+    raise Undefined(_UNSTABLE)

@@ -1,0 +1,138 @@
+"""Two sets of scores on the same rows, tallied so that their differences keep the pairing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from governance.metrics.counting import Cuts
+from governance.metrics.influence import (
+    Influence,
+    area_under_roc,
+    average_precision,
+    other_placements,
+    variance,
+)
+from governance.metrics.sums import CellSums, Count, Floats, Indexes, dot
+from governance.metrics.tally import Events, Tally, ratio
+
+JOINT_CELLS = 512
+"""Rank cells are merged down to this many for the table of one model's cell against the other's."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """What counting a pair needs to know of one model."""
+
+    cuts: Cuts
+    placements: Floats
+    threshold: float
+
+    @classmethod
+    def of(cls, events: Events, cuts: Cuts, threshold: float) -> "Side":
+        cells = cuts.rank_cell(events.scores) // 2
+        weights = np.bincount(cells, events.weights, len(cuts.event_scores)).astype(float)
+        return cls(cuts, other_placements(weights) if len(weights) else np.zeros(1), threshold)
+
+
+def _merged(cells: Indexes, cuts: Cuts) -> Indexes:
+    """Cell 0, which lies below every event and holds most rows, stays apart."""
+    return -(-cells * (JOINT_CELLS - 1) // cuts.rank_cells)
+
+
+@dataclass
+class PairedNonEvents:
+    joint: CellSums
+    """Σw² by pair of merged cells."""
+    placement_gaps: Floats
+    """Σw², Σw²·d and Σw²·d², where d is the second model's placement minus the first's."""
+    changes: Floats
+    """Σw and Σw² of the false alerts that the second model adds, and of those that it removes."""
+
+    @classmethod
+    def count(cls, sides: tuple[Side, Side], scores: tuple[Floats, Floats], weights: Floats | None) -> Self:
+        weights = np.ones(len(scores[0])) if weights is None else weights
+        squares = weights**2
+        first, second = sides
+        cells = first.cuts.rank_cell(scores[0]), second.cuts.rank_cell(scores[1])
+        gaps = second.placements[cells[1]] - first.placements[cells[0]]
+        joint = _merged(cells[0], first.cuts) * JOINT_CELLS + _merged(cells[1], second.cuts)
+        order = np.argsort(joint)
+        before, after = scores[0] >= first.threshold, scores[1] >= second.threshold
+        return cls(
+            CellSums.from_sorted(JOINT_CELLS**2, joint[order], [squares[order]]),
+            np.array([squares.sum(), dot(squares, gaps), dot(squares, gaps**2)]),
+            np.array(
+                [[weights[rows].sum(), squares[rows].sum()] for rows in (after & ~before, before & ~after)]
+            ),
+        )
+
+    def __iadd__(self, other: "PairedNonEvents") -> Self:
+        self.joint += other.joint
+        self.placement_gaps += other.placement_gaps
+        self.changes += other.changes
+        return self
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Differences are the second model's minus the first's."""
+
+    first: Tally
+    second: Tally
+    others: PairedNonEvents
+
+    @classmethod
+    def of(cls, first: Tally, second: Tally, scores: tuple[Floats, Floats], weights: Floats | None) -> "Pair":
+        """Pair two tallies whose non-events' scores are in memory."""
+        one, two = (Side.of(tally.events, tally.cuts, tally.threshold) for tally in (first, second))
+        return cls(first, second, PairedNonEvents.count((one, two), scores, weights))
+
+    @property
+    def false_alerts_added(self) -> Count:
+        return self._changed(0)
+
+    @property
+    def false_alerts_removed(self) -> Count:
+        return self._changed(1)
+
+    @cached_property
+    def roc_auc_gain(self) -> tuple[float, float]:
+        """The gain and DeLong's variance of it."""
+        self.first.require_both_classes()
+        one, two = area_under_roc(self.first.ranks), area_under_roc(self.second.ranks)
+        gain = two.value - one.value
+        squares, gaps, gaps_squared = self.others.placement_gaps
+        from_others = (
+            max(gaps_squared - 2 * gain * gaps + gain**2 * squares, 0) / self.first.other_count.total**2
+        )
+        return gain, variance(self.first, self._from_events(one, two), float(from_others))
+
+    @cached_property
+    def pr_auc_gain(self) -> tuple[float, float]:
+        """The gain and its variance."""
+        self.first.require_both_classes()
+        one, two = average_precision(self.first.ranks), average_precision(self.second.ranks)
+        gaps = _merged_influence(self.second, two) - _merged_influence(self.first, one)[:, None]
+        from_others = self.others.joint.weigh(gaps.ravel() ** 2)
+        return two.value - one.value, variance(self.first, self._from_events(one, two), from_others)
+
+    def _changed(self, direction: int) -> Count:
+        total, squares = self.others.changes[direction].tolist()
+        return Count(total, squares, self.first.other_count.step)
+
+    def _from_events(self, one: Influence, two: Influence) -> float:
+        first, second = (
+            tally.cuts.rank_cell(tally.events.scores) // 2 for tally in (self.first, self.second)
+        )
+        gaps = self.first.event_weights * (two.of_events[second] - one.of_events[first])
+        return dot(gaps, gaps)
+
+
+def _merged_influence(tally: Tally, influence: Influence) -> Floats:
+    cells, squares = _merged(np.arange(tally.cuts.rank_cells), tally.cuts), tally.ranks.other_squares
+    top, bottom = (
+        np.bincount(cells, values, JOINT_CELLS) for values in (squares * influence.of_others, squares)
+    )
+    return ratio(top.astype(float), bottom.astype(float))

@@ -1,0 +1,73 @@
+"""How well the scores rank events above non-events, at any threshold."""
+
+import math
+
+import numpy as np
+
+from governance.metrics.influence import area_under_roc, average_precision, event_placements, own_variance
+from governance.metrics.intervals import Estimate, beta_ends, difference, rate, tail
+from governance.metrics.registry import metric
+from governance.metrics.sums import Count, dot
+from governance.metrics.tally import NO_ROWS, Tally
+
+
+@metric("PR-AUC", "number", "higher", bounds=(0, 1), main=True)
+def pr_auc(tally: Tally, confidence: float) -> Estimate:
+    """Average precision: the area under the precision-recall steps, with tied scores as one step."""
+    tally.require_both_classes()
+    ranks, events = tally.ranks, tally.event_count
+    influence = average_precision(ranks)
+    value, variance = influence.value, own_variance(tally, influence)
+    share = 1 / (events.effective + 1)
+    # When non-events were sampled, the few that outrank events are easily missed altogether.
+    unseen = max(tally.other_count.step - events.step, 0) * ranks.caught / events.total
+    diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
+    down = max(value * share, value - diluted)
+    ends = beta_ends(value, variance, down, (1 - value) * share, confidence)
+    return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
+
+
+@metric("ROC-AUC", "number", "higher", bounds=(0, 1), main=True)
+def roc_auc(tally: Tally, confidence: float) -> Estimate:
+    """The chance that an event scores above a non-event, with ties as half."""
+    tally.require_both_classes()
+    influence = area_under_roc(tally.ranks)
+    value, variance = influence.value, own_variance(tally, influence)
+    size = min(tally.event_count.effective, tally.other_count.effective)
+    placements = event_placements(tally.ranks)
+    # The extra event is ranked as badly as the worst one seen, and no better than the sample's size can
+    # vouch for: this is the share that `size` rows without a single fault fail to rule out.
+    unproven = 1 - tail(confidence) ** (1 / size)
+    down = max(value - float(placements[0]), unproven) / (size + 1)
+    up = max(float(placements[-1]) - value, min(unproven, 1 - value)) / (size + 1)
+    ends = beta_ends(value, variance, down, up, confidence)
+    return Estimate(value, *ends, "delong_beta", standard_error=math.sqrt(variance))
+
+
+@metric("KS", "number", "higher", bounds=(0, 1))
+def ks(tally: Tally, confidence: float) -> Estimate:
+    """The largest gap between the events' and the non-events' cumulative shares (Kolmogorov–Smirnov)."""
+    tally.require_both_classes()
+    ranks, events, others = tally.ranks, tally.event_count, tally.other_count
+    # The gap is largest just below or just above an event's score.
+    caught = np.concatenate([ranks.caught, ranks.caught - ranks.events]) / events.total
+    raised = np.concatenate([ranks.raised, ranks.raised - ranks.others[1::2]]) / others.total
+    best = int(np.argmax(np.abs(caught - raised)))
+    shares = [
+        share_of(float(caught[best]), events, confidence),
+        share_of(float(raised[best]), others, confidence),
+    ]
+    lower, higher = sorted(shares, key=lambda share: share.ends[1])
+    _, value, high = difference(higher, lower).ends
+    reach = math.sqrt(-math.log(tail(confidence)) / 2 * (1 / events.effective + 1 / others.effective))
+    return Estimate(value, value - reach, high, "ks_bound")
+
+
+def share_of(share: float, whole: Count, confidence: float) -> Estimate:
+    """Estimate a share of a class, taking its rows as typical of the class's weights."""
+
+    def part(fraction: float) -> Count:
+        fraction = min(max(fraction, 0.0), 1.0)
+        return Count(whole.total * fraction, whole.squares * fraction, whole.step)
+
+    return rate(part(share), part(1 - share), confidence, NO_ROWS)

@@ -1,0 +1,43 @@
+"""What drives the model, and how it copes with noisy or missing features. All on a seeded sample."""
+
+from governance.metrics.challenger import changed_events, pr_auc_gain
+from governance.metrics.intervals import Estimate, Undefined, rate
+from governance.metrics.paired import Pair
+from governance.metrics.registry import metric
+from governance.metrics.subject import Probes
+from governance.metrics.sums import Count
+
+
+@metric("Permutation importance", "number", "neither", bounds=(-1, 1), per_feature=True)
+def importance(probes: Probes, confidence: float) -> dict[str, Estimate]:
+    """The drop in PR-AUC when a feature takes another row's value. By default, the largest."""
+    return {name: pr_auc_gain(pair, confidence).negated() for name, pair in probes.permuted.items()}
+
+
+@metric("Drop with a feature missing", "number", "lower", bounds=(-1, 1), per_feature=True)
+def missing_feature_drop(probes: Probes, confidence: float) -> dict[str, Estimate]:
+    """The drop in PR-AUC when a feature is missing on every row, if the model allows that. By default, the largest."""
+    return {name: pr_auc_gain(pair, confidence).negated() for name, pair in probes.blanked.items()}
+
+
+def _noisy(probes: Probes) -> Pair:
+    if probes.noisy is None:
+        raise Undefined("The model has no continuous feature to add noise to.")
+    return probes.noisy
+
+
+@metric("Drop under noise", "number", "lower", bounds=(-1, 1))
+def noise_drop(probes: Probes, confidence: float) -> Estimate:
+    """The drop in PR-AUC when noise is added to every continuous feature."""
+    return pr_auc_gain(_noisy(probes), confidence).negated()
+
+
+@metric("Alerts changed by noise", "share", "lower")
+def noise_alert_change(probes: Probes, confidence: float) -> Estimate:
+    """Of the rows that are alerts with or without the noise, the share that are not alerts both times."""
+    pair = _noisy(probes)
+    gained, lost = changed_events(pair)
+    dropped, alerts = lost + pair.false_alerts_removed, pair.first.confusion.alerts
+    kept = Count(max(alerts.total - dropped.total, 0), max(alerts.squares - dropped.squares, 0), alerts.step)
+    changed = dropped + gained + pair.false_alerts_added
+    return rate(changed, kept if kept.squares else Count(0, 0, kept.step), confidence, "There are no alerts.")

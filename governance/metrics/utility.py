@@ -1,0 +1,78 @@
+"""What the alerts are worth in money."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from governance.metrics.intervals import Estimate, Undefined, difference, quotient, rate, total
+from governance.metrics.registry import ANY_SIGN, metric
+from governance.metrics.sums import Count, Floats, dot
+from governance.metrics.tally import NO_EVENTS, Tally
+from governance.record import Costs
+
+
+def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
+    """Return what an alert on each event is worth, weight included."""
+    return tally.event_weights * (costs.recovery_rate * amounts - costs.true_alert)
+
+
+def summed(values: Floats, chosen: NDArray[np.bool_]) -> Count:
+    """Sum the positive values of the chosen events. One more could be as large as a typical large one."""
+    positive = np.maximum(values, 0)
+    whole = float(positive.sum())
+    return Count.of(positive[chosen], dot(positive, positive) / whole if whole else 0.0)
+
+
+def balance(gains: Count, losses: Count, confidence: float) -> Estimate:
+    return difference(total(gains, confidence), total(losses, confidence), "gamma_difference")
+
+
+def _amounts(tally: Tally, amounts: Floats) -> tuple[Count, Count]:
+    """Return the caught and the missed amount."""
+    if not tally.event_rows:
+        raise Undefined(NO_EVENTS)
+    values = tally.event_weights * amounts
+    return summed(values, tally.alerted), summed(values, ~tally.alerted)
+
+
+@metric("Net utility", "money", "higher", bounds=ANY_SIGN, main=True)
+def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
+    """The gain over having no model: the amount recovered from caught events, less the cost of all alerts."""
+    tally.require_both_classes()
+    values = event_values(tally, amounts, costs)
+    losses = summed(-values, tally.alerted) + tally.confusion.false_positives.times(costs.false_alert)
+    return balance(summed(values, tally.alerted), losses, confidence)
+
+
+@metric("Caught amount", "money", "higher")
+def caught_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
+    """The total amount of the events that are alerts."""
+    return total(_amounts(tally, amounts)[0], confidence)
+
+
+@metric("Missed amount", "money", "lower")
+def missed_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
+    """The total amount of the events that are not alerts."""
+    return total(_amounts(tally, amounts)[1], confidence)
+
+
+@metric("Amount-weighted recall", "share", "higher")
+def amount_recall(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
+    """The share of the events' total amount that is caught."""
+    return rate(*_amounts(tally, amounts), confidence, "The events' amounts are all 0.")
+
+
+@metric("Break-even cost of a false alert", "money", "higher", bounds=ANY_SIGN)
+def break_even_cost(tally: Tally, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
+    """The cost of a false alert at which net utility would be 0."""
+    tally.require_both_classes()
+    false_alerts = tally.confusion.false_positives
+    if not false_alerts.total:
+        raise Undefined("There are no false alerts, so no cost of one would cancel the gain.")
+    values = event_values(tally, amounts, costs)
+    gain = balance(summed(values, tally.alerted), summed(-values, tally.alerted), confidence)
+    if gain.ends[0] < 0:
+        return Estimate(
+            gain.ends[1] / false_alerts.total,
+            reason="The alerts may lose money even if false ones were free, so there is no interval.",
+        )
+    return quotient(gain, total(false_alerts, confidence), "There are no false alerts.")

@@ -1,0 +1,202 @@
+"""The policy file."""
+
+import math
+from datetime import date
+from itertools import combinations
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from governance import yamlfile
+from governance.errors import InputError, suggest
+from governance.metrics import REGISTRY
+from governance.record import Parameters
+from governance.resources import shipped
+from governance.yamlfile import Document, Section, Text
+
+SEGMENT_MIN_EVENTS = 20
+MAX_REQUIREMENTS = 1000
+BUILT_IN = "built-in:"
+
+
+class SegmentChoice(Section):
+    column: Text
+    """A column of holdout.segments, holdout.time or fairness.attribute."""
+    value: Text | None = None
+    """One value, band or period; null is the rows with none. Leave the key out to mean each of them."""
+
+    @property
+    def each(self) -> bool:
+        return "value" not in self.model_fields_set
+
+
+def _spelled_out(value: object) -> object:
+    return {"column": value} if isinstance(value, str) else value
+
+
+class Requirement(Section):
+    id: Text
+    """A name of your choice, unique in the policy."""
+    metric: str = Field(json_schema_extra={"enum": [*REGISTRY]})
+    """See `governance metrics`."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """The metric's own settings."""
+    at_least: float | None = None
+    """The least value that passes. Shares run from 0 to 1."""
+    at_most: float | None = None
+    """The greatest value that passes."""
+    evidence: Literal["estimate", "interval"] = "estimate"
+    """Whether the value, or its whole interval, must meet the limits."""
+    severity: Literal["blocking", "advisory"] = "blocking"
+    """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
+    min_events: int | None = Field(None, ge=0)
+    """With fewer events the finding is inconclusive. Default: 0, or 20 for a segment."""
+    segment: Annotated[
+        SegmentChoice | None, BeforeValidator(_spelled_out, json_schema_input_type=str | SegmentChoice)
+    ] = None
+    """A column, to hold for each of its values; or a column and one value."""
+    rationale: Text | None = None
+    """Printed in the report beside the finding."""
+
+    @property
+    def least_events(self) -> int:
+        if self.min_events is not None:
+            return self.min_events
+        return SEGMENT_MIN_EVENTS if self.segment or REGISTRY[self.metric].scope == "groups" else 0
+
+    @field_validator("at_least", "at_most", "min_events", "segment", mode="before")
+    @classmethod
+    def _not_blank(cls, value: object) -> object:
+        if value is None:
+            raise ValueError(
+                "has no value, which would switch it off unnoticed. Give it one, or remove the key."
+            )
+        return value
+
+    @field_validator("id")
+    @classmethod
+    def _not_reserved(cls, name: str) -> str:
+        if name.startswith(BUILT_IN):
+            raise ValueError(f"ids that start with '{BUILT_IN}' are reserved. Choose another.")
+        return name
+
+    @field_validator("metric")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in REGISTRY:
+            raise ValueError(f"unknown metric '{name}'. {suggest(name, REGISTRY)} See `governance metrics`.")
+        return name
+
+    @field_validator("parameters")
+    @classmethod
+    def _typed(cls, given: dict[str, Any], info: ValidationInfo) -> Parameters:
+        """Convert the parameters, and keep those that differ from the defaults."""
+        if "metric" not in info.data:
+            return given
+        metric = REGISTRY[info.data["metric"]]
+        try:
+            return metric.parameter_model.model_validate(given).model_dump(exclude_defaults=True)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ValueError(
+                f"{fault['loc'][0]}: {yamlfile.explain(fault, metric.parameter_model)}"
+            ) from error
+
+    @field_validator("at_least", "at_most")
+    @classmethod
+    def _in_range(cls, limit: float, info: ValidationInfo) -> float:
+        if "metric" in info.data:
+            low, high = REGISTRY[info.data["metric"]].bounds
+            if not low <= limit <= high:
+                span = f"is never below {low:g}" if high == math.inf else f"runs from {low:g} to {high:g}"
+                hint = f"For {limit:g}%, write {limit / 100:g}." if 1 < limit <= 100 else "Correct the limit."
+                raise ValueError(f"{limit:g} is out of range: {info.data['metric']} {span}. {hint}")
+        return limit
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        metric = REGISTRY[self.metric]
+        if self.at_least is None and self.at_most is None:
+            raise ValueError(f"'{self.id}' has no limit. Add at_least, at_most or both.")
+        low, high = self.allowed
+        if low > high:
+            raise ValueError(f"nothing could meet '{self.id}': at_least is above at_most. Swap them.")
+        if low == high and self.evidence == "interval":
+            raise ValueError(
+                f"nothing could meet '{self.id}': no interval fits on the one value {low:g}. "
+                "Widen the limits, or use evidence: estimate."
+            )
+        if self.segment and metric.scope == "whole":
+            raise ValueError(f"{self.metric} is about the whole holdout. Remove 'segment' from '{self.id}'.")
+        return self
+
+    @property
+    def allowed(self) -> tuple[float, float]:
+        """The range of values that pass."""
+        low, high = REGISTRY[self.metric].bounds
+        return low if self.at_least is None else self.at_least, high if self.at_most is None else self.at_most
+
+
+class Policy(Section):
+    name: Text | None = None
+    """Default: the file's name."""
+    version: Text | None = None
+    """Kept as typed."""
+    description: Text | None = None
+    """Printed in the report."""
+    approver: Text | None = None
+    """Who set these limits."""
+    approved_on: date | None = None
+    """When. A hash cannot show that the limits came before the results, so the report prints this."""
+    confidence: float = Field(0.95, ge=0.5, le=0.99999)
+    """The level of every interval. Intervals are two-sided."""
+    requirements: tuple[Requirement, ...] = Field(max_length=MAX_REQUIREMENTS)
+    """The rules. At least one must be blocking."""
+
+
+def ready_policies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("policies").glob("*.yaml"))}
+
+
+def locate_policy(name: str, base: Path) -> Path:
+    """Find a file, or else a ready policy."""
+    if (base / name).is_file():
+        return base / name
+    ready = ready_policies()
+    if name not in ready:
+        raise InputError(
+            f"{base / name}: there is no such policy file. Check the path, or name a ready policy. "
+            + suggest(name, ready)
+        )
+    return ready[name]
+
+
+def load_policy(path: Path) -> Document[Policy]:
+    document = yamlfile.load(path, Policy)
+    requirements = list(enumerate(document.content.requirements))
+    faults = []
+    if not any(one.severity == "blocking" for _, one in requirements):
+        place = document.source.locate(("requirements",))
+        faults.append(
+            f"{place}: none is blocking, so every model would be released. Make at least one blocking."
+        )
+    for (_, first), (index, second) in combinations(requirements, 2):
+        if first.id == second.id:
+            place = document.source.locate(("requirements", index, "id"))
+            faults.append(f"{place}: the id '{second.id}' is repeated. Give each requirement its own.")
+        elif _contradict(first, second):
+            place = document.source.locate(("requirements", index))
+            faults.append(f"{place}: nothing could meet both '{first.id}' and '{second.id}'. Correct one.")
+    if faults:
+        raise InputError("\n".join(dict.fromkeys(faults)))
+    return document
+
+
+def _contradict(first: Requirement, second: Requirement) -> bool:
+    def subject(one: Requirement) -> tuple[object, ...]:
+        return one.metric, one.parameters, one.segment, one.segment and one.segment.each, one.severity
+
+    if first.severity != "blocking" or subject(first) != subject(second):
+        return False
+    return max(first.allowed[0], second.allowed[0]) > min(first.allowed[1], second.allowed[1])

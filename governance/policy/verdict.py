@@ -1,0 +1,56 @@
+"""One measurement against one pair of limits."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Literal
+
+from governance.metrics.intervals import rate
+from governance.metrics.sums import Count
+from governance.record import Measurement, Outcome
+
+MOST_GROWTH = 10_000
+"""An estimate that would need more than this many times the events is taken to sit on its limit."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    at_least: float | None
+    at_most: float | None
+
+    def outcome(self, low: float | None, high: float | None) -> Outcome:
+        """Judge a range of unrounded values. The limit itself passes."""
+        if low is None or high is None:
+            return "inconclusive"
+        least = -math.inf if self.at_least is None else self.at_least
+        most = math.inf if self.at_most is None else self.at_most
+        if least <= low and high <= most:
+            return "pass"
+        return "fail" if high < least or low > most else "inconclusive"
+
+    def judge(self, measurement: Measurement, evidence: Literal["estimate", "interval"]) -> Outcome:
+        if evidence == "estimate" or measurement.value is None:
+            return self.outcome(measurement.value, measurement.value)
+        return self.outcome(measurement.low, measurement.high)
+
+
+def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float) -> float | None:
+    """Return how many times more data would take the interval off the limits, if the estimate held."""
+    value, low, high, trials = measurement.value, measurement.low, measurement.high, measurement.trials
+    if value is None or low is None or high is None:
+        return None
+
+    def settled(percent: int) -> bool:
+        growth = percent / 100
+        if trials:
+            hits, misses = value * trials * growth, (1 - value) * trials * growth
+            found = rate(Count(hits, hits, 1), Count(misses, misses, 1), confidence, "")
+            return limits.outcome(found.low, found.high) != "inconclusive"
+        shrink = math.sqrt(growth)
+        return (
+            limits.outcome(value - (value - low) / shrink, value + (high - value) / shrink) != "inconclusive"
+        )
+
+    candidates = range(100, 100 * MOST_GROWTH)
+    first = bisect_left(candidates, True, key=settled)
+    return candidates[first] / 100 if first < len(candidates) else None
