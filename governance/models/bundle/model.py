@@ -1,0 +1,107 @@
+"""Load a bundle, check it against its reference rows, and score with it."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError
+
+from governance.models.base import Model, Scores, ViewName
+from governance.models.bundle.documents import Ensemble, ReferenceRows, as_frame
+from governance.models.bundle.encoding import Encoder
+from governance.models.bundle.folder import ENSEMBLE, MANIFEST, REFERENCE, damaged, read_files
+from governance.models.bundle.members import MEMBERS, MemberName, Scorer
+from governance.models.bundle.stack import Margins
+from governance.models.calibration import probability
+
+T = TypeVar("T")
+
+_MEMBER_TOLERANCE = 1e-4
+"""Relative and absolute, on log-odds. It allows for sums of 32-bit floats that are taken in another order."""
+_STACK_TOLERANCE = 1e-9
+_UNREADABLE = (ValueError, TypeError, LookupError, SafetensorError, pl.exceptions.PolarsError)
+
+
+class Bundle(Model):
+    kind = "bundle"
+    libraries = ("numpy", "safetensors", "xgboost")
+
+    def __init__(self, ensemble: Ensemble, members: Mapping[MemberName, Scorer], *, refuse_unseen: bool):
+        self.features = tuple(feature.need(refuse_unseen=refuse_unseen) for feature in ensemble.features)
+        self.threshold = ensemble.threshold
+        self.training = ensemble.training
+        self._encoder = Encoder(ensemble.features)
+        self._members = members
+        self._stack = ensemble.stack
+
+    def predict(self, rows: pl.DataFrame) -> Scores:
+        return probability(self._stack.margins(self.member_margins(rows)))
+
+    def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
+        members = self.member_margins(rows)
+        return probability(self._stack.margins(members)), self._stack.views(members)
+
+    def set_threads(self, threads: int) -> None:
+        for member in self._members.values():
+            member.set_threads(threads)
+
+    def member_margins(self, rows: pl.DataFrame) -> Margins:
+        if rows.is_empty():
+            return {name: np.empty(0) for name in self._members}
+        matrix = self._encoder.encode(rows)
+        return {name: member.margins(matrix) for name, member in self._members.items()}
+
+
+def load_bundle(folder: Path, *, unseen_categories: Literal["refuse", "missing"] = "refuse") -> Model:
+    """Return the bundle's model, or refuse if it is not as it was when it was trained."""
+    return assemble(read_files(folder), folder, refuse_unseen=unseen_categories == "refuse")
+
+
+def assemble(files: Mapping[str, bytes], folder: Path, *, refuse_unseen: bool = True) -> Bundle:
+    """Build the model from its files' bytes, and check it. `folder` is only for messages."""
+
+    def parse(name: str, reader: Callable[[bytes], T]) -> T:
+        if name not in files:
+            raise damaged(folder, f"{MANIFEST} does not list {name}")
+        try:
+            return reader(files[name])
+        except _UNREADABLE as error:
+            raise damaged(folder, f"{name} does not hold what it should") from error
+
+    ensemble = parse(ENSEMBLE, Ensemble.model_validate_json)
+    reference = parse(REFERENCE, ReferenceRows.model_validate_json)
+    names = ensemble.stack.meta_model.weights
+    members = {name: parse(MEMBERS[name].file, MEMBERS[name].load) for name in names}
+    bundle = Bundle(ensemble, members, refuse_unseen=refuse_unseen)
+    try:
+        fault = _disagreement(bundle, ensemble, reference)
+    except _UNREADABLE as error:
+        raise damaged(folder, f"the reference rows in {REFERENCE} cannot be scored") from error
+    if fault:
+        raise damaged(folder, fault)
+    return bundle
+
+
+def _disagreement(bundle: Bundle, ensemble: Ensemble, reference: ReferenceRows) -> str | None:
+    expected = {name: np.array(margins) for name, margins in reference.member_margins.items()}
+    rows = as_frame(reference.rows, ensemble.features)
+    # A single row takes another path through the code, so check that too.
+    together, alone = bundle.member_margins(rows), bundle.member_margins(rows.head(1))
+    for name in together:
+        found = np.append(together[name], alone[name])
+        if not _close(found, np.append(expected[name], expected[name][0]), _MEMBER_TOLERANCE):
+            return (
+                f"{MEMBERS[name].file} no longer reproduces the scores of the reference rows "
+                f"({ENSEMBLE} lists the library versions that it was trained with)"
+            )
+    if not _close(ensemble.stack.margins(expected), np.array(reference.final_margins), _STACK_TOLERANCE):
+        return f"the calibration in {ENSEMBLE} no longer reproduces the scores of the reference rows"
+    if ensemble.threshold != reference.threshold:
+        return f"the threshold in {ENSEMBLE} is not the one in {REFERENCE}"
+    return None
+
+
+def _close(found: Scores, expected: Scores, tolerance: float) -> bool:
+    return found.shape == expected.shape and np.allclose(found, expected, rtol=tolerance, atol=tolerance)

@@ -1,0 +1,89 @@
+"""Decide what each column is to the model, and refuse those that would mislead it."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from governance.formatting import printable
+from governance.models.bundle.encoding import Feature
+
+MOST_CATEGORIES = 1000
+MOST_INDICATORS = 50
+LEAST_CATEGORY_ROWS = 10
+
+_ID_NAME = re.compile(r"(^|[\W_])(id|Id|ID)$|[a-z](Id|ID)$|^index$|^Unnamed: \d+$")
+_LEAST_ID_VALUES = 30
+
+
+def objection(column: pl.Series, *, declared: bool) -> str | None:
+    """Return why a column should not be a feature, and the remedy. `declared`: the config gives its kind."""
+    values = column.drop_nulls()
+    name = f"column '{printable(column.name)}'"
+    if values.dtype.is_numeric():
+        if not declared and _is_numeric_id(values):
+            return (
+                f"{name} looks like an identifier, which says nothing about new rows. Add it to "
+                "data.exclude. If it is a quantity, add it to data.numbers; if a code, to data.categories."
+            )
+        return None
+    if values.dtype not in (pl.String, pl.Boolean, pl.Null):
+        return (
+            f"{name} holds values of type {values.dtype.base_type()}, and a model reads only numbers and "
+            "categories. Add it to data.exclude, or derive a number from it, such as an age in days."
+        )
+    values = values.cast(pl.String)
+    if not declared and _is_spoilt_number(values):
+        return (
+            f"{name} holds numbers mixed with text. If the text marks a missing value, list it in "
+            "data.missing. Add the column to data.numbers to see those rows, or to data.categories "
+            "if its values are codes."
+        )
+    distinct = values.n_unique()
+    if distinct > MOST_CATEGORIES or (distinct >= _LEAST_ID_VALUES and distinct > len(values) / 2):
+        return (
+            f"{name} has {distinct:,} different values in {len(values):,} rows, so it looks like an "
+            f"identifier, a date or free text. A category may have up to {MOST_CATEGORIES:,} values, and they "
+            "must repeat. Add it to data.exclude, or group its values."
+        )
+    return None
+
+
+def describe(column: pl.Series) -> Feature:
+    if column.dtype.is_numeric():
+        return Feature(name=column.name, kind="number")
+    counts = column.drop_nulls().rename("value").value_counts(name="rows")
+    ranked = counts.sort("rows", "value", descending=[True, False])
+    common = min(int((ranked["rows"] >= LEAST_CATEGORY_ROWS).sum()), MOST_INDICATORS)
+    names = ranked["value"].to_list()
+    return Feature(
+        name=column.name,
+        kind="category",
+        categories=tuple(sorted(names[:common])),
+        pooled=tuple(sorted(names[common:])),
+    )
+
+
+def _is_numeric_id(values: pl.Series) -> bool:
+    """Whole numbers that are named as an identifier, or that hardly repeat and are sorted or crowded."""
+    numbers = values.cast(pl.Float64).to_numpy()
+    distinct = values.n_unique()
+    if distinct < _LEAST_ID_VALUES or (numbers % 1).any():
+        return False
+    if _ID_NAME.search(values.name):
+        return True
+    repeats = len(numbers) - distinct
+    if repeats > len(numbers) / 10:
+        return False
+    low, high = np.quantile(numbers, [0.25, 0.75])
+    # A quantity would repeat about this often by chance, in the middle half of its values alone.
+    chance_repeats = (len(numbers) / 2) ** 2 / 2 / (high - low + 1)
+    crowded = chance_repeats > 20 + 2 * repeats or np.ptp(numbers) < 2 * distinct
+    return bool(crowded or values.is_sorted() or values.is_sorted(descending=True))
+
+
+def _is_spoilt_number(values: pl.Series) -> bool:
+    """Most of the different values are numbers, but not all."""
+    distinct = values.unique()
+    words = distinct.str.strip_chars().cast(pl.Float64, strict=False).null_count()
+    return 0 < words <= len(distinct) / 5

@@ -1,0 +1,19 @@
+"""What every trained member offers."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from governance.models.base import Scores
+from governance.models.bundle.encoding import Matrix
+
+Labels = NDArray[np.bool_]
+
+
+class Fitted(Protocol):
+    def margins(self, matrix: Matrix) -> Scores:
+        """Return each row's log-odds, as the training library gives them."""
+
+    def stored(self) -> bytes:
+        """Return the member's file in a bundle."""

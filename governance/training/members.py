@@ -1,0 +1,104 @@
+"""Fit every member on each fold's complement, and on all rows."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from governance.models.base import Scores
+from governance.models.bundle.encoding import Matrix
+from governance.models.bundle.members import MEMBERS, MemberName
+from governance.progress import Progress, silent
+from governance.training.fitted import Fitted, Labels
+from governance.training.folds import Indices, downsample
+from governance.training.parameters import NetworkParameters, Parameters, XGBoostParameters
+
+_STEP = "Training the members"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    matrix: Matrix
+    labels: Labels
+    fold: Indices
+    negative_sampling_rate: float
+    seed: int
+
+    def fit(self, name: MemberName, parameters: Parameters, *, without: int | None = None) -> Fitted:
+        """Fit one member. Each fit draws its own non-events, so that together they see more of them."""
+        stream = [self.seed, list(MEMBERS).index(name), 0 if without is None else without + 1]
+        random = np.random.default_rng(stream)
+        rows = np.arange(len(self.fold)) if without is None else np.flatnonzero(self.fold != without)
+        rows = downsample(rows, self.labels, self.negative_sampling_rate, random)
+        return _fit(parameters, self.matrix[rows], self.labels[rows], int(random.integers(2**31)))
+
+
+@dataclass(frozen=True)
+class Trained:
+    members: dict[MemberName, Fitted]
+    out_of_fold: dict[MemberName, Scores]
+
+
+def train_members(
+    experiment: Experiment,
+    members: Mapping[MemberName, Parameters],
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Run the fits side by side, each on one thread, so that the number of threads alters no result."""
+    out_of_fold = {name: np.empty(len(experiment.fold)) for name in members}
+
+    def score_fold(name: MemberName, fold: int) -> None:
+        rows = experiment.fold == fold
+        fitted = experiment.fit(name, members[name], without=fold)
+        out_of_fold[name][rows] = fitted.margins(experiment.matrix[rows])
+
+    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    try:
+        whole = {name: pool.submit(experiment.fit, name, members[name]) for name in members}
+        folds = np.unique(experiment.fold).tolist()
+        jobs: list[Future[Any]] = [pool.submit(score_fold, name, fold) for fold in folds for name in members]
+        jobs += whole.values()
+        progress(_STEP, 0, len(jobs))
+        for done, job in enumerate(as_completed(jobs), 1):
+            job.result()
+            progress(_STEP, done, len(jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Trained({name: job.result() for name, job in whole.items()}, out_of_fold)
+
+
+@contextmanager
+def single_threaded(*, with_torch: bool) -> Iterator[None]:
+    """Load the libraries, which is not safe on several threads at once, and hold each to one thread."""
+    import sklearn.ensemble  # noqa: F401
+    import xgboost  # noqa: F401
+
+    with ExitStack() as stack:
+        if with_torch:
+            import torch
+
+            torch.optim.AdamW([torch.zeros(1)])  # The first optimiser imports much more of torch.
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        stack.enter_context(threadpool_limits(1))
+        yield
+
+
+def _fit(parameters: Parameters, matrix: Matrix, labels: Labels, seed: int) -> Fitted:
+    if isinstance(parameters, XGBoostParameters):
+        from governance.training.boosting import FittedBoosting
+
+        return FittedBoosting(parameters, matrix, labels, seed)
+    if isinstance(parameters, NetworkParameters):
+        from governance.training.network import FittedNetwork
+
+        return FittedNetwork(parameters, matrix, labels, seed)
+    from governance.training.forest import FittedForest
+
+    return FittedForest(parameters, matrix, labels, seed)

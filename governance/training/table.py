@@ -1,0 +1,86 @@
+"""Read the training table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from governance.columns import Kind, Need
+from governance.digests import Watched
+from governance.errors import InputError, suggest
+from governance.formatting import printable
+from governance.holdout import Reader, Table, open_table
+from governance.models.base import Scores
+from governance.models.bundle.encoding import Feature
+from governance.plan import HoldoutSpec
+from governance.training.config import TrainingData
+from governance.training.features import describe, objection
+from governance.training.fitted import Labels
+from governance.yamlfile import Source
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    frame: pl.DataFrame
+    features: tuple[Feature, ...]
+    labels: Labels
+    amounts: Scores | None
+    event_label: str | None
+    sha256: str
+
+
+def read_table(path: Path, data: TrainingData, source: Source) -> TrainingTable:
+    table = open_table(path, data, section="data")
+    watched = Watched(path)
+    spec = HoldoutSpec(positive=data.positive)
+    roles = {"label": Need(data.label, "label", nullable=False, asked_by="data.label")}
+    if data.amount:
+        roles["amount"] = Need(data.amount, "amount", asked_by="data.amount")
+    kinds = _kinds(table, data, source)
+    needs = {_alias(name): Need(name, kind, asked_by="training") for name, kind in kinds.items()}
+    read, facts = Reader(table, roles | needs, spec).read_all()
+    columns = [read.get_column(_alias(name)).rename(name) for name in kinds]
+
+    if faults := [fault for c in columns if (fault := objection(c, declared=kinds[c.name] != "any"))]:
+        raise InputError("\n".join(f"{path}: {fault}" for fault in faults))
+    varying = {column.name: column for column in columns if column.n_unique() > 1}
+    if not varying:
+        raise InputError(
+            f"{path}: has no column that varies, beside the label and data.exclude. Add features."
+        )
+
+    # Read categories again as scoring will ask for them, so that both spell each value in the same way.
+    if text := {name: Need(name, "category") for name, c in varying.items() if not c.dtype.is_numeric()}:
+        varying |= Reader(table, text, HoldoutSpec()).read_all()[0].to_dict()
+    return TrainingTable(
+        frame=pl.DataFrame({n: c.cast(pl.String if n in text else pl.Float64) for n, c in varying.items()}),
+        features=tuple(map(describe, varying.values())),
+        labels=read.get_column("label").to_numpy(),
+        amounts=read.get_column("amount").to_numpy() if data.amount else None,
+        event_label=facts.event_label,
+        sha256=watched.confirm().sha256,
+    )
+
+
+def _alias(column: str) -> str:
+    return f"feature:{column}"
+
+
+def _kinds(table: Table, data: TrainingData, source: Source) -> dict[str, Kind]:
+    """Return the candidate features, in the table's order, with the kind that the config gives each."""
+    named = [("label", 0, data.label)]
+    for key in ("exclude", "categories", "numbers"):
+        named += [(key, place, name) for place, name in enumerate(getattr(data, key))]
+    listed_in: dict[str, str] = {}
+    faults = []
+    for key, place, name in named:
+        where = source.locate(("data", key) if key == "label" else ("data", key, place))
+        column = table.find(name)
+        if column is None:
+            faults.append(f"{where}: the table has no column '{name}'. {suggest(name, table.columns)}")
+        elif (first := listed_in.setdefault(column, key)) != key and (first, key) != ("label", "exclude"):
+            faults.append(f"{where}: '{name}' is also in data.{first}. Name it once.")
+    if faults:
+        raise InputError(printable("\n".join(faults)))
+    kinds: dict[str | None, Kind] = {None: "any", "categories": "category", "numbers": "number"}
+    return {name: kinds[listed_in.get(name)] for name in table.columns if listed_in.get(name) in kinds}

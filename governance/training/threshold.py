@@ -1,0 +1,54 @@
+"""Choose the threshold from out-of-fold scores."""
+
+import numpy as np
+
+from governance.models.base import Scores
+from governance.record import Costs
+from governance.training.fitted import Labels
+
+F1_RULE = "the best out-of-fold F1"
+UTILITY_RULE = (
+    "the best out-of-fold net utility: the median choice of 201 resamples, "
+    "with the largest tenth of the events' amounts spread over all events"
+)
+_RESAMPLES = 201
+_CAP = 0.9
+
+
+def best_f1(scores: Scores, labels: Labels) -> float:
+    cuts = _candidates(scores, labels)
+    caught, alerts = (len(part) - np.searchsorted(np.sort(part), cuts) for part in (scores[labels], scores))
+    return _with_room(cuts[np.argmax(2 * caught / (alerts + labels.sum()))], scores)
+
+
+def best_utility(scores: Scores, labels: Labels, amounts: Scores, costs: Costs, seed: int) -> float:
+    """Maximise net utility in a way that neither one large amount nor one lucky run of events decides."""
+    cuts = _candidates(scores, labels)
+    cell = np.searchsorted(cuts, scores, side="right") - 1
+    gains = costs.recovery_rate * _levelled(amounts[labels]) - costs.true_alert
+    event_cells = cell[labels]
+    non_events = np.bincount(cell[~labels & (cell >= 0)], minlength=len(cuts))
+    random = np.random.default_rng(seed)
+    choices = []
+    for _ in range(_RESAMPLES):
+        gained = np.bincount(event_cells, gains * random.poisson(size=len(gains)), len(cuts))
+        from_the_top = np.cumsum((gained - costs.false_alert * random.poisson(non_events))[::-1])
+        choices.append(cuts[::-1][np.argmax(from_the_top)])
+    return _with_room(float(np.median(choices)), scores)
+
+
+def _candidates(scores: Scores, labels: Labels) -> Scores:
+    """Only an event's score can be best: any lower cut short of the next event just adds false alerts."""
+    return np.unique(scores[labels])
+
+
+def _levelled(amounts: Scores) -> Scores:
+    """Cap the largest amounts and share out the excess, which keeps the total."""
+    capped = np.minimum(amounts, np.quantile(amounts, _CAP))
+    return np.asarray(capped + (amounts - capped).mean())
+
+
+def _with_room(cut: float, scores: Scores) -> float:
+    """Move half-way to the next lower score: the alerts are the same, and no row sits on the threshold."""
+    lower = scores[scores < cut]
+    return float((cut + lower.max()) / 2 if len(lower) else cut)
