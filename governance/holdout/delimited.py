@@ -57,7 +57,9 @@ class DelimitedTable(Table):
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         with self.file.open() as text:
             done = sum(1 for _ in islice(text, self.header_end))
-            while chunk := self.file.chunk(text, CHUNK_CHARS):
+            size = CHUNK_CHARS // 4  # The survey seldom reads past the first batch.
+            while chunk := self.file.chunk(text, size):
+                size = CHUNK_CHARS
                 if raw := self._plain(chunk, done, columns):
                     done += raw.cells.height
                 else:
@@ -163,9 +165,9 @@ class DelimitedTable(Table):
             list(self._parser(lines, strict=True))
         except csv.Error as error:
             raise self._stray_quote(place) from error
-        if sum(line.count(self.separator) >= self.width - 1 for line in lines) > 1:
-            if all(line.count(self.separator) >= self.width - 1 for line in lines if line.strip()):
-                raise self._stray_quote(place)
+        whole = [line.count(self.separator) >= self.width - 1 for line in lines if line.strip()]
+        if len(whole) > 1 and all(whole):
+            raise self._stray_quote(place)
 
     def _stray_quote(self, line: int) -> InputError:
         return InputError(

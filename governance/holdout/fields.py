@@ -1,5 +1,6 @@
 """Turn one stored column into the type that is asked of it."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -59,7 +60,7 @@ class Field:
         given = self.text(stored) if is_text(stored.dtype) else self._present(stored)
         values = self._typed(given)
         unread = values.is_null() & given.is_not_null() if values.null_count() > given.null_count() else None
-        return _without_nan(values), unread
+        return _without_nan(values) if given.dtype == pl.String else values, unread
 
     def _present(self, stored: pl.Series) -> pl.Series:
         if self.missing and stored.dtype.is_numeric():
@@ -105,4 +106,4 @@ class Field:
 
 
 def _without_nan(values: pl.Series) -> pl.Series:
-    return values.fill_nan(None) if values.dtype.is_float() and values.is_nan().any() else values
+    return values.fill_nan(None) if values.dtype.is_float() and math.isnan(values.sum()) else values

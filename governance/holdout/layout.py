@@ -122,10 +122,10 @@ def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[
                     f"{table.section}.columns has two entries for {quoted(column.stored)}. Keep one."
                 )
             column.rule = rule
-    spare = [name for name in table.columns if name not in columns] or table.columns
+
     problems += [
         f"column {quoted(name)} is missing, and {' and '.join(dict.fromkeys(askers))} "
-        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {printable(suggest(name, spare))}"
+        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {printable(suggest(name, table.columns))}"
         for name, askers in absent.items()
     ]
     return list(columns.values()), list(dict.fromkeys(problems))
@@ -153,15 +153,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
         return f"{form} {index}"
 
     for alias, need in column.needs.items():
-        form = _FORMS.get(need.kind) or _DECLARED.get(rule.type, "stored")
-        stays = need.kind == "any" and form == "number" and table.schema[column.stored].is_integer()
-        column.keys[alias] = key(
-            "text"
-            if form == "category" and rule.type == "text"
-            else "stored"
-            if stays and rule.type == "integer"
-            else form
-        )
+        column.keys[alias] = key(_form(need, rule, table.schema[column.stored]))
     if rule.type or rule.min is not None or rule.max is not None:
         column.ruled = key(_DECLARED.get(rule.type, "number"))
     else:
@@ -169,6 +161,15 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
     if rule.pattern:
         column.spelled = key("text")
     return fields
+
+
+def _form(need: Need, rule: ColumnRule, dtype: pl.DataType) -> Form:
+    if need.kind != "any":
+        return "text" if need.kind == "category" and rule.type == "text" else _FORMS[need.kind]
+    if rule.type == "integer" and dtype.is_integer():
+        return "stored"
+    bounded = rule.min is not None or rule.max is not None
+    return _DECLARED.get(rule.type, "number" if bounded and is_text(dtype) else "stored")
 
 
 def _wrong_type(table: Table, field: Field) -> str | None:

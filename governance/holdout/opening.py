@@ -1,5 +1,6 @@
 """Choose a file's format."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -7,9 +8,11 @@ import polars as pl
 from governance.errors import InputError
 from governance.holdout.delimited import DelimitedTable
 from governance.holdout.frames import ArrowTable, FrameTable
+from governance.holdout.jsonlines import JsonLinesTable
 from governance.holdout.parquet import ParquetTable
 from governance.holdout.table import Table
 from governance.holdout.text import TextFile
+from governance.holdout.workbook import WorkbookTable
 from governance.plan import FileOptions
 
 _FORMATS = "Parquet, CSV, TSV, Arrow, JSON Lines or xlsx"
@@ -39,7 +42,13 @@ def open_table(source: Path | pl.DataFrame, options: FileOptions, *, section: st
         return ParquetTable(source, options, section)
     if start.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")) or suffix in (".arrow", ".feather", ".ipc"):
         return ArrowTable(source, options, section)
+    if start.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
+        return WorkbookTable(source, options, section)
     file = TextFile(source.absolute(), str(source), start.startswith(b"\x1f\x8b"), options.encoding, section)
+    with file.open() as text:
+        opening = text.read(100).lstrip("\ufeff \t\n")
+    if re.match(r'\[?\s*\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(suffixes):
+        return JsonLinesTable(file, options, section)
     return DelimitedTable(file, options, section)
 
 

@@ -16,7 +16,7 @@ from governance.holdout import conclusion
 from governance.holdout.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.holdout.layout import Column, lay_out
 from governance.holdout.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
-from governance.holdout.spelling import as_text, event_labels, label_text
+from governance.holdout.spelling import as_text, event_labels, label_of, label_text
 from governance.holdout.table import ROW, Part, Raw, Table, numbered
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Breach, TableFacts
@@ -40,7 +40,9 @@ class _Batch:
 
     def seen(self, rows: pl.Series, column: str | None = None) -> Seen:
         """Count the marked rows, keeping the first few and their values in `column`."""
-        first = rows.arg_true().head(FIRST_ROWS)
+        first = rows.head(1_000).arg_true().head(FIRST_ROWS)
+        if len(first) < FIRST_ROWS:
+            first = rows.arg_true().head(FIRST_ROWS)
         values = [None] * len(first) if column is None else self.stored[column].gather(first).to_list()
         shown = (None if value is None else str(value) for value in values)
         return Seen(int(rows.sum()), tuple(zip(self.typed[PLACE].gather(first), shown, strict=True)))
@@ -145,10 +147,10 @@ class Reader:
         return _Batch(stored, typed, Audit(height, counts))
 
     def _events(self, labels: pl.Series) -> pl.Series:
-        values = _distinct(labels)
-        events = values.filter(label_text(as_text(values)).is_in(event_labels(self.spec.positive)))
-        if labels.dtype == pl.Null:
-            return labels.cast(pl.Boolean)
+        values, wanted = _distinct(labels), event_labels(self.spec.positive)
+        if len(values) > MOST_LABELS or values.is_empty():
+            return label_text(as_text(labels)).is_in(wanted)
+        events = values.filter([label_of(value, values.dtype) in wanted for value in values])
         return labels == events[0] if len(events) == 1 else labels.is_in(events.implode())
 
     def _aliased(self, typed: pl.DataFrame) -> pl.DataFrame:
@@ -187,8 +189,10 @@ class Reader:
         if len(values) > MOST_LABELS:
             labels = label_text(as_text(labels))
             values = labels.drop_nulls().unique(maintain_order=True).head(MOST_LABELS)
-        spelled = zip(values, label_text(as_text(values)), strict=True)
-        return sum((Audit(labels={text: batch.seen(labels == value)}) for value, text in spelled), Audit())
+        each = (
+            Audit(labels={label_of(value, values.dtype): batch.seen(labels == value)}) for value in values
+        )
+        return sum(each, Audit())
 
     def _set_aside(self, batch: _Batch) -> tuple[pl.DataFrame, Audit]:
         broken = batch.typed.select(

@@ -59,12 +59,20 @@ def rules_for(table: Table, layout: Layout, *, maturity: bool) -> list[Rule]:
 
 
 def schema_for(types: Mapping[str, pl.DataType], rules: Sequence[Rule]) -> "DataFrameSchema":
-    """Each check gives one boolean, so Pandera never gathers failing cells. Nothing is coerced."""
+    """Return a schema that coerces nothing and gathers no failing cells.
+
+    Pandera spends a millisecond on each check, so the rules share one, and it gives a single boolean.
+    """
     import pandera.polars as pa
 
-    checks = [pa.Check(partial(_holds, rule.broken), name=rule.key) for rule in rules]
-    typed = pa.Check(lambda data: types.items() <= data.lazyframe.collect_schema().items(), name="types")
-    return pa.DataFrameSchema(checks=[typed, *checks])
+    def typed(data: "PolarsData") -> bool:
+        return data.lazyframe.collect_schema() == types
+
+    def within_rules(data: "PolarsData") -> bool:
+        return not broken or not any(data.lazyframe.select(broken).collect(engine="in-memory").row(0))
+
+    broken = [rule.broken.any().alias(str(index)) for index, rule in enumerate(rules)]
+    return pa.DataFrameSchema(checks=[pa.Check(typed), pa.Check(within_rules)])
 
 
 def passes(schema: "DataFrameSchema", batch: pl.DataFrame) -> bool:
@@ -78,10 +86,6 @@ def passes(schema: "DataFrameSchema", batch: pl.DataFrame) -> bool:
         except SchemaError:
             return False
     return True
-
-
-def _holds(broken: pl.Expr, data: "PolarsData") -> bool:
-    return not data.lazyframe.select(broken.any()).collect(engine="in-memory").item()
 
 
 def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[Rule]:

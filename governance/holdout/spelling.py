@@ -1,6 +1,7 @@
 """Values as text: missing ones, categories and labels."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 import polars as pl
 
@@ -43,9 +44,14 @@ def label_text(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().str.to_lowercase().str.replace(r"^\+?(-?\d+)[.,]0+$", "${1}")
 
 
+@lru_cache(maxsize=256, typed=True)
+def label_of(value: object, dtype: pl.DataType) -> str:
+    """Return `label_text` of one stored value."""
+    return str(label_text(as_text(pl.Series([value], dtype=dtype)))[0])
+
+
 def event_labels(positive: str | None) -> tuple[str, ...]:
     """Return the labels that stand for an event. 1, true and yes are one label, as are 0, false and no."""
-    wanted = label_text(pl.Series([positive or "1"]))[0]
-    return next(
-        (side for side in (tuple(LABEL_PAIRS), tuple(LABEL_PAIRS.values())) if wanted in side), (wanted,)
-    )
+    wanted = label_of(positive or "1", pl.String())
+    sides = (tuple(LABEL_PAIRS), tuple(LABEL_PAIRS.values()))
+    return next((side for side in sides if wanted in side), (wanted,))

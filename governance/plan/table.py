@@ -1,12 +1,16 @@
 """The plan's `holdout` and `reference` sections."""
 
+import re
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from governance.yamlfile import Section, Text
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+_DATE_FORMATS = ("day_first", "month_first", "epoch_seconds", "epoch_milliseconds")
 
 
 class FileOptions(Section):
@@ -28,6 +32,27 @@ class FileOptions(Section):
     """The sheet of a workbook that has several."""
     missing: tuple[Text, ...] | None = None
     """The spellings of a missing value, beside an empty field. Default: NA and its like."""
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        mark = _SEPARATOR_NAMES.get(given or "", given)
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0'):
+            raise ValueError('should be one character, such as ";" or "|", or the word tab.')
+        return mark
+
+    @field_validator("date_format")
+    @classmethod
+    def _known_format(cls, given: str | None) -> str | None:
+        if given is None or given in _DATE_FORMATS:
+            return given
+        if not re.search("%[YyFD]", given) or not re.search("%[mbBjFD]", given):
+            raise ValueError(f"should be {', '.join(_DATE_FORMATS)}, or a pattern such as %d.%m.%Y.")
+        if unknown := re.search("%(?!\\.f|:z|-?[dmHI]|[YyFDbBjeMSTRpfzaA])", given):
+            raise ValueError(f"'{given[unknown.start() :][:2]}' is not a code for part of a date or time.")
+        if ("%H" in given or "%I" in given) != ("%M" in given) or ("%I" in given) != ("%p" in given):
+            raise ValueError("needs %H with %M, or %I with %M and %p, to read a time of day.")
+        return given
 
 
 class ColumnRule(Section):
@@ -52,7 +77,27 @@ class ColumnRule(Section):
     def _possible(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("'min' is above 'max', so no value could pass. Swap them.")
+        if (self.min is not None or self.max is not None) and self.type not in (None, "float", "integer"):
+            raise ValueError(f"'min' and 'max' are for numbers, but the type is {self.type}. Remove them.")
+        if self.nullable is False and self.max_null_share:
+            raise ValueError("'nullable: false' allows no missing value. Remove it or 'max_null_share'.")
         return self
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, given: str | None) -> str | None:
+        if given is not None:
+            import polars as pl
+
+            try:
+                for pattern in (given, f"^(?:{given})$"):
+                    pl.Series([""]).str.contains(pattern)
+            except pl.exceptions.PolarsError as error:
+                raise ValueError(
+                    "is not a valid regular expression. Check its brackets, and use no look-around or "
+                    "back-reference."
+                ) from error
+        return given
 
 
 class Segmentation(Section):
