@@ -1,0 +1,215 @@
+"""What each of the report's charts shows."""
+
+import math
+from collections.abc import Sequence
+from itertools import cycle, pairwise
+
+from governance.record import Band, Division, Finding, Measurement, Record
+from governance.report.canvas import Canvas, Chart, Marker, canvas, percent, short
+from governance.report.lookup import Lookup
+from governance.report.palette import Palette
+from governance.report.wording import Wording, clipped
+
+_QUARTERS = {share: percent(share) for share in (0, 0.25, 0.5, 0.75, 1)}
+_LEAST_SHOWN = 1e-6
+
+
+class Charts:
+    def __init__(self, record: Record, say: Wording, find: Lookup, colours: Palette) -> None:
+        self._record, self._say, self._find, self._colours = record, say, find, colours
+
+    def precision_recall(self, *, challenger: bool = False) -> Chart:
+        record, colours, value = self._record, self._colours, self._find.value
+        rival = record.challenger.precision_recall if challenger and record.challenger else None
+        with canvas("Precision against recall" + (", both models" if challenger else ""), colours) as chart:
+            if own := record.precision_recall:
+                x, y = [0, *own.recall], [*own.precision[:1], *own.precision]
+                chart.line(x[: len(y)], y, "Model", colours.accent, steps="steps-pre")
+            if rival:
+                x, y = [0, *rival.recall], [*rival.precision[:1], *rival.precision]
+                chart.line(x[: len(y)], y, "Challenger", colours.ink, "dashed", steps="steps-pre")
+            if (rate := self.event_rate()) is not None:
+                chart.line([0, 1], [rate, rate], "Chance", colours.muted, "dotted")
+            recall, precision = value("recall"), value("precision")
+            if recall is not None and precision is not None:
+                chart.points([recall], [precision], "Threshold in use", colours.ink, "D", hollow=True)
+            chart.x_axis("Recall", (0, 1), _QUARTERS)
+            chart.y_axis("Precision", (-0.02, 1.03), _QUARTERS)
+            return chart.finish()
+
+    def reliability(self, *, stages: bool = False) -> Chart:
+        """Both axes are logarithmic, or every band of a rare event would sit in one corner."""
+        colours, bands = self._colours, self._record.calibration.bands
+        earlier = [view for view in self._record.views if stages and view.kind == "stage"]
+        every = [*bands, *(band for view in earlier for band in view.bands)]
+        rates = [rate for band in every for rate in (band.mean_score, band.event_rate) if rate > 0]
+        floor = math.floor(math.log10(max(min([*rates, 0.1]), _LEAST_SHOWN)))
+
+        def place(rate: float) -> float:
+            return max(math.log10(rate), floor) if rate > 0 else floor
+
+        def spots(some: Sequence[Band]) -> tuple[list[float], list[float]]:
+            return [place(b.mean_score) for b in some], [place(b.event_rate) for b in some]
+
+        with canvas("Event rate against score" + (", by stage" if stages else ""), colours) as chart:
+            chart.line([floor, 0], [floor, 0], "Perfect calibration", colours.muted, "dotted")
+            markers: tuple[Marker, ...] = ("s", "^", "D")
+            for view, marker in zip(earlier, cycle(markers)):
+                x, y = spots([band for band in view.bands if band.events])
+                chart.line(x, y, None, colours.muted, "dashed")
+                chart.points(x, y, view.name, colours.muted, marker, hollow=True)
+            label = "Final scores" if stages else f"Band, with its {self._say.confidence} interval"
+            chart.points(*spots([band for band in bands if band.events]), label, colours.accent)
+            if not stages:
+                chart.whiskers(
+                    [(place(b.mean_score), place(b.low), place(b.high)) for b in bands], colours.accent
+                )
+                empty = spots([band for band in bands if not band.events])
+                chart.points(*empty, "Band with no event", colours.accent, "v", hollow=True)
+            ticks = {float(power): percent(10.0**power) for power in range(0, floor - 1, -1)}
+            across = dict(list(ticks.items())[:: 2 if floor < -4 else 1])
+            chart.x_axis("Mean score (log scale)", (floor, 0), across)
+            chart.y_axis("Observed event rate (log scale)", (floor, 0), ticks)
+            return chart.finish()
+
+    def decision_curve(self) -> Chart:
+        curve, colours = self._record.threshold_curve, self._colours
+        own, every = ([1000 * value for value in side] for side in (curve.net_benefit, curve.net_benefit_all))
+        top = max([*own, *every, 0]) or 1
+        bottom = max(min([*own, -0.15 * top]), -top)
+        with canvas("Net benefit against threshold", colours) as chart:
+            chart.line(curve.thresholds, own, "Model", colours.accent)
+            chart.line(
+                curve.thresholds, [max(y, -50 * top) for y in every], "Alert on all", colours.ink, "dashed"
+            )
+            chart.line([0, 1], [0, 0], "Alert on none", colours.ink, "dotted")
+            self._threshold_axis(chart, bottom, top)
+            chart.y_range("Net benefit, in events per 1,000 rows", [bottom, top])
+            return chart.finish()
+
+    def utility(self) -> Chart:
+        curve, colours, best = self._record.threshold_curve, self._colours, self._record.hindsight
+        values, in_use = curve.net_utility or [], self._find.value("net_utility") or 0
+        hindsight = best if best and best.metric == "net_utility" else None
+        top = max([*values, in_use, hindsight.value if hindsight else 0, 0])
+        # Alerting on nearly every row can lose so much that the rest of the curve would look flat.
+        bottom = min(max(min([*values, 0]), -(top or math.inf) / 2), in_use)
+        with canvas("Net utility against threshold", colours) as chart:
+            chart.line(curve.thresholds, values, "Model", colours.accent)
+            chart.line([0, 1], [0, 0], "No model", colours.ink, "dotted")
+            self._threshold_axis(chart, bottom, top)
+            if hindsight:
+                chart.points(
+                    [hindsight.threshold],
+                    [hindsight.value],
+                    "Best in hindsight",
+                    colours.ink,
+                    "^",
+                    hollow=True,
+                )
+            currency = f", in {clipped(self._say.currency, 20)}" if self._say.currency else ""
+            chart.y_range(f"Net utility{currency}", [bottom, top])
+            return chart.finish()
+
+    def over_time(self, metric: str, division: Division) -> Chart:
+        colours, info = self._colours, self._say.info(metric)
+        periods = [value for value in division.values if value is not None]
+        found = [self._find.one(metric, division.column, period) for period in periods]
+        values, lows, highs = (_with_gaps(found, end) for end in ("value", "low", "high"))
+        x, ends = range(len(periods)), (-0.5, max(len(periods), 1) - 0.5)
+        with canvas(f"{info.title} by {division.kind}", colours) as chart:
+            chart.band(x, lows, highs, f"{self._say.confidence} interval", colours.tint)
+            if len(periods) < 30:
+                chart.whiskers(list(zip(x, lows, highs, strict=True)), colours.accent)
+            chart.line(x, values, None, colours.accent)
+            chart.points(x, values, division.kind.capitalize(), colours.accent)
+            levels = self._levels(chart, ends, metric, self._find.requirement(metric, division.column))
+            chart.x_axis(division.kind.capitalize(), ends, spaced_labels(periods))
+            known = [y for y in (*values, *lows, *highs, *levels) if not math.isnan(y)]
+            chart.y_range(info.title, known, share=info.unit == "share")
+            return chart.finish()
+
+    def score_drift(self) -> Chart:
+        """Draw the share of rows beyond each cut, which shows the high-score tail where alerts are made."""
+        reference, colours = self._record.reference, self._colours
+        assert reference is not None
+        edges, sides = reference.score_edges, (reference.reference_shares, reference.holdout_shares)
+        then, now = ([sum(shares[cut + 1 :]) for cut in range(len(edges))] for shares in sides)
+        floor = math.floor(math.log10(min([0.1, *(share for share in then + now if share > 0)])))
+        x = range(len(edges))
+        with canvas("Scores in the holdout and in the reference", colours) as chart:
+            y = [math.log10(share) if share > 0 else floor for share in then]
+            chart.line(x, y, "Reference", colours.ink, "dashed")
+            y = [math.log10(share) if share > 0 else floor for share in now]
+            chart.line(x, y, None, colours.accent)
+            chart.points(x, y, "Holdout", colours.accent)
+            ticks = spaced_labels([f"{edge:.2g}" for edge in edges])
+            chart.x_axis(
+                "Score, at the cuts between the reference's bins", (-0.5, max(len(edges), 1) - 0.5), ticks
+            )
+            decades = {float(power): percent(10.0**power) for power in range(floor, 1)}
+            chart.y_axis("Rows in higher bins (log scale)", (floor, 0), decades)
+            return chart.finish()
+
+    def latency(self) -> Chart:
+        latency, colours = self._record.latency, self._colours
+        assert latency is not None
+        with canvas("Time to score one row", colours) as chart:
+            # Each step along the axis is ten times rarer, so that the slow tail has room.
+            tail = [(q, ms) for q, ms in zip(latency.quantiles, latency.milliseconds, strict=True) if q < 1]
+            x, y = [-math.log10(1 - q) for q, _ in tail], [ms for _, ms in tail]
+            chart.line(x, y, "One row", colours.accent)
+            ends = (0, max([*x, 2.0]) + 0.05)
+            ticks = {-math.log10(1 - q): f"P{short(100 * q)}" for q in (0.5, 0.9, 0.99, 0.999)}
+            chart.x_axis(
+                "Percentile of calls", ends, {at: text for at, text in ticks.items() if at <= ends[1]}
+            )
+            chart.y_range("Milliseconds", [0, *y])
+            return chart.finish()
+
+    def event_rate(self) -> float | None:
+        """Return the share of rows that are events, in the population if the rows are weighted."""
+        cells = ("true_positives", "false_negatives", "false_positives", "true_negatives")
+        counts = [self._find.value(cell) or 0 for cell in cells]
+        return sum(counts[:2]) / sum(counts) if any(counts) else None
+
+    def useful_thresholds(self) -> list[tuple[float, float]]:
+        """Return the stretches of the decision curve where the model beats alerting on all and on none."""
+        curve = self._record.threshold_curve
+        wins = [
+            own > max(every, 0) for own, every in zip(curve.net_benefit, curve.net_benefit_all, strict=True)
+        ]
+        turns = [at for at, (a, b) in enumerate(pairwise([False, *wins, False])) if a != b]
+        return [
+            (curve.thresholds[a], curve.thresholds[b - 1])
+            for a, b in zip(turns[::2], turns[1::2], strict=True)
+        ]
+
+    def _threshold_axis(self, chart: Canvas, bottom: float, top: float) -> None:
+        at = self._record.model.threshold
+        chart.line([at, at], [bottom, top], "Threshold in use", self._colours.muted, "mixed")
+        chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
+
+    def _levels(
+        self, chart: Canvas, ends: Sequence[float], metric: str, finding: Finding | None
+    ) -> list[float]:
+        """Draw the limits that hold for each period, or else the whole holdout's value."""
+        if finding:
+            levels, label = [finding.at_least, finding.at_most], "Limit"
+        else:
+            levels, label = [self._find.value(metric)], "Whole holdout"
+        known = [level for level in levels if level is not None]
+        for place, level in enumerate(known):
+            chart.line(ends, [level, level], None if place else label, self._colours.ink, "dashed")
+        return known
+
+
+def _with_gaps(found: Sequence[Measurement | None], field: str) -> list[float]:
+    return [math.nan if (y := getattr(one, field, None)) is None else y for one in found]
+
+
+def spaced_labels(labels: Sequence[str]) -> dict[float, str]:
+    """Choose as many evenly spaced labels as fit along an axis without touching."""
+    room = max(40 // (max(map(len, labels), default=1) + 3), 1)
+    step = max(math.ceil(len(labels) / room), 1)
+    return {place: labels[place] for place in range((step - 1) // 2, len(labels) - (step - 1) // 3, step)}

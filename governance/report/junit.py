@@ -1,0 +1,44 @@
+"""One test case for each finding. The file holds a failure exactly when the decision is no-go."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from governance.formatting import printable
+from governance.record import Finding, Record
+from governance.report.verdict import blocks
+from governance.report.wording import Wording, in_utc
+
+
+def draw_junit(record: Record, sha256: str) -> bytes:
+    say = Wording(record)
+    failures = sum(map(blocks, record.findings))
+    totals = {
+        "tests": str(len(record.findings)),
+        "failures": str(failures),
+        "errors": "0",
+        "skipped": str(sum(finding.status != "pass" for finding in record.findings) - failures),
+    }
+    root = Element("testsuites", totals, name="governance")
+    timestamp = f"{in_utc(record.created):%Y-%m-%dT%H:%M:%S}"
+    suite = SubElement(root, "testsuite", totals, name=printable(say.model), timestamp=timestamp)
+    properties = SubElement(suite, "properties")
+    for name, value in {"decision": record.decision, "policy": say.policy, "record_sha256": sha256}.items():
+        SubElement(properties, "property", name=name, value=printable(value))
+    suite.extend([_case(finding, record.policy.name) for finding in record.findings])
+    SubElement(suite, "system-out").text = printable("\n".join(caveat.text for caveat in record.caveats))
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _case(finding: Finding, policy: str) -> Element:
+    case = Element("testcase", name=printable(finding.id), classname=printable(policy))
+    explanation = printable(finding.explanation)
+    if blocks(finding):
+        SubElement(case, "failure", type=finding.status, message=explanation).text = explanation
+    elif finding.status != "pass":
+        kind = "Waived" if finding.status == "waived" else f"Advisory, {finding.status}"
+        SubElement(case, "skipped", message=f"{kind}: {explanation}")
+    details = [explanation, *(printable(check.explanation) for check in finding.checks if finding.each)]
+    if finding.waiver:
+        details.append(printable(f"Waiver by {finding.waiver.approver}: {finding.waiver.reason}"))
+    SubElement(case, "system-out").text = "\n".join(details)
+    return case

@@ -1,0 +1,75 @@
+"""A summary for a pull request."""
+
+import re
+from collections.abc import Sequence
+
+from governance.formatting import counted, printable
+from governance.record import CheckedSignoff, Finding, Record
+from governance.report import verdict
+from governance.report.wording import Wording, moment
+
+_MOST_FINDINGS = 100
+
+
+def draw_markdown(record: Record, sha256: str, signoffs: Sequence[CheckedSignoff]) -> bytes:
+    say, ranked = Wording(record), verdict.worst_first(record.findings)
+    shown, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
+    events = record.measurement("events")
+    facts = (
+        f"Policy {say.policy}. {counted(record.holdout.rows_used, 'row')}, "
+        f"of which events: {say.value(events)}. Threshold {say.threshold}."
+    )
+    lines = [
+        f"## {verdict.DECISIONS[record.decision]}: {_plain(say.model)}",
+        "",
+        f"{verdict.grounds(record)} {_plain(facts)}",
+        "",
+        f"| Status | Requirement | Metric | Value | {say.confidence} interval | Limit |",
+        "|---|---|---|--:|--:|---|",
+        *(_row(finding, say) for finding in shown),
+    ]
+    if rest:
+        lines += ["", f"{len(rest)} more are in the record: {verdict.status_counts(rest)}."]
+    unmet = [finding for finding in shown if finding.status != "pass"]
+    lines += _list("What blocks release", [_reason(f) for f in unmet if verdict.blocks(f)])
+    lines += _list("Conditions", [_reason(f) for f in unmet if not verdict.blocks(f)])
+    lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
+    lines += _list("Caveats", [_plain(caveat.text) for caveat in record.caveats])
+    lines += _list("Sign-off", [_signoff(checked) for checked in signoffs])
+    lines += ["", f"Record `{sha256}`, made {moment(record.created)}.", ""]
+    return "\n".join(lines).encode()
+
+
+def _row(finding: Finding, say: Wording) -> str:
+    found = verdict.measured(finding)
+    status = finding.status.capitalize() + (" (advisory)" if finding.severity == "advisory" else "")
+    limit = say.limit(finding) + (", whole interval" if finding.evidence == "interval" else "")
+    cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.interval(found), limit)
+    return f"| {f'**{status}**' if verdict.blocks(finding) else status} | {' | '.join(map(_plain, cells))} |"
+
+
+def _reason(finding: Finding) -> str:
+    return f"**{_plain(finding.id)}**: {_plain(finding.explanation)}"
+
+
+def _waiver(finding: Finding) -> str:
+    waiver = finding.waiver
+    terms = f"accepted by {waiver.approver} until {waiver.expires}. {waiver.reason}" if waiver else ""
+    return f"**{_plain(finding.id)}**: {_plain(terms)}"
+
+
+def _signoff(checked: CheckedSignoff) -> str:
+    role = checked.signoff.role.capitalize()
+    return _plain(f"{role}: {verdict.judgement(checked)}, {verdict.signature(checked)}.")
+
+
+def _list(title: str, items: Sequence[str]) -> list[str]:
+    return ["", f"### {title}", "", *(f"- {item}" for item in items)] if items else []
+
+
+def _plain(text: str) -> str:
+    """Keep text on its line, and stop it from becoming markup, maths, an emoji, a link or a mention."""
+    text = " ".join(printable(text).split())
+    text = re.sub(r"[\\`*_\[\]<>|&$~#{}]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= )", r"\\\g<0>", text)
+    # Forges find mentions after they have undone the escapes; a word joiner is invisible and stops them.
+    return text.replace("@", "@\u2060")

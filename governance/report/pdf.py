@@ -1,0 +1,80 @@
+"""The report as PDF/A-3b, with the record attached."""
+
+import contextlib
+import io
+import os
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from governance.errors import InputError
+from governance.record import RECORD_FILE
+from governance.report.front import ON_PAPER, Room
+from governance.report.wording import in_utc
+
+if TYPE_CHECKING:
+    from governance.report.document import Document
+
+_EPOCH = "SOURCE_DATE_EPOCH"
+
+
+def require_engine() -> None:
+    try:
+        # WeasyPrint prints its own advice before it raises.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint  # noqa: F401
+    except OSError as error:
+        raise InputError(
+            "The PDF needs the Pango library, which could not be loaded. Install it with:\n"
+            "  Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+            "  Fedora:         sudo dnf install pango\n"
+            "  macOS:          brew install pango\n"
+            "The other formats work without it: --format json,html,md,junit"
+        ) from error
+
+
+def draw_pdf(document: "Document", record_json: bytes) -> bytes:
+    from weasyprint import Attachment
+
+    created = in_utc(document.record.created)
+    attachment = Attachment(
+        file_obj=io.BytesIO(record_json),
+        name=RECORD_FILE,
+        description="The record that this report was drawn from",
+        created=created,
+        modified=created,
+        relationship="Source",
+    )
+    options = {"pdf_variant": "pdf/a-3b", "attachments": [attachment]}
+    pages = lay_out(document.html(_room(document)), **options)
+    with _fixed_font_dates():
+        return bytes(pages.write_pdf(**options))
+
+
+@contextlib.contextmanager
+def _fixed_font_dates() -> Iterator[None]:
+    """Without HarfBuzz's subsetter, fontTools embeds the fonts, and dates them by this or by the clock."""
+    before = os.environ.get(_EPOCH)
+    os.environ[_EPOCH] = "0"
+    try:
+        yield
+    finally:
+        del os.environ[_EPOCH]
+        if before is not None:
+            os.environ[_EPOCH] = before
+
+
+def lay_out(html: str, **options: object) -> Any:
+    """Return WeasyPrint's pages. It may open no file or address that the HTML names."""
+    from weasyprint import HTML, URLFetcher
+
+    return HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).render(**options)
+
+
+def _room(document: "Document") -> Room:
+    """Find by trial the most that page one can hold, since that depends on the fonts and the names."""
+
+    def fits(room: Room) -> bool:
+        return len(lay_out(document.html(room, front_only=True)).pages) == 1
+
+    return ON_PAPER[bisect_left(ON_PAPER, True, hi=len(ON_PAPER) - 1, key=fits)]

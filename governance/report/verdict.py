@@ -1,0 +1,76 @@
+"""The decision and its grounds, in the order in which a reader needs them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from governance.formatting import counted
+from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
+from governance.report.wording import day, in_utc, listed
+
+DECISIONS = {"go": "Go", "go_with_conditions": "Go with conditions", "no_go": "No-go"}
+_VERDICTS = {"approve": "Approve", "approve_with_conditions": "Approve with conditions", "reject": "Reject"}
+_ALWAYS_SHOWN = ("correction", "set_aside")
+
+
+def blocks(finding: Finding) -> bool:
+    return finding.severity == "blocking" and finding.status in ("fail", "inconclusive")
+
+
+def is_fragile(finding: Finding) -> bool:
+    return finding.status == "pass" and any(check.fragile for check in finding.checks)
+
+
+def measured(finding: Finding) -> Measurement | None:
+    """Return the finding's one measurement, or that of its worst segment."""
+    return finding.checks[0].measurement if finding.checks else None
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Equals keep the policy's order."""
+    order = ("waived", "fail", "inconclusive", "pass")
+    return sorted(findings, key=lambda f: (not blocks(f), order.index(f.status), not is_fragile(f)))
+
+
+def status_counts(findings: Iterable[Finding]) -> str:
+    """Return '2 failed, 1 inconclusive and 4 passed'."""
+    counts = Counter(finding.status for finding in findings)
+    words = (("fail", "failed"), ("inconclusive", "inconclusive"), ("waived", "waived"), ("pass", "passed"))
+    return listed(f"{n} {word}" for status, word in words for key, n in counts.items() if key == status)
+
+
+def grounds(record: Record) -> str:
+    """Say why the decision is what it is."""
+    stopping = [finding for finding in record.findings if blocks(finding)]
+    open_points = [finding for finding in record.findings if finding.status != "pass"]
+    total = counted(len(record.findings), "finding")
+    if stopping:
+        verb = "blocks" if len(stopping) == 1 else "block"
+        text = f"{len(stopping)} of {total} {verb} release: {status_counts(stopping)}."
+        if any(finding.status == "inconclusive" for finding in stopping):
+            text += " Inconclusive means that this holdout cannot show that the limit is met."
+        return text
+    if open_points:
+        rest = "is a condition" if len(open_points) == 1 else "are conditions"
+        return (
+            f"Nothing blocks release, but {len(open_points)} of {total} {rest}: {status_counts(open_points)}."
+        )
+    text = f"The model meets every requirement of the policy ({len(record.findings)} in all)."
+    if fragile := sum(map(is_fragile, record.findings)):
+        text += f" For {fragile} of them, the estimate passes but its interval crosses the limit."
+    return text
+
+
+def main_caveats(record: Record, most: int) -> list[Caveat]:
+    """Return the gravest caveats, and always those that say that scores were changed or rows left out."""
+    return [c for place, c in enumerate(record.caveats) if place < most or c.topic in _ALWAYS_SHOWN]
+
+
+def judgement(checked: CheckedSignoff) -> str:
+    signoff = checked.signoff
+    return f"{_VERDICTS[signoff.verdict]} ({signoff.name}, {day(in_utc(signoff.dated))})"
+
+
+def signature(checked: CheckedSignoff) -> str:
+    if checked.key_id is None:
+        return "unsigned"
+    return "signed with a trusted key" if checked.trusted else "signed with a key that was not checked"

@@ -1,0 +1,116 @@
+"""The words and figures that every format shares, so that no two of them disagree."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from governance.formatting import figure, limits_text
+from governance.record import Finding, Measurement, MetricInfo, Record, Segment
+
+# strftime would follow the locale.
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {_MONTHS.split()[when.month - 1]} {when.year}"
+
+
+def in_utc(when: datetime) -> datetime:
+    return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def moment(when: datetime) -> str:
+    return f"{day(in_utc(when))}, {in_utc(when):%H:%M} UTC"
+
+
+def listed(words: Iterable[str]) -> str:
+    """Return 'a, b and c'."""
+    *rest, last = [*words] or [""]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def clipped(text: str, length: int) -> str:
+    """Shorten text that is given in full elsewhere."""
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+class Wording:
+    """Words one record's measurements. No figure is rounded across any limit that is set on its metric."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._limits: defaultdict[str | None, list[float | None]] = defaultdict(list)
+        for finding in record.findings:
+            self._limits[finding.metric] += [finding.at_least, finding.at_most]
+        metrics = {finding.id: finding.metric for finding in record.findings}
+        for use in record.waivers:
+            self._limits[metrics.get(use.waiver.requirement)].append(use.waiver.worst_value)
+        self.currency = (record.costs and record.costs.currency) or ""
+        self.confidence = f"{record.policy.confidence * 100:.10g}%"
+        self.threshold = f"{record.model.threshold:.6g}"
+        self.model = _versioned(record.model.name, record.model.version)
+        self.policy = _versioned(record.policy.name, record.policy.version)
+
+    def info(self, metric: str) -> MetricInfo:
+        unknown = MetricInfo(title=metric, unit="number", better="neither", definition="")
+        return self._record.glossary.get(metric, unknown)
+
+    def figure(self, value: float | None, metric: str, *, bare: bool = False) -> str:
+        """`bare` leaves out the currency."""
+        currency = "" if bare else self.currency
+        return figure(value, self.info(metric).unit, limits=self._limits[metric], currency=currency)
+
+    def value(self, found: Measurement | None) -> str:
+        return self.figure(found.value, found.metric) if found else "no value"
+
+    def interval(self, found: Measurement | None) -> str:
+        if found is None or found.low is None or found.high is None:
+            return ""
+        return f"{self.figure(found.low, found.metric, bare=True)} to {self.figure(found.high, found.metric)}"
+
+    def estimate(self, found: Measurement | None) -> str:
+        """Return the value with its interval, for a sentence."""
+        return self.value(found) + (f" ({span})" if (span := self.interval(found)) else "")
+
+    def title(self, found: Measurement) -> str:
+        """Return the metric's name with its parameters. A default is left out unless it is a rate."""
+        info = self.info(found.metric)
+        rates = {name: value for name, value in info.defaults.items() if isinstance(value, float)}
+        settings = [
+            f"{name.replace('_', ' ')} {self._setting(name, value)}"
+            for name, value in (rates | found.parameters).items()
+            if value is not None
+        ]
+        return f"{info.title} ({', '.join(settings)})" if settings else info.title
+
+    def subject(self, finding: Finding) -> str:
+        """Say what a finding measured, and on which rows."""
+        if not finding.checks:
+            return self.info(finding.metric).title if finding.metric else "Built-in check"
+        found = finding.checks[0].measurement
+        if found.segment is None:
+            return self.title(found) + (f", each {finding.each}" if finding.each else "")
+        if finding.each:
+            return f"{self.title(found)}, each {finding.each} (worst: {self.group(found.segment.value)})"
+        return f"{self.title(found)}, {self.segment(found.segment)}"
+
+    def limit(self, finding: Finding) -> str:
+        unit = self.info(finding.metric).unit if finding.metric else "number"
+        return limits_text(finding.at_least, finding.at_most, unit, self.currency)
+
+    def segment(self, segment: Segment) -> str:
+        return f"{segment.column} = {self.group(segment.value)}"
+
+    @staticmethod
+    def group(value: str | None) -> str:
+        return "(missing)" if value is None else value or "(empty)"
+
+    def _setting(self, name: str, value: float | str) -> str:
+        """A parameter that is named after a metric, such as `precision`, takes that metric's unit."""
+        if isinstance(value, str):
+            return value
+        return f"{value * 100:.10g}%" if self.info(name).unit == "share" else f"{value:.10g}"
+
+
+def _versioned(name: str, version: str | None) -> str:
+    return f"{name}, version {version}" if version else name
