@@ -18,10 +18,10 @@ _LEAST_ID_VALUES = 30
 
 def objection(column: pl.Series, *, declared: bool) -> str | None:
     """Return why a column should not be a feature, and the remedy. `declared`: the config gives its kind."""
-    values = column.drop_nulls()
+    values = _values(column)
     name = f"column '{printable(column.name)}'"
     if values.dtype.is_numeric():
-        if not declared and _is_numeric_id(values):
+        if not declared and _is_numeric_id(values, column.name):
             return (
                 f"{name} looks like an identifier, which says nothing about new rows. Add it to "
                 "data.exclude. If it is a quantity, add it to data.numbers; if a code, to data.categories."
@@ -43,8 +43,8 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
     if distinct > MOST_CATEGORIES or (distinct >= _LEAST_ID_VALUES and distinct > len(values) / 2):
         return (
             f"{name} has {distinct:,} different values in {len(values):,} rows, so it looks like an "
-            f"identifier, a date or free text. A category may have up to {MOST_CATEGORIES:,} values, and they "
-            "must repeat. Add it to data.exclude, or group its values."
+            f"identifier, a date or free text. A category may have up to {MOST_CATEGORIES:,} values, and "
+            "they must repeat. Add it to data.exclude, or group its values."
         )
     return None
 
@@ -52,7 +52,7 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
 def describe(column: pl.Series) -> Feature:
     if column.dtype.is_numeric():
         return Feature(name=column.name, kind="number")
-    counts = column.drop_nulls().rename("value").value_counts(name="rows")
+    counts = _values(column).value_counts(name="rows")
     ranked = counts.sort("rows", "value", descending=[True, False])
     common = min(int((ranked["rows"] >= LEAST_CATEGORY_ROWS).sum()), MOST_INDICATORS)
     names = ranked["value"].to_list()
@@ -64,13 +64,18 @@ def describe(column: pl.Series) -> Feature:
     )
 
 
-def _is_numeric_id(values: pl.Series) -> bool:
+def _values(column: pl.Series) -> pl.Series:
+    """Drop the nulls, and the name too: polars would read one such as '^a.*$' as a pattern."""
+    return column.alias("value").drop_nulls()
+
+
+def _is_numeric_id(values: pl.Series, name: str) -> bool:
     """Whole numbers that are named as an identifier, or that hardly repeat and are sorted or crowded."""
     numbers = values.cast(pl.Float64).to_numpy()
     distinct = values.n_unique()
     if distinct < _LEAST_ID_VALUES or (numbers % 1).any():
         return False
-    if _ID_NAME.search(values.name):
+    if _ID_NAME.search(name):
         return True
     repeats = len(numbers) - distinct
     if repeats > len(numbers) / 10:

@@ -50,8 +50,9 @@ def read_table(path: Path, data: TrainingData, source: Source) -> TrainingTable:
         )
 
     # Read categories again as scoring will ask for them, so that both spell each value in the same way.
-    if text := {name: Need(name, "category") for name, c in varying.items() if not c.dtype.is_numeric()}:
-        varying |= Reader(table, text, HoldoutSpec()).read_all()[0].to_dict()
+    if text := [name for name, column in varying.items() if not column.dtype.is_numeric()]:
+        spelled, _ = Reader(table, {_alias(name): Need(name, "category") for name in text}).read_all()
+        varying |= {name: spelled.get_column(_alias(name)).rename(name) for name in text}
     return TrainingTable(
         frame=pl.DataFrame({n: c.cast(pl.String if n in text else pl.Float64) for n, c in varying.items()}),
         features=tuple(map(describe, varying.values())),
@@ -80,6 +81,10 @@ def _kinds(table: Table, data: TrainingData, source: Source) -> dict[str, Kind]:
             faults.append(f"{where}: the table has no column '{name}'. {suggest(name, table.columns)}")
         elif (first := listed_in.setdefault(column, key)) != key and (first, key) != ("label", "exclude"):
             faults.append(f"{where}: '{name}' is also in data.{first}. Name it once.")
+    if data.amount and listed_in.get(table.find(data.amount) or "") == "label":
+        faults.append(
+            f"{source.locate(('data', 'amount'))}: '{data.amount}' is also in data.label. Name it once."
+        )
     if faults:
         raise InputError(printable("\n".join(faults)))
     kinds: dict[str | None, Kind] = {None: "any", "categories": "category", "numbers": "number"}

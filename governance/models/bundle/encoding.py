@@ -66,6 +66,7 @@ class Encoder:
         for place, name in enumerate(self._numbers):
             target[:, place] = rows.get_column(name).to_numpy()
         for name, places in self._indicators.items():
-            found = rows.get_column(name).replace_strict(places, default=-1, return_dtype=pl.Int32).to_numpy()
+            column = rows.get_column(name).alias("value")  # polars would read some names as patterns.
+            found = column.replace_strict(places, default=-1, return_dtype=pl.Int32).to_numpy()
             known = np.flatnonzero(found >= 0)
             target[known, found[known]] = 1
