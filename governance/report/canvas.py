@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import matplotlib
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ from governance.formatting import printable
 from governance.report.palette import Palette
 
 # Half a page wide, which is also a phone's width, so that text is never scaled far.
-_INCHES = (3.4, 2.45)
+_INCHES = (3.4, 2.2)
 _DASHES = {"solid": (), "dashed": (4, 2), "dotted": (1, 1.6), "mixed": (5, 1.5, 1, 1.5)}
 Stroke = Literal["solid", "dashed", "dotted", "mixed"]
 Marker = Literal["o", "s", "^", "D", "v"]
@@ -35,9 +35,12 @@ _MARKERS = {
 
 @dataclass(frozen=True)
 class Chart:
-    svg: Markup
+    title: str
+    shapes: Markup
+    """The inside of an svg element."""
     key: list[tuple[Markup, str]]
     """A sample of each line or marker, with its meaning. The page sets it, so it never covers the data."""
+    view_box: str = f"0 0 {_INCHES[0] * 72:g} {_INCHES[1] * 72:g}"
 
 
 class Canvas:
@@ -118,14 +121,14 @@ class Canvas:
 
     def finish(self) -> Chart:
         longest = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
-        left = min(0.035 + 0.021 * max(longest, 4), 0.4)
-        self.axes.set_position((left, 0.165, 0.95 - left, 0.735))
+        left = min(0.025 + 0.019 * max(longest, 4), 0.4)
+        self.axes.set_position((left, 0.175, 0.95 - left, 0.705))
         buffer = io.StringIO()
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         # savefig would lay the chart out once more before it draws.
         writer: Any = FigureCanvasSVG(self.axes.get_figure(root=True))
         writer.print_svg(buffer, metadata=blank)
-        return Chart(_inline(buffer.getvalue(), self._title), self._key)
+        return Chart(self._title, _shapes(buffer.getvalue()), self._key)
 
     def _explain(self, label: str | None, shape: str) -> None:
         if label:
@@ -142,7 +145,7 @@ def canvas(title: str, colours: Palette) -> Iterator[Canvas]:
         "text.parse_math": False,
         "text.color": colours.muted,
         "font.family": "DejaVu Sans",
-        "font.size": 8,
+        "font.size": 7.5,
         "axes.edgecolor": colours.muted,
         "axes.linewidth": 0.6,
         "axes.grid": True,
@@ -176,11 +179,9 @@ def short(number: float) -> str:
     return f"{number + 0.0:,.10f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
-def _inline(document: str, title: str) -> Markup:
-    """Drop what would clash with the page: the prologue, the style rule, repeated ids and the typeface."""
-    body = document[document.index("</defs>") + len("</defs>") :]
+def _shapes(document: str) -> Markup:
+    """Drop what would clash with the page: the root, the style rule, repeated ids and the typeface."""
+    body = document[document.index("</defs>") + len("</defs>") : document.rindex("</svg>")]
     body = re.sub(r'<g id="[^"]*"', "<g", body)
     body = re.sub(r"(<text [^>]*?) ?font-family: 'DejaVu Sans';?", r"\1", body)
-    size = " ".join(f"{inches * 72:g}" for inches in _INCHES)
-    opening = f'<svg class="chart" viewBox="0 0 {size}" role="img" aria-label="{escape(title)}">'
-    return Markup(opening + re.sub(r">\s+<", "><", body))
+    return Markup(re.sub(r">\s+<", "><", body))

@@ -15,7 +15,7 @@ from governance.formatting import counted, figure, printable
 from governance.report.wording import clipped, day, listed, moment
 from governance.resources import shipped
 
-# No template can leave this out, so a page never runs a script or fetches anything.
+# No template can leave this out, so a browser runs no script and loads nothing from elsewhere.
 _PROLOGUE = """<!DOCTYPE html>
 <html lang="en-GB">
 <head>

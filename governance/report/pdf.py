@@ -34,6 +34,16 @@ def require_engine() -> None:
 
 
 def draw_pdf(document: "Document", record_json: bytes) -> bytes:
+    """A character that no font has would be a blank box, which PDF/A forbids, so it is spelled out."""
+    content, missing = _write(document, record_json, {})
+    if missing:
+        spelled = {code: chr(code).encode("unicode_escape").decode() for code in missing}
+        content, _ = _write(document, record_json, spelled)
+    return content
+
+
+def _write(document: "Document", record_json: bytes, spelled: dict[int, str]) -> tuple[bytes, set[int]]:
+    """Return the PDF, and the characters in it that no font has."""
     from weasyprint import Attachment
 
     created = in_utc(document.record.created)
@@ -46,9 +56,10 @@ def draw_pdf(document: "Document", record_json: bytes) -> bytes:
         relationship="Source",
     )
     options = {"pdf_variant": "pdf/a-3b", "attachments": [attachment]}
-    pages = lay_out(document.html(_room(document)), **options)
+    pages = lay_out(fitted_html(document, spelled), **options)
     with _fixed_font_dates():
-        return bytes(pages.write_pdf(**options))
+        content = bytes(pages.write_pdf(**options))
+    return content, {code for font in pages.fonts.values() for code in font.missing}
 
 
 @contextlib.contextmanager
@@ -71,10 +82,11 @@ def lay_out(html: str, **options: object) -> Any:
     return HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).render(**options)
 
 
-def _room(document: "Document") -> Room:
+def fitted_html(document: "Document", spelled: dict[int, str]) -> str:
     """Find by trial the most that page one can hold, since that depends on the fonts and the names."""
 
     def fits(room: Room) -> bool:
-        return len(lay_out(document.html(room, front_only=True)).pages) == 1
+        return len(lay_out(document.html(room, front_only=True).translate(spelled)).pages) == 1
 
-    return ON_PAPER[bisect_left(ON_PAPER, True, hi=len(ON_PAPER) - 1, key=fits)]
+    room = ON_PAPER[bisect_left(ON_PAPER, True, hi=len(ON_PAPER) - 1, key=fits)]
+    return document.html(room).translate(spelled)
