@@ -44,7 +44,8 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
         return (
             f"{name} has {distinct:,} different values in {len(values):,} rows, so it looks like an "
             f"identifier, a date or free text. A category may have up to {MOST_CATEGORIES:,} values, and "
-            "they must repeat. Add it to data.exclude, or group its values."
+            "they must repeat. Add it to data.exclude, or group its values. "
+            "If it holds quantities, add it to data.numbers."
         )
     return None
 

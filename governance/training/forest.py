@@ -1,6 +1,7 @@
 """The random forest member, which is stored in XGBoost's format so that it scores without scikit-learn."""
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,17 @@ _NO_PARENT = 2**31 - 1
 
 
 class FittedForest:
-    def __init__(self, parameters: ForestParameters, matrix: Matrix, labels: Labels, seed: int) -> None:
+    def __init__(
+        self, parameters: ForestParameters, matrix: Matrix, labels: Labels, seed: int, threads: int
+    ) -> None:
         settings = parameters.model_dump(exclude={"splitter", "max_samples"})
         if parameters.splitter == "best" or parameters.max_samples:
             rows = parameters.max_samples or int(np.clip(1000 / labels.mean(), 5000, 20_000))
             settings |= {"bootstrap": True, "max_samples": min(rows, len(labels))}
         kind = RandomForestClassifier if parameters.splitter == "best" else ExtraTreesClassifier
-        self.forest = kind(**settings, random_state=seed).fit(matrix, labels)
+        with warnings.catch_warnings():  # scikit-learn's threads can leave the filters altered.
+            self.forest = kind(**settings, random_state=seed, n_jobs=threads).fit(matrix, labels)
+        self.forest.n_jobs = 1  # Threads would add up the votes in a different order each time.
         self._event = list(self.forest.classes_).index(True)
 
     def margins(self, matrix: Matrix) -> Scores:

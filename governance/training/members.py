@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -29,13 +29,15 @@ class Experiment:
     negative_sampling_rate: float
     seed: int
 
-    def fit(self, name: MemberName, parameters: Parameters, *, without: int | None = None) -> Fitted:
+    def fit(
+        self, name: MemberName, parameters: Parameters, *, without: int | None = None, threads: int = 1
+    ) -> Fitted:
         """Fit one member. Each fit draws its own non-events, so that together they see more of them."""
         stream = [self.seed, list(MEMBERS).index(name), 0 if without is None else without + 1]
         random = np.random.default_rng(stream)
         rows = np.arange(len(self.fold)) if without is None else np.flatnonzero(self.fold != without)
         rows = downsample(rows, self.labels, self.negative_sampling_rate, random)
-        return _fit(parameters, self.matrix[rows], self.labels[rows], int(random.integers(2**31)))
+        return _fit(parameters, self.matrix[rows], self.labels[rows], int(random.integers(2**31)), threads)
 
 
 @dataclass(frozen=True)
@@ -50,27 +52,35 @@ def train_members(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Run the fits side by side, each on one thread, so that the number of threads alters no result."""
+    """Run the fits so that the number of threads alters no result.
+
+    XGBoost and the network use one thread for each fit, side by side. Forests go one at a time and share out
+    their trees, because two at once would race on the warning filters, which scikit-learn rewrites.
+    """
+    cores = threads or os.cpu_count() or 1
+    whole: dict[MemberName, Fitted] = {}
     out_of_fold = {name: np.empty(len(experiment.fold)) for name in members}
 
-    def score_fold(name: MemberName, fold: int) -> None:
-        rows = experiment.fold == fold
-        fitted = experiment.fit(name, members[name], without=fold)
-        out_of_fold[name][rows] = fitted.margins(experiment.matrix[rows])
+    def fit(name: MemberName, fold: int | None) -> None:
+        fitted = experiment.fit(name, members[name], without=fold, threads=cores)
+        if fold is None:
+            whole[name] = fitted
+        else:
+            rows = experiment.fold == fold
+            out_of_fold[name][rows] = fitted.margins(experiment.matrix[rows])
 
-    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    jobs = [(name, fold) for fold in [None, *np.unique(experiment.fold).tolist()] for name in members]
+    progress(_STEP, 0, len(jobs))
+    pool = ThreadPoolExecutor(cores)
     try:
-        whole = {name: pool.submit(experiment.fit, name, members[name]) for name in members}
-        folds = np.unique(experiment.fold).tolist()
-        jobs: list[Future[Any]] = [pool.submit(score_fold, name, fold) for fold in folds for name in members]
-        jobs += whole.values()
-        progress(_STEP, 0, len(jobs))
-        for done, job in enumerate(as_completed(jobs), 1):
-            job.result()
+        started = [pool.submit(fit, *job) for job in jobs if job[0] != "random_forest"]
+        side_by_side = (future.result() for future in as_completed(started))
+        in_turn = (fit(*job) for job in jobs if job[0] == "random_forest")
+        for done, _ in enumerate(chain(side_by_side, in_turn), 1):
             progress(_STEP, done, len(jobs))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Trained({name: job.result() for name, job in whole.items()}, out_of_fold)
+    return Trained({name: whole[name] for name in members}, out_of_fold)
 
 
 @contextmanager
@@ -90,7 +100,7 @@ def single_threaded(*, with_torch: bool) -> Iterator[None]:
         yield
 
 
-def _fit(parameters: Parameters, matrix: Matrix, labels: Labels, seed: int) -> Fitted:
+def _fit(parameters: Parameters, matrix: Matrix, labels: Labels, seed: int, threads: int) -> Fitted:
     if isinstance(parameters, XGBoostParameters):
         from governance.training.boosting import FittedBoosting
 
@@ -101,4 +111,4 @@ def _fit(parameters: Parameters, matrix: Matrix, labels: Labels, seed: int) -> F
         return FittedNetwork(parameters, matrix, labels, seed)
     from governance.training.forest import FittedForest
 
-    return FittedForest(parameters, matrix, labels, seed)
+    return FittedForest(parameters, matrix, labels, seed, threads)

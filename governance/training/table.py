@@ -88,4 +88,5 @@ def _kinds(table: Table, data: TrainingData, source: Source) -> dict[str, Kind]:
     if faults:
         raise InputError(printable("\n".join(faults)))
     kinds: dict[str | None, Kind] = {None: "any", "categories": "category", "numbers": "number"}
-    return {name: kinds[listed_in.get(name)] for name in table.columns if listed_in.get(name) in kinds}
+    columns = filter(None, table.columns)  # A column with no name is an exported row index.
+    return {name: kinds[listed_in.get(name)] for name in columns if listed_in.get(name) in kinds}
