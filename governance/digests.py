@@ -57,11 +57,19 @@ class Watched:
         self._marks = _marks(path)
         self.digest = digest(path)
 
-    def confirm(self) -> Digest:
-        """Return the digest, or refuse if anything has changed since it was taken."""
-        if not self.path.exists() or _marks(self.path) != self._marks or digest(self.path) != self.digest:
-            raise InputError(
-                f"{self.path}: changed during the run, so its hash would not describe what was read. "
-                "Run again when nothing is writing to it."
-            )
-        return self.digest
+    def confirm_untouched(self) -> None:
+        """Refuse if the file system shows a write since the digest was taken."""
+        if not self.path.exists() or _marks(self.path) != self._marks:
+            raise self._changed()
+
+    def confirm(self) -> None:
+        """Refuse if anything has changed. It hashes again, because some file systems keep coarse times."""
+        self.confirm_untouched()
+        if digest(self.path) != self.digest:
+            raise self._changed()
+
+    def _changed(self) -> InputError:
+        return InputError(
+            f"{self.path}: changed during the run, so its hash would not describe what was read. "
+            "Run again when nothing is writing to it."
+        )

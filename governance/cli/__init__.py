@@ -1,0 +1,71 @@
+"""The command line. A command imports what it needs when it runs, so that --help answers at once."""
+
+import sys
+import traceback
+from io import TextIOWrapper
+
+import typer
+
+from governance.cli import audit, prepare, run
+from governance.errors import InputError
+from governance.formatting import printable
+from governance.version import __version__
+
+app = typer.Typer(
+    name="governance",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 go, or go with conditions; 1 no-go; 2 bad input, nothing decided; 3 a fault of ours.",
+)
+for _command in (
+    run.demo,
+    prepare.init,
+    run.validate,
+    prepare.train,
+    run.score,
+    audit.render,
+    audit.verify,
+    audit.signoff,
+    audit.history,
+    prepare.metrics,
+    prepare.schema,
+):
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"governance {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", is_eager=True, callback=_show_version, help="Show the version."
+    ),
+) -> None:
+    """Decide whether a rare-event classifier may be released, and prove it.
+
+    Start with `governance demo`, or with `governance init HOLDOUT` for your own data.
+    """
+
+
+def main() -> None:
+    """Run a command. Only a decision or a failed verification may end in exit code 1."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a terminal that lacks a character must not undo a decision
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="governance")
+    except InputError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in a Rust library is not an Exception
+        print(printable(traceback.format_exc()), file=sys.stderr)
+        print("This is a fault in governance, and nothing was decided. Please report it.", file=sys.stderr)
+        sys.exit(3)

@@ -35,10 +35,10 @@ def equal_width_edges(bins: int) -> Floats:
     return np.asarray(np.arange(1, bins) / bins)
 
 
-def grid_edges(threshold: float, ece_bins: Iterable[int] = ()) -> Floats:
+def grid_edges(thresholds: list[float], ece_bins: Iterable[int] = ()) -> Floats:
     """Return the cuts between grid cells. A cell holds its lower cut."""
     widths = [equal_width_edges(bins) for bins in {DEFAULT_ECE_BINS, *ece_bins}]
-    return np.unique(np.concatenate([_FINE_EDGES, CURVE_THRESHOLDS, BAND_EDGES, [threshold], *widths]))
+    return np.unique(np.concatenate([_FINE_EDGES, CURVE_THRESHOLDS, BAND_EDGES, thresholds, *widths]))
 
 
 @dataclass

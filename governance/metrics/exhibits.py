@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import betainc
 
-from governance.metrics.calibration import Binning, bin_starts
+from governance.metrics.calibration import Binning, bin_starts, calibration_intercept, calibration_slope
 from governance.metrics.counting import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
-from governance.metrics.intervals import rate
+from governance.metrics.intervals import Undefined, rate
 from governance.metrics.subject import Subject
 from governance.metrics.sums import Floats
 from governance.metrics.tally import NO_ROWS, Tally, from_top
 from governance.metrics.utility import event_values
-from governance.record import Band, Hindsight, PrecisionRecall, ThresholdCurve
+from governance.record import Band, Calibration, Hindsight, Measurement, PrecisionRecall, ThresholdCurve
 
 CURVE_POINTS = 300
 LEAST_BAND_ROWS = 10
@@ -82,6 +82,37 @@ def ece_noise(
                 variance / (size * p * (1 - p))
             )
     return float(errors.mean()) / tally.weight, float(np.quantile(errors, subject.confidence)) / tally.weight
+
+
+def calibration(subject: Subject) -> Calibration:
+    tally = subject.tally
+    noise, noise_high = ece_noise(subject)
+    return Calibration(
+        bands=bands(tally, subject.confidence),
+        ece_noise=noise,
+        ece_noise_high=noise_high,
+        ece_all_zero=tally.event_count.total / tally.weight,
+        implied_sampling_rate=_implied_sampling_rate(subject),
+    )
+
+
+def _implied_sampling_rate(subject: Subject) -> Measurement | None:
+    """Training on a share β of non-events, uncorrected, gives the intercept log β and leaves the slope at 1."""
+    try:
+        low, shift, high = calibration_intercept(subject.tally, subject.confidence).ends
+        slope_low, _, slope_high = calibration_slope(subject.tally, subject.confidence).ends
+    except Undefined:
+        return None
+    if high >= 0 or shift > math.log(2 / 3) or slope_low > 1.2 or slope_high < 0.8:
+        return None
+    return Measurement(
+        metric="calibration_intercept",
+        value=math.exp(shift),
+        low=math.exp(low),
+        high=math.exp(high),
+        method="wald",
+        note="The exponential of the intercept.",
+    )
 
 
 def threshold_curve(subject: Subject) -> ThresholdCurve:

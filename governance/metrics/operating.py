@@ -3,13 +3,12 @@
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from governance.metrics.intervals import Estimate, z_score
 from governance.metrics.ranking import share_of
 from governance.metrics.registry import metric
-from governance.metrics.sums import Floats
+from governance.metrics.sums import Flags, Floats
 from governance.metrics.tally import Tally, from_top
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
@@ -50,10 +49,8 @@ def _squares(tally: Tally) -> tuple[Floats, Floats]:
     return from_top(ranks.event_squares), from_top(ranks.other_squares[1::2] + ranks.other_squares[2::2])
 
 
-def _best_recall(
-    tally: Tally, confidence: float, met: NDArray[np.bool_], slack: Floats, margin: Floats
-) -> Estimate:
-    def recall(allowed: NDArray[np.bool_]) -> tuple[float, float, float]:
+def _best_recall(tally: Tally, confidence: float, met: Flags, slack: Floats, margin: Floats) -> Estimate:
+    def recall(allowed: Flags) -> tuple[float, float, float]:
         caught = float(tally.ranks.caught[np.argmax(allowed)]) if allowed.any() else 0.0
         return share_of(caught / float(tally.ranks.caught[0]), tally.event_count, confidence).ends
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 def dot(first: Floats, second: Floats) -> float:

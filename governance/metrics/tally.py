@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from governance.metrics.counting import (
     ROWS,
@@ -17,7 +16,7 @@ from governance.metrics.counting import (
     grid_edges,
 )
 from governance.metrics.intervals import Undefined
-from governance.metrics.sums import Count, Floats, Indexes, dot, sum_runs
+from governance.metrics.sums import Count, Flags, Floats, Indexes, dot, sum_runs
 
 NO_EVENTS = "There are no events."
 NO_NON_EVENTS = "There are no non-events."
@@ -94,7 +93,7 @@ class Tally:
     @classmethod
     def of(
         cls,
-        labels: NDArray[np.bool_],
+        labels: Flags,
         scores: Floats,
         threshold: float,
         *,
@@ -107,7 +106,7 @@ class Tally:
             None if weights is None else weights[labels],
             None if amounts is None else amounts[labels],
         )
-        cuts = events.cuts(grid_edges(threshold))
+        cuts = events.cuts(grid_edges([threshold]))
         others = cuts.count(scores[~labels], None if weights is None else weights[~labels])
         return cls(events, cuts, others, threshold)
 
@@ -167,7 +166,7 @@ class Tally:
         return np.clip(ratio(self.grid[SCORE], self.grid[WEIGHT]), 0, 1)
 
     @cached_property
-    def alerted(self) -> NDArray[np.bool_]:
+    def alerted(self) -> Flags:
         """Which events are alerts."""
         return self.events.scores >= self.threshold
 

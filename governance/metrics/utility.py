@@ -1,11 +1,10 @@
 """What the alerts are worth in money."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from governance.metrics.intervals import Estimate, Undefined, difference, quotient, rate, total
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.sums import Count, Floats, dot
+from governance.metrics.sums import Count, Flags, Floats, dot
 from governance.metrics.tally import NO_EVENTS, Tally
 from governance.record import Costs
 
@@ -15,7 +14,7 @@ def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
     return tally.event_weights * (costs.recovery_rate * amounts - costs.true_alert)
 
 
-def summed(values: Floats, chosen: NDArray[np.bool_]) -> Count:
+def summed(values: Floats, chosen: Flags) -> Count:
     """Sum the positive values of the chosen events. One more could be as large as a typical large one."""
     positive = np.maximum(values, 0)
     whole = float(positive.sum())

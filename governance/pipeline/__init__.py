@@ -1,0 +1,1 @@
+"""Each command as a function: the steps of a run, in order."""

@@ -1,0 +1,1 @@
+"""Run tables through models, in batches, into tallies."""

@@ -1,0 +1,163 @@
+"""The commands that work on stored runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from governance.cli.common import Force, Formats, NewFolder, Sign, SignoffKeys, new_folder, say, working
+from governance.pipeline.formats import DEFAULT_FORMATS, parse_formats
+
+Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+
+
+def render(
+    record: Annotated[Path, typer.Argument(help="A record.json, or a run's folder.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the new copy.")],
+    formats: Formats = DEFAULT_FORMATS,
+    force: Force = False,
+    signoffs: Annotated[
+        bool, typer.Option("--signoffs", help="Show the run's sign-offs in the copy.")
+    ] = False,
+    signoff_keys: SignoffKeys = None,
+) -> None:
+    """Draw a report again from its record alone."""
+    from governance.pipeline.render import render as run
+
+    with working():
+        files = run(
+            record,
+            out,
+            formats=parse_formats(formats),
+            force=force,
+            signoffs=signoffs,
+            signoff_keys=signoff_keys or (),
+        )
+    for file in files:
+        say(f"Wrote {file}")
+
+
+def verify(
+    folder: Run,
+    key: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PUBLIC_KEY", help="The key that must have signed the run. Repeat it to allow others."
+        ),
+    ] = None,
+    signoff_keys: SignoffKeys = None,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="PLAN", help="Measure again with this plan, and compare.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH", help="Ask whether this model has a signed go. Needs --policy and --key."
+        ),
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="FILE|NAME", help="The policy that the go must be under.")
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="T", help="The threshold to be deployed, unless it is the bundle's own."),
+    ] = None,
+    negative_sampling_rate: Annotated[
+        float | None, typer.Option(metavar="RATE", help="The correction to be deployed, if any.")
+    ] = None,
+    allow_conditions: Annotated[
+        bool, typer.Option("--allow-conditions", help="Count go with conditions as a go.")
+    ] = False,
+) -> None:
+    """Check that a run's folder is intact, and who signed it.
+
+    It exits 0 if nothing is wrong, and 1 otherwise. Only with --model does the decision matter.
+    """
+    from governance.pipeline.verify import verify as run
+
+    with working() as progress:
+        found = run(
+            folder,
+            keys=key or (),
+            signoff_keys=signoff_keys or (),
+            replay=replay,
+            model=model,
+            policy=policy,
+            threshold=threshold,
+            negative_sampling_rate=negative_sampling_rate,
+            allow_conditions=allow_conditions,
+            progress=progress,
+        )
+    say(f"{folder}: {'verified' if found.ok else 'NOT VERIFIED'}")
+    for problem in found.problems:
+        _line(f"  Problem: {problem}")
+    for note in found.notes:
+        _line(f"  Note: {note}")
+    if record := found.record:
+        _line(
+            f"Policy result: {_words(record.decision)}, for {record.model.name} under {record.policy.name}."
+        )
+    for checked in found.signoffs:
+        signoff = checked.signoff
+        proof = (
+            "signed by a given key"
+            if checked.trusted
+            else "signed by a key not given"
+            if checked.key_id
+            else "unsigned"
+        )
+        _line(
+            f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: {_words(signoff.verdict)} ({proof})."
+        )
+    raise typer.Exit(0 if found.ok else 1)
+
+
+def _line(text: str) -> None:
+    """Print one line, which no name inside it can pass off as two."""
+    say(text.replace("\n", "\\n"))
+
+
+def _words(name: str) -> str:
+    return name.replace("no_go", "no-go").replace("_", " ")
+
+
+class Role(StrEnum):
+    VALIDATOR = "validator"
+    APPROVER = "approver"
+
+
+class Verdict(StrEnum):
+    APPROVE = "approve"
+    APPROVE_WITH_CONDITIONS = "approve_with_conditions"
+    REJECT = "reject"
+
+
+def signoff(
+    folder: Run,
+    role: Annotated[Role, typer.Option(help="A validator gives an opinion; an approver decides.")],
+    name: Annotated[str, typer.Option(metavar="TEXT", help="Who is signing off.")],
+    verdict: Annotated[Verdict, typer.Option(help="Their judgement.")],
+    comment: Annotated[str | None, typer.Option(metavar="TEXT", help="Reasons or conditions.")] = None,
+    sign: Sign = None,
+) -> None:
+    """Add a person's judgement of a run, outside its seal."""
+    from governance.evidence import load_signer, sign_off
+
+    signer = load_signer(sign) if sign else None
+    say(
+        f"Wrote {sign_off(folder, role=role.value, name=name, verdict=verdict.value, comment=comment, signer=signer)}"
+    )
+
+
+def history(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Runs' folders, or a folder of runs.")
+    ],
+    out: NewFolder = None,
+    force: Force = False,
+) -> None:
+    """Draw many runs on one page."""
+    from governance.pipeline.render import history as run
+
+    say(f"Wrote {run(folders, out or new_folder('history-'), force=force)}")

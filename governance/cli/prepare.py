@@ -1,0 +1,89 @@
+"""The commands that prepare a run: its plan, its policy and its model."""
+
+import json
+import textwrap
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from governance.cli.common import Force, Threads, limit_threads, say, working
+from governance.formatting import counted, figure
+
+
+def init(
+    holdout: Annotated[Path, typer.Argument(help="The table to validate on.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A bundle, a model file or module:function.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to write the plan and the policy.")
+    ] = Path(),
+    force: Force = False,
+) -> None:
+    """Write a plan and a policy to edit.
+
+    Each guess is marked.
+    """
+    from governance.pipeline.init import init as run
+
+    for guess in run(holdout, model, out, force=force):
+        say(guess)
+    say(
+        f"Wrote {out / 'plan.yaml'} and {out / 'policy.yaml'}. Read both, then: governance validate {out / 'plan.yaml'}"
+    )
+
+
+def train(
+    config: Annotated[Path, typer.Argument(help="The training config.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The bundle's folder.")],
+    force: Force = False,
+    threads: Threads = None,
+) -> None:
+    """Train a calibrated ensemble, and save it as a bundle."""
+    limit_threads(threads)
+    from governance.metrics import REGISTRY
+    from governance.training import train as run
+
+    with working() as progress:
+        training = run(config, out, force=force, threads=threads, progress=progress)
+    say(
+        f"Trained {', '.join(training.members)} on {counted(training.rows, 'row')}, {counted(training.events, 'event')}."
+    )
+    say(f"Threshold: {training.threshold_rule}")
+    say("Out of fold, on the training rows:")
+    for name, value in training.out_of_fold.items():
+        say(f"  {REGISTRY[name].title}: {figure(value, REGISTRY[name].unit)}")
+    say(f"Wrote {out}")
+
+
+def metrics(
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print them as a Markdown table.")] = False,
+) -> None:
+    """List the metrics that a policy can limit."""
+    from governance.metrics.catalogue import catalogue
+
+    if markdown:
+        say("| metric | definition | values | needs |\n|---|---|---|---|")
+    for name, definition, values, needs in catalogue():
+        if markdown:
+            say(f"| `{name}` | {definition} | {values} | {needs} |")
+        else:
+            text = f"{definition} Values: {values}." + (f" Needs {needs}." if needs else "")
+            say(f"{name}\n{textwrap.fill(text, 100, initial_indent='    ', subsequent_indent='    ')}")
+
+
+class Document(StrEnum):
+    PLAN = "plan"
+    POLICY = "policy"
+    WAIVERS = "waivers"
+    TRAINING = "training"
+    RECORD = "record"
+
+
+def schema(document: Annotated[Document, typer.Argument(help="The kind of file.")]) -> None:
+    """Print a file's JSON Schema, for editors and other tools."""
+    from governance.pipeline.schemas import json_schema
+
+    typer.echo(json.dumps(json_schema(document), indent=2))

@@ -1,0 +1,148 @@
+"""The commands that run a model over a table."""
+
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from governance.cli.common import (
+    Force,
+    Formats,
+    Holdout,
+    Model,
+    NewFolder,
+    Sign,
+    Threads,
+    limit_threads,
+    new_folder,
+    say,
+    working,
+)
+from governance.errors import InputError
+from governance.formatting import counted
+from governance.pipeline.formats import DEFAULT_FORMATS, parse_formats
+from governance.resources import shipped
+
+if TYPE_CHECKING:
+    from governance.record import Record
+
+
+class Example(StrEnum):
+    CARD_FRAUD = "card-fraud"
+    CREDIT_REVIEW = "credit-review"
+
+
+def demo(
+    example: Annotated[Example, typer.Argument(help="The example to run.")] = Example.CARD_FRAUD,
+    out: NewFolder = None,
+    formats: Formats = DEFAULT_FORMATS,
+    force: Force = False,
+) -> None:
+    """Validate a shipped model on real data.
+
+    It exits 0 whatever the decision.
+    """
+    from governance.pipeline.validate import validate as run
+
+    out = out or new_folder()
+    with working() as progress:
+        record = run(
+            shipped("examples") / example / "plan.yaml",
+            out=out,
+            formats=parse_formats(formats),
+            force=force,
+            command=f"governance demo {example}",
+            progress=progress,
+        )
+    _show(record, out)
+
+
+def validate(
+    plan: Annotated[
+        Path | None,
+        typer.Argument(help="The plan. Default: plan.yaml. A bundle with --holdout and --policy needs none."),
+    ] = None,
+    holdout: Holdout = None,
+    model: Model = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|NAME",
+            help="Replaces the plan's: a file, fraud-release, credit-review or monitoring.",
+        ),
+    ] = None,
+    out: NewFolder = None,
+    formats: Formats = DEFAULT_FORMATS,
+    force: Force = False,
+    sign: Sign = None,
+    threads: Threads = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Judge a model against a policy, and write the report.
+
+    It exits 0 for go or go with conditions, and 1 for no-go.
+    """
+    if plan is None and Path("plan.yaml").exists():
+        plan = Path("plan.yaml")
+    if plan is None and not (holdout and model):
+        raise InputError(
+            "There is no plan.yaml here. Name a plan, or write one with `governance init HOLDOUT`."
+        )
+    limit_threads(threads)
+    from governance.pipeline.validate import validate as run
+
+    out = out or new_folder()
+    with working() as progress:
+        record = run(
+            plan,
+            holdout=holdout,
+            model=model,
+            policy=policy,
+            out=out,
+            formats=parse_formats(formats),
+            force=force,
+            sign=sign,
+            scheduler=scheduler,
+            threads=threads,
+            command=shlex.join(["governance", *sys.argv[1:]]),
+            progress=progress,
+        )
+    _show(record, out)
+    raise typer.Exit(1 if record.decision == "no_go" else 0)
+
+
+def score(
+    plan: Annotated[Path, typer.Argument(help="The plan.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .parquet or .csv file.")],
+    holdout: Holdout = None,
+    model: Model = None,
+    force: Force = False,
+    threads: Threads = None,
+) -> None:
+    """Write each row's id and score to a file.
+
+    It needs no labels.
+    """
+    limit_threads(threads)
+    from governance.pipeline.score import score as run
+
+    with working() as progress:
+        rows = run(plan, out, holdout=holdout, model=model, force=force, threads=threads, progress=progress)
+    say(f"Scored {counted(rows, 'row')}: {out}")
+
+
+def _show(record: "Record", out: Path) -> None:
+    from rich.console import Console
+
+    from governance.report import FILES
+    from governance.report.terminal import show
+
+    show(record, Console())
+    for name in FILES.values():
+        if (out / name).exists():
+            say(f"Wrote {out / name}")

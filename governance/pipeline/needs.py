@@ -1,0 +1,87 @@
+"""Which columns a run reads from the holdout and from the reference."""
+
+from collections.abc import Sequence
+
+from governance.columns import Kind, Need
+from governance.holdout import Reader, Table
+from governance.pipeline.setup import Setup
+from governance.plan import ColumnRule, HoldoutSpec, Plan
+from governance.scoring.aliases import AMOUNT, ID, LABEL, TIME, WEIGHT
+from governance.scoring.divisions import Divider
+from governance.scoring.scorer import Scorer
+
+_ROLES: dict[str, Kind] = {LABEL: "label", AMOUNT: "amount", WEIGHT: "weight", TIME: "time", ID: "id"}
+
+
+def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[str, Need]:
+    return {
+        role: Need(column, _ROLES[role], nullable=role == TIME, asked_by=f"holdout.{role}")
+        for role in roles
+        if (column := getattr(spec, role))
+    }
+
+
+def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> dict[str, Need]:
+    """Return the columns for drift and overlap, by alias."""
+    own = scorer.needs if scorer.model else {}
+    names = (plan.reference and plan.reference.features) or plan.model.features
+    if names is None and own:
+        return own
+    if names is None:
+        spec = plan.holdout
+        with_role = [
+            spec.label,
+            spec.weight,
+            spec.time,
+            spec.id,
+            plan.model.score,
+            plan.challenger and plan.challenger.score,
+        ]
+        taken = {holdout.find(column) for column in with_role if column}
+        names = tuple(column for column in holdout.columns if column not in taken and reference.find(column))
+    return dict(
+        (scorer.alias(name), own[scorer.alias(name)])
+        if scorer.alias(name) in own
+        else (f"compare:{name}", Need(name, "any", asked_by="the comparison with the reference"))
+        for name in names
+    )
+
+
+def holdout_reader(
+    setup: Setup,
+    table: Table,
+    scorers: Sequence[Scorer],
+    dividers: Sequence[Divider],
+    compared: dict[str, Need],
+) -> Reader:
+    spec = setup.plan.holdout
+    if spec.label is None:
+        raise setup.refusal(("holdout", "label"), "is missing. Name the column that holds the outcome.")
+    needs = role_needs(spec) | {divider.alias: divider.need for divider in dividers} | compared
+    label = table.find(spec.label)
+    for scorer in scorers:
+        needs |= scorer.needs
+        if label and any(table.find(need.column) == label for need in scorer.needs.values()):
+            raise setup.refusal(
+                (scorer.role,),
+                f"reads the label, '{spec.label}', so it would be judged on its own answers. "
+                + ("Train it without that column." if scorer.model else "Name the column of scores."),
+            )
+    return Reader(table, needs, spec)
+
+
+def reference_reader(plan: Plan, table: Table, scorer: Scorer, compared: dict[str, Need]) -> Reader:
+    """The reference needs no label. Its weights, times and ids are used if it has them."""
+    optional = role_needs(plan.holdout, (WEIGHT, TIME, ID))
+    needs = (
+        {role: need for role, need in optional.items() if table.find(need.column)} | compared | scorer.needs
+    )
+    if ID in needs:  # development data may hold a customer more than once
+        needs[ID] = Need(needs[ID].column, "category", asked_by="holdout.id")
+    read = {table.find(need.column) for need in needs.values()} - {None}
+    types = {
+        name: ColumnRule(type=rule.type)
+        for name, rule in plan.holdout.columns.items()
+        if rule.type and table.find(name) in read
+    }
+    return Reader(table, needs, HoldoutSpec(columns=types))

@@ -1,0 +1,60 @@
+"""Draw stored records again: one as a report, or many as a history."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from governance import evidence, report
+from governance.digests import digest_bytes
+from governance.errors import InputError
+from governance.outputs import check_folder, write_folder
+from governance.record import RECORD_FILE, CheckedSignoff, Record, read_record
+
+HISTORY_FILE = "history.html"
+
+
+def render(
+    record: Record | Path,
+    out: Path,
+    *,
+    formats: Collection[str],
+    force: bool = False,
+    signoffs: bool = False,
+    signoff_keys: Sequence[Path] = (),
+) -> list[Path]:
+    report.check_formats(formats)
+    if any((out / name).exists() for name in evidence.SEAL_FILES):
+        raise InputError(
+            f"{out}: is a sealed folder, and a new copy would break its seal. Choose another folder."
+        )
+    check_folder(out, report.FILES.values(), force=force)
+    data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
+    stored = Record.from_json(data, name)
+    found: list[CheckedSignoff] = []
+    if signoffs or signoff_keys:
+        if isinstance(record, Record):
+            raise InputError("signoffs: are kept in a run's folder. Give that folder instead of a Record.")
+        found, problems = evidence.read_signoffs(Path(name).parent, digest_bytes(data).sha256, signoff_keys)
+        if problems or not found:
+            none = f"{Path(name).parent}: has no sign-offs. Add one with `governance signoff`."
+            raise InputError("\n".join(problems) or none)
+    files = report.draw(stored, data, formats, found)
+    write_folder(out, files, force=force, supersedes=report.FILES.values())
+    return [out / file for file in files]
+
+
+def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> Path:
+    """Each of `folders` is a run, a record, or a folder of runs."""
+    check_folder(out, [HISTORY_FILE], force=force)
+    runs: dict[Path, Record] = {}
+    for folder in folders:
+        below = [] if (folder / RECORD_FILE).exists() else sorted(folder.glob(f"*/{RECORD_FILE}"))
+        if not below and (folder / HISTORY_FILE).exists() and not (folder / RECORD_FILE).exists():
+            continue  # an earlier history, caught by reports/*
+        for found in below or [folder]:
+            data, name = read_record(found)
+            runs[Path(name).resolve()] = Record.from_json(data, name)
+    if not runs:
+        raise InputError(f"{folders[0]}: holds no record. Give the folders that `governance validate` wrote.")
+    page = report.draw_history([(path.parent.name, record) for path, record in runs.items()])
+    write_folder(out, {HISTORY_FILE: page}, force=force)
+    return out / HISTORY_FILE

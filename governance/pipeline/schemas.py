@@ -1,0 +1,22 @@
+"""The JSON Schemas of the files that people write and that a run stores."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from governance.plan import Plan
+from governance.policy import Policy, WaiverFile
+from governance.record import Record
+from governance.training import TrainingConfig
+
+_MODELS: dict[str, type[BaseModel]] = {
+    "plan": Plan,
+    "policy": Policy,
+    "waivers": WaiverFile,
+    "training": TrainingConfig,
+    "record": Record,
+}
+
+
+def json_schema(name: str) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_MODELS[name].model_json_schema()}

@@ -1,0 +1,11 @@
+"""The names under which a batch holds the columns that have a role."""
+
+import polars as pl
+
+from governance.metrics.sums import Floats
+
+LABEL, AMOUNT, WEIGHT, TIME, ID = "label", "amount", "weight", "time", "id"
+
+
+def floats(rows: pl.DataFrame, alias: str) -> Floats | None:
+    return rows[alias].to_numpy() if alias in rows else None

@@ -1,0 +1,118 @@
+"""Divide rows by a column's values, bands or periods."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from governance.columns import Need
+from governance.errors import InputError, suggest
+from governance.plan import Plan
+from governance.record import Division
+
+MAX_VALUES = 500
+MAX_PERIODS = 2_000
+
+_PERIODS = {
+    "day": ("1d", "%Y-%m-%d"),
+    "week": ("1w", "%G-W%V"),
+    "month": ("1mo", "%Y-%m"),
+    "quarter": ("1q", "%Y-Q%q"),
+}
+
+
+@dataclass(frozen=True)
+class Divider:
+    column: str
+    kind: Literal["values", "bands", "day", "week", "month", "quarter"]
+    cuts: tuple[float, ...] = ()
+    reference_group: str | None = None
+
+    @property
+    def alias(self) -> str:
+        return f"by:{self.column}"
+
+    @property
+    def need(self) -> Need:
+        if self.kind in _PERIODS:
+            return Need(self.column, "time", asked_by="holdout.time")
+        asker = "fairness.attribute" if self.reference_group else "holdout.segments"
+        return Need(self.column, "number" if self.cuts else "category", asked_by=asker)
+
+    def names(self, rows: pl.DataFrame) -> pl.Series:
+        """Return the name of each row's segment."""
+        values = rows[self.alias]
+        if self.kind in _PERIODS:
+            length, pattern = _PERIODS[self.kind]
+            starts = values.dt.truncate(length)
+            distinct = starts.unique().drop_nulls()
+            return starts.replace_strict(
+                distinct, distinct.dt.strftime(pattern), default=None, return_dtype=pl.String
+            )
+        if not self.cuts:
+            return values
+        numbers = values.to_numpy()
+        # Cuts take the column's own precision, so that a 32-bit 0.7 is not below the cut 0.7.
+        bands = pl.Series(np.searchsorted(np.array(self.cuts, dtype=numbers.dtype), numbers, side="right"))
+        named = pl.Series(self.alias, self._band_names).gather(bands)
+        return named.set(values.is_null(), None)
+
+    def check_size(self, values: int, table: str) -> None:
+        if self.kind in _PERIODS and values > MAX_PERIODS:
+            raise InputError(
+                f"{table}: '{self.column}' spans more than the limit of {MAX_PERIODS:,} periods. "
+                "Set holdout.period to a longer one."
+            )
+        if self.kind not in _PERIODS and values > MAX_VALUES:
+            raise InputError(
+                f"{table}: the segment column '{self.column}' has more than the limit of {MAX_VALUES} values. "
+                f"If it holds numbers, give it bands: {{column: {self.column}, bands: [30, 45, 60]}}."
+            )
+
+    def division(self, seen: Collection[str | None], table: str) -> Division:
+        self.check_size(len(seen), table)
+        names = [name for name in seen if name is not None]
+        if self.reference_group is not None and self.reference_group not in names:
+            raise InputError(
+                f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in '{self.column}'. "
+                + suggest(self.reference_group, sorted(names))
+            )
+        ordered: list[str | None] = [*sorted(names, key=self._band_names.index if self.cuts else _natural)]
+        return Division(
+            column=self.column,
+            kind=self.kind,
+            values=ordered + [None] * (None in seen),
+            reference_group=self.reference_group,
+        )
+
+    @property
+    def _band_names(self) -> list[str]:
+        cuts = [f"{cut:.15g}" for cut in self.cuts]
+        return [
+            f"under {cuts[0]}",
+            *(f"{low} to under {high}" for low, high in pairwise(cuts)),
+            f"{cuts[-1]} and over",
+        ]
+
+
+def _natural(name: str) -> tuple[float, str]:
+    """Order numbers by size, before any other text."""
+    try:
+        return float(name) if np.isfinite(float(name)) else np.inf, name
+    except ValueError:
+        return np.inf, name
+
+
+def dividers(plan: Plan) -> tuple[Divider, ...]:
+    cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
+    groups = {plan.fairness.attribute: plan.fairness.reference_group} if plan.fairness else {}
+    found = [
+        Divider(column, "bands" if cuts.get(column) else "values", cuts.get(column, ()), groups.get(column))
+        for column in cuts | groups
+    ]
+    if plan.holdout.time:
+        found.append(Divider(plan.holdout.time, plan.holdout.period))
+    return tuple(found)

@@ -1,0 +1,66 @@
+"""What a run does to each batch of the holdout, and the slices of it that get a tally each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from governance.holdout import Reader
+from governance.metrics.sums import Floats
+from governance.scoring.aliases import AMOUNT, WEIGHT
+from governance.scoring.baseline import Baseline
+from governance.scoring.divisions import Divider
+from governance.scoring.scorer import Scorer
+
+Slice = tuple[str | None, ...]
+"""A set of rows and one of their scores: a constant below, ("view", kind, name) or ("segment", column, value)."""
+
+MODEL: Slice = ("model",)
+CHALLENGER: Slice = ("challenger",)
+WITHOUT_OVERLAP: Slice = ("without overlap",)
+
+FINAL, RIVAL, OVERLAPS = "final", "rival", "overlaps"
+_VIEW = "view:"
+
+
+@dataclass(frozen=True)
+class Job:
+    reader: Reader
+    scorer: Scorer
+    challenger: Scorer | None
+    dividers: tuple[Divider, ...]
+    edges: Floats
+    baseline: Baseline | None
+    sampled: Mapping[str, str]
+    """The alias of each feature to keep a sample of. Empty if no sample is wanted."""
+    sample_rows: int
+    seed: int
+
+    def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return what the tallies need of each row: its scores, weight, amount and segments."""
+        final, views = self.scorer.predict_with_views(self.scorer.features(rows))
+        columns = [pl.Series(FINAL, final)]
+        columns += [pl.Series(f"{_VIEW}{kind}:{name}", scores) for (kind, name), scores in views.items()]
+        columns += [rows[alias] for alias in (WEIGHT, AMOUNT) if alias in rows]
+        columns += [divider.names(rows).alias(divider.alias) for divider in self.dividers]
+        if self.challenger:
+            columns.append(pl.Series(RIVAL, self.challenger.predict(self.challenger.features(rows))))
+        if self.baseline and self.baseline.features:
+            columns.append(self.baseline.overlaps(rows).alias(OVERLAPS))
+        return pl.DataFrame(columns)
+
+    def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, pl.DataFrame, str]]:
+        """Yield each slice of scored rows, with the column that holds its scores."""
+        yield MODEL, scored, FINAL
+        if self.challenger:
+            yield CHALLENGER, scored, RIVAL
+        for column in scored.columns:
+            if column.startswith(_VIEW):
+                yield tuple(column.split(":", 2)), scored, column
+        kept = [column for column in (FINAL, WEIGHT, AMOUNT) if column in scored]
+        if OVERLAPS in scored:
+            yield WITHOUT_OVERLAP, scored.select(kept).filter(~scored[OVERLAPS]), FINAL
+        for divider in self.dividers:
+            groups = scored.select(*kept, divider.alias).partition_by(divider.alias, as_dict=True)
+            for (value,), rows in groups.items():
+                yield ("segment", divider.column, value), rows, FINAL
