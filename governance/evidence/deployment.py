@@ -83,7 +83,7 @@ def _decision_problems(record: Record, allow_conditions: bool, today: date) -> I
         yield "The decision was go with conditions, which counts only with --allow-conditions."
     for finding in record.findings:
         if finding.status == "waived" and finding.waiver and finding.waiver.expires < today:
-            yield f"The waiver of '{finding.id}' expired on {finding.waiver.expires}. Validate the model again."
+            yield f"The waiver of '{finding.id}' expired on {finding.waiver.expires}. Validate again."
 
 
 def _signoff_problems(verification: Verification, allow_conditions: bool) -> Iterator[str]:

@@ -30,7 +30,7 @@ def _inputs(stored: Record, fresh: Record) -> Iterator[str]:
         elif then.sha256 is None or now.sha256 is None:
             yield f"{role}: was given as a Python object, so it has no hash to compare."
         elif then.sha256 != now.sha256:
-            yield f"{role} ({now.path}): is not the one that was read (SHA-256 {now.sha256}, not {then.sha256})."
+            yield f"{role} ({now.path}): has changed (SHA-256 {now.sha256}, not {then.sha256})."
 
 
 def _settings(stored: Record, fresh: Record) -> Iterator[str]:

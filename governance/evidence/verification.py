@@ -160,7 +160,7 @@ def _notes(
     if not run_keys:
         yield "Hashes alone do not show who made these files: whoever can change them can seal them again."
         if signer:
-            yield f"The folder is signed by the key {signer.id}. Give a public key that you trust to check that."
+            yield f"It is signed by the key {signer.id}. To learn whose that is, give a public key."
     elif signer and signer in run_keys:
         yield f"The seal is signed by the given key, {signer.id}."
     if signoffs and not people_keys:
@@ -168,4 +168,4 @@ def _notes(
     if signer and any(checked.key_id == signer.id for checked in signoffs):
         yield "A sign-off is signed by the same key as the run, so it is not an independent judgement."
     if record and record.model.kind == "function":
-        yield "The model is a function. Its hash covers its source file, not the files that it loads or imports."
+        yield "The model is a function. Its hash covers its source file, not what that loads or imports."

@@ -32,7 +32,8 @@ def declared_categories(request: Request, columns: Sequence[str]) -> Categories:
     for column in request.spec.categories:
         if column not in columns:
             raise request.refusal(
-                f"has no column '{column}', which {request.key('categories')} names. {suggest(column, columns)}"
+                f"has no column '{column}', which {request.key('categories')} names. "
+                f"{suggest(column, columns)}"
             )
     return request.spec.categories
 

@@ -60,7 +60,7 @@ class Guarded(Model):
         low, high = scores.min(), scores.max()
         if np.isnan(low):
             raise request.refusal(
-                f"gave no score (NaN) for {np.isnan(scores).sum():,} of a batch of {rows:,} rows. If it cannot "
+                f"gave no score (NaN) for {np.isnan(scores).sum():,} of {rows:,} rows. If it cannot "
                 "take missing values, make it fill them in, or forbid them with 'nullable: false'."
             )
         if low < 0 or high > 1:

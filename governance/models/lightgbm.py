@@ -31,6 +31,16 @@ def wrap(model: Any, request: Request) -> Model:
     return LightGBMModel(booster.model_to_string(), request, getattr(model, "classes_", None))
 
 
+def training_categories(estimator: Any) -> list[list[object] | None]:
+    """Return each column's categories (None for a number), or nothing if they are in doubt."""
+    booster = estimator.booster_
+    lists, places = booster.pandas_categorical or [], _categorical_places(booster.model_to_string(1))
+    if lists and len(lists) != len(places):
+        return []
+    paired = dict(zip(places, lists, strict=False))
+    return [paired.get(place) for place in range(booster.num_feature())]
+
+
 class LightGBMModel(Model):
     kind = "lightgbm"
     libraries = ("lightgbm",)
@@ -78,17 +88,47 @@ def _columns(names: list[str], request: Request) -> tuple[str, ...]:
     listed = request.spec.features
     if listed and [column.replace(" ", "_") for column in listed] == names:
         return listed
-    return request.columns(names, len(names))
+    return tuple(_spelling(name, request) for name in request.columns(names, len(names)))
+
+
+def _spelling(name: str, request: Request) -> str:
+    """Return the table's spelling of a name whose underscores may have been spaces."""
+    matches = [
+        column
+        for column in request.header
+        if column.replace(" ", "_") == name or _stored_as(column) == name.casefold()
+    ]
+    if len({" ".join(column.split()).casefold() for column in matches}) > 1:
+        raise request.refusal(
+            f"takes '{name}', which could be the column {' or '.join(map(repr, matches))}, because LightGBM "
+            f"stores spaces as underscores. List its columns under {request.key('features')}."
+        )
+    exact = (column for column in matches if column.replace(" ", "_") == name)
+    return next(exact, matches[0] if len(matches) == 1 else name)
+
+
+def _stored_as(column: str) -> str:
+    return "_".join(column.split()).casefold()
+
+
+def _categorical_places(text: str) -> list[int]:
+    found = re.search(r"^\[categorical_feature: ([\d,]+)\]$", text, re.MULTILINE)
+    return sorted(map(int, found[1].split(","))) if found else []
 
 
 def _categories(text: str, lists: list[list[object]], columns: Sequence[str], request: Request) -> Categories:
     """Pair the stored lists of categories, which carry no names, with their columns."""
     declared = declared_categories(request, columns)
     stored = [[spell(value) for value in values] for values in lists]
+    marked = {columns[place] for place in _categorical_places(text)}
     if not stored:
+        # Python always writes this last line. Without it, category values could pass for their codes.
+        if "\npandas_categorical:" not in text and (unlisted := sorted(marked - set(declared))):
+            raise request.refusal(
+                f"does not hold the categories of {', '.join(unlisted)}. If the file is whole, list them "
+                f"under {request.key('categories')} in the order of their codes."
+            )
         return declared
-    found = re.search(r"^\[categorical_feature: ([\d,]+)\]$", text, re.MULTILINE)
-    marked = {columns[int(place)] for place in found[1].split(",")} if found else set()
     for owners in (marked | set(declared), set(declared)):
         if len(owners) == len(stored):
             paired = dict(zip((column for column in columns if column in owners), stored, strict=True))

@@ -1,6 +1,7 @@
 """Choose the adapter for a path or an object."""
 
 import importlib
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -27,24 +28,39 @@ def locate_model(path: str, base: Path) -> Path:
     return base / path
 
 
-def load_model(spec: ModelSpec, base: Path, positive: str | None = None, *, section: str = "model") -> Model:
-    """Load the model at `spec.path`. `positive` is the holdout's label of an event."""
+def load_model(
+    spec: ModelSpec,
+    base: Path,
+    positive: str | None = None,
+    *,
+    section: str = "model",
+    header: Sequence[str] = (),
+) -> Model:
+    """Load the model at `spec.path`.
+
+    `positive` is the holdout's label of an event, and `header` is its columns.
+    """
     if spec.path is None:
         raise InputError(f"{section}.path: is missing. Give a bundle, a model file or module:function.")
     if source := find_source(spec.path, base):
-        request = Request(spec, spec.path, section, positive)
+        request = Request(spec, spec.path, section, positive, header)
         return Guarded(_from_source(source, request), request)
     path = locate_model(spec.path, base)
-    request = Request(spec, str(path), section, positive)
+    request = Request(spec, str(path), section, positive, header)
     return Guarded(_from_bundle(path, request) if path.is_dir() else _from_file(path, request), request)
 
 
 def wrap_model(
-    estimator_or_callable: object, spec: ModelSpec, positive: str | None = None, *, section: str = "model"
+    estimator_or_callable: object,
+    spec: ModelSpec,
+    positive: str | None = None,
+    *,
+    section: str = "model",
+    header: Sequence[str] = (),
 ) -> Model:
     """Adapt a fitted estimator, a booster or a function."""
     own_name = getattr(estimator_or_callable, "__name__", type(estimator_or_callable).__name__)
-    request = Request(spec, spec.name or own_name, section, positive)
+    request = Request(spec, spec.name or own_name, section, positive, header)
     return Guarded(_from_object(estimator_or_callable, request), request)
 
 

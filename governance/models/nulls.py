@@ -34,4 +34,4 @@ def probe_nulls(model: Model, examples: Mapping[str, str]) -> tuple[Need, ...]:
 
     if scores({need.column for need in model.features}) or not scores(()):
         return model.features
-    return tuple(replace(need, nullable=scores({need.column})) for need in model.features)
+    return tuple(replace(need, nullable=need.nullable and scores({need.column})) for need in model.features)

@@ -33,6 +33,10 @@ class _Input:
     known: list[str] | None
 
     @property
+    def categorical(self) -> bool:
+        return self.dtype.kind == "O" or (self.dtype.kind in "iu" and self.known is not None)
+
+    @property
     def blank(self) -> str:
         return next((gap for gap in _GAP_SPELLINGS if gap in (self.known or ())), "")
 
@@ -86,7 +90,7 @@ class OnnxModel(Model):
             scale = scale_of(request, None, "a graph that does not end in a classifier, sigmoid or softmax")
         self._output = Output(request, scale, classes)
         self.features = tuple(self._need(feed, column) for feed in self._inputs for column in feed.columns)
-        texts = (feed for feed in self._inputs if feed.dtype == object)
+        texts = (feed for feed in self._inputs if feed.categorical)
         examples = {column: (feed.known or [""])[0] for feed in texts for column in feed.columns}
         self.features = probe_nulls(self, examples)
 
@@ -103,9 +107,10 @@ class OnnxModel(Model):
         self._session = onnxruntime.InferenceSession(self._data, options, providers=["CPUExecutionProvider"])
 
     def _need(self, feed: _Input, column: str) -> Need:
-        if feed.dtype == object:
-            return self._request.need(column, "category", feed.known)
-        return replace(self._request.need(column, "number"), nullable=feed.dtype.kind == "f")
+        need = self._request.need(
+            column, "category" if feed.categorical else "number", feed.known if feed.categorical else None
+        )
+        return replace(need, nullable=feed.dtype.kind in "fO")
 
     def _run(self, rows: pl.DataFrame) -> NDArray[Any]:
         feeds = {feed.name: self._tensor(feed, rows) for feed in self._inputs}
@@ -118,6 +123,8 @@ class OnnxModel(Model):
         columns = [rows[column] for column in feed.columns]
         if feed.dtype == object:
             columns = [column.fill_null(feed.blank) for column in columns]
+        elif feed.categorical:
+            columns = [column.cast(pl.Float64, strict=False) for column in columns]
         values = np.column_stack([column.to_numpy() for column in columns])
         with np.errstate(invalid="ignore"):
             tensor = values.astype(feed.dtype)
@@ -163,7 +170,7 @@ def _result(nodes: list[Any], request: Request) -> str:
         scores = [name for name in scores if "prob" in name.casefold()]
     if len(scores) != 1:
         raise request.refusal(
-            f"has no single output that holds probabilities (it has {', '.join(node.name for node in nodes)}). "
+            f"has no single output of probabilities (it has {', '.join(node.name for node in nodes)}). "
             "Export it with one, named 'probabilities'."
         )
     return str(scores[0])

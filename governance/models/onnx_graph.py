@@ -68,5 +68,5 @@ def input_categories(graph: onnx.GraphProto, name: str) -> list[str] | None:
 
 
 def _attribute(node: onnx.NodeProto, name: str) -> list[object]:
-    values = next((helper.get_attribute_value(held) for held in node.attribute if held.name == name), [])
+    values: Any = next((helper.get_attribute_value(held) for held in node.attribute if held.name == name), [])
     return [value.decode() if isinstance(value, bytes) else value for value in values]

@@ -51,13 +51,14 @@ class Output:
         if self._may_be_classes:
             self._refuse_classes(values)
         if self._scale == "margin":
+            values = values.clip(-1e30, 1e30)  # An infinite margin is a probability of 0 or 1.
             logits = np.column_stack([np.zeros(rows), values]) if width == 1 else values
             return np.asarray(np.exp(logits[:, event] - np.logaddexp.reduce(logits, axis=1)))
         if width == 1:
             return values[:, 0] if event == 1 else 1 - values[:, 0]
         if (np.abs(values.sum(axis=1) - 1) > _SUM_TOLERANCE).any():
             raise self._request.refusal(
-                f"gave {width} values a row that do not add up to 1, so they are not the probabilities of its "
+                f"gave {width} values a row that do not add up to 1, so they are not probabilities of "
                 f"classes. Make it give those or, for logits, set {self._request.key('output')} to 'margin'."
             )
         return np.ascontiguousarray(values[:, event])

@@ -16,6 +16,8 @@ class Request:
     """The model, as messages name it."""
     section: str
     positive: str | None
+    header: Sequence[str] = ()
+    """The table's columns, for a library that does not keep their spelling."""
 
     def key(self, name: str) -> str:
         return f"{self.section}.{name}"

@@ -51,6 +51,14 @@ class ScikitLearnModel(Model):
             table = pandas.DataFrame(
                 {name: pandas.Series(values, dtype=values.dtype) for name, values in columns.items()}
             )
+            for name in self._uses.coded:
+                known = pandas.Index(list(self._uses.categories[name].values()))
+                codes = (
+                    rows[name].cast(pl.Enum(list(self._uses.categories[name])), strict=False).to_physical()
+                )
+                table[name] = pandas.Categorical.from_codes(
+                    codes.cast(pl.Int64).fill_null(-1).to_numpy(), known
+                )
         else:
             table = np.column_stack(list(columns.values()))
         return self._output(getattr(self._estimator, self._method)(table), rows.height)
@@ -80,7 +88,7 @@ class ScikitLearnModel(Model):
             known.get(text, blank if closed else other) for text, other in zip(texts, unseen, strict=True)
         ]
         places = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64).fill_null(len(choices))
-        return np.array([*choices, blank], dtype=np.float64 if numeric else object)[places.to_numpy()]
+        return np.array([*choices, blank], dtype=np.float64 if numeric else object).take(places.to_numpy())
 
 
 def _method(estimator: Any, request: Request) -> tuple[str, Scale]:

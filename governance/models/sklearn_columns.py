@@ -1,5 +1,6 @@
 """Follow each column into a fitted scikit-learn estimator, to learn what it was in training."""
 
+import importlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,10 +21,13 @@ Columns = Sequence[str | None]
 @dataclass
 class Uses:
     numbers: set[str] = field(default_factory=set)
+    """Columns that are numbers, unless they are among `categories`."""
     categories: dict[str, dict[str, object]] = field(default_factory=dict)
     """Each category as it was in training, by the reader's spelling."""
     closed: set[str] = field(default_factory=set)
     """Columns whose encoder has no rule for an unseen category."""
+    coded: set[str] = field(default_factory=set)
+    """Columns that a booster takes with pandas's category type."""
     blanks: dict[str, object] = field(default_factory=dict)
     """What a gap was in training, where it was not NaN."""
     markers: dict[str, object] = field(default_factory=dict)
@@ -55,9 +59,13 @@ def _follow(step: Any, columns: Columns, uses: Uses) -> Columns:
         return _note_imputer(step, columns, uses)
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         _note_encoder(step, columns, uses)
+    elif type(step).__module__.startswith(("xgboost.", "lightgbm.")):
+        _note_booster(step, columns, uses)
     elif inner_steps := list(_inner(step)):
         for inner in inner_steps:
             _follow(inner, columns, uses)
+        if hasattr(step, "is_categorical_"):
+            uses.numbers.update(filter(None, columns))
     elif type(step).__module__.startswith("sklearn.") and (
         isinstance(step, OneToOneFeatureMixin | KNNImputer) or is_classifier(step) or is_regressor(step)
     ):
@@ -118,6 +126,17 @@ def _note_encoder(step: Any, columns: Columns, uses: Uses) -> None:
             uses.closed.add(column)
         if any(value is None for value in values):
             uses.blanks[column] = None
+
+
+def _note_booster(step: Any, columns: Columns, uses: Uses) -> None:
+    library = importlib.import_module(f"governance.models.{type(step).__module__.partition('.')[0]}")
+    for column, values in zip(columns, library.training_categories(step), strict=False):
+        if column is not None and values is None:
+            uses.numbers.add(column)
+        elif column is not None:
+            uses.categories[column] = {spell(value): value for value in values}
+            uses.closed.add(column)
+            uses.coded.add(column)
 
 
 def _is_gap(value: object) -> bool:

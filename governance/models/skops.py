@@ -9,10 +9,12 @@ TRUSTED = frozenset(
     {
         "collections.OrderedDict",
         "collections.defaultdict",
+        "builtins.object",
         "functools.partial",
         "numpy.dtype",
         "numpy.number",
         "scipy.interpolate._bsplines.BSpline",
+        "scipy._lib.array_api_compat.numpy._aliases.asarray",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.calibration._TemperatureScaling",
@@ -63,6 +65,6 @@ def read(path: Path, request: Request) -> object:
         if untrusted := sorted(set(asked) - TRUSTED):
             raise request.refusal(
                 f"holds types that could run code when it is opened: {', '.join(untrusted)}. If you trust "
-                f"them, load the file in a function of your own, and set {request.key('path')} to file.py:function."
+                f"them, load it in a function, and set {request.key('path')} to file.py:function."
             )
         return skops.io.loads(data, trusted=asked)

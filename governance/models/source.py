@@ -63,7 +63,7 @@ def _installed_places(top: str) -> list[Path]:
     if spec is None:
         return []
     folders = spec.submodule_search_locations or (
-        [Path(spec.origin or "").with_suffix("")] if spec.has_location else []
+        [str(spec.origin).removesuffix(".py")] if spec.has_location else []
     )
     return [Path(folder) for folder in folders]
 

@@ -37,6 +37,18 @@ def wrap(model: Any, request: Request) -> Model:
     return XGBoostModel(model.get_booster().copy(), request, model.missing)
 
 
+def training_categories(estimator: Any) -> list[list[object] | None]:
+    """Return each column's categories (None for a number), or nothing if they are in doubt."""
+    booster = estimator.get_booster()
+    kinds = booster.feature_types or ["q"] * booster.num_features()
+    if "c" not in kinds:
+        return [None] * len(kinds)
+    held = booster.get_categories(export_to_arrow=True)
+    if held.empty() or not all(b"".join(own or ()).isascii() for own in _stored(booster)):
+        return []
+    return [None if values is None else values.to_pylist() for _, values in held.to_arrow()]
+
+
 class XGBoostModel(Model):
     kind = "xgboost"
     libraries = ("xgboost",)
@@ -76,7 +88,7 @@ class XGBoostModel(Model):
         return self._output(values, rows.height)
 
     def set_threads(self, threads: int) -> None:
-        self._booster.set_param("nthread", threads)
+        self._booster.set_param({"nthread": threads})
 
 
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:
@@ -102,7 +114,7 @@ def _categories(booster: xgboost.Booster, columns: Sequence[str], request: Reque
             listed = [value.encode() for value in categories[column]]
             if own and not (len(own) == len(listed) and b"".join(listed).startswith(b"".join(own))):
                 raise request.refusal(
-                    f"was trained on other categories than {key} lists, or in another order. Correct the list."
+                    f"was trained on other categories than {key} lists, or in another order. Correct it."
                 )
         # From a pandas frame, XGBoost cuts UTF-8 bytes at character counts, which garbles such names.
         elif not own or not b"".join(own).isascii():
