@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from governance.formatting import printable
 from governance.report.palette import Palette
+from governance.report.wording import percent
 
 # Half a page wide, which is also a phone's width, so that text is never scaled far.
 _INCHES = (3.4, 2.2)
@@ -121,7 +122,7 @@ class Canvas:
 
     def finish(self) -> Chart:
         longest = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
-        left = min(0.025 + 0.019 * max(longest, 4), 0.4)
+        left = min(0.04 + 0.019 * max(longest, 4), 0.4)
         self.axes.set_position((left, 0.175, 0.95 - left, 0.705))
         buffer = io.StringIO()
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -165,10 +166,6 @@ def canvas(title: str, colours: Palette) -> Iterator[Canvas]:
         axes.xaxis.set_label_coords(0, 0)
         axes.yaxis.set_label_coords(0, 0)
         yield Canvas(axes, title)
-
-
-def percent(share: float) -> str:
-    return f"{share * 100 + 0.0:.10f}".rstrip("0").rstrip(".").replace("-", "−") + "%"
 
 
 def short(number: float) -> str:

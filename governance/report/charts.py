@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import cycle, pairwise
 
 from governance.record import Band, Division, Finding, Measurement, Record
-from governance.report.canvas import Canvas, Chart, Marker, canvas, percent, short
+from governance.report.canvas import Canvas, Chart, Marker, canvas, short
 from governance.report.lookup import Lookup
 from governance.report.palette import Palette
-from governance.report.wording import Wording, clipped
+from governance.report.wording import Wording, clipped, percent
 
 _QUARTERS = {share: percent(share) for share in (0, 0.25, 0.5, 0.75, 1)}
 _LEAST_SHOWN = 1e-6
@@ -67,6 +67,8 @@ class Charts:
                 empty = spots([band for band in bands if not band.events])
                 chart.points(*empty, "Band with no event", colours.accent, "v", hollow=True)
             ticks = {float(power): percent(10.0**power) for power in range(0, floor - 1, -1)}
+            if any(band.mean_score < 10.0**floor for band in every):
+                ticks[floor] = f"≤{ticks[floor]}"
             across = dict(list(ticks.items())[:: 2 if floor < -4 else 1])
             chart.x_axis("Mean score (log scale)", (floor, 0), across)
             chart.y_axis("Observed event rate (log scale)", (floor, 0), ticks)
@@ -119,7 +121,7 @@ class Charts:
         x, ends = range(len(periods)), (-0.5, max(len(periods), 1) - 0.5)
         with canvas(f"{info.title} by {division.kind}", colours) as chart:
             chart.band(x, lows, highs, f"{self._say.confidence} interval", colours.tint)
-            if len(periods) < 30:
+            if len(periods) < 3 or any(map(math.isnan, lows)):  # a period on its own has no band
                 chart.whiskers(list(zip(x, lows, highs, strict=True)), colours.accent)
             chart.line(x, values, None, colours.accent)
             chart.points(x, values, division.kind.capitalize(), colours.accent)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from governance.digests import members
 from governance.errors import InputError, suggest
 from governance.formatting import counted, figure, printable
-from governance.report.wording import clipped, day, listed, moment
+from governance.report.wording import clipped, day, listed, moment, percent
 from governance.resources import shipped
 
 # No template can leave this out, so a browser runs no script and loads nothing from elsewhere.
@@ -46,15 +46,19 @@ class Engine:
             loader=ChoiceLoader([DictLoader(overrides), FileSystemLoader(shipped("templates"))]),
             autoescape=True,
             undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
             auto_reload=False,
             optimized=False,
         )
         # Chance has no place in a report that must give the same bytes every time.
         del self._jinja.filters["random"], self._jinja.globals["lipsum"]
         self._jinja.filters.update(
-            clipped=clipped, counted=counted, day=day, figure=figure, listed=listed, moment=moment
+            clipped=clipped,
+            counted=counted,
+            day=day,
+            figure=figure,
+            listed=listed,
+            moment=moment,
+            percent=percent,
         )
         self._jinja.globals.update(names)
 

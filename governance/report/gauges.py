@@ -8,7 +8,7 @@ from markupsafe import Markup
 from governance.record import Finding, Measurement
 from governance.report.palette import Palette
 
-_WIDTH, _HEIGHT, _MARGIN = 120, 14, 9
+_WIDTH, _HEIGHT, _MARGIN = 120, 14, 13
 
 
 @dataclass(frozen=True)

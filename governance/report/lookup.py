@@ -54,11 +54,11 @@ class Lookup:
         return None
 
     def alike_columns(self) -> list[list[ColumnFacts]]:
-        """Group the holdout's columns that differ in name only, at most 30 to a group."""
+        """Group the holdout's columns that differ in name only."""
         groups: defaultdict[object, list[ColumnFacts]] = defaultdict(list)
         for column in self._record.holdout.columns:
             groups[column.type, tuple(column.used_by), tuple(column.rules), column.nulls].append(column)
-        return [group[at : at + 30] for group in groups.values() for at in range(0, len(group), 30)]
+        return list(groups.values())
 
     @staticmethod
     def among(measurements: Iterable[Measurement], metric: str) -> Measurement | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from governance.formatting import counted, printable
+from governance.formatting import printable
 from governance.record import CheckedSignoff, Finding, Record
 from governance.report import verdict
 from governance.report.wording import Wording, moment
@@ -14,15 +14,13 @@ _MOST_FINDINGS = 100
 def draw_markdown(record: Record, sha256: str, signoffs: Sequence[CheckedSignoff]) -> bytes:
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     shown, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
-    events = record.measurement("events")
-    facts = (
-        f"Policy {say.policy}. {counted(record.holdout.rows_used, 'row')}, "
-        f"of which events: {say.value(events)}. Threshold {say.threshold}."
-    )
+    facts = f"Holdout: {say.holdout}. Threshold: {say.threshold}. Policy: {say.policy}."
     lines = [
         f"## {verdict.DECISIONS[record.decision]}: {_plain(say.model)}",
         "",
-        f"{verdict.grounds(record)} {_plain(facts)}",
+        verdict.grounds(record),
+        "",
+        _plain(facts),
         "",
         f"| Status | Requirement | Metric | Value | {say.confidence} interval | Limit |",
         "|---|---|---|--:|--:|---|",
@@ -70,6 +68,7 @@ def _list(title: str, items: Sequence[str]) -> list[str]:
 def _plain(text: str) -> str:
     """Keep text on its line, and stop it from becoming markup, maths, an emoji, a link or a mention."""
     text = " ".join(printable(text).split())
-    text = re.sub(r"[\\`*_\[\]<>|&$~#{}]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= )", r"\\\g<0>", text)
+    text = re.sub(r"[\\`*_\[\]<>|&$~#{}]|:(?=\S)|(?<=www)\.|^[-+]", r"\\\g<0>", text)
+    text = re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)
     # Forges find mentions after they have undone the escapes; a word joiner is invisible and stops them.
     return text.replace("@", "@\u2060")

@@ -7,36 +7,28 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from governance.formatting import counted, printable
+from governance.formatting import printable
 from governance.record import Record
 from governance.report import verdict
 from governance.report.wording import Wording
 
 _STATUS_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "bold yellow", "waived": "cyan"}
 _DECISION_STYLES = {"go": "bold green", "go_with_conditions": "bold yellow", "no_go": "bold red"}
-_MOST_REASONS, _MOST_CAVEATS = 8, 4
+_MOST_REASONS, _MOST_CAVEATS = 8, 6
 
 
 def show(record: Record, console: Console) -> None:
     """The decision comes last, where it stays in view."""
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     console.print(_text(say.model, "bold"))
-    rows, events = counted(record.holdout.rows_used, "row"), int(_events(record))
-    console.print(
-        _text(f"{rows}, {counted(events, 'event')}, threshold {say.threshold}; policy {say.policy}")
-    )
+    console.print(_text(f"{say.holdout}; threshold {say.threshold}; policy {say.policy}"))
     console.print(_findings(record, say))
-    unmet = [f"{finding.id}: {finding.explanation}" for finding in ranked if finding.status != "pass"]
+    unmet = [f"{f.id} ({f.status}): {f.explanation}" for f in ranked if f.status != "pass"]
     _bullets(console, "Not passed", unmet[:_MOST_REASONS], len(unmet))
     caveats = [caveat.text for caveat in verdict.main_caveats(record, _MOST_CAVEATS)]
     _bullets(console, "Caveats", caveats, len(record.caveats))
     decision = (f"Decision: {verdict.DECISIONS[record.decision]}.", _DECISION_STYLES[record.decision])
     console.print(Text.assemble(decision, " ", verdict.grounds(record)))
-
-
-def _events(record: Record) -> float:
-    found = record.measurement("events")
-    return (found and found.value) or 0
 
 
 def _findings(record: Record, say: Wording) -> Table:

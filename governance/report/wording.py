@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from governance.formatting import figure, limits_text
+from governance.formatting import counted, figure, limits_text
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
 
 # strftime would follow the locale.
@@ -29,9 +29,14 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def clipped(text: str, length: int) -> str:
-    """Shorten text that is given in full elsewhere."""
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+def percent(share: float) -> str:
+    """Word a share that someone chose, such as a confidence or a tick, with no spare digits."""
+    return f"{share * 100 + 0.0:.10f}".rstrip("0").rstrip(".").replace("-", "−") + "%"
+
+
+def clipped(text: str, length: int, tail: int = 0) -> str:
+    """Shorten text that is given in full elsewhere. Names often differ only in their last characters."""
+    return text if len(text) <= length else f"{text[: length - tail - 1].rstrip()}…{text[len(text) - tail :]}"
 
 
 class Wording:
@@ -46,17 +51,20 @@ class Wording:
         for use in record.waivers:
             self._limits[metrics.get(use.waiver.requirement)].append(use.waiver.worst_value)
         self.currency = (record.costs and record.costs.currency) or ""
-        self.confidence = f"{record.policy.confidence * 100:.10g}%"
+        self.confidence = percent(record.policy.confidence)
         self.threshold = f"{record.model.threshold:.6g}"
         self.model = _versioned(record.model.name, record.model.version)
         self.policy = _versioned(record.policy.name, record.policy.version)
+        self.holdout = counted(record.holdout.rows_used, "weighted row" if record.weighted else "row")
+        if (events := record.measurement("events")) and events.value is not None:
+            self.holdout += f" with {counted(int(events.value), 'event')}"
 
     def info(self, metric: str) -> MetricInfo:
         unknown = MetricInfo(title=metric, unit="number", better="neither", definition="")
         return self._record.glossary.get(metric, unknown)
 
     def figure(self, value: float | None, metric: str, *, bare: bool = False) -> str:
-        """`bare` leaves out the currency."""
+        """`bare` leaves out the currency, for an interval that stands beside its value."""
         currency = "" if bare else self.currency
         return figure(value, self.info(metric).unit, limits=self._limits[metric], currency=currency)
 
@@ -66,7 +74,7 @@ class Wording:
     def interval(self, found: Measurement | None) -> str:
         if found is None or found.low is None or found.high is None:
             return ""
-        return f"{self.figure(found.low, found.metric, bare=True)} to {self.figure(found.high, found.metric)}"
+        return " to ".join(self.figure(end, found.metric, bare=True) for end in (found.low, found.high))
 
     def estimate(self, found: Measurement | None) -> str:
         """Return the value with its interval, for a sentence."""
@@ -109,7 +117,7 @@ class Wording:
         """A parameter that is named after a metric, such as `precision`, takes that metric's unit."""
         if isinstance(value, str):
             return value
-        return f"{value * 100:.10g}%" if self.info(name).unit == "share" else f"{value:.10g}"
+        return percent(value) if self.info(name).unit == "share" else f"{value:.10g}"
 
 
 def _versioned(name: str, version: str | None) -> str:

@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from governance.errors import InputError
+from governance.report import FILES, check_formats, draw
+
+_DRAW = """
+import sys
+from pathlib import Path
+from governance.record import Record
+from governance.report import draw
+data = Path("record.json").read_bytes()
+for name, content in draw(Record.from_json(data), data, sys.argv[1:]).items():
+    Path(name).write_bytes(content)
+print(*sorted({"jinja2", "matplotlib", "weasyprint", "matplotlib.pyplot"} & set(sys.modules)))
+"""
+
+
+def _in_another_process(record, folder, formats, **environment):
+    (folder / "record.json").write_bytes(record.to_json())
+    command = [sys.executable, "-c", _DRAW, *formats]
+    done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_the_record_is_always_returned_as_given(case):
+    assert draw(case("plain"), b"these bytes", []) == {"record.json": b"these bytes"}
+
+
+def test_an_unknown_format_is_refused_with_the_nearest():
+    with pytest.raises(InputError, match=r"'htm' is not an output format.*'html'"):
+        check_formats(["json", "htm"])
+
+
+def test_small_formats_load_no_heavy_library(case, tmp_path):
+    assert _in_another_process(case("plain"), tmp_path, ["json", "md", "junit"]) == []
+
+
+def test_without_pango_only_the_pdf_is_refused(case, tmp_path, monkeypatch, capsys):
+    (tmp_path / "weasyprint.py").write_text("print('advice')\nraise OSError('cannot load libpango')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
+    with pytest.raises(InputError, match=r"(?s)Pango.*apt install.*dnf install.*brew install.*other formats"):
+        check_formats(["html", "pdf"])
+    assert capsys.readouterr().out == ""
+    assert "report.html" in draw(case("plain"), b"{}", ["html"])
+
+
+def test_the_bytes_do_not_depend_on_the_process_or_its_settings(case, drawn, tmp_path):
+    (tmp_path / "matplotlibrc").write_text(
+        "lines.linewidth: 9\nfont.size: 30\ntext.usetex: True\nsvg.fonttype: path\nfigure.autolayout: True\n"
+    )
+    settings = {"PYTHONHASHSEED": "7", "TZ": "Pacific/Kiritimati", "LC_ALL": "C", "LANGUAGE": "zh_CN"}
+    loaded = _in_another_process(case("hostile"), tmp_path, FILES, SOURCE_DATE_EPOCH="86400", **settings)
+    assert "matplotlib.pyplot" not in loaded
+    for kind, name in FILES.items():
+        assert (tmp_path / name).read_bytes() == drawn("hostile", kind), name
