@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -75,7 +75,7 @@ def train_members(
     try:
         started = [pool.submit(fit, *job) for job in jobs if job[0] != "random_forest"]
         side_by_side = (future.result() for future in as_completed(started))
-        in_turn = (fit(*job) for job in jobs if job[0] == "random_forest")
+        in_turn = starmap(fit, (job for job in jobs if job[0] == "random_forest"))
         for done, _ in enumerate(chain(side_by_side, in_turn), 1):
             progress(_STEP, done, len(jobs))
     finally:

@@ -53,13 +53,14 @@ def read_table(path: Path, data: TrainingData, source: Source) -> TrainingTable:
     if text := [name for name, column in varying.items() if not column.dtype.is_numeric()]:
         spelled, _ = Reader(table, {_alias(name): Need(name, "category") for name in text}).read_all()
         varying |= {name: spelled.get_column(_alias(name)).rename(name) for name in text}
+    watched.confirm()
     return TrainingTable(
         frame=pl.DataFrame({n: c.cast(pl.String if n in text else pl.Float64) for n, c in varying.items()}),
         features=tuple(map(describe, varying.values())),
         labels=read.get_column("label").to_numpy(),
         amounts=read.get_column("amount").to_numpy() if data.amount else None,
         event_label=facts.event_label,
-        sha256=watched.confirm().sha256,
+        sha256=watched.digest.sha256,
     )
 
 
