@@ -29,7 +29,8 @@ def breach(table: Table, column: Column, text: str, seen: Seen, remedy: str) -> 
     values = list(dict.fromkeys(value for _, value in seen.first if value))
     shown = f": {listed(values)}" if values else ""
     return (
-        f"column {quoted(column.name)} must be {text}, but is not in {counted(seen.rows, 'row')} "
+        f"column {quoted(column.name)} must be {text}, but {counted(seen.rows, 'row')} "
+        f"{'is' if seen.rows == 1 else 'are'} not "
         f"({'first ' if seen.rows > len(seen.first) else ''}{table.locate(seen.places)}{shown}). {remedy}"
     )
 
@@ -77,13 +78,13 @@ def label_problems(
     )
     events = [value for value in labels if value in event_labels(positive)]
     if len(labels) > 2:
-        yield f"{name} must hold two labels, but holds {len(labels)}: {found}. Correct or remove the odd rows."
+        yield f"{name} must hold two labels, but holds {len(labels)}: {found}. Correct the odd rows."
     elif len(events) > 1:
         yield f"{name} spells an event in two ways: {found}. Use one."
     elif positive is None and not any(set(labels) <= set(pair) for pair in LABEL_PAIRS.items()):
         yield f"{name} does not show which label is the event: it holds {found}. Name it in {key}."
     elif len(labels) == 2 and not events:
-        yield f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}. Name one of those."
+        yield f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}. Name one."
 
 
 def event_label(labels: Mapping[str, Seen], positive: str | None) -> str:

@@ -46,6 +46,8 @@ class DelimitedTable(Table):
         self.header_width = len(header)
         self.width = self._row_width([cells for _, _, cells in rows[at + 1 :]])
         super().__init__(file.name, dict.fromkeys(self.positions, pl.String()), options, section)
+        if self.header_end > line:
+            self._check_quotes(lines[line - 1 - skipped : self.header_end - skipped], line)
         self.untyped = frozenset(self.columns)
         self.reading = {
             "format": "TSV" if self.separator == "\t" else "CSV",
@@ -219,6 +221,6 @@ def _sniff(lines: list[str]) -> str:
         return next(iter(common or [mark for mark in SEPARATORS if mark in "".join(filled[:1])]), ",")
     import clevercsv
 
-    sample = "".join(filled[:50])
+    sample = "".join(line[:2_000].rstrip("\n") + "\n" for line in filled[:50])
     dialect = clevercsv.Detector().detect(sample, delimiters=common, method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else common[0]

@@ -40,10 +40,12 @@ class Field:
     """Values that the plan or the model names, which are neither missing nor to be respelled."""
     numerals: Numerals = field(default_factory=Numerals)
     date_format: str | None = None
+    truths: bool = False
+    """Whether true and false may stand for the numbers 1 and 0, as they may in a model's feature."""
 
     def text(self, stored: pl.Series) -> pl.Series:
         """Return a column of text with its missing values as null."""
-        stored = stored.cast(pl.String)
+        stored = _unnamed(stored).cast(pl.String)
         textual = self.form in ("category", "text", "stored")
         if textual and not self.untyped:
             return stored.replace(list(self.missing), None) if self.missing else stored
@@ -53,6 +55,7 @@ class Field:
 
     def convert(self, stored: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """Return the values, and which of them could not be read, if any. Those are null."""
+        stored = _unnamed(stored)
         if self.form == "number" and self.untyped and self.numerals.mark == "." and not self.missing:
             numbers = stored.cast(pl.Float64, strict=False)
             if numbers.null_count() == stored.null_count():
@@ -60,9 +63,10 @@ class Field:
         given = self.text(stored) if is_text(stored.dtype) else self._present(stored)
         values = self._typed(given)
         unread = values.is_null() & given.is_not_null() if values.null_count() > given.null_count() else None
-        return _without_nan(values) if given.dtype == pl.String else values, unread
+        return self._present(values) if given.dtype == pl.String else values, unread
 
     def _present(self, stored: pl.Series) -> pl.Series:
+        """Return null for NaN, and for a number such as -999 that the plan lists as missing."""
         if self.missing and stored.dtype.is_numeric():
             codes = self.numerals.parse(pl.Series(self.missing)).drop_nulls().to_list()
             stored = (
@@ -91,7 +95,7 @@ class Field:
         if given.dtype != pl.String:
             return given if given.dtype == pl.Float32 else given.cast(pl.Float64)
         numbers = self.numerals.parse(given)
-        if numbers.null_count() == given.null_count():
+        if not self.truths or numbers.null_count() == given.null_count():
             return numbers
         truths = given.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
         return numbers.fill_null(truths)
@@ -103,6 +107,11 @@ class Field:
             numbers = self.numerals.parse(given) if given.dtype == pl.String else given
             return times.from_epoch(numbers, self.date_format)
         return times.from_text(as_text(given), self.date_format)
+
+
+def _unnamed(stored: pl.Series) -> pl.Series:
+    """Polars takes a name such as ^a$ for a pattern, even within one column's own methods."""
+    return stored.rename("value")
 
 
 def _without_nan(values: pl.Series) -> pl.Series:

@@ -51,7 +51,9 @@ class JsonLinesTable(Table):
         keys: dict[str, None] = {}
         spellings: set[str] = set()
         for lines, _ in self._lines():
-            found = lines.select("place", key=pl.col("text").str.extract_all(_KEY)).explode("key")
+            found = lines.select("place", key=pl.col("text").str.extract_all(_KEY)).explode(
+                "key", empty_as_null=True
+            )
             new = found.unique("key", keep="first", maintain_order=True).filter(
                 ~pl.col("key").is_in(pl.Series(list(spellings), dtype=pl.String).implode(), nulls_equal=True)
             )
@@ -72,8 +74,8 @@ class JsonLinesTable(Table):
         except (ValueError, RecursionError):
             pass
         raise InputError(
-            f"{self.file.name}, line {place}: is not one whole JSON object. Write each row as {{…}} on a line of "
-            "its own, with no commas or brackets between rows (in pandas: orient='records', lines=True)."
+            f"{self.file.name}, line {place}: is not one whole JSON object. Write each row as {{…}} on a "
+            "line of its own, with no commas or brackets between rows."
         )
 
 

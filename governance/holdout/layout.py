@@ -128,6 +128,11 @@ def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[
         f"{'need' if len(set(askers)) > 1 else 'needs'} it. {printable(suggest(name, table.columns))}"
         for name, askers in absent.items()
     ]
+    if absent and not columns and "separator" in table.reading:
+        problems.append(
+            f"was read as {table.reading['separator']}-separated, with names on {table.reading['header']}. "
+            f"If that is wrong, set {table.section}.separator or {table.section}.header_row."
+        )
     return list(columns.values()), list(dict.fromkeys(problems))
 
 
@@ -145,6 +150,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
         tuple(known),
         Numerals(table.options.decimal or ".", percent=any(need.kind == "score" for need in needs)),
         table.options.date_format,
+        truths=any(need.kind == "number" for need in needs),
     )
     fields: dict[str, Field] = {}
 
@@ -185,7 +191,8 @@ def _wrong_type(table: Table, field: Field) -> str | None:
             "epoch_milliseconds or a pattern such as %Y%m%d."
         )
     plain = dtype.is_numeric() or dtype == pl.Boolean
-    fits = {"number": plain, "datetime": dated or is_text(dtype), "boolean": plain or is_text(dtype)}
+    numeric = plain if field.truths else dtype.is_numeric()
+    fits = {"number": numeric, "datetime": dated or is_text(dtype), "boolean": plain or is_text(dtype)}
     if fits.get(field.form, plain or dated or is_text(dtype)):
         return None
     wanted = _WANTED.get(field.form, "text or numbers")

@@ -110,6 +110,10 @@ def _data_files(path: Path) -> list[Path]:
             f"{path}: is a folder with no Parquet files. Give a file, or the folder of its parts."
         )
     for file in files:
+        if "_temporary" in file.relative_to(path).parts:
+            raise InputError(
+                f"{path}: holds _temporary, so it is still being written. Wait, or export it again."
+            )
         with undamaged(file, "Parquet"), file.open("rb") as data:
             if data.read(4) != b"PAR1":
                 raise InputError(

@@ -250,8 +250,8 @@ class Reader:
             yield "is empty: it has column names but no rows. Export it again."
         elif audit.rows == audit.counts["immature_rows"]:
             yield (
-                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}. Use older rows, "
-                f"or check {table.section}.maturity_days and {table.section}.as_of."
+                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}. "
+                f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of."
             )
         yield from conclusion.row_problems(table, self._rules, audit, self.spec)
         if self._label:

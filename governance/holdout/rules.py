@@ -21,6 +21,11 @@ EVENT = "event"
 """The working column that is true for an event, and null if the label is missing."""
 
 _NEVER_MISSING = ("label", "score", "weight", "id")
+_IF_TEXT = {
+    "holdout": " If the column is text, set holdout.columns.{}.type to text.",
+    "data": " If the column is text, list it in data.categories.",
+}
+"""By section: a plan and a training config declare text in different ways."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,7 @@ def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[R
                 f"{MARK_NAMES[field.numerals.mark]}, or thousands are marked, set {section}.decimal."
             )
             if not column.rule.type and all(need.kind == "any" for need in column.needs.values()):
-                remedy += f" If the column is text, set {section}.columns.{column.name}.type to text."
+                remedy += _IF_TEXT.get(section, "").format(column.name)
         finite = table.schema[field.column].is_float() or field.untyped
         yield Rule(column, key, "a finite number", bad | pl.col(key).is_infinite() if finite else bad, remedy)
     elif field.form == "datetime":
@@ -128,15 +133,13 @@ def _of_presence(
     if column.rule.nullable is False:
         keys.append(column.ruled)
     for key in dict.fromkeys(keys):
-        remedy = (
-            f"Fill in or remove the rows, or allow a few to be set aside with {table.section}.max_bad_share."
-        )
-        if fields[key].untyped and fields[key].form in ("category", "text"):
+        remedy = "Fill in or remove the rows."
+        if fields[key].untyped and fields[key].form in ("category", "text") and fields[key].missing is None:
             remedy += f" If NA or its like is a real value, set {table.section}.missing to []."
-        if any(need.kind == "amount" for need in column.needs.values()) and column.rule.nullable is None:
-            remedy += (
-                f" If only non-events lack it, set {table.section}.columns.{column.name}.nullable to true."
-            )
+        if table.section == "holdout":
+            remedy += " holdout.max_bad_share lets a few be set aside."
+            if [need.kind for need in column.needs.values() if required(need)] == ["amount"]:
+                remedy += f" If only non-events lack it, set holdout.columns.{column.name}.nullable to true."
         yield Rule(column, key, "present (not empty, null or NaN)", is_missing(key), remedy)
 
 
@@ -149,7 +152,8 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         yield Rule(column, key, "above 0", value <= 0, "Correct the weights, or remove the rows.")
     elif need.kind == "amount" and labelled:
         remedy = "Give each event the money at stake, as 0 or more."
-        yield Rule(column, key, "present on an event", is_missing(key) & pl.col(EVENT), remedy)
+        if need.nullable or column.rule.nullable:
+            yield Rule(column, key, "present on an event", is_missing(key) & pl.col(EVENT), remedy)
         yield Rule(column, key, "at least 0 on an event", (value < 0) & pl.col(EVENT), remedy)
     elif need.kind == "category" and need.allowed is not None:
         remedy = (

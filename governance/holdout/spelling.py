@@ -32,16 +32,25 @@ def as_text(stored: pl.Series) -> pl.Series:
 
 
 def as_if_typed(text: pl.Series, keep: Collection[str] = ()) -> pl.Series:
-    """Respell 2.0 and True as `as_text` would have, had the file kept their type. 007 stays."""
+    """Respell 2.0 and True as `as_text` would have, had the file kept their type. 007 stays.
+
+    Accents are composed too, so that values which look the same are the same.
+    """
     values = text.unique().drop_nulls()
-    odd = values.filter(values.str.contains(r"^(-?(0|[1-9]\d*)(\.0+|,00?)|True|TRUE|False|FALSE)$"))
-    odd = odd.filter(~odd.is_in(list(keep))) if keep else odd
-    return text.replace(odd, odd.str.replace(r"[.,]0+$", "").str.to_lowercase()) if len(odd) else text
+    usual = values.str.normalize("NFC").str.replace(r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$", "${1}")
+    usual = usual.replace(["True", "TRUE", "False", "FALSE"], ["true", "true", "false", "false"])
+    odd = (usual != values) & ~values.is_in(pl.Series(list(keep), dtype=pl.String).implode())
+    return text.replace(values.filter(odd), usual.filter(odd)) if odd.any() else text
 
 
 def label_text(text: pl.Series) -> pl.Series:
     """Return labels as they are compared: 'Yes' is 'yes', and '1.0' is '1'."""
-    return text.str.strip_chars().str.to_lowercase().str.replace(r"^\+?(-?\d+)[.,]0+$", "${1}")
+    return (
+        text.str.strip_chars()
+        .str.normalize("NFC")
+        .str.to_lowercase()
+        .str.replace(r"^\+?(-?\d+)[.,]0+$", "${1}")
+    )
 
 
 @lru_cache(maxsize=256, typed=True)

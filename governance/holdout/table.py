@@ -88,7 +88,9 @@ def folded(name: str) -> str:
 def quoted(value: object) -> str:
     """Return a name or a value as a message should show it."""
     text = str(value)
-    return f"'{printable(text[:60])}{'…' if len(text) > 60 else ''}'".replace("\n", "\\n")
+    return f"'{printable(text[:60])}{'…' if len(text) > 60 else ''}'".replace("\n", "\\n").replace(
+        "\t", "\\t"
+    )
 
 
 def check_names(table: str, names: Sequence[str]) -> None:

@@ -45,7 +45,11 @@ class TextFile:
         """Return about `size` more characters, ending in a newline; nothing at the end of the file."""
         lines = text.read(size) + self.line(text)
         if "\0" in lines:
-            raise self._not_text()
+            raise InputError(
+                f"{self.name}: holds NUL characters, so it is padded, damaged or not "
+                f"{self.encoding or 'UTF-8'} text. Remove them, or name the file's encoding in "
+                f"{self.section}.encoding, such as utf-16-le."
+            )
         return lines if not lines or lines.endswith("\n") else lines + "\n"
 
     def line(self, text: TextIO) -> str:

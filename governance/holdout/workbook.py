@@ -81,7 +81,7 @@ def _check_size(path: Path) -> None:
                 if _extent(data) > MAX_CELLS:
                     raise InputError(
                         f"{path}: has a sheet that spans over the limit of {MAX_CELLS:,} cells. "
-                        f"Delete any stray cells far from the table. Otherwise: {remedy}"
+                        "Delete any stray cells far from the table, or save the sheet as CSV."
                     )
 
 
@@ -107,13 +107,15 @@ def _choose_sheet(book: "ExcelReader", path: Path, wanted: str | None, section: 
             return match
         raise InputError(f"{path}: has no sheet {quoted(wanted)} ({section}.sheet). {suggest(wanted, names)}")
     if len(names) > 1:
-        sheets = (book.load_sheet(name, header_row=None, n_rows=1, dtypes="string") for name in names)
-        names = [sheet.name for sheet in sheets if sheet.width]
+        widths = {name: book.load_sheet(name, header_row=None, dtypes="string").width for name in names}
+        # A sheet of one column is a note, unless there is nothing else.
+        names = [name for name in names if widths[name] > 1] or [name for name in names if widths[name]]
     if not names:
         raise InputError(f"{path}: is empty. Export it again.")
     if len(names) > 1:
         raise InputError(
-            f"{path}: has several sheets ({', '.join(map(quoted, names))}). Name the one to read in {section}.sheet."
+            f"{path}: has several sheets ({', '.join(map(quoted, names))}). "
+            f"Name the one to read in {section}.sheet."
         )
     return names[0]
 
@@ -131,7 +133,7 @@ def _grid(book: "ExcelReader", sheet: str) -> pl.DataFrame:
     for error in errors.errors if errors else ():
         row, column = error.offset_position
         cause = re.sub(r".*Error\((\w+)\).*", r"\1", error.detail)
-        columns[column][row] = "#N/A" if cause == "NA" else f"#{cause.upper()}!"
+        columns[column][row] = {"NA": "#N/A", "Div0": "#DIV/0!"}.get(cause, f"#{cause.upper()}!")
     return pl.DataFrame(columns)
 
 

@@ -1,0 +1,84 @@
+import csv
+import io
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+SCORED = {"label": "label", "score": "score"}
+
+
+def notes(*cells):
+    return "label,score,note\n" + "".join(f"{at % 2},0.5,{cell}\n" for at, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize("row", ["1,0.5", "1,0,5,x", "1,0,5,"])
+def test_a_ragged_row_is_refused_though_its_fault_is_in_no_column_that_is_read(refusal, small_batches, row):
+    assert "line 12: has" in refusal(notes(*"abcdefghij") + row + "\n0,0.1,z\n", SCORED)
+
+
+def test_a_trailing_separator_does_not_hide_a_shifted_row(refusal):
+    text = "label,score\n" + "0,0,\n" * 300 + "1,0,1\n"
+    assert "line 302: has a value after the last column" in refusal(text, SCORED)
+
+
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize(
+    "cells",
+    [("a", '"big', "c", "d"), ("a", '"big', "c", '5"', "e"), ("a", '"big', '"small', "e"), ("a", '"last')],
+)
+def test_a_stray_quote_never_swallows_rows(refusal, request, cells, cut):
+    if cut:
+        request.getfixturevalue("small_batches")
+    assert "line 3: a quote" in refusal(notes(*cells), SCORED)
+
+
+def test_a_stray_quote_in_the_header(refusal):
+    assert "line 1: a quote" in refusal(notes("a", 'b"', "c").replace("note", '"note'), SCORED)
+
+
+def test_a_quote_inside_a_value_is_text(read):
+    assert read(notes('5" nail', '6" nail'), {"note": "any"})[0]["note"].to_list() == ['5" nail', '6" nail']
+
+
+def test_lines_are_counted_as_an_editor_does(refusal, small_batches):
+    text = "Title\n\n" + notes('"one\ntwo"', "b") + "\n1,7,c\n"
+    assert "(line 8: '7')" in refusal(text, SCORED)
+
+
+def test_a_repeated_header_is_refused(refusal):
+    assert "repeats the column 'score'" in refusal("label,score,score \n1,0.5,0.1\n", SCORED)
+
+
+def test_names_that_differ_only_in_case_need_the_exact_spelling(read, refusal):
+    assert "could be the column 'Score' or 'SCORE'" in refusal("label,Score,SCORE\n1,0.5,0.1\n", SCORED)
+    assert read("label,Score,score\n1,0.5,0.1\n", SCORED)[0]["score"][0] == 0.1
+
+
+def test_one_column_cannot_be_two_features(refusal):
+    assert "needs both 'x' and 'X'" in refusal("x,y\n1,2\n", {"x": "number", "X": "number"})
+
+
+def test_two_columns_with_decimal_commas(read):
+    assert read("label;score\n1;0,5\n0;0,25\n", SCORED)[0]["score"].to_list() == [0.5, 0.25]
+
+
+def test_the_plan_can_state_the_layout(read):
+    text = "a:b:c\nlabel:score\n1:0.5\n"
+    assert read(text, SCORED, separator=":", header_row=2)[0].rows() == [(True, 0.5, 1)]
+
+
+def test_too_many_columns(refusal):
+    assert "over the limit of 10,000" in refusal(",".join(f"c{at}" for at in range(10_001)), SCORED)
+
+
+def test_a_line_without_end(refusal):
+    assert "has a line over the limit" in refusal("x" * 11_000_000, SCORED)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.text('ab" \n;é', max_size=6).map(lambda text: f"<{text}>"), min_size=1, max_size=12))
+def test_whatever_pythons_writer_writes_comes_back(read, small_batches, cells):
+    text = io.StringIO()
+    csv.writer(text).writerows([["n", "note"], *enumerate(cells)])
+    assert read(text.getvalue(), {"note": "category"}, separator=",")[0]["note"].to_list() == cells
