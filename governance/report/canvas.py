@@ -114,7 +114,7 @@ class Canvas:
         least, most = min(values, default=0), max(values, default=1)
         margin = (most - least) * 0.06 or abs(most) * 0.1 or 1
         ends = (least - margin, most + margin)
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*ends)
+        ticks = MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(*ends)
         word: Callable[[float], str] = percent if share else short
         step = float(ticks[1] - ticks[0])
         inside = [round(tick / step) * step for tick in map(float, ticks) if ends[0] <= tick <= ends[1]]

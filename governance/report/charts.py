@@ -75,17 +75,24 @@ class Charts:
             return chart.finish()
 
     def decision_curve(self) -> Chart:
-        curve, colours = self._record.threshold_curve, self._colours
-        own, every = ([1000 * value for value in side] for side in (curve.net_benefit, curve.net_benefit_all))
+        """On a plain scale of thresholds, alerting on all would hide in the axis when events are rare."""
+        curve, colours, in_use = self._record.threshold_curve, self._colours, self._record.model.threshold
+        own, every = ([1000 * y for y in side] for side in (curve.net_benefit, curve.net_benefit_all))
+        x = [math.log10(threshold) for threshold in curve.thresholds]
         top = max([*own, *every, 0]) or 1
         bottom = max(min([*own, -0.15 * top]), -top)
+        least = min([*x, -1])
         with canvas("Net benefit against threshold", colours) as chart:
-            chart.line(curve.thresholds, own, "Model", colours.accent)
-            chart.line(
-                curve.thresholds, [max(y, -50 * top) for y in every], "Alert on all", colours.ink, "dashed"
-            )
-            chart.line([0, 1], [0, 0], "Alert on none", colours.ink, "dotted")
-            self._threshold_axis(chart, bottom, top)
+            chart.line(x, own, "Model", colours.accent)
+            chart.line(x, [max(y, -50 * top) for y in every], "Alert on all", colours.ink, "dashed")
+            chart.line([least, 0], [0, 0], "Alert on none", colours.ink, "dotted")
+            if in_use > 0:
+                chart.line(
+                    [math.log10(in_use)] * 2, [bottom, top], "Threshold in use", colours.muted, "mixed"
+                )
+            powers = range(0, math.floor(least) - 1, math.floor(least / 5))
+            ticks = {float(power): f"{10.0**power:g}" for power in powers if power >= least - 0.01}
+            chart.x_axis("Threshold (log scale)", (least - 0.01, 0), ticks)
             chart.y_range("Net benefit, in events per 1,000 rows", [bottom, top])
             return chart.finish()
 
@@ -99,7 +106,9 @@ class Charts:
         with canvas("Net utility against threshold", colours) as chart:
             chart.line(curve.thresholds, values, "Model", colours.accent)
             chart.line([0, 1], [0, 0], "No model", colours.ink, "dotted")
-            self._threshold_axis(chart, bottom, top)
+            at = self._record.model.threshold
+            chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
+            chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
             if hindsight:
                 chart.points(
                     [hindsight.threshold],
@@ -186,11 +195,6 @@ class Charts:
             (curve.thresholds[a], curve.thresholds[b - 1])
             for a, b in zip(turns[::2], turns[1::2], strict=True)
         ]
-
-    def _threshold_axis(self, chart: Canvas, bottom: float, top: float) -> None:
-        at = self._record.model.threshold
-        chart.line([at, at], [bottom, top], "Threshold in use", self._colours.muted, "mixed")
-        chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
 
     def _levels(
         self, chart: Canvas, ends: Sequence[float], metric: str, finding: Finding | None

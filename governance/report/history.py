@@ -152,8 +152,9 @@ def _chart(title: str, points: Sequence[Point], runs: Sequence[Run], colours: Pa
             chart.line(
                 across, [end for _, y in limits for end in (y, y, math.nan)], "Limit", colours.ink, "dashed"
             )
-        labels = [f"{run.number}: {in_utc(run.record.created):%Y-%m-%d}" for run in runs]
-        chart.x_axis("Run", (-0.5, len(runs) - 0.5), spaced_labels(labels))
+        first, last = (in_utc(run.record.created).date() for run in (runs[0], runs[-1]))
+        labels = spaced_labels([str(run.number) for run in runs])
+        chart.x_axis(f"Run, from {first} to {last}", (-0.5, len(runs) - 0.5), labels)
         info = points[-1].run.say.info(points[-1].measurement.metric)
         drawn = [y for _, y, _ in valued] + [y for _, y in limits] + [y for span in spans for y in span[1:]]
         chart.y_range(info.title, drawn, share=info.unit == "share")

@@ -33,9 +33,9 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def status_counts(findings: Iterable[Finding]) -> str:
     """Return '2 failed, 1 inconclusive and 4 passed'."""
-    counts = Counter(finding.status for finding in findings)
+    counts: Counter[str] = Counter(finding.status for finding in findings)
     words = (("fail", "failed"), ("inconclusive", "inconclusive"), ("waived", "waived"), ("pass", "passed"))
-    return listed(f"{n} {word}" for status, word in words for key, n in counts.items() if key == status)
+    return listed(f"{counts[status]} {word}" for status, word in words if counts[status])
 
 
 def grounds(record: Record) -> str:
@@ -50,9 +50,9 @@ def grounds(record: Record) -> str:
             text += " Inconclusive means that this holdout cannot show that the limit is met."
         return text
     if open_points:
-        rest = "is a condition" if len(open_points) == 1 else "are conditions"
+        conditions = counted(len(open_points), "condition")
         return (
-            f"Nothing blocks release, but {len(open_points)} of {total} {rest}: {status_counts(open_points)}."
+            f"The policy allows release, subject to {conditions}. Findings: {status_counts(record.findings)}."
         )
     text = f"The model meets every requirement of the policy ({len(record.findings)} in all)."
     if fragile := sum(map(is_fragile, record.findings)):

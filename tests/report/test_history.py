@@ -18,7 +18,7 @@ def test_runs_are_put_in_order_and_their_changes_named(case):
     assert text.index("1. may") < text.index("2. <b>june")
     for change in ("from Go to No-go", "Model: was plain.", "from 0.1 to 0.4", "was Recall at least 20%"):
         assert change in text
-    assert words(tree(html).find(".//figcaption")).endswith("against a limit of at least 90%: Fail")
+    assert words(tree(html).find(".//figcaption")).endswith("and must be at least 90%: Fail")
     assert html == draw_history([("may", first), ("<b>june", second)])
 
 
