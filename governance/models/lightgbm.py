@@ -62,7 +62,9 @@ class LightGBMModel(Model):
         self.features = coded_needs(request, columns, self._categories)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
-        matrix = coded_matrix(rows, self._categories, pl.Float64)
+        # By position: a worker that loaded this model without the header spells the names with underscores.
+        named = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
+        matrix = coded_matrix(named, self._categories, pl.Float64)
         return self._output(self._booster.predict(matrix, num_threads=self._threads), rows.height)
 
     def set_threads(self, threads: int) -> None:

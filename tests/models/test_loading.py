@@ -4,10 +4,14 @@ import sys
 import zipfile
 
 import joblib
+import polars as pl
 import pytest
+from numpy.testing import assert_equal
 from sklearn.linear_model import LogisticRegression
 
 from governance.errors import InputError
+from governance.models.bundle import load_bundle
+from governance.resources import shipped
 
 FITTED = LogisticRegression().fit([[0], [1]], [0, 1])
 
@@ -64,6 +68,14 @@ def test_a_missing_file_is_refused(opened):
 def test_keys_that_a_bundle_would_ignore_are_refused(opened, keys):
     with pytest.raises(InputError, match=f"model.{next(iter(keys))}"):
         opened(".", **keys)
+
+
+def test_a_bundle_keeps_its_threshold_and_views_behind_the_guard(opened):
+    folder = shipped("examples") / "card-fraud"
+    own, model = load_bundle(folder / "model"), opened(folder / "model")
+    rows = pl.read_parquet(folder / "holdout.parquet", n_rows=50).select(need.column for need in own.features)
+    assert (model.kind, model.threshold, model.training) == ("bundle", own.threshold, own.training)
+    assert_equal(model.predict_with_views(rows), own.predict_with_views(rows))
 
 
 def test_no_heavy_library_is_imported_until_it_is_used():

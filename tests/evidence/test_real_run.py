@@ -1,0 +1,63 @@
+"""The seal, the replay and the deployment question, on folders that a run wrote."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import governance
+
+PLAN = """
+model: {{name: m, {model}, threshold: 0.5}}
+holdout: {{path: holdout.csv, label: label}}
+policy: gate.yaml
+"""
+
+
+@pytest.fixture
+def run(tmp_path, keys):
+    shutil.copy(Path(__file__).parents[1] / "oracles/taiwan_default.csv", tmp_path / "holdout.csv")
+    (tmp_path / "gate.yaml").write_text("requirements: [{id: auc, metric: roc_auc, at_least: 0.6}]")
+    (tmp_path / "scorer.py").write_text("def predict(rows): return rows['score']")
+
+    def validate(model="score: score", formats=("json",)):
+        (tmp_path / "plan.yaml").write_text(PLAN.format(model=model))
+        governance.validate(
+            tmp_path / "plan.yaml", out=tmp_path / "run", formats=formats, sign=keys["pipeline"].private
+        )
+        return tmp_path / "run"
+
+    return validate
+
+
+def test_one_byte_of_each_output_in_turn(run, keys):
+    folder = run(formats=["json", "html", "pdf", "md", "junit"])
+    assert len(list(folder.iterdir())) == 9
+    for path in folder.iterdir():
+        data = bytearray(path.read_bytes())
+        for intact in (False, True):
+            data[len(data) // 2] ^= 1
+            path.write_bytes(data)
+            problems = governance.verify(folder, key=keys["pipeline"].public).problems
+            assert {problem.partition(":")[0] for problem in problems} == (set() if intact else {path.name})
+
+
+def test_a_flipped_label_fails_the_replay(run, tmp_path):
+    folder = run()
+    assert governance.verify(folder, replay=tmp_path / "plan.yaml").problems == ()
+    holdout = tmp_path / "holdout.csv"
+    holdout.write_bytes(holdout.read_bytes().replace(b"\n1,", b"\n0,", 1))
+    assert governance.verify(folder, replay=tmp_path / "plan.yaml").problems[0].startswith("holdout")
+
+
+def test_only_the_model_that_was_validated_may_be_deployed(run, keys, tmp_path):
+    folder = run("path: 'scorer:predict', features: [score]")
+    question = {
+        "key": keys["pipeline"].public,
+        "model": tmp_path / "scorer.py",
+        "policy": tmp_path / "gate.yaml",
+    }
+    assert governance.verify(folder, threshold=0.5, **question).problems == ()
+    assert not governance.verify(folder, threshold=0.4, **question)
+    (tmp_path / "scorer.py").write_text("def predict(rows): return 1 - rows['score']")
+    assert not governance.verify(folder, threshold=0.5, **question)
