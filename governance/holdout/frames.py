@@ -54,7 +54,7 @@ class FrameTable(Table):
         return [Part(start, min(BATCH_ROWS, height - start)) for start in range(0, height, BATCH_ROWS)]
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        return in_batches(self.frame.slice(part.start, part.rows)[list(columns)], part.start)
+        return in_batches(self.frame.slice(part.start, part.rows)[list(columns)])
 
 
 class ArrowTable(Table):
@@ -68,11 +68,9 @@ class ArrowTable(Table):
         self.reading = {"format": "Arrow"}
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        start = 0
         with undamaged(self.name, "Arrow"), self._open() as (_, stored):
             for cells in _gathered(stored, columns):
-                yield from in_batches(cells, start)
-                start += cells.height
+                yield from in_batches(cells)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, Iterator[Any]]]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from governance.errors import InputError
+from governance.holdout.spelling import MISSING
 from governance.holdout.table import check_names
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
@@ -25,8 +26,7 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
         if len(cells) >= usual or (len(cells) == usual - 1 > 1 and 0 not in cells)
     )
     found = next(full)
-    if len(rows) > found + 1 and _is_wider_header(rows[found + 1][1], rows[found][1]):
-        found += 1
+    found += _titles([[cell.strip() for cell in cells] for _, cells in rows[found:]])
     place, cells = rows[found]
     numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
     if all(numbers) or (any(numbers) and found):
@@ -37,11 +37,17 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
     return found
 
 
-def _is_wider_header(cells: Sequence[str], above: Sequence[str]) -> bool:
-    """Whether a row of words follows a title that is as wide as the rows, because those are sparse."""
-    words = [cell for cell in cells if cell.strip()]
-    wider = len(words) > sum(bool(cell.strip()) for cell in above)
-    return wider and not any(_NUMBER.fullmatch(word.strip()) for word in words)
+def _titles(rows: Sequence[Sequence[str]]) -> int:
+    """Count the titles that are as wide as the table: they stand above the words that head its numbers."""
+    numeric = (at for at, cells in enumerate(rows) if at and any(map(_NUMBER.fullmatch, cells)))
+    first = next(numeric, 1)
+    if first == 1:
+        return 0
+    names = dict(enumerate(rows[first - 1]))
+    heads = [names.get(at, "") for at, cell in enumerate(rows[first]) if at and _NUMBER.fullmatch(cell)]
+    wordy = all(head[:1].isalpha() and head not in MISSING for head in heads or [names.get(0, "")])
+    recurs = any(cell and cell == names.get(at) for cells in rows[first:] for at, cell in enumerate(cells))
+    return first - 1 if wordy and not recurs else 0
 
 
 def named_columns(cells: Sequence[str], table: str) -> dict[str, int]:

@@ -23,7 +23,7 @@ _FORMS: dict[Kind, Form] = {
     "category": "category",
     "label": "label",
     "time": "datetime",
-    "id": "text",
+    "id": "category",
 }
 _DECLARED: dict[str | None, Form] = {
     "float": "number",
@@ -164,6 +164,9 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
         column.ruled = key(_DECLARED.get(rule.type, "number"))
     else:
         column.ruled = next(iter(column.keys.values()), None) or key("category")
+    dtype = table.schema[column.stored]
+    if rule.allowed and (dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Time)):
+        column.ruled = key("category")  # No list could name such values, so this is refused as a wrong type.
     if rule.pattern:
         column.spelled = key("text")
     return fields
@@ -171,7 +174,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
 
 def _form(need: Need, rule: ColumnRule, dtype: pl.DataType) -> Form:
     if need.kind != "any":
-        return "text" if need.kind == "category" and rule.type == "text" else _FORMS[need.kind]
+        return "text" if _FORMS[need.kind] == "category" and rule.type == "text" else _FORMS[need.kind]
     if rule.type == "integer" and dtype.is_integer():
         return "stored"
     bounded = rule.min is not None or rule.max is not None

@@ -64,15 +64,15 @@ class ParquetTable(Table):
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         file = self._holding(part.start + 1)
         stored = [column for column in columns if column not in file.keys]
-        start = part.start
+        rows = 0
         with undamaged(file.path if self.folder else self.name, "Parquet"):
             for cells in _decode(file, part, stored or [self.columns[0]]):
                 keys = [pl.lit(value, pl.String).alias(key) for key, value in file.keys.items()]
                 whole = cells.with_columns(keys) if keys else cells
                 typed = [whole[column].cast(self.schema[column]) for column in columns]
-                yield from in_batches(pl.DataFrame(typed), start)
-                start += cells.height
-        if start - part.start != part.rows:
+                yield from in_batches(pl.DataFrame(typed))
+                rows += cells.height
+        if rows != part.rows:
             raise InputError(f"{file.path}: holds other rows than its footer says. Export or copy it again.")
 
     def locate(self, places: Sequence[int]) -> str:

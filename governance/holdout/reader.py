@@ -17,7 +17,7 @@ from governance.holdout.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.holdout.layout import Column, lay_out
 from governance.holdout.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
 from governance.holdout.spelling import as_text, event_labels, label_of, label_text
-from governance.holdout.table import ROW, Part, Raw, Table, numbered
+from governance.holdout.table import BATCH_ROWS, ROW, Part, Raw, Table, numbered
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Breach, TableFacts
 
@@ -40,9 +40,9 @@ class _Batch:
 
     def seen(self, rows: pl.Series, column: str | None = None) -> Seen:
         """Count the marked rows, keeping the first few and their values in `column`."""
-        first = rows.head(1_000).arg_true().head(FIRST_ROWS)
+        first = rows.head(5_000).arg_true()[:FIRST_ROWS]  # A common value need not be listed to the end.
         if len(first) < FIRST_ROWS:
-            first = rows.arg_true().head(FIRST_ROWS)
+            first = rows.arg_true()[:FIRST_ROWS]
         values = [None] * len(first) if column is None else self.stored[column].gather(first).to_list()
         shown = (None if value is None else str(value) for value in values)
         return Seen(int(rows.sum()), tuple(zip(self.typed[PLACE].gather(first), shown, strict=True)))
@@ -74,9 +74,11 @@ class Reader:
         return self.table.parts()
 
     def check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
-        """Yield the good, mature rows of each batch, and what was found in all its rows."""
+        """Yield batches of the good, mature rows, with audits that add up to what was found in the part."""
         for good, audit in self._check(part):
-            yield self._aliased(good), audit
+            rows = self._aliased(good)
+            yield rows.head(BATCH_ROWS), audit
+            yield from ((rest, Audit()) for rest in rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS))
 
     def read(self, part: Part) -> Iterator[pl.DataFrame]:
         """Yield the rows that `check` gave. Call it only after `conclude` has passed."""
@@ -84,7 +86,9 @@ class Reader:
             good = batch.typed
             if self.spec.max_bad_share and self._rules:
                 good = good.filter(~pl.any_horizontal(rule.broken.fill_null(False) for rule in self._rules))
-            yield self._aliased(good)
+            rows = self._aliased(good)
+            yield rows.head(BATCH_ROWS)
+            yield from rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS)
 
     def read_all(self) -> tuple[pl.DataFrame, TableFacts]:
         checked = [batch for part in self.parts for batch in self.check(part)]
@@ -119,7 +123,7 @@ class Reader:
     @cached_property
     def _schema(self) -> "DataFrameSchema":
         empty = pl.DataFrame(schema={c.stored: self.table.schema[c.stored] for c in self._layout.columns})
-        typed = self._typed(Raw(empty, numbered(0, 0)), 0).typed
+        typed = self._typed(Raw(empty), 0).typed
         with _FIRST_CHECK:
             schema = schema_for(typed.schema, self._rules)
             passes(schema, typed)
@@ -134,7 +138,8 @@ class Reader:
     def _typed(self, raw: Raw, start: int) -> _Batch:
         height = raw.cells.height
         none = pl.repeat(False, height, eager=True)
-        columns = {ROW: numbered(start, height), PLACE: raw.places}
+        numbers = numbered(start, height)
+        columns = {ROW: numbers, PLACE: numbers if raw.places is None else raw.places}
         for key, field in self._layout.fields.items():
             columns[key], unreadable = field.convert(raw.cells[field.column])
             columns[unread(key)] = none if unreadable is None else unreadable

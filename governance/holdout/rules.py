@@ -85,7 +85,8 @@ def passes(schema: "DataFrameSchema", batch: pl.DataFrame) -> bool:
     from pandera.config import ValidationDepth, config_context
     from pandera.errors import SchemaError
 
-    with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
+    depth = ValidationDepth.SCHEMA_AND_DATA
+    with config_context(validation_enabled=True, validation_depth=depth, use_narwhals_backend=False):
         try:
             schema.validate(batch)
         except SchemaError:

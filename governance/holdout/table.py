@@ -17,7 +17,10 @@ ROW = "__row__"
 
 MAX_COLUMNS = 10_000
 BATCH_ROWS = 250_000
-BATCH_CELLS = 4_000_000
+"""The most rows that a caller gets at once."""
+CHECK_ROWS = 1_000_000
+CHECK_CELLS = 4_000_000
+"""The most that are typed and checked at once. Each check has a fixed cost, so narrow batches are long."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,8 @@ class Raw:
     """A batch as the file stores it."""
 
     cells: pl.DataFrame
-    places: pl.Series
-    """Where a person would find each row: its line, or its row number."""
+    places: pl.Series | None = None
+    """Each row's line, or its row in a sheet, where that is not simply its number."""
     empty_rows: int = 0
 
 
@@ -107,7 +110,7 @@ def check_names(table: str, names: Sequence[str]) -> None:
 
 
 def batch_rows(columns: int) -> int:
-    return max(min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)), 1)
+    return max(min(CHECK_ROWS, CHECK_CELLS // max(columns, 1)), 1)
 
 
 def numbered(start: int, rows: int) -> pl.Series:
@@ -115,10 +118,8 @@ def numbered(start: int, rows: int) -> pl.Series:
     return pl.int_range(start + 1, start + 1 + rows, dtype=pl.Int64, eager=True)
 
 
-def in_batches(cells: pl.DataFrame, start: int) -> Iterator[Raw]:
-    for batch in cells.iter_slices(batch_rows(cells.width)):
-        yield Raw(batch, numbered(start, batch.height))
-        start += batch.height
+def in_batches(cells: pl.DataFrame) -> Iterator[Raw]:
+    return map(Raw, cells.iter_slices(batch_rows(cells.width)))
 
 
 def first_line(error: BaseException) -> str:

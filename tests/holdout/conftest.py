@@ -66,5 +66,6 @@ def small_batches(monkeypatch):
     """Cut even a small file into many batches."""
     for place in ("delimited.CHUNK_CHARS", "jsonlines.CHUNK_CHARS"):
         monkeypatch.setattr(f"governance.holdout.{place}", 24)
-    for place in ("table.BATCH_ROWS", "frames.BATCH_ROWS", "parquet.TINY_ROWS"):
+    for place in ("table.CHECK_ROWS", "frames.BATCH_ROWS", "parquet.TINY_ROWS"):
         monkeypatch.setattr(f"governance.holdout.{place}", 3)
+    monkeypatch.setattr("governance.holdout.reader.BATCH_ROWS", 2)

@@ -82,3 +82,15 @@ def test_whatever_pythons_writer_writes_comes_back(read, small_batches, cells):
     text = io.StringIO()
     csv.writer(text).writerows([["n", "note"], *enumerate(cells)])
     assert read(text.getvalue(), {"note": "category"}, separator=",")[0]["note"].to_list() == cells
+
+
+@pytest.mark.parametrize("title", ["Holdout, January", "# one, two, three\n# four", "Exported, 2026"])
+def test_a_title_as_wide_as_the_table(read, title):
+    assert read(f"{title}\nlabel,score\n1,0.5\n0,0.25\n", SCORED)[1].rows_used == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "line"), [("yes,high\nyes,0.5", 2), ("NA,NA\n1,0.5", 2), ("1,1\nlabel,score\n0,0", 3)]
+)
+def test_a_row_of_words_is_not_taken_for_the_header(refusal, rows, line):
+    assert f"(line {line}: " in refusal(f"label,score\n{rows}\n", SCORED)

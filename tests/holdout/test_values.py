@@ -85,7 +85,8 @@ def test_categories(values):
     ]
     assert values(["NA", ""], "category", missing=[]) == ["NA", None]
     assert values(["NA", "2.0"], Need("x", "category", allowed=("NA", "2.0"))) == ["NA", "2.0"]
-    assert values(["007", "7", "7.0"], "id") == ["007", "7", "7.0"]
+    assert values(["007", "7", "8.0"], "id") == ["007", "7", "8"]
+    assert values(["7", "7.0"], "id", columns={"x": {"type": "text"}}) == ["7", "7.0"]
 
 
 @pytest.mark.parametrize(
@@ -214,3 +215,9 @@ def test_bad_labels(refusal, labels, positive, words):
 
 def test_one_class_is_not_an_error(values):
     assert values(["0"], "label") == values(["good"], "label", positive="bad") == [False]
+
+
+def test_no_list_can_name_nested_values(refusal):
+    assert "wrong type" in refusal(
+        pl.DataFrame({"x": [[1]]}), {"x": "any"}, columns={"x": {"allowed": ["1"]}}
+    )
