@@ -62,11 +62,12 @@ class Watched:
         if not self.path.exists() or _marks(self.path) != self._marks:
             raise self._changed()
 
-    def confirm(self) -> None:
+    def confirm(self) -> Digest:
         """Refuse if anything has changed. It hashes again, because some file systems keep coarse times."""
         self.confirm_untouched()
         if digest(self.path) != self.digest:
             raise self._changed()
+        return self.digest
 
     def _changed(self) -> InputError:
         return InputError(

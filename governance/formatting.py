@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Literal
 
 Unit = Literal["count", "share", "number", "money", "ms", "rows_per_second"]
@@ -28,18 +29,17 @@ def figure(
     decimals = _usual_decimals(value * scale, unit)
     if unit == "number" and 0 < abs(value) < 1e-6 and all(m == 0 or abs(m) > 2e-6 for m in marks):
         return f"{value:.1e}".replace("-", "−")
-    while decimals < 17 and any(
-        _side(round(value * scale, decimals), round(mark * scale, 14)) != _side(value, mark) for mark in marks
-    ):
+    exact, exact_marks = _as_typed(value) * scale, [_as_typed(mark) * scale for mark in marks]
+    while any(Decimal(f"{exact:.{decimals}f}").compare(m) != exact.compare(m) for m in exact_marks):
         decimals += 1
-    return _dress(f"{value * scale + 0.0:,.{decimals}f}", unit, currency)
+    return _dress(f"{exact:,.{decimals}f}", unit, currency)
 
 
 def limits_text(at_least: float | None, at_most: float | None, unit: Unit, currency: str = "") -> str:
     """Word a requirement's limits, exactly as they were set."""
 
     def exact(limit: float) -> str:
-        digits = f"{limit * (100 if unit == 'share' else 1):,.12f}".rstrip("0").rstrip(".")
+        digits = f"{(_as_typed(limit) * (100 if unit == 'share' else 1)).normalize():,f}"
         return _dress(digits, unit, currency)
 
     if at_least is not None and at_most is not None:
@@ -75,8 +75,9 @@ def _usual_decimals(shown: float, unit: Unit) -> int:
     return min(max(2 - math.floor(math.log10(abs(shown))), 0), 12)
 
 
-def _side(value: float, mark: float) -> int:
-    return (value > mark) - (value < mark)
+def _as_typed(value: float) -> Decimal:
+    """Return the shortest decimal that is this float, so that 0.796 × 100 is 79.6."""
+    return Decimal(repr(float(value) + 0.0))
 
 
 def _dress(digits: str, unit: Unit, currency: str) -> str:

@@ -49,6 +49,16 @@ class Section(BaseModel):
     )
 
 
+def _not_blank(value: object) -> object:
+    if value is None:
+        raise ValueError("has no value, which would switch it off unnoticed. Give it one, or remove the key.")
+    return value
+
+
+Filled = BeforeValidator(_not_blank)
+"""Marks an optional key that must not be written and left blank."""
+
+
 S = TypeVar("S", bound=Section)
 
 

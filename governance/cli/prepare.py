@@ -1,6 +1,5 @@
 """The commands that prepare a run: its plan, its policy and its model."""
 
-import json
 import textwrap
 from enum import StrEnum
 from pathlib import Path
@@ -86,4 +85,4 @@ def schema(document: Annotated[Document, typer.Argument(help="The kind of file."
     """Print a file's JSON Schema, for editors and other tools."""
     from governance.pipeline.schemas import json_schema
 
-    typer.echo(json.dumps(json_schema(document), indent=2))
+    typer.echo(json_schema(document), nl=False)

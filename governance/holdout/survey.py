@@ -85,9 +85,9 @@ def _with_mark(table: Table, field: Field, own: Clues, others: Collection[Clues]
     stated = table.options.decimal
     marks = {other.mark for other in others if other.mark}
     usual = stated or own.mark or ("," if marks == {","} else ".")
-    numerals = replace(
-        field.numerals, mark=usual, grouped=bool(stated) or own.unanimous, currency=own.currency
-    )
+    # Beside the text 2,5, the real number 1.234 must not be read as a thousand and more.
+    grouped = (bool(stated) or own.unanimous) and not (usual == "," and table.has_real_numbers)
+    numerals = replace(field.numerals, mark=usual, grouped=grouped, currency=own.currency)
     settled = replace(field, form="number", numerals=numerals)
     if stated or own.mark or not own.doubtful:
         return settled, ""

@@ -48,6 +48,8 @@ class Table(ABC):
     place_word = "row"
     untyped: frozenset[str] = frozenset()
     """The columns that arrive as text because the file gives them no type."""
+    has_real_numbers = False
+    """Whether some of that text may be numbers that the file stored as such, which arrive with a point."""
 
     def __init__(
         self, name: str, schema: Mapping[str, pl.DataType], options: FileOptions, section: str

@@ -35,10 +35,10 @@ def roc_auc(tally: Tally, confidence: float) -> Estimate:
     value, variance = influence.value, own_variance(tally, influence)
     size = min(tally.event_count.effective, tally.other_count.effective)
     placements = event_placements(tally.ranks)
-    # The extra event is ranked as badly as the worst one seen, and no better than the sample's size can
-    # vouch for: this is the share that `size` rows without a single fault fail to rule out.
+    # The worst event seen understates the worst there is, so the extra one falls twice as far short, and
+    # at least by the share that `size` rows without a single fault fail to rule out.
     unproven = 1 - tail(confidence) ** (1 / size)
-    down = max(value - float(placements[0]), unproven) / (size + 1)
+    down = min(max(2 * (value - float(placements[0])), unproven), value) / (size + 1)
     up = max(float(placements[-1]) - value, min(unproven, 1 - value)) / (size + 1)
     ends = beta_ends(value, variance, down, up, confidence)
     return Estimate(value, *ends, "delong_beta", standard_error=math.sqrt(variance))

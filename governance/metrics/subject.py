@@ -69,7 +69,8 @@ class Probes:
     """The model on a sample, paired with itself after a change to the features."""
 
     permuted: dict[str, Pair]
-    blanked: dict[str, Pair]
+    blanked: dict[str, Pair | None]
+    """None where the model failed without the feature."""
     noisy: Pair | None
 
 

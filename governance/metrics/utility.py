@@ -4,7 +4,7 @@ import numpy as np
 
 from governance.metrics.intervals import Estimate, Undefined, difference, quotient, rate, total
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.sums import Count, Flags, Floats, dot
+from governance.metrics.sums import Count, Flags, Floats
 from governance.metrics.tally import NO_EVENTS, Tally
 from governance.record import Costs
 
@@ -15,10 +15,14 @@ def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
 
 
 def summed(values: Floats, chosen: Flags) -> Count:
-    """Sum the positive values of the chosen events. One more could be as large as a typical large one."""
+    """Sum the positive values of the chosen events.
+
+    One more could exceed the largest of all, and by more the fewer there are: that largest one
+    may, with a chance of 1 in 40, lie as low as this share of the way up their distribution.
+    """
+    reached = (1 / 40) ** (1 / max(len(values), 1))
     positive = np.maximum(values, 0)
-    whole = float(positive.sum())
-    return Count.of(positive[chosen], dot(positive, positive) / whole if whole else 0.0)
+    return Count.of(positive[chosen], float(positive.max(initial=0)) / reached)
 
 
 def balance(gains: Count, losses: Count, confidence: float) -> Estimate:

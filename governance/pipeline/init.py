@@ -16,8 +16,8 @@ from governance.holdout.spelling import LABEL_PAIRS
 from governance.holdout.table import quoted
 from governance.models import Model, load_model, locate_model
 from governance.models.source import find_source
-from governance.plan import FileOptions, HoldoutSpec, ModelSpec, Plan
-from governance.policy import Policy
+from governance.pipeline.schemas import json_schema
+from governance.plan import FileOptions, HoldoutSpec, ModelSpec
 
 FILES = ("plan.yaml", "policy.yaml", "plan.schema.json", "policy.schema.json")
 MOST_UNUSED = 200
@@ -141,17 +141,12 @@ def init(holdout: Path, model: str | None, out: Path, *, force: bool = False) ->
     costed = _costs(draft, loaded)
     draft.lines.append("policy: policy.yaml")
     policy = _POLICY + (_UTILITY if costed else "") + (_LATENCY if model else "")
-    texts = ["\n".join(draft.lines) + "\n", policy, json_schema(Plan), json_schema(Policy)]
+    texts = ["\n".join(draft.lines) + "\n", policy, json_schema("plan"), json_schema("policy")]
     outputs.write_folder(out, dict(zip(FILES, map(str.encode, texts), strict=True)), force=force)
     return [
         *draft.sentences,
         "The limits in policy.yaml are starting points: set your own before you validate.",
     ]
-
-
-def json_schema(document: type[Plan] | type[Policy]) -> str:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | document.model_json_schema()
-    return json.dumps(schema, indent=2) + "\n"
 
 
 def _start(holdout: Path) -> _Draft:
@@ -188,7 +183,8 @@ def _model_section(draft: _Draft, path: str, out: Path) -> Model | None:
     draft.put("model.path", written)
     labels = roles.labels(draft.columns)
     try:
-        model = load_model(ModelSpec(path=path), here, roles.event(labels[0]) if len(labels) == 1 else None)
+        event = roles.event(labels[0]) if len(labels) == 1 else None
+        model = load_model(ModelSpec(path=path), here, event, header=draft.table.columns)
     except InputError as error:
         if not re.search(
             r"\b(model\.(features|output|event_class|categories)|holdout\.positive)\b", str(error)

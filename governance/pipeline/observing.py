@@ -49,14 +49,14 @@ def observe(
     progress: Progress,
 ) -> Observed:
     progress("Opening the model and the data", 0, None)
-    scorer = setup.scorer("model", model)
+    table = setup.table("holdout", holdout)
+    scorer = setup.scorer("model", table, model)
     setup.adopt_training(scorer)
     plan = setup.plan
-    challenger = setup.scorer("challenger") if plan.challenger else None
+    challenger = setup.scorer("challenger", table) if plan.challenger else None
     scorers = [scorer, challenger] if challenger else [scorer]
     models = [one.model for one in scorers if one.model]
     libraries = tuple(dict.fromkeys(name for one in models for name in one.libraries))
-    table = setup.table("holdout", holdout)
     reference = setup.table("reference") if plan.reference else None
     compared = needs.compared_features(plan, scorer, table, reference) if reference else {}
     reader = needs.holdout_reader(setup, table, scorers, dividers(plan), compared)

@@ -1,6 +1,6 @@
 """The JSON Schemas of the files that people write and that a run stores."""
 
-from typing import Any
+import json
 
 from pydantic import BaseModel
 
@@ -18,5 +18,6 @@ _MODELS: dict[str, type[BaseModel]] = {
 }
 
 
-def json_schema(name: str) -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_MODELS[name].model_json_schema()}
+def json_schema(name: str) -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **_MODELS[name].model_json_schema()}
+    return json.dumps(schema, indent=2) + "\n"

@@ -38,8 +38,8 @@ def score(
     setup = Setup(plan)
     spec = setup.plan.holdout
     with staged_file(out, force=force) as staged:
-        scorer = setup.scorer("model", model, alerts=False)
         table = setup.table("holdout", holdout)
+        scorer = setup.scorer("model", table, model, alerts=False)
         if out.exists() and any(out.samefile(file.path) for file in setup.sources.watched.values()):
             raise InputError(f"{out}: is one of the inputs. Choose another name for the scores.")
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}

@@ -77,7 +77,7 @@ class Setup:
         return open_table(base / name, options, section=role)
 
     def scorer(
-        self, role: Literal["model", "challenger"], given: object = None, *, alerts: bool = True
+        self, role: Literal["model", "challenger"], table: Table, given: object = None, *, alerts: bool = True
     ) -> Scorer:
         """Load a model. Without `alerts`, it may lack a threshold."""
         spec: ModelSpec = getattr(self.plan, role)
@@ -88,11 +88,11 @@ class Setup:
         positive = self.plan.holdout.positive
         if spec.path:
             sha256 = self.sources.add_file(role, spec.path, locate_model(spec.path, base))
-            model = load_model(spec, base, positive, section=role)
+            model = load_model(spec, base, positive, section=role, header=table.columns)
             origin = Origin(base.absolute(), positive, sha256)
         elif given is not None:
             self.sources.add_object(role, given)
-            model = wrap_model(given, spec, positive, section=role)
+            model = wrap_model(given, spec, positive, section=role, header=table.columns)
         elif spec.score is None:
             raise self.refusal(
                 (role,),

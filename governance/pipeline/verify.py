@@ -1,5 +1,6 @@
 """Check a run's folder, and answer the auditor's and the deployment's further questions."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -46,6 +47,9 @@ def verify(
             allow_conditions=allow_conditions,
             today=datetime.now(UTC).date(),
         )
+        validated = found.record and found.record.input("model")
+        if validated and _function(validated.path) != _function(model):
+            obstacles.append(f"{model}: is not the function that was validated, {validated.path}.")
         problems += obstacles
         notes += (
             [] if obstacles else ["This model, threshold and correction may be deployed under this policy."]
@@ -61,6 +65,12 @@ def verify(
             else ["The replay read the same inputs and gave the same results, timings aside."]
         )
     return replace(found, problems=tuple(problems), notes=tuple(notes))
+
+
+def _function(path: str) -> str | None:
+    """The name after the colon of module:function. The module's hash does not cover it."""
+    named = re.search(r":([\w.]+)$", path)
+    return named[1] if named else None
 
 
 def _replay(stored: Record, plan: Path, progress: Progress) -> list[str]:

@@ -1,10 +1,10 @@
 """The plan's `model` and `challenger` sections."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from governance.yamlfile import Section, Text
+from governance.yamlfile import Filled, Section, Text
 
 
 class ModelSpec(Section):
@@ -18,7 +18,7 @@ class ModelSpec(Section):
     """For a holdout that is already scored: the column that holds the scores."""
     threshold: float | None = Field(None, ge=0, le=1)
     """A row is an alert if its final score is at or above this. A bundle brings its own."""
-    negative_sampling_rate: float | None = Field(None, gt=0, le=1)
+    negative_sampling_rate: Annotated[float | None, Filled] = Field(None, gt=0, le=1)
     """The share of non-events that the model saw in training; its scores are corrected. Not for a bundle."""
     features: tuple[Text, ...] | None = Field(None, min_length=1)
     """The model's columns in its own order, for a model that does not name them."""

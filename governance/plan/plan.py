@@ -1,13 +1,13 @@
 """The whole plan, and its smaller sections."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from governance.plan.model import ModelSpec
 from governance.plan.table import HoldoutSpec, ReferenceSpec
 from governance.record import Costs, Inventory
-from governance.yamlfile import Section, Text
+from governance.yamlfile import Filled, Section, Text
 
 __all__ = ["Costs", "Explain", "Fairness", "Plan", "ReportSettings"]
 
@@ -48,11 +48,11 @@ class Plan(Section):
     """A policy file, or the name of a ready policy."""
     costs: Costs | None = None
     """What alerts cost and catches recover, for net utility."""
-    challenger: ModelSpec | None = None
+    challenger: Annotated[ModelSpec | None, Filled] = None
     """Another model to compare on the same rows."""
-    reference: ReferenceSpec | None = None
+    reference: Annotated[ReferenceSpec | None, Filled] = None
     """The development data, for drift and leakage."""
-    fairness: Fairness | None = None
+    fairness: Annotated[Fairness | None, Filled] = None
     """The groups to compare."""
     explain: Explain | None = None
     """Measure feature importance and stability. `explain: {}` takes the defaults."""

@@ -13,7 +13,7 @@ from governance.errors import InputError, suggest
 from governance.metrics import REGISTRY
 from governance.record import Parameters
 from governance.resources import shipped
-from governance.yamlfile import Document, Section, Text
+from governance.yamlfile import Document, Filled, Section, Text
 
 SEGMENT_MIN_EVENTS = 20
 MAX_REQUIREMENTS = 1000
@@ -42,18 +42,20 @@ class Requirement(Section):
     """See `governance metrics`."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     """The metric's own settings."""
-    at_least: float | None = None
+    at_least: Annotated[float | None, Filled] = None
     """The least value that passes. Shares run from 0 to 1."""
-    at_most: float | None = None
+    at_most: Annotated[float | None, Filled] = None
     """The greatest value that passes."""
     evidence: Literal["estimate", "interval"] = "estimate"
     """Whether the value, or its whole interval, must meet the limits."""
     severity: Literal["blocking", "advisory"] = "blocking"
     """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
-    min_events: int | None = Field(None, ge=0)
+    min_events: Annotated[int | None, Filled] = Field(None, ge=0)
     """With fewer events the finding is inconclusive. Default: 0, or 20 for a segment."""
     segment: Annotated[
-        SegmentChoice | None, BeforeValidator(_spelled_out, json_schema_input_type=str | SegmentChoice)
+        SegmentChoice | None,
+        BeforeValidator(_spelled_out, json_schema_input_type=str | SegmentChoice),
+        Filled,
     ] = None
     """A column, to hold for each of its values; or a column and one value."""
     rationale: Text | None = None
@@ -64,15 +66,6 @@ class Requirement(Section):
         if self.min_events is not None:
             return self.min_events
         return SEGMENT_MIN_EVENTS if self.segment or REGISTRY[self.metric].scope == "groups" else 0
-
-    @field_validator("at_least", "at_most", "min_events", "segment", mode="before")
-    @classmethod
-    def _not_blank(cls, value: object) -> object:
-        if value is None:
-            raise ValueError(
-                "has no value, which would switch it off unnoticed. Give it one, or remove the key."
-            )
-        return value
 
     @field_validator("id")
     @classmethod

@@ -1,10 +1,12 @@
 """Question the model and the features on a sample: permute, blank, add noise, and try each feature alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from governance.errors import InputError
 from governance.metrics.influence import area_under_roc
 from governance.metrics.paired import Pair
 from governance.metrics.subject import Probes
@@ -39,20 +41,26 @@ def probe(
     nullable = [need.column for need in scorer.needs.values() if need.nullable]
     noisy = [_noisy(values, weights, noise, random) for values in features if _is_continuous(values)]
 
-    def changes() -> Iterator[list[pl.Series]]:
-        yield from ([values.gather(donors)] for values in features)
-        yield from ([features[name].clear(features.height)] for name in nullable)
-        yield from [noisy] if noisy else []
+    def permuted(name: str) -> Pair:
+        return paired([features[name].gather(donors)])
 
-    pairs: list[Pair] = []
-    for pair in executor.results(paired, changes()):
-        pairs.append(pair)
-        progress("Probing the model", len(pairs), features.width + len(nullable) + bool(noisy))
-    found = iter(pairs)
+    def blanked(name: str) -> Pair | None:
+        try:
+            return paired([features[name].clear(features.height)])
+        except InputError:  # a function cannot say beforehand that it takes no missing values
+            return None
+
+    def each(step: str, change: Callable[[str], Any], names: list[str]) -> dict[str, Any]:
+        found = {}
+        for name, pair in zip(names, executor.results(change, iter(names)), strict=True):
+            found[name] = pair
+            progress(step, len(found), len(names))
+        return found
+
     probes = Probes(
-        {name: next(found) for name in features.columns},
-        {name: next(found) for name in nullable},
-        next(found, None),
+        each("Permuting features", permuted, features.columns),
+        each("Blanking features", blanked, nullable),
+        paired(noisy) if noisy else None,
     )
     return probes, [values.name for values in noisy]
 

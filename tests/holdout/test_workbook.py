@@ -56,3 +56,10 @@ def test_a_stray_cell_far_from_the_table(refusal, workbook):
 def test_size_limits(refusal, workbook, monkeypatch, limit, words):
     monkeypatch.setattr(f"governance.holdout.workbook.{limit}", 1_000)
     assert words in refusal(workbook(Data=TABLE), SCORED)
+
+
+def test_a_real_number_beside_decimal_comma_text_is_not_read_as_thousands(refusal, workbook):
+    assert "1.234" in refusal(
+        workbook(Data=[["k", "x"], ["a", "2,5"], ["b", 1.234], ["c", "3,75"]]), {"x": "number"}
+    )
+    assert "1.234" in refusal('{"x": "2,5"}\n{"x": 1.234}\n{"x": "3,75"}\n', {"x": "number"}, "a.jsonl")

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo install test lint wheel schemas benchmark
+
+demo: install
+	$(BIN)/governance demo
+
+install: $(VENV)/.base
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: $(VENV)/.dev
+	$(BIN)/python -m build --wheel
+
+schemas: install
+	for kind in plan policy waivers training record; do \
+	  $(BIN)/governance schema $$kind > docs/schemas/$$kind.schema.json || exit; done
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python benchmarks/speed.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). The first time takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV), with torch and every other extra."
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.base

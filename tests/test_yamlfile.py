@@ -1,0 +1,60 @@
+import pytest
+
+from governance import InputError, yamlfile
+from governance.plan import Plan
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 10)
+)
+
+
+def load(tmp_path, data):
+    (tmp_path / "plan.yaml").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return yamlfile.load(tmp_path / "plan.yaml", Plan).content
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "model:\n  name: a\n  treshold: 0.5",
+            "line 3, model.treshold: unknown key 'treshold'. Did you mean 'threshold'?",
+        ),
+        ("Model: {name: a}", "Did you mean 'model'?"),
+        ("holdout:\n  columns:\n    a: {mn: 0}", "Did you mean 'min'?"),
+        ("holdout:\n  segments:\n    - {column: a, band: [1]}", "Did you mean 'bands'?"),
+        ("model:\n  name: a\n  name: b", "line 3: the key 'name' is repeated from line 2"),
+        ("model:\n  threshold: 0,5", "not 95% or 0,95"),
+        ("model:\n  threshold: 50", "less than or equal to 1"),
+        ("model:\n\tname: a", "line 2: is not valid YAML"),
+        ("model: a", "should hold keys and values"),
+        ("holdout: {segments: region}", "should be a list"),
+        ("inventory: {next_review: 31/12/2026}", "Write dates as 2026-12-31"),
+        ("reference:\npolicy: a", "reference: has no value"),
+        ("model:\n  negative_sampling_rate:", "has no value"),
+        ("", "holds no keys"),
+        ("a: 1\n---\nb: 2", "is not valid YAML"),
+        ("policy: !!python/object/apply:os.getcwd []", "tags are not read"),
+        ("policy: é".encode("cp1252"), "line 1: is not UTF-8"),
+        pytest.param("a: " + "[" * 5000 + "]" * 5000, "nested deeper", id="deep"),
+        pytest.param("#" * 1_000_001, "over the limit", id="large"),
+        pytest.param(BOMB, "expands past", id="aliases"),
+        ("a: &a [*a]", "expands past"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=r"plan\.yaml") as refusal:
+        load(tmp_path, text)
+    assert message in str(refusal.value)
+
+
+def test_all_faults_come_in_one_refusal(tmp_path):
+    with pytest.raises(InputError, match=r"(?s)line 1.*line 2"):
+        load(tmp_path, "model: {nme: a}\nholdout: {labl: b}")
+
+
+def test_scalars_stay_as_typed_in_a_file_saved_on_windows(tmp_path):
+    text = "\ufeffmodel: &m {version: 1.10, threshold: 1e-4}\r\nchallenger: {<<: *m, version: 010}\r\nholdout: {positive: no}\r\n"
+    plan = load(tmp_path, text)
+    assert (plan.model.version, plan.challenger.version, plan.holdout.positive) == ("1.10", "010", "no")
+    assert plan.challenger.threshold == 0.0001
