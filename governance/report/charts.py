@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import cycle, pairwise
+from itertools import cycle, groupby
 
 from governance.record import Band, Division, Finding, Measurement, Record
 from governance.report.canvas import Canvas, Chart, Marker, canvas, short
@@ -184,17 +184,12 @@ class Charts:
         counts = [self._find.value(cell) or 0 for cell in cells]
         return sum(counts[:2]) / sum(counts) if any(counts) else None
 
-    def useful_thresholds(self) -> list[tuple[float, float]]:
-        """Return the stretches of the decision curve where the model beats alerting on all and on none."""
+    def useful_thresholds(self) -> list[float]:
+        """Return the longest unbroken run of thresholds where the model beats alerting on all and on none."""
         curve = self._record.threshold_curve
-        wins = [
-            own > max(every, 0) for own, every in zip(curve.net_benefit, curve.net_benefit_all, strict=True)
-        ]
-        turns = [at for at, (a, b) in enumerate(pairwise([False, *wins, False])) if a != b]
-        return [
-            (curve.thresholds[a], curve.thresholds[b - 1])
-            for a, b in zip(turns[::2], turns[1::2], strict=True)
-        ]
+        points = zip(curve.thresholds, curve.net_benefit, curve.net_benefit_all, strict=True)
+        runs = groupby(points, key=lambda point: point[1] > max(point[2], 0))
+        return max(([point[0] for point in run] for wins, run in runs if wins), key=len, default=[])
 
     def _levels(
         self, chart: Canvas, ends: Sequence[float], metric: str, finding: Finding | None

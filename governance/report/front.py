@@ -19,7 +19,7 @@ class Room:
 
 
 ON_SCREEN = Room(16, 6, 6)
-# The PDF takes the first of these that fits on one page.
+# The PDF takes the first of these that fits on one page, and then as many more rows as still fit.
 ON_PAPER = (
     Room(24, 8, 8, contents=True),
     Room(24, 8, 8),
@@ -27,10 +27,8 @@ ON_PAPER = (
     Room(16, 4, 5, headlines=False),
     Room(14, 3, 4, headlines=False),
     Room(12, 3, 3, headlines=False),
-    Room(12, 2, 2, headlines=False),
-    Room(10, 2, 2, headlines=False),
-    Room(8, 2, 2, headlines=False),
-    Room(7, 1, 2, headlines=False),
+    Room(10, 2, 3, headlines=False, characters=320),
+    Room(7, 2, 2, headlines=False, characters=320),
     Room(5, 1, 2, headlines=False, characters=240),
     Room(3, 1, 1, headlines=False, characters=160),
     Room(1, 0, 0, headlines=False, characters=80),

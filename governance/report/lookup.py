@@ -53,6 +53,11 @@ class Lookup:
                     return finding
         return None
 
+    def limited(self, division: Division) -> list[str]:
+        """Return the metrics that the policy limits for each value, comparisons of groups aside."""
+        named = dict.fromkeys(finding.metric for finding in self._record.findings)
+        return [m for m in named if m and self.one(m) and self.requirement(m, division.column)]
+
     def alike_columns(self) -> list[list[ColumnFacts]]:
         """Group the holdout's columns that differ in name only."""
         groups: defaultdict[object, list[ColumnFacts]] = defaultdict(list)

@@ -12,6 +12,9 @@ class Palette:
     ink: str = "#1b2129"
     muted: str = "#59636f"
     rule: str = "#d5dae0"
+    # A verdict never takes the firm's colour, or a red brand would make every go look like a no-go.
+    met: str = "#1e6a47"
+    caution: str = "#f7e8bf"
     fail: str = "#a8231b"
 
 

@@ -4,7 +4,8 @@ import contextlib
 import io
 import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from governance.errors import InputError
@@ -88,5 +89,11 @@ def fitted_html(document: "Document", spelled: dict[int, str]) -> str:
     def fits(room: Room) -> bool:
         return len(lay_out(document.html(room, front_only=True).translate(spelled)).pages) == 1
 
-    room = ON_PAPER[bisect_left(ON_PAPER, True, hi=len(ON_PAPER) - 1, key=fits)]
+    def first_that_fits(rooms: Sequence[Room]) -> Room:
+        return rooms[bisect_left(rooms, True, hi=len(rooms) - 1, key=fits)]
+
+    room = first_that_fits(ON_PAPER)
+    if len(document.record.findings) > room.rows:
+        longer = [replace(room, rows=room.rows + extra) for extra in range(7, -1, -1)]
+        room = first_that_fits(longer)
     return document.html(room).translate(spelled)

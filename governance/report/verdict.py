@@ -54,9 +54,11 @@ def grounds(record: Record) -> str:
         return (
             f"The policy allows release, subject to {conditions}. Findings: {status_counts(record.findings)}."
         )
-    text = f"The model meets every requirement of the policy ({len(record.findings)} in all)."
+    count = len(record.findings)
+    met = "the policy’s one requirement" if count == 1 else f"all {count} requirements of the policy"
+    text = f"The model meets {met}."
     if fragile := sum(map(is_fragile, record.findings)):
-        text += f" For {fragile} of them, the estimate passes but its interval crosses the limit."
+        text += f" In {counted(fragile, 'finding')}, the estimate passes but its interval crosses the limit."
     return text
 
 

@@ -74,7 +74,8 @@ class Wording:
     def interval(self, found: Measurement | None) -> str:
         if found is None or found.low is None or found.high is None:
             return ""
-        return " to ".join(self.figure(end, found.metric, bare=True) for end in (found.low, found.high))
+        low, high = (self.figure(end, found.metric, bare=True) for end in (found.low, found.high))
+        return f"{low.partition(' ')[0]} to {high}"
 
     def estimate(self, found: Measurement | None) -> str:
         """Return the value with its interval, for a sentence."""
@@ -90,6 +91,14 @@ class Wording:
             if value is not None
         ]
         return f"{info.title} ({', '.join(settings)})" if settings else info.title
+
+    def remark(self, found: Measurement) -> str | None:
+        """Say why there is no value, or which feature the value belongs to."""
+        if found.value is None:
+            return found.reason
+        if found.note and "feature" in self.info(found.metric).defaults:
+            return f"Largest: {found.note}" if found.value else None
+        return found.note
 
     def subject(self, finding: Finding) -> str:
         """Say what a finding measured, and on which rows."""

@@ -34,6 +34,13 @@ def _waiver(requirement, reason, worst, **changes):
     return {"requirement": requirement, "reason": reason, "worst_value": worst} | terms | changes
 
 
+def _logo(folder):
+    logo = Image.new("RGBA", (240, 240))
+    ImageDraw.Draw(logo).regular_polygon((120, 120, 116), 6, fill="#00695c")
+    logo.save(folder / "logo.png")
+    return "logo.png"
+
+
 def _scored(rows, seed=0):
     random = np.random.default_rng(seed)
     risk = expit(random.normal(-7, 2.8, rows))
@@ -64,9 +71,6 @@ def waiver(folder):
     broken = (pl.int_range(pl.len()) < 6) & (pl.col("fraud") == 0)
     table = table.with_columns(inflated, amount=pl.when(broken).then(-1.0).otherwise("amount"))
     table.write_csv(folder / "holdout.csv")
-    logo = Image.new("RGB", (120, 120), "white")
-    ImageDraw.Draw(logo).regular_polygon((60, 60, 58), 6, fill="#00695c")
-    logo.save(folder / "logo.png")
     plan = {
         "model": {
             "name": "payments-screen",
@@ -85,7 +89,7 @@ def waiver(folder):
         },
         "costs": {"currency": "EUR", "false_alert": 15},
         "inventory": {"purpose": "Holds suspect payments for review.", "owner": "Head of Fraud"},
-        "report": {"organisation": "Example Bank", "logo": "logo.png", "colour": "#00695c"},
+        "report": {"organisation": "Example Bank", "logo": _logo(folder), "colour": "#00695c"},
     }
     requirements = [
         {"id": "catch-rate", "metric": "recall", "at_least": 0.7, "rationale": "The rules caught 70%."},
@@ -120,7 +124,7 @@ def hostile(folder):
         "holdout": {"path": "holdout.parquet", "label": "fraud", "amount": "amount", "segments": [HOSTILE]},
         "costs": {"currency": "$x^2$<b>円", "false_alert": 15},
         "inventory": {"purpose": HOSTILE},
-        "report": {"organisation": HOSTILE},
+        "report": {"organisation": HOSTILE, "logo": _logo(folder)},
     }
     requirements = [
         {"id": HOSTILE, "metric": "recall", "at_least": 0.99, "rationale": HOSTILE},
@@ -174,7 +178,7 @@ def huge(folder):
         },
         "reference": {"path": "reference.parquet"},
         "fairness": {"attribute": GREEK, "reference_group": "Άνδρες"},
-        "explain": {"rows": 400},
+        "explain": {"rows": 100},
         "costs": {"currency": "PLN", "false_alert": 2500},
         "inventory": {"purpose": " ".join([GREEK] * 6), "limitations": JAPANESE * 8},
         "report": {

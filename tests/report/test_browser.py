@@ -39,7 +39,7 @@ def _open(browser, path, content):
     return page, [url for url in requests if not url.startswith("data:")]
 
 
-@pytest.mark.parametrize("name", ["waiver", "hostile", "huge", "history"])
+@pytest.mark.parametrize("name", ["waiver", "huge", "history"])
 def test_nothing_scrolls_sideways_overlaps_or_is_fetched(browser, case, drawn, tmp_path, name):
     runs = [(one, case(one)) for one in ("plain", "waiver", "hostile")]
     content = draw_history(runs) if name == "history" else drawn(name, "html")

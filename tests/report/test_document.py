@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from governance.record import Caveat, CheckedSignoff, Measurement, MetricInfo, Signoff
+from governance.record import Caveat, CheckedSignoff, Measurement, MetricInfo, Signoff, ThresholdCurve
 from tests.report import cases
 from tests.report.reading import body, front, html_of, tree, words
 
@@ -81,7 +81,7 @@ def test_numbers_run_in_order_and_every_link_lands(drawn, name):
 def test_users_text_stays_text(drawn):
     html = drawn("hostile", "html").decode()
     page = tree(html)
-    assert not list(page.iter("img"))
+    assert [image.get("alt") for image in page.iter("img")] == ["Logo"]
     assert "\x1b" not in html and "\u202e" not in html
     for place in (f"Name {SHOWN}", f"Rationale: {SHOWN}", f"Results by {SHOWN}", f"Applied {SHOWN}"):
         assert place in words(page)
@@ -117,3 +117,18 @@ def test_a_degenerate_holdout_is_drawn_without_a_false_figure(tmp_path, labels, 
     html = html_of(cases.plain(tmp_path, table, time="day", segments=["group"]))
     assert "(missing)" in body(html)
     assert not re.search(r"\b(None|nan|inf)\b", html)
+
+
+def test_a_segment_table_leads_with_the_metric_that_the_policy_limits(case):
+    record = case("waiver")
+    each = next(finding for finding in record.findings if finding.each)
+    changed = each.model_copy(update={"metric": "roc_auc"})
+    text = body(html_of(record.model_copy(update={"findings": [changed]})))
+    assert "Events ROC-AUC Against the limit Recall" in text.split("Results by channel")[1]
+
+
+def test_the_decision_curves_reading_does_not_bridge_thresholds_where_the_model_does_harm(case):
+    thresholds, benefit = [0.01, 0.05, 0.1, 0.5, 0.9], [0.2, 0.1, -0.1, -0.2, 0.1]
+    curve = ThresholdCurve(thresholds=thresholds, net_benefit=benefit, net_benefit_all=[0] * 5)
+    text = body(html_of(case("plain").model_copy(update={"threshold_curve": curve})))
+    assert "0.0100 to 0.0500, does not hold the threshold in use" in text

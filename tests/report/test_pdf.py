@@ -34,7 +34,8 @@ def test_the_contents_and_the_bookmarks_give_the_real_page(drawn):
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="veraPDF is not installed")
-def test_verapdf_passes_it_as_pdf_a_3b(drawn, tmp_path):
+def test_verapdf_passes_it_as_pdf_a_3b(drawn, tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # a quicker start
     (tmp_path / "report.pdf").write_bytes(drawn("hostile", "pdf"))
     command = ["verapdf", "--flavour", "3b", "--format", "text", "report.pdf"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout.startswith("PASS")
