@@ -92,7 +92,8 @@ def fitted_html(document: "Document", spelled: dict[int, str]) -> str:
     def first_that_fits(rooms: Sequence[Room]) -> Room:
         return rooms[bisect_left(rooms, True, hi=len(rooms) - 1, key=fits)]
 
-    room = first_that_fits(ON_PAPER)
+    # Most reports fit one of the first two, which saves the search.
+    room = next(filter(fits, ON_PAPER[:2]), None) or first_that_fits(ON_PAPER[2:])
     if len(document.record.findings) > room.rows:
         longer = [replace(room, rows=room.rows + extra) for extra in range(7, -1, -1)]
         room = first_that_fits(longer)
