@@ -147,7 +147,8 @@ def main() -> int:
 
     results = intervals(PLAIN, args.holdouts, amounts)
     print(
-        "| metric | events | coverage | mean width | spread | wrong pass, `at_least` | wrong pass, `at_most` |"
+        "| metric | events | coverage | mean width | spread | wrong pass, `at_least` | wrong pass, "
+        "`at_most` |"
     )
     print("|---" * 7 + "|")
     for name in METRICS:
@@ -159,7 +160,8 @@ def main() -> int:
 
     harder = [intervals(world, args.holdouts, amounts) for world in OTHERS]
     print(
-        f"\n| coverage at 20, 74 and 500 events | {' | '.join(world.title for world in OTHERS)} |\n|---|---|---|"
+        f"\n| coverage at 20, 74 and 500 events | {' | '.join(world.title for world in OTHERS)} "
+        "|\n|---|---|---|"
     )
     for name in METRICS:
         cells = (", ".join(f"{found[name, events][0]:.1%}" for events in SIZES) for found in harder)

@@ -31,7 +31,8 @@ COMMON = "import make_scored; make_scored.PREVALENCE = 0.2; make_scored.main()"
 TO_CSV = "import sys, polars; polars.scan_parquet(sys.argv[1]).sink_csv(sys.argv[2])"
 REPEAT = (
     "import sys, polars; "
-    "polars.read_parquet(sys.argv[1]).sample(5_000_000, with_replacement=True, seed=0).write_parquet(sys.argv[2])"
+    "polars.read_parquet(sys.argv[1]).sample(5_000_000, with_replacement=True, seed=0)"
+    ".write_parquet(sys.argv[2])"
 )
 
 Command = list[str | Path]
@@ -88,7 +89,8 @@ class Bench:
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        no_go = process.returncode == 1 and "Decision: No-go" in (self.work / "log.txt").read_text()
+        if process.returncode and not no_go:
             sys.exit(f"{command} failed:\n{(self.work / 'log.txt').read_text()}")
         return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
@@ -107,7 +109,8 @@ def line(work: str, against: str, ours: float, theirs: float, most: float, unit:
     figures = " | ".join(
         f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}" for value in (ours, theirs)
     )
-    return f"| {work} | {against} | {figures} | {ratio:.2g} | {most:.4g} | {'met' if ratio <= most else '**missed**'} |"
+    verdict = "met" if ratio <= most else "**missed**"
+    return f"| {work} | {against} | {figures} | {ratio:.2f} | {most:.3g} | {verdict} |"
 
 
 def reports(bench: Bench) -> Iterator[str]:

@@ -54,7 +54,10 @@ def test_all_faults_come_in_one_refusal(tmp_path):
 
 
 def test_scalars_stay_as_typed_in_a_file_saved_on_windows(tmp_path):
-    text = "\ufeffmodel: &m {version: 1.10, threshold: 1e-4}\r\nchallenger: {<<: *m, version: 010}\r\nholdout: {positive: no}\r\n"
+    text = (
+        "\ufeffmodel: &m {version: 1.10, threshold: 1e-4}\r\nchallenger: "
+        "{<<: *m, version: 010}\r\nholdout: {positive: no}\r\n"
+    )
     plan = load(tmp_path, text)
     assert (plan.model.version, plan.challenger.version, plan.holdout.positive) == ("1.10", "010", "no")
     assert plan.challenger.threshold == 0.0001

@@ -18,7 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 go, or go with conditions; 1 no-go; 2 bad input, nothing decided; 3 a fault of ours.",
+    epilog=(
+        "Exit codes: 0 go, or go with conditions; 1 no-go; 2 bad input, nothing decided; 3 a fault of ours."
+    ),
 )
 for _command in (
     run.demo,

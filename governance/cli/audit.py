@@ -108,7 +108,8 @@ def verify(
             else "unsigned"
         )
         _line(
-            f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: {_words(signoff.verdict)} ({proof})."
+            f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: "
+            f"{_words(signoff.verdict)} ({proof})."
         )
     raise typer.Exit(0 if found.ok else 1)
 
@@ -145,9 +146,8 @@ def signoff(
     from governance.evidence import load_signer, sign_off
 
     signer = load_signer(sign) if sign else None
-    say(
-        f"Wrote {sign_off(folder, role=role.value, name=name, verdict=verdict.value, comment=comment, signer=signer)}"
-    )
+    file = sign_off(folder, role=role.value, name=name, verdict=verdict.value, comment=comment, signer=signer)
+    say(f"Wrote {file}")
 
 
 def history(

@@ -30,7 +30,8 @@ def init(
     for guess in run(holdout, model, out, force=force):
         say(guess)
     say(
-        f"Wrote {out / 'plan.yaml'} and {out / 'policy.yaml'}. Read both, then: governance validate {out / 'plan.yaml'}"
+        f"Wrote {out / 'plan.yaml'} and {out / 'policy.yaml'}. Read both, then: "
+        f"governance validate {out / 'plan.yaml'}"
     )
 
 
@@ -48,7 +49,8 @@ def train(
     with working() as progress:
         training = run(config, out, force=force, threads=threads, progress=progress)
     say(
-        f"Trained {', '.join(training.members)} on {counted(training.rows, 'row')}, {counted(training.events, 'event')}."
+        f"Trained {', '.join(training.members)} on {counted(training.rows, 'row')}, "
+        f"{counted(training.events, 'event')}."
     )
     say(f"Threshold: {training.threshold_rule}")
     say("Out of fold, on the training rows:")

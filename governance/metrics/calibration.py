@@ -43,7 +43,7 @@ def brier(tally: Tally, confidence: float) -> Estimate:
 
 @metric("Log loss", "number", "lower")
 def log_loss(tally: Tally, confidence: float) -> Estimate:
-    """The mean negative log of the probability given to the true class. Scores are kept 2e-16 from 0 and 1."""
+    """The mean negative log of the probability given to the true class, kept 2e-16 from 0 and 1."""
     p = np.clip(tally.mean_scores, EPSILON, 1 - EPSILON)
     total = tally.event_sums.log_loss + tally.others.sums.log_loss
     return _mean_loss(tally, confidence, total, -np.log(p), -np.log1p(-p))
@@ -99,7 +99,10 @@ def observed_expected(tally: Tally, confidence: float) -> Estimate:
 
 @metric("Calibration slope", "number", "target", target=1, bounds=ANY_SIGN)
 def calibration_slope(tally: Tally, confidence: float) -> Estimate:
-    """The slope of a logistic regression of the label on the score's log-odds. Below 1, scores are too extreme."""
+    """The slope of a logistic regression of the label on the score's log-odds.
+
+    Below 1, scores are too extreme.
+    """
     return normal(*recalibrate(tally, slope=True), confidence, "wald")
 
 

@@ -57,7 +57,10 @@ def _kuiper(tally: Tally) -> float:
 
 @metric("Kuiper statistic", "number", "lower")
 def kuiper(tally: Tally) -> Estimate:
-    """The range of the running sum of label minus score, in score order, in standard errors. It needs no bins."""
+    """The range of the running sum of label minus score, in score order, in standard errors.
+
+    It needs no bins.
+    """
     return statistic(_kuiper(tally))
 
 

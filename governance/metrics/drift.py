@@ -36,13 +36,16 @@ def _share(histogram: Histogram, index: int, confidence: float) -> Estimate:
 
 @metric("Score PSI", "number", "lower")
 def score_psi(drift: Drift, confidence: float) -> Estimate:
-    """The population stability index of the score, over the reference's deciles and finer bins in its top tail."""
+    """The score's population stability index, over the reference's deciles and finer bins at the top."""
     return _psi(drift.score, confidence)
 
 
 @metric("Alert-rate shift", "number", "target", target=1)
 def alert_rate_shift(drift: Drift, confidence: float) -> Estimate:
-    """The holdout's alert rate divided by the reference's. It sees a change in the tail that PSI barely does."""
+    """The holdout's alert rate divided by the reference's.
+
+    It sees a change in the tail that PSI barely does.
+    """
     rates = (
         _share(drift.alerts.holdout, ALERTS, confidence),
         _share(drift.alerts.reference, ALERTS, confidence),
@@ -70,6 +73,9 @@ def missing_share_change(drift: Drift, confidence: float) -> dict[str, Estimate]
 
 @metric("New categories", "share", "lower", per_feature=True)
 def new_category_share(drift: Drift, confidence: float) -> dict[str, Estimate]:
-    """The share of rows whose category the reference does not have. By default, the largest of any feature."""
+    """The share of rows whose category the reference does not have.
+
+    By default, the largest of any feature.
+    """
     shifts = drift.features.items()
     return {name: _share(shift.holdout, UNSEEN, confidence) for name, shift in shifts if shift.categorical}

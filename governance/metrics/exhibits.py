@@ -97,7 +97,9 @@ def calibration(subject: Subject) -> Calibration:
 
 
 def _implied_sampling_rate(subject: Subject) -> Measurement | None:
-    """Training on a share β of non-events, uncorrected, gives the intercept log β and leaves the slope at 1."""
+    """Training on a share β of non-events, uncorrected, gives the intercept log β and leaves the
+    slope at 1.
+    """
     try:
         low, shift, high = calibration_intercept(subject.tally, subject.confidence).ends
         slope_low, _, slope_high = calibration_slope(subject.tally, subject.confidence).ends

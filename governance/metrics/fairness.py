@@ -32,6 +32,9 @@ def false_alert_rate_gap(tally: Tally, reference_group: Tally, confidence: float
 
 @metric("Observed / expected ratio", "number", "target", target=1, main=True)
 def observed_expected_ratio(tally: Tally, reference_group: Tally, confidence: float) -> Estimate:
-    """The group's observed / expected divided by the reference group's. Below 1, its risk is more overstated."""
+    """The group's observed / expected divided by the reference group's.
+
+    Below 1, its risk is more overstated.
+    """
     both = observed_expected(tally, confidence), observed_expected(reference_group, confidence)
     return quotient(*both, "The reference group has no events.")

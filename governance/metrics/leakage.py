@@ -1,4 +1,4 @@
-"""Signs that the holdout is not independent of the development data, or that a feature gives the label away."""
+"""Signs that the holdout overlaps the development data, or that a feature gives the label away."""
 
 from collections.abc import Callable
 
@@ -72,5 +72,8 @@ def period_overlap_rows(period_overlap: int) -> Estimate:
 
 @metric("Single-feature ROC-AUC", "number", "lower", bounds=(0, 1), per_feature=True)
 def single_feature_auc(single_features: dict[str, Tally], confidence: float) -> dict[str, Estimate]:
-    """The ROC-AUC of one feature alone, on a sample. Near 1, it probably leaks the label. By default, the largest."""
+    """The ROC-AUC of one feature alone, on a sample.
+
+    Near 1, it probably leaks the label. By default, the largest.
+    """
     return {name: roc_auc(tally, confidence) for name, tally in single_features.items()}

@@ -33,7 +33,10 @@ def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction 
 
 @metric("Recall at an alert budget", "share", "higher")
 def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
-    """The best recall at any cut that alerts on at most `alert_rate` of the rows. It ignores the threshold."""
+    """The best recall at any cut that alerts on at most `alert_rate` of the rows.
+
+    It ignores the threshold.
+    """
     tally.require_both_classes()
     alerts = tally.ranks.caught + tally.ranks.raised
     margin = z_score(confidence) * np.sqrt(sum(_squares(tally)) * (1 - alert_rate))

@@ -47,7 +47,9 @@ class Metric:
 
     @property
     def scope(self) -> Literal["any", "groups", "whole"]:
-        """Whether it can be measured on any segment, on fairness groups only, or on the whole holdout only."""
+        """Whether it can be measured on any segment, on fairness groups only, or on the whole
+        holdout only.
+        """
         if "reference_group" in self.needs:
             return "groups"
         return "any" if set(self.needs) <= {"amounts", "costs"} else "whole"

@@ -16,7 +16,10 @@ def importance(probes: Probes, confidence: float) -> dict[str, Estimate]:
 
 @metric("Drop with a feature missing", "number", "lower", bounds=(-1, 1), per_feature=True)
 def missing_feature_drop(probes: Probes, confidence: float) -> dict[str, Estimate]:
-    """The drop in PR-AUC when a feature is missing on every row, if the model allows that. By default, the largest."""
+    """The drop in PR-AUC when a feature is missing on every row, if the model allows that.
+
+    By default, the largest.
+    """
     failed = Estimate(None, reason="The model gives no score when it is missing.")
     return {
         name: pr_auc_gain(pair, confidence).negated() if pair else failed

@@ -33,14 +33,17 @@ def _left_out(record: Record) -> Said:
     if table.set_aside_rows:
         yield (
             "set_aside",
-            f"Set aside for breaking a schema rule: {table.set_aside_rows:,} of {table.rows_read:,} rows, with "
-            f"{counted(table.set_aside_events, 'event')} and {counted(table.set_aside_unlabelled, 'unlabelled row')}. "
+            "Set aside for breaking a schema rule: "
+            f"{table.set_aside_rows:,} of {table.rows_read:,} rows, with "
+            f"{counted(table.set_aside_events, 'event')} and "
+            f"{counted(table.set_aside_unlabelled, 'unlabelled row')}. "
             "No figure includes them.",
         )
     if table.immature_rows:
         yield (
             "immature",
-            f"Left out because their outcome is not known yet: {counted(table.immature_rows, 'row')} dated after "
+            "Left out because their outcome is not known yet: "
+            f"{counted(table.immature_rows, 'row')} dated after "
             f"{table.mature_until}, with {counted(table.immature_events, 'event')} so far.",
         )
 
@@ -57,8 +60,10 @@ def _correction(record: Record) -> Said:
         value, low, high = (figure(end, "number") for end in (implied.value, implied.low, implied.high))
         yield (
             "downsampling",
-            "The scores are too high by a constant shift in log-odds. That looks like uncorrected downsampling, with "
-            f"a share of about {value} ({low} to {high}) of non-events kept{' on top of the correction' if rate else ''}."
+            "The scores are too high by a constant shift in log-odds. That looks like uncorrected "
+            "downsampling, with "
+            f"a share of about {value} ({low} to {high}) of non-events "
+            f"kept{' on top of the correction' if rate else ''}."
             + (
                 ""
                 if record.model.training or rate
@@ -78,8 +83,10 @@ def _evidence(record: Record, subject: Subject) -> Said:
     elif tally.event_rows < FEW_EVENTS and recall:
         yield (
             "few_events",
-            f"With {counted(tally.event_rows, 'event')}, recall could be anywhere from {figure(recall.low, 'share')} "
-            f"to {figure(recall.high, 'share')}. So few cannot show a difference of a few points between two models, "
+            f"With {counted(tally.event_rows, 'event')}, recall could be anywhere from "
+            f"{figure(recall.low, 'share')} "
+            f"to {figure(recall.high, 'share')}. So few cannot show a difference of a few points "
+            "between two models, "
             "or how the model does on any one kind of event.",
         )
     if fragile := [
@@ -102,13 +109,15 @@ def _ece_limits(record: Record, subject: Subject) -> Said:
         if limit >= zero:
             yield (
                 "ece_limit_blind",
-                f"The ECE limit of '{finding.id}', {limit:g}, cannot tell a calibrated model from one that scores "
+                f"The ECE limit of '{finding.id}', {limit:g}, cannot tell a calibrated model from "
+                "one that scores "
                 f"every row 0, which gets {figure(zero, 'number', limits=[limit])}.",
             )
         if limit < noise:
             yield (
                 "ece_limit_below_noise",
-                f"The ECE limit of '{finding.id}', {limit:g}, is below the noise: a perfectly calibrated model "
+                f"The ECE limit of '{finding.id}', {limit:g}, is below the noise: "
+                "a perfectly calibrated model "
                 f"could get {figure(noise, 'number', limits=[limit])} on these rows by chance.",
             )
 
@@ -122,7 +131,8 @@ def _independence(record: Record) -> Said:
         yield (
             "overlap",
             f"The reference has the same features as {counted(int(overlap.value), 'holdout row')} "
-            f"({counted(int(events.value or 0), 'event')}). The leakage section gives the results without them.",
+            f"({counted(int(events.value or 0), 'event')}). The leakage section gives the results "
+            "without them.",
         )
     if (ids := record.measurement("shared_ids")) and ids.value:
         yield "shared_ids", f"The reference has the id of {counted(int(ids.value), 'holdout row')} too."

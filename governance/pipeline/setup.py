@@ -96,7 +96,8 @@ class Setup:
         elif spec.score is None:
             raise self.refusal(
                 (role,),
-                "needs 'path' (a model) or 'score' (a column of scores). `governance init HOLDOUT` writes a plan.",
+                "needs 'path' (a model) or 'score' (a column of scores). "
+                "`governance init HOLDOUT` writes a plan.",
             )
         elif idle := sorted(spec.model_fields_set - _FOR_A_COLUMN):
             raise self.refusal((role, idle[0]), "has no effect on a column of probabilities. Remove it.")
@@ -108,7 +109,9 @@ class Setup:
         return Scorer(role, spec, 1 if threshold is None else threshold, model, origin)
 
     def adopt_training(self, scorer: Scorer) -> None:
-        """With no holdout.label in the plan, take the label, amount and costs that a bundle was trained with."""
+        """With no holdout.label in the plan, take the label, amount and costs that a bundle was
+        trained with.
+        """
         training, holdout = scorer.model and scorer.model.training, self.plan.holdout
         if training and holdout.label is None:
             known = {"label": training.label, "positive": training.positive, "amount": training.amount}

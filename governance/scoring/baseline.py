@@ -100,8 +100,10 @@ class Baseline:
             wanted = pl.Float32() if isinstance(self.feature_bins[values.name], NumberBins) else pl.String()
             if values.dtype != wanted and values.count():
                 raise InputError(
-                    f"{self.name}: the column '{values.name}' holds {'numbers' if wanted.is_numeric() else 'text'}, "
-                    "unlike the holdout's. Store it the same way in both, give it a type under holdout.columns, "
+                    f"{self.name}: the column '{values.name}' holds "
+                    f"{'numbers' if wanted.is_numeric() else 'text'}, "
+                    "unlike the holdout's. Store it the same way in both, give it a type under "
+                    "holdout.columns, "
                     "or leave it out of reference.features."
                 )
             columns.append(values.cast(wanted))

@@ -79,7 +79,7 @@ class ClusterExecutor:
     def _run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            # Sent as a task's result, not scattered, so that the scheduler can make it again if a worker dies.
+            # A task's result, unlike scattered data, can be made again if its worker dies.
             shared = self._client.submit(_same, _Wrapped(task), pure=False)
         total, waiting, pending = task.zero(), deque(parts), deque[Any]()
         while waiting or pending:

@@ -68,7 +68,8 @@ class Divider:
             )
         if self.kind not in _PERIODS and values > MAX_VALUES:
             raise InputError(
-                f"{table}: the segment column '{self.column}' has more than the limit of {MAX_VALUES} values. "
+                f"{table}: the segment column '{self.column}' has more than the limit of "
+                f"{MAX_VALUES} values. "
                 f"If it holds numbers, give it bands: {{column: {self.column}, bands: [30, 45, 60]}}."
             )
 
@@ -77,8 +78,8 @@ class Divider:
         names = [name for name in seen if name is not None]
         if self.reference_group is not None and self.reference_group not in names:
             raise InputError(
-                f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in '{self.column}'. "
-                + suggest(self.reference_group, sorted(names))
+                f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in "
+                f"'{self.column}'. " + suggest(self.reference_group, sorted(names))
             )
         ordered: list[str | None] = [*sorted(names, key=self._band_names.index if self.cuts else _natural)]
         return Division(

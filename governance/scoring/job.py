@@ -13,7 +13,7 @@ from governance.scoring.divisions import Divider
 from governance.scoring.scorer import Scorer
 
 Slice = tuple[str | None, ...]
-"""A set of rows and one of their scores: a constant below, ("view", kind, name) or ("segment", column, value)."""
+"""Rows and one of their scores: a constant below, ("view", kind, name) or ("segment", column, value)."""
 
 MODEL: Slice = ("model",)
 CHALLENGER: Slice = ("challenger",)

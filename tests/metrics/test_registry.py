@@ -1,8 +1,9 @@
 from governance.metrics import REGISTRY
 
-CONTRACT = """rows events true_positives false_positives false_negatives true_negatives precision recall specificity f1
-alert_rate review_reduction pr_auc roc_auc ks brier log_loss ece observed_expected calibration_slope calibration_intercept
-net_utility latency_p50_ms latency_p99_ms throughput score_psi overlap_rows roc_auc_gain pr_auc_gain"""
+CONTRACT = """rows events true_positives false_positives false_negatives true_negatives precision recall
+specificity f1 alert_rate review_reduction pr_auc roc_auc ks brier log_loss ece observed_expected
+calibration_slope calibration_intercept net_utility latency_p50_ms latency_p99_ms throughput score_psi
+overlap_rows roc_auc_gain pr_auc_gain"""
 
 
 def test_the_promised_names_exist():

@@ -34,7 +34,7 @@ class Trees:
         return np.asarray(sums, np.float64)
 
     def set_threads(self, threads: int) -> None:
-        self._booster.set_param("nthread", threads)
+        self._booster.set_param({"nthread": threads})
 
 
 class _Walk:
@@ -63,4 +63,4 @@ class _Walk:
         nodes = self._roots
         for _ in range(self._depth):
             nodes = self._left[nodes] + (twice[self._places[nodes]] >= self._cuts[nodes])
-        return self._values[nodes]
+        return np.asarray(self._values[nodes])
