@@ -22,5 +22,5 @@ inventory:
     (https://opendatacommons.org/licenses/odbl/1-0/).
   limitations: >-
     The payments span two days of September 2013 and were split at random, so nothing shows how the model ages.
-    The features are anonymised, so fairness cannot be assessed. 1,786 holdout rows, 3 of them frauds, have the
-    same features as a training row.
+    The features are anonymised, so fairness cannot be assessed. A run with the training data as its reference
+    finds that 1,786 holdout rows, 3 of them frauds, have the same features as a training row.

@@ -16,7 +16,7 @@ Fraction = Annotated[float, Field(gt=0, le=1)]
 
 @metric("Recall at a precision", "share", "higher")
 def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction = 0.8) -> Estimate:
-    """The best recall at any cut whose precision is at least `precision`. It ignores the threshold."""
+    """The best recall at any cut whose precision reaches the given one. It ignores the threshold."""
     tally.require_both_classes()
     ranks, events, others = tally.ranks, tally.event_count, tally.other_count
     slack = (1 - precision) * ranks.caught - precision * ranks.raised
@@ -33,7 +33,7 @@ def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction 
 
 @metric("Recall at an alert budget", "share", "higher")
 def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
-    """The best recall at any cut that alerts on at most `alert_rate` of the rows.
+    """The best recall at any cut that alerts on at most the given share of rows.
 
     It ignores the threshold.
     """

@@ -126,7 +126,7 @@ def _independence(record: Record) -> Said:
     overlap, events = record.measurement("overlap_rows"), record.measurement("overlap_events")
     if overlap is None or overlap.value is None:
         why = "there are no features to compare" if record.reference else "the plan has no reference"
-        yield "overlap_unchecked", f"Overlap with the training data was not checked, because {why}."
+        yield "overlap_unchecked", f"This run did not check for overlap with the training data, because {why}."
     elif overlap.value and events:
         yield (
             "overlap",
