@@ -151,11 +151,15 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         yield Rule(column, key, "from 0 to 1", ~value.is_between(0, 1) & value.is_finite(), remedy)
     elif need.kind == "weight":
         yield Rule(column, key, "above 0", value <= 0, "Correct the weights, or remove the rows.")
+        outside = (value > 0) & value.is_finite() & ~value.is_between(1e-12, 1e12)
+        yield Rule(column, key, "from 1e-12 to 1e12", outside, "Multiply all the weights by one number.")
     elif need.kind == "amount" and labelled:
         remedy = "Give each event the money at stake, as 0 or more."
         if need.nullable or column.rule.nullable:
             yield Rule(column, key, "present on an event", is_missing(key) & pl.col(EVENT), remedy)
         yield Rule(column, key, "at least 0 on an event", (value < 0) & pl.col(EVENT), remedy)
+        huge = (value > 1e18) & value.is_finite() & pl.col(EVENT)
+        yield Rule(column, key, "at most 1e18 on an event", huge, remedy)
     elif need.kind == "category" and need.allowed is not None:
         remedy = (
             f"It knows {listed(need.allowed)}. Correct the values, or set the model's unseen_categories to "

@@ -16,7 +16,7 @@ def _null_error(tally: Tally, unweighted_form: float, multiplier: Floats) -> flo
     """Return the standard error of Σw·(label − p)·multiplier, given the exact Σw·p(1 − p)·multiplier²."""
     p = tally.mean_scores
     on_grid = dot(tally.grid[WEIGHT] * p * (1 - p), multiplier**2)
-    if unweighted_form <= 0 or on_grid <= 0:
+    if min(unweighted_form, on_grid) < 1e-100:
         raise Undefined(
             "The scores leave no room for chance (such as all 0 or 1), so the test does not apply."
         )

@@ -41,7 +41,7 @@ class Count:
     @property
     def scale(self) -> float:
         """The typical weight of its rows."""
-        return self.squares / self.total if self.total > 0 else self.step
+        return self.squares / self.total if self.total > 0 and self.squares > 0 else self.step
 
     @property
     def effective(self) -> float:

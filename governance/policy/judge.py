@@ -177,20 +177,21 @@ def _where(column: str, value: str | None) -> str:
 
 
 def _headroom(requirement: Requirement, check: Check) -> float:
-    """How far inside the limits the value is."""
-    value = check.measurement.value
-    if value is None:
+    """How far inside the limits the evidence is."""
+    found = check.measurement
+    low, high = (found.low, found.high) if requirement.evidence == "interval" else (found.value, found.value)
+    if low is None or high is None:
         return -math.inf
-    above = math.inf if requirement.at_least is None else value - requirement.at_least
-    return min(above, math.inf if requirement.at_most is None else requirement.at_most - value)
+    above = math.inf if requirement.at_least is None else low - requirement.at_least
+    return min(above, math.inf if requirement.at_most is None else requirement.at_most - high)
 
 
 def _summary(checks: list[Check], each: str | None) -> str:
-    if each is None:
+    if len(checks) == 1:
         return checks[0].explanation
     met = sum(check.status == "pass" for check in checks)
     lead = "Closest" if met == len(checks) else "Worst"
-    return f"Met for {met} of {counted(len(checks), 'value')} of {each}. {lead} case: {checks[0].explanation}"
+    return f"Met for {met} of {len(checks):,} values of {each}. {lead} case: {checks[0].explanation}"
 
 
 def _about(events: float) -> int:

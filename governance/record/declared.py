@@ -10,9 +10,9 @@ from governance.yamlfile import Section, Text
 class Costs(Section):
     currency: Text | None = None
     """Printed beside amounts."""
-    false_alert: float = Field(ge=0)
+    false_alert: float = Field(ge=0, le=1e18)
     """The cost of one alert on a non-event."""
-    true_alert: float = Field(0, ge=0)
+    true_alert: float = Field(0, ge=0, le=1e18)
     """The cost of one alert on an event."""
     recovery_rate: float = Field(1, ge=0, le=1)
     """The share of a caught event's amount that is saved."""

@@ -1,5 +1,6 @@
 """Divide rows by a column's values, bands or periods."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
@@ -99,12 +100,11 @@ class Divider:
         ]
 
 
-def _natural(name: str) -> tuple[float, str]:
-    """Order numbers by size, before any other text."""
-    try:
-        return float(name) if np.isfinite(float(name)) else np.inf, name
-    except ValueError:
-        return np.inf, name
+def _natural(name: str) -> tuple[float, str, str]:
+    """Order numbers by size, and then text, with 'region 2' before 'region 10'."""
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name):
+        return float(name), "", name
+    return np.inf, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
 def dividers(plan: Plan) -> tuple[Divider, ...]:

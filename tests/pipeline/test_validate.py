@@ -222,3 +222,9 @@ def test_a_replay_names_a_flipped_label_and_a_forged_value(make_plan, make_rows,
     rows.write_parquet(tmp_path / "plan.parquet")
     (problem,) = governance.verify(tmp_path / "out", replay=plan).problems
     assert "holdout" in problem and "plan.parquet" in problem
+
+
+@pytest.mark.parametrize(("role", "value"), [("weight", 1e200), ("weight", 1e-200), ("amount", 1e300)])
+def test_a_number_whose_square_would_overflow_is_refused(run_plan, make_rows, role, value):
+    with pytest.raises(InputError, match="column 'x3' must be"):
+        run_plan(make_rows().with_columns(x3=pl.lit(value)), holdout={role: "x3"})
