@@ -18,6 +18,7 @@ from peers.make_scored import PREVALENCE, SHIFT, make_chunk
 from scipy import integrate, special, stats
 
 from governance.metrics import REGISTRY, Subject, Tally
+from governance.metrics.paired import Pair
 from governance.metrics.sums import Flags, Floats
 from governance.policy import judge, load_policy, ready_policies
 from governance.policy.verdict import Limits
@@ -138,6 +139,23 @@ def calibration_gate(holdouts: int, amounts: Floats) -> dict[str, float]:
     return passes
 
 
+def blind_challenger(events: int, blind: float, holdouts: int) -> list[float]:
+    """Return how often each gain passes a limit just above its truth."""
+    random, passes = np.random.default_rng(events), np.zeros(2)
+    before, after = (World("", hidden=share).truth(events, np.ones(1)) for share in (0, blind))
+    for labels, scores, first in PLAIN.holdouts(events, holdouts, np.ones(1)):
+        hidden = labels & (random.random(len(labels)) < blind)
+        rival = scores.copy()
+        rival[hidden] = random.choice(scores[~labels], hidden.sum())
+        pair = Pair.of(first, Tally.of(labels, rival, THRESHOLD), (scores[~labels], rival[~labels]), None)
+        for index, name in enumerate(("roc_auc", "pr_auc")):
+            (found,) = REGISTRY[f"{name}_gain"].measure(Subject(first, challenger=pair))
+            passes[index] += (
+                Limits(after[name] - before[name] + 1e-12, None).judge(found, "interval") == "pass"
+            )
+    return list(passes / holdouts)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path, help="the ULB train split; docs/training.md shows how to make it")
@@ -171,6 +189,11 @@ def main() -> int:
     for name, share in calibration_gate(args.holdouts, amounts).items():
         print(f"| {name} | {share:.1%} |")
         met &= share >= 0.90 if name == "true probabilities" else share <= 0.05
+
+    print("\n| events | share ranked at random | `roc_auc_gain` | `pr_auc_gain` |\n|---|---|---|---|")
+    for events, blind in ((74, 0.02), (74, 0.05), (74, 0.1), (500, 0.02)):
+        roc, precision = blind_challenger(events, blind, args.holdouts)
+        print(f"| {events} | {blind:.0%} | {roc:.1%} | {precision:.1%} |")
     print("\nEvery target is met." if met else "\nA target is missed.")
     return 0 if met else 1
 

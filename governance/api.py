@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from governance.evidence import Verification
-from governance.pipeline.formats import DEFAULT_FORMATS, parse_formats
+from governance.pipeline.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.record import Record
-
-Where = str | os.PathLike[str]
 
 
 def validate(

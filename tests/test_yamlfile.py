@@ -32,6 +32,8 @@ def load(tmp_path, data):
         ("inventory: {next_review: 31/12/2026}", "Write dates as 2026-12-31"),
         ("reference:\npolicy: a", "reference: has no value"),
         ("model:\n  negative_sampling_rate:", "has no value"),
+        ("holdout:\n  weight:", "has no value"),
+        ("holdout: {columns: {a: {min: }}}", "has no value"),
         ("", "holds no keys"),
         ("a: 1\n---\nb: 2", "is not valid YAML"),
         ("policy: !!python/object/apply:os.getcwd []", "tags are not read"),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from governance.cli.common import Force, Formats, NewFolder, Sign, SignoffKeys, new_folder, say, working
-from governance.pipeline.formats import DEFAULT_FORMATS, parse_formats
+from governance.pipeline.arguments import DEFAULT_FORMATS, parse_formats
 
 Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 

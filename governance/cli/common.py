@@ -40,7 +40,15 @@ LOG_SECONDS = 10
 
 
 def say(text: str) -> None:
-    typer.echo(printable(text))
+    emit(printable(text) + "\n")
+
+
+def emit(text: str) -> None:
+    """Write to standard output. A reader that has gone, such as `head`, must not change the exit code."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def new_folder(prefix: str = "") -> Path:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from governance.cli.common import Force, Threads, limit_threads, say, working
+from governance.cli.common import Force, Threads, emit, limit_threads, say, working
 from governance.formatting import counted, figure
 
 
@@ -87,4 +87,4 @@ def schema(document: Annotated[Document, typer.Argument(help="The kind of file."
     """Print a file's JSON Schema, for editors and other tools."""
     from governance.pipeline.schemas import json_schema
 
-    typer.echo(json_schema(document), nl=False)
+    emit(json_schema(document))

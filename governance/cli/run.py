@@ -16,6 +16,7 @@ from governance.cli.common import (
     NewFolder,
     Sign,
     Threads,
+    emit,
     limit_threads,
     new_folder,
     say,
@@ -23,7 +24,7 @@ from governance.cli.common import (
 )
 from governance.errors import InputError
 from governance.formatting import counted
-from governance.pipeline.formats import DEFAULT_FORMATS, parse_formats
+from governance.pipeline.arguments import DEFAULT_FORMATS, parse_formats
 from governance.resources import shipped
 
 if TYPE_CHECKING:
@@ -142,7 +143,10 @@ def _show(record: "Record", out: Path) -> None:
     from governance.report import FILES
     from governance.report.terminal import show
 
-    show(record, Console())
+    console = Console()
+    with console.capture() as summary:
+        show(record, console)
+    emit(summary.get())
     for name in FILES.values():
         if (out / name).exists():
             say(f"Wrote {out / name}")

@@ -1,6 +1,7 @@
 """Whether the scores can be read as probabilities."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -97,16 +98,23 @@ def observed_expected(tally: Tally, confidence: float) -> Estimate:
     return Estimate(value, *ends, "gamma")
 
 
+def _coefficient(tally: Tally, confidence: float, *, slope: bool) -> Estimate:
+    value, variance, robust = recalibrate(tally, slope=slope)
+    return replace(
+        normal(value, max(variance, robust), confidence, "wald"), standard_error=math.sqrt(variance)
+    )
+
+
 @metric("Calibration slope", "number", "target", target=1, bounds=ANY_SIGN)
 def calibration_slope(tally: Tally, confidence: float) -> Estimate:
     """The slope of a logistic regression of the label on the score's log-odds.
 
     Below 1, scores are too extreme.
     """
-    return normal(*recalibrate(tally, slope=True), confidence, "wald")
+    return _coefficient(tally, confidence, slope=True)
 
 
 @metric("Calibration intercept", "number", "target", target=0, bounds=ANY_SIGN, main=True)
 def calibration_intercept(tally: Tally, confidence: float) -> Estimate:
     """The shift in log-odds that would calibrate the scores on average. Below 0, risk is overstated."""
-    return normal(*recalibrate(tally, slope=False), confidence, "wald")
+    return _coefficient(tally, confidence, slope=False)

@@ -1,10 +1,11 @@
 """The challenger against the model, on the same rows. Gains are the challenger's minus the model's."""
 
 import math
+from dataclasses import replace
 
 from scipy.special import ndtr
 
-from governance.metrics.intervals import Estimate, Undefined, normal, statistic, total
+from governance.metrics.intervals import Estimate, Undefined, normal, statistic, total, z_score
 from governance.metrics.paired import Pair
 from governance.metrics.registry import ANY_SIGN, metric
 from governance.metrics.sums import Count, Floats
@@ -24,15 +25,25 @@ def _paired(pair: Pair, gain: float, variance: float, confidence: float, method:
 @metric("ROC-AUC gain", "number", "higher", bounds=(-1, 1))
 def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     """The challenger's ROC-AUC minus the model's."""
-    return _paired(challenger, *challenger.roc_auc_gain, confidence, "delong_paired")
+    gain, variance = challenger.roc_auc_gain
+    # DeLong's variance knows nothing of a kind of event, not yet seen, that only one model ranks at random.
+    unproven = 1 - (1 - confidence) ** (1 / challenger.first.event_count.steps)
+    found = _paired(
+        challenger,
+        gain,
+        max(variance, (unproven / 2 / z_score(confidence)) ** 2),
+        confidence,
+        "delong_paired",
+    )
+    return replace(found, standard_error=math.sqrt(variance))
 
 
 @metric("PR-AUC gain", "number", "higher", bounds=(-1, 1))
 def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     """The challenger's PR-AUC minus the model's."""
     gain, variance = challenger.pr_auc_gain
-    one_more_event = 1 / (challenger.first.event_count.effective + 1)
-    return _paired(challenger, gain, variance + one_more_event**2 / 4, confidence, "influence_paired")
+    one_more_event = 1 / (challenger.first.event_count.steps + 1)
+    return _paired(challenger, gain, variance + 2 * one_more_event**2, confidence, "influence_paired")
 
 
 @metric("Net utility gain", "money", "higher", bounds=ANY_SIGN)
@@ -43,13 +54,13 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
     before, after = challenger.first.alerted, challenger.second.alerted
     gained, lost = after & ~before, before & ~after
     gains = (
-        summed(values, gained)
-        + summed(-values, lost)
+        summed(challenger.first, values, gained)
+        + summed(challenger.first, -values, lost)
         + challenger.false_alerts_removed.times(costs.false_alert)
     )
     losses = (
-        summed(values, lost)
-        + summed(-values, gained)
+        summed(challenger.first, values, lost)
+        + summed(challenger.first, -values, gained)
         + challenger.false_alerts_added.times(costs.false_alert)
     )
     return balance(gains, losses, confidence)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from governance.metrics.sums import CellSums, Floats, Indexes, dot, sum_runs
 
@@ -21,10 +22,6 @@ DEFAULT_ECE_BINS = 10
 
 ROWS, WEIGHT, SQUARES, SCORE, LOGIT, LOGIT_SQUARED = range(6)
 """The layers of a class's grid: rows, Σw, Σw², Σw·p, Σw·logit(p) and Σw·logit(p)²."""
-
-
-def expit(log_odds: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 CURVE_THRESHOLDS = expit(np.arange(-9, 7.01, 0.125))

@@ -102,10 +102,11 @@ def _implied_sampling_rate(subject: Subject) -> Measurement | None:
     """
     try:
         low, shift, high = calibration_intercept(subject.tally, subject.confidence).ends
-        slope_low, _, slope_high = calibration_slope(subject.tally, subject.confidence).ends
+        slope_low, slope, slope_high = calibration_slope(subject.tally, subject.confidence).ends
     except Undefined:
         return None
-    if high >= 0 or shift > math.log(2 / 3) or slope_low > 1.2 or slope_high < 0.8:
+    constant = 2 / 3 <= slope <= 1.5 and slope_low <= 1.2 and slope_high >= 0.8
+    if high >= 0 or shift > math.log(2 / 3) or not constant:
         return None
     return Measurement(
         metric="calibration_intercept",
@@ -145,6 +146,8 @@ def hindsight(subject: Subject) -> Hindsight | None:
     else:
         values = 2 * ranks.caught / (ranks.caught + ranks.raised + ranks.caught[0])
     best = int(np.argmax(values))
+    if values[best] <= 0:
+        return Hindsight(metric="net_utility", threshold=None, value=0)
     return Hindsight(
         metric="f1" if worth is None else "net_utility",
         threshold=float(tally.cuts.event_scores[best]),

@@ -32,8 +32,11 @@ METHODS = {
     "ks_bound": "Dvoretzky–Kiefer–Wolfowitz bound below; exact intervals at the best cut, combined, above.",
     "cut_bound": "The exact interval of recall, over every cut that the constraint's own interval allows.",
     "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
-    "wald": "Normal interval from the logistic regression's standard error.",
-    "delong_paired": "Normal interval with DeLong's variance for two models on the same rows.",
+    "wald": "Normal interval from the larger of the logistic regression's own and robust standard errors.",
+    "delong_paired": (
+        "Normal interval with DeLong's variance for two models on the same rows, "
+        "and no narrower than the number of events can vouch for."
+    ),
     "influence_paired": "Normal interval from the paired difference of influence functions.",
     "mover": "The two sides' own intervals, combined by the method of variance estimates recovery (MOVER).",
     "psi_root": "Normal interval for the square root of PSI, less the inflation that noise causes.",

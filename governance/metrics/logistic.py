@@ -1,8 +1,9 @@
 """Logistic recalibration, fitted on the tally's grid."""
 
 import numpy as np
+from scipy.special import expit
 
-from governance.metrics.counting import LOGIT, LOGIT_SQUARED, ROWS, WEIGHT, expit
+from governance.metrics.counting import LOGIT, LOGIT_SQUARED, ROWS, SQUARES, WEIGHT
 from governance.metrics.intervals import Undefined
 from governance.metrics.sums import Floats, Indexes, dot
 from governance.metrics.tally import Tally
@@ -10,8 +11,12 @@ from governance.metrics.tally import Tally
 _UNSTABLE = "The regression does not settle, because the scores all but separate the classes."
 
 
-def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float]:
-    """Return the slope, or the intercept with the slope held at 1, and its variance."""
+def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float, float]:
+    """Return the slope, or the intercept with the slope held at 1, its variance, and its robust variance.
+
+    The first takes the fitted model to be right. The second rests on the residuals, and is the larger
+    when scores are too extreme.
+    """
     tally.require_both_classes()
     if not tally.null_variance.any():
         raise Undefined("Every score is 0 or 1, which has no finite log-odds.")
@@ -30,8 +35,15 @@ def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float]:
         inverse = np.linalg.inv((design.T * information) @ design)
     except np.linalg.LinAlgError as error:
         raise Undefined(_UNSTABLE) from error
-    middle = (design.T * information * tally.design_factor(cells, fitted)) @ design
-    return float(coefficients[-1]), abs(float((inverse @ middle @ inverse)[-1, -1]))
+    leverage = (design @ inverse[-1]) ** 2
+    squares = (
+        np.where(labels, tally.event_sums.grid[SQUARES, cells], tally.others.sums.grid[SQUARES, cells]) / 2
+    )
+    return (
+        float(coefficients[-1]),
+        dot(information * tally.design_factor(cells, fitted), leverage),
+        dot(squares * (labels - fitted) ** 2, leverage),
+    )
 
 
 def _require_overlap(tally: Tally) -> None:

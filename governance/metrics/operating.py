@@ -1,15 +1,16 @@
 """What the ranking could deliver at other operating points."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from governance.metrics.intervals import Estimate, z_score
+from governance.metrics.intervals import Estimate, rate, z_score
 from governance.metrics.ranking import share_of
 from governance.metrics.registry import metric
 from governance.metrics.sums import Flags, Floats
-from governance.metrics.tally import Tally, from_top
+from governance.metrics.tally import NO_ROWS, Tally, from_top
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 
@@ -27,7 +28,7 @@ def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction 
         other_squares, ranks.raised, out=np.full(len(slack), others.step), where=ranks.raised > 0
     )
     noise *= (1 - precision) * event_squares / ranks.caught + precision * typical
-    margin = z_score(confidence) * np.sqrt(noise) + events.step / 2
+    margin = z_score(confidence) * np.sqrt(noise) + events.scale * (1 - precision)
     return _best_recall(tally, confidence, ranks.precision >= precision, slack, margin)
 
 
@@ -41,7 +42,14 @@ def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 
     alerts = tally.ranks.caught + tally.ranks.raised
     margin = z_score(confidence) * np.sqrt(sum(_squares(tally)) * (1 - alert_rate))
     slack = alert_rate * tally.weight - alerts
-    return _best_recall(tally, confidence, alerts / tally.weight <= alert_rate, slack, margin)
+    found = _best_recall(tally, confidence, alerts / tally.weight <= alert_rate, slack, margin)
+    # Even a perfect model catches no more events than the budget has alerts.
+    least_event_rate = rate(tally.event_count, tally.other_count, confidence, NO_ROWS).ends[0]
+    return (
+        replace(found, high=alert_rate / least_event_rate)
+        if least_event_rate * found.ends[2] > alert_rate
+        else found
+    )
 
 
 def _squares(tally: Tally) -> tuple[Floats, Floats]:
@@ -57,4 +65,7 @@ def _best_recall(tally: Tally, confidence: float, met: Flags, slack: Floats, mar
         caught = float(tally.ranks.caught[np.argmax(allowed)]) if allowed.any() else 0.0
         return share_of(caught / float(tally.ranks.caught[0]), tally.event_count, confidence).ends
 
-    return Estimate(recall(met)[1], recall(slack >= margin)[0], recall(slack >= -margin)[2], "cut_bound")
+    proven = slack >= margin
+    note = "Its interval starts at 0, because no cut can be shown to meet the constraint."
+    ends = recall(proven)[0], recall(slack >= -margin)[2]
+    return Estimate(recall(met)[1], *ends, "cut_bound", note=note if met.any() and not proven.any() else None)

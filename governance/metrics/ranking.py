@@ -18,12 +18,11 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
     ranks, events = tally.ranks, tally.event_count
     influence = average_precision(ranks)
     value, variance = influence.value, own_variance(tally, influence)
-    share = 1 / (events.effective + 1)
     # When non-events were sampled, the few that outrank events are easily missed altogether.
-    unseen = max(tally.other_count.step - events.step, 0) * ranks.caught / events.total
+    unseen = max(tally.other_count.step - events.scale, 0) * ranks.caught / events.total
     diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
-    down = max(value * share, value - diluted)
-    ends = beta_ends(value, variance, down, (1 - value) * share, confidence)
+    down = max(value / (events.steps + 1), value - diluted)
+    ends = beta_ends(value, variance, down, (1 - value) / (events.effective + 1), confidence)
     return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
 
 
@@ -33,7 +32,7 @@ def roc_auc(tally: Tally, confidence: float) -> Estimate:
     tally.require_both_classes()
     influence = area_under_roc(tally.ranks)
     value, variance = influence.value, own_variance(tally, influence)
-    size = min(tally.event_count.effective, tally.other_count.effective)
+    size = min(tally.event_count.steps, tally.other_count.steps)
     placements = event_placements(tally.ranks)
     # The worst event seen understates the worst there is, so the extra one falls twice as far short, and
     # at least by the share that `size` rows without a single fault fail to rule out.
@@ -59,7 +58,7 @@ def ks(tally: Tally, confidence: float) -> Estimate:
     ]
     lower, higher = sorted(shares, key=lambda share: share.ends[1])
     _, value, high = difference(higher, lower).ends
-    reach = math.sqrt(-math.log(tail(confidence)) / 2 * (1 / events.effective + 1 / others.effective))
+    reach = math.sqrt(-math.log(tail(confidence)) / 2 * (1 / events.steps + 1 / others.steps))
     return Estimate(value, value - reach, high, "ks_bound")
 
 

@@ -44,6 +44,11 @@ class Count:
         return self.squares / self.total if self.total > 0 and self.squares > 0 else self.step
 
     @property
+    def steps(self) -> float:
+        """How many rows like the next one the total is worth. It is never above `effective`."""
+        return self.total / self.step
+
+    @property
     def effective(self) -> float:
         """The number of equally weighted rows that would be as informative (Kish)."""
         return self.total / self.scale if self.total > 0 else 0.0

@@ -1,6 +1,6 @@
 """The tally: every event, and the sums of the non-events. All statistical metrics come from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -136,7 +136,19 @@ class Tally:
 
     @cached_property
     def event_count(self) -> Count:
-        return self._count(self.event_sums, self.others.sums)
+        """One more event could be a missed one, whose weight may be far above that of the events seen.
+
+        If no event is missed, nothing shows how such events were sampled. They are then taken to be
+        thinned, against the alerts, as much as the non-events were.
+        """
+        seen, quiet = self._count(self.event_sums, self.others.sums), slice(self._first_alert)
+        missed = _typical(self.event_sums, quiet)
+        if missed is None:
+            thinned, raised = (
+                _typical(self.others.sums, cells) for cells in (quiet, slice(quiet.stop, None))
+            )
+            missed = (thinned or 0) * (seen.step / raised if raised else 1)
+        return replace(seen, step=max(seen.step, missed))
 
     @cached_property
     def other_count(self) -> Count:
@@ -187,19 +199,24 @@ class Tally:
         return Ranks(events, self.at_each_score(self.event_weights**2), cells[0], cells[2], cells[1])
 
     @cached_property
+    def _first_alert(self) -> int:
+        """The first grid cell whose rows are alerts."""
+        return int(np.searchsorted(self.cuts.edges, self.threshold)) + 1
+
+    @cached_property
     def confusion(self) -> Confusion:
-        first = int(np.searchsorted(self.cuts.edges, self.threshold)) + 1
+        first = self._first_alert
         return Confusion(*self.in_cells(slice(first, None)), *self.in_cells(slice(first)))
 
     def in_cells(self, cells: slice) -> tuple[Count, Count]:
         """Return the events and the non-events in a run of grid cells."""
 
-        def count(sums: ClassSums, whole: Count) -> Count:
-            return Count(
-                float(sums.grid[WEIGHT, cells].sum()), float(sums.grid[SQUARES, cells].sum()), whole.step
-            )
+        def count(sums: ClassSums, step: float) -> Count:
+            return Count(float(sums.grid[WEIGHT, cells].sum()), float(sums.grid[SQUARES, cells].sum()), step)
 
-        return count(self.event_sums, self.event_count), count(self.others.sums, self.other_count)
+        only_alerts = (cells.start or 0) >= self._first_alert
+        event_step = self.event_count.scale if only_alerts else self.event_count.step
+        return count(self.event_sums, event_step), count(self.others.sums, self.other_count.step)
 
     def design_factor(self, cells: Indexes, probability: Floats) -> Floats:
         """Return how much sampling multiplies the variance p(1 − p) of each unit of weight.
@@ -235,9 +252,14 @@ class Tally:
     @staticmethod
     def _count(sums: ClassSums, fallback: ClassSums) -> Count:
         """A class that has no rows borrows the other's typical weight."""
-        typical = sums if sums.grid[ROWS].any() else fallback
-        step = float(typical.grid[SQUARES].sum() / typical.grid[WEIGHT].sum()) if typical.grid.any() else 1.0
+        step = _typical(sums, slice(None)) or _typical(fallback, slice(None)) or 1.0
         return Count(float(sums.grid[WEIGHT].sum()), float(sums.grid[SQUARES].sum()), step)
+
+
+def _typical(sums: ClassSums, cells: slice) -> float | None:
+    """The weight of the row that a typical unit of weight in these cells belongs to."""
+    weight = sums.grid[WEIGHT, cells].sum()
+    return float(sums.grid[SQUARES, cells].sum() / weight) if weight else None
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

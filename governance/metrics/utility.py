@@ -14,15 +14,16 @@ def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
     return tally.event_weights * (costs.recovery_rate * amounts - costs.true_alert)
 
 
-def summed(values: Floats, chosen: Flags) -> Count:
+def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     """Sum the positive values of the chosen events.
 
     One more could exceed the largest of all, and by more the fewer there are: that largest one
     may, with a chance of 1 in 40, lie as low as this share of the way up their distribution.
     """
-    reached = (1 / 40) ** (1 / max(len(values), 1))
+    reached = (1 / 40) ** (1 / len(values))
     positive = np.maximum(values, 0)
-    return Count.of(positive[chosen], float(positive.max(initial=0)) / reached)
+    largest = max(float(positive.max()), float(positive.sum()) / tally.event_count.steps)
+    return Count.of(positive[chosen], largest / reached)
 
 
 def balance(gains: Count, losses: Count, confidence: float) -> Estimate:
@@ -34,7 +35,7 @@ def _amounts(tally: Tally, amounts: Floats) -> tuple[Count, Count]:
     if not tally.event_rows:
         raise Undefined(NO_EVENTS)
     values = tally.event_weights * amounts
-    return summed(values, tally.alerted), summed(values, ~tally.alerted)
+    return summed(tally, values, tally.alerted), summed(tally, values, ~tally.alerted)
 
 
 @metric("Net utility", "money", "higher", bounds=ANY_SIGN, main=True)
@@ -42,8 +43,8 @@ def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) 
     """The gain over having no model: the amount recovered from caught events, less the cost of all alerts."""
     tally.require_both_classes()
     values = event_values(tally, amounts, costs)
-    losses = summed(-values, tally.alerted) + tally.confusion.false_positives.times(costs.false_alert)
-    return balance(summed(values, tally.alerted), losses, confidence)
+    losses = summed(tally, -values, tally.alerted) + tally.confusion.false_positives.times(costs.false_alert)
+    return balance(summed(tally, values, tally.alerted), losses, confidence)
 
 
 @metric("Caught amount", "money", "higher")
@@ -72,7 +73,7 @@ def break_even_cost(tally: Tally, amounts: Floats, costs: Costs, confidence: flo
     if not false_alerts.total:
         raise Undefined("There are no false alerts, so no cost of one would cancel the gain.")
     values = event_values(tally, amounts, costs)
-    gain = balance(summed(values, tally.alerted), summed(-values, tally.alerted), confidence)
+    gain = balance(summed(tally, values, tally.alerted), summed(tally, -values, tally.alerted), confidence)
     if gain.ends[0] < 0:
         return Estimate(
             gain.ends[1] / false_alerts.total,

@@ -18,6 +18,7 @@ Said = Iterator[tuple[str, str]]
 def caveats(record: Record, subject: Subject) -> list[Caveat]:
     said = (
         *_left_out(record),
+        *_odd_limits(record),
         *_correction(record),
         *_evidence(record, subject),
         *_ece_limits(record, subject),
@@ -37,7 +38,7 @@ def _left_out(record: Record) -> Said:
             f"{table.set_aside_rows:,} of {table.rows_read:,} rows, with "
             f"{counted(table.set_aside_events, 'event')} and "
             f"{counted(table.set_aside_unlabelled, 'unlabelled row')}. "
-            "No figure includes them.",
+            f"No figure includes them.{_if_all_were_false_alerts(record)}",
         )
     if table.immature_rows:
         yield (
@@ -46,6 +47,18 @@ def _left_out(record: Record) -> Said:
             f"{counted(table.immature_rows, 'row')} dated after "
             f"{table.mature_until}, with {counted(table.immature_events, 'event')} so far.",
         )
+
+
+def _if_all_were_false_alerts(record: Record) -> str:
+    """Rows that break a rule are often the odd ones that a model alerts on."""
+    caught, raised = (record.measurement(name) for name in ("true_positives", "false_positives"))
+    others = record.holdout.set_aside_rows - record.holdout.set_aside_events
+    if record.weighted or not others or not (caught and caught.value and raised):
+        return ""
+    worst = caught.value / (caught.value + (raised.value or 0) + others)
+    return (
+        f" If the non-events among them were all false alerts, precision would be {figure(worst, 'share')}."
+    )
 
 
 def _correction(record: Record) -> Said:
@@ -60,7 +73,7 @@ def _correction(record: Record) -> Said:
         value, low, high = (figure(end, "number") for end in (implied.value, implied.low, implied.high))
         yield (
             "downsampling",
-            "The scores are too high by a constant shift in log-odds. That looks like uncorrected "
+            "The scores seem too high by a constant shift in log-odds. That looks like uncorrected "
             "downsampling, with "
             f"a share of about {value} ({low} to {high}) of non-events "
             f"kept{' on top of the correction' if rate else ''}."
@@ -88,6 +101,13 @@ def _evidence(record: Record, subject: Subject) -> Said:
             f"to {figure(recall.high, 'share')}. So few cannot show a difference of a few points "
             "between two models, "
             "or how the model does on any one kind of event.",
+        )
+    if (ranking := record.measurement("roc_auc")) and ranking.high is not None and ranking.high < 0.5:
+        yield (
+            "reversed",
+            (
+                "Events score lower than non-events. Check that holdout.positive and the model mean the same class."
+            ),
         )
     if fragile := [
         one.id for one in record.findings if one.status == "pass" and any(c.fragile for c in one.checks)
@@ -126,7 +146,10 @@ def _independence(record: Record) -> Said:
     overlap, events = record.measurement("overlap_rows"), record.measurement("overlap_events")
     if overlap is None or overlap.value is None:
         why = "there are no features to compare" if record.reference else "the plan has no reference"
-        yield "overlap_unchecked", f"This run did not check for overlap with the training data, because {why}."
+        yield (
+            "overlap_unchecked",
+            f"This run did not check for overlap with the training data, because {why}.",
+        )
     elif overlap.value and events:
         yield (
             "overlap",
@@ -172,17 +195,28 @@ def _arrangements(record: Record) -> Said:
             "weights",
             "Rows have sampling weights: rates, counts of alerts and amounts stand for the population.",
         )
-    if vacuous := [
-        one.id
-        for one in record.findings
-        if one.metric and _cannot_fail(one.metric, one.at_least, one.at_most)
-    ]:
+
+
+def _odd_limits(record: Record) -> Said:
+    vacuous, backwards = [], []
+    for finding in record.findings:
+        if finding.metric is None:
+            continue
+        metric = REGISTRY[finding.metric]
+        if finding.at_least in (None, metric.bounds[0]) and finding.at_most in (None, metric.bounds[1]):
+            vacuous.append(finding.id)
+        guard = {"higher": finding.at_least, "lower": finding.at_most}.get(metric.better, 0)
+        # A challenger's gain is rightly limited from either side.
+        if guard is None and "challenger" not in metric.needs:
+            backwards.append(finding.id)
+    if backwards:
+        yield (
+            "limit_backwards",
+            f"A worse model would pass more easily. "
+            f"Check that at_least and at_most are not swapped in: {_listed(backwards)}.",
+        )
+    if vacuous:
         yield "limit_vacuous", f"No value could break the limits of: {_listed(vacuous)}."
-
-
-def _cannot_fail(metric: str, at_least: float | None, at_most: float | None) -> bool:
-    low, high = REGISTRY[metric].bounds
-    return at_least in (None, low) and at_most in (None, high)
 
 
 def _listed(ids: list[str], most: int = 5) -> str:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from governance.columns import Kind, Need
+from governance.errors import InputError
 from governance.holdout import Reader, Table
 from governance.pipeline.setup import Setup
 from governance.plan import ColumnRule, HoldoutSpec, Plan
@@ -23,28 +26,38 @@ def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[
 
 def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> dict[str, Need]:
     """Return the columns for drift and overlap, by alias."""
+
+    def types(column: str) -> list[pl.DataType]:
+        return [table.schema[name] for table in (holdout, reference) if (name := table.find(column))]
+
     own = scorer.needs if scorer.model else {}
     names = (plan.reference and plan.reference.features) or plan.model.features
-    if names is None and own:
-        return own
-    if names is None:
-        spec = plan.holdout
-        with_role = [
-            spec.label,
-            spec.weight,
-            spec.time,
-            spec.id,
-            plan.model.score,
-            plan.challenger and plan.challenger.score,
-        ]
-        taken = {holdout.find(column) for column in with_role if column}
-        names = tuple(column for column in holdout.columns if column not in taken and reference.find(column))
-    return dict(
-        (scorer.alias(name), own[scorer.alias(name)])
-        if scorer.alias(name) in own
-        else (f"compare:{name}", Need(name, "any", asked_by="the comparison with the reference"))
-        for name in names
-    )
+    names = names or tuple(need.column for need in own.values())
+    if not names:
+        spec, rival = plan.holdout, plan.challenger and plan.challenger.score
+        roles = [spec.label, spec.weight, spec.time, spec.id, plan.model.score, rival]
+        taken = {holdout.find(column) for column in roles if column}
+        shared = (column for column in holdout.columns if column not in taken and reference.find(column))
+        names = tuple(
+            name for name in shared if not any(one.is_temporal() or one.is_nested() for one in types(name))
+        )
+    compared = {}
+    for name in names:
+        rule, stored = plan.holdout.columns.get(name), types(name)
+        if any(one.is_nested() or one in (pl.Binary, pl.Duration) for one in stored):
+            raise InputError(
+                f"{holdout.name}: '{name}' is not a number, text or date. Leave it out of reference.features."
+            )
+        if len({one.is_temporal() for one in stored}) > 1 and not (rule and rule.type):
+            raise InputError(
+                f"{reference.name}: '{name}' is stored as dates in only one of the two tables. "
+                f"Set holdout.columns.{name}.type to datetime."
+            )
+        if scorer.alias(name) in own:
+            compared[scorer.alias(name)] = own[scorer.alias(name)]
+        else:
+            compared[f"compare:{name}"] = Need(name, "any", asked_by="the comparison with the reference")
+    return compared
 
 
 def holdout_reader(

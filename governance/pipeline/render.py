@@ -34,6 +34,10 @@ def render(
         if isinstance(record, Record):
             raise InputError("signoffs: are kept in a run's folder. Give that folder instead of a Record.")
         found, problems = evidence.read_signoffs(Path(name).parent, digest_bytes(data).sha256, signoff_keys)
+        if signoff_keys:
+            problems += [
+                f"{one.file}: is not signed by a given sign-off key." for one in found if not one.trusted
+            ]
         if problems or not found:
             none = f"{Path(name).parent}: has no sign-offs. Add one with `governance signoff`."
             raise InputError("\n".join(problems) or none)

@@ -9,9 +9,9 @@ import polars as pl
 from governance.errors import InputError
 from governance.holdout import ROW, Audit, Reader
 from governance.outputs import staged_file
+from governance.pipeline.arguments import Where
 from governance.pipeline.needs import role_needs
 from governance.pipeline.setup import Setup
-from governance.pipeline.sources import Where
 from governance.progress import Progress, silent
 from governance.scoring.aliases import ID
 from governance.scoring.executor import cores

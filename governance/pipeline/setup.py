@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from governance import yamlfile
+from governance.digests import digest
 from governance.errors import InputError
 from governance.holdout import Table, open_table
 from governance.models import load_model, locate_model, wrap_model
-from governance.pipeline.sources import Sources, Where, is_path
+from governance.pipeline.arguments import Where, function_name, is_path
+from governance.pipeline.sources import Sources
 from governance.plan import FileOptions, ModelSpec, Plan
 from governance.policy import Policy, WaiverFile, load_policy, locate_policy
 from governance.record import Costs, Role, Waiver
@@ -29,8 +31,12 @@ class Setup:
             self.base = Path(plan).parent
             tree, self._source = yamlfile.read(Path(plan))
         else:
+            if not isinstance(plan, Mapping | None):
+                raise InputError(
+                    f"plan: is a {type(plan).__name__}. Give a plan's file, or its keys as a mapping."
+                )
             self.base = Path()
-            tree = dict(plan or {})  # type: ignore[arg-type]
+            tree = dict(plan or {})
             self._source = Source("the plan", json.dumps(tree, indent=2, default=str).encode() + b"\n")
         self.plan = yamlfile.check(tree, self._source, Plan)
         self.sources.add_text("plan", Path(self._source.name).name, self._source.data)
@@ -48,6 +54,10 @@ class Setup:
         }
 
     def policy(self, given: Where | None) -> Policy:
+        if given is not None and not is_path(given):
+            raise InputError(
+                "policy: must be a file or a ready policy's name, so that it can be hashed and kept."
+            )
         name, base = (self.plan.policy, self.base) if given is None else (os.fspath(given), Path())
         if name is None:
             raise self.refusal(
@@ -84,7 +94,10 @@ class Setup:
         base, model, origin = self.base, None, None
         if given is not None:
             path = os.fspath(given) if is_path(given) else None
-            spec, base = spec.model_copy(update={"path": path, "score": None}), Path()
+            # The version, and so any waiver, belongs to the model that the plan names, if it names one.
+            named = spec.path or spec.score
+            version = spec.version if not named or self._is_same_model(spec.path, path) else None
+            spec, base = spec.model_copy(update={"path": path, "score": None, "version": version}), Path()
         positive = self.plan.holdout.positive
         if spec.path:
             sha256 = self.sources.add_file(role, spec.path, locate_model(spec.path, base))
@@ -107,6 +120,14 @@ class Setup:
                 (role, "threshold"), "is missing. Give the score from which a row is an alert."
             )
         return Scorer(role, spec, 1 if threshold is None else threshold, model, origin)
+
+    def _is_same_model(self, planned: str | None, given: str | None) -> bool:
+        if planned is None or given is None or function_name(planned) != function_name(given):
+            return False
+        try:
+            return digest(locate_model(planned, self.base)) == digest(locate_model(given, Path()))
+        except InputError:
+            return False
 
     def adopt_training(self, scorer: Scorer) -> None:
         """With no holdout.label in the plan, take the label, amount and costs that a bundle was

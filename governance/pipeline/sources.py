@@ -1,19 +1,16 @@
 """A run's inputs: where each is, what its hash is, and that it does not change while it is in use."""
 
 import io
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any
 
 import polars as pl
 
 from governance.digests import Watched, digest_bytes
 from governance.errors import InputError
 from governance.record import Input, Role
-
-Where = str | os.PathLike[str]
 
 
 @dataclass
@@ -69,10 +66,6 @@ class Sources:
             file.confirm()
 
 
-def is_path(given: object) -> TypeGuard[Where]:
-    return isinstance(given, str | os.PathLike)
-
-
 def _is_pandas(frame: object) -> bool:
     return any(
         kind.__module__.startswith("pandas") and kind.__name__ == "DataFrame" for kind in type(frame).__mro__
@@ -80,5 +73,7 @@ def _is_pandas(frame: object) -> bool:
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
-    rows: pl.DataFrame = pl.from_pandas(frame)
+    rows: pl.DataFrame = pl.from_pandas(
+        frame, include_index=all(name and name not in frame for name in frame.index.names)
+    )
     return rows

@@ -6,10 +6,10 @@ from pathlib import Path
 from governance import evidence, report
 from governance.errors import InputError
 from governance.outputs import check_folder, write_folder
+from governance.pipeline.arguments import Where
 from governance.pipeline.observing import observe
 from governance.pipeline.recording import make_record
 from governance.pipeline.setup import PlanArgument, Setup
-from governance.pipeline.sources import Where
 from governance.progress import Progress, silent
 from governance.record import Record
 from governance.scoring.executor import cores

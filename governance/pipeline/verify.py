@@ -1,6 +1,5 @@
 """Check a run's folder, and answer the auditor's and the deployment's further questions."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,8 +9,9 @@ from governance import evidence
 from governance.digests import digest
 from governance.errors import InputError
 from governance.evidence import Verification
+from governance.pipeline.arguments import function_name
 from governance.progress import Progress, silent
-from governance.record import Record
+from governance.record import ModelFacts, Record
 
 
 def verify(
@@ -48,12 +48,11 @@ def verify(
             today=datetime.now(UTC).date(),
         )
         validated = found.record and found.record.input("model")
-        if validated and _function(validated.path) != _function(model):
+        if validated and function_name(validated.path) != function_name(model):
             obstacles.append(f"{model}: is not the function that was validated, {validated.path}.")
         problems += obstacles
-        notes += (
-            [] if obstacles else ["This model, threshold and correction may be deployed under this policy."]
-        )
+        if found.record and not obstacles:
+            notes.append(_may_be_deployed(found.record.model))
     if replay and found.record is None:
         notes.append("Nothing was replayed, because the record is not the one that was sealed.")
     elif replay and found.record:
@@ -67,10 +66,11 @@ def verify(
     return replace(found, problems=tuple(problems), notes=tuple(notes))
 
 
-def _function(path: str) -> str | None:
-    """The name after the colon of module:function. The module's hash does not cover it."""
-    named = re.search(r":([\w.]+)$", path)
-    return named[1] if named else None
+def _may_be_deployed(facts: ModelFacts) -> str:
+    keys = facts.model_dump(include={"output", "event_class", "unseen_categories"}, exclude_defaults=True)
+    how = ", ".join(f"{key}: {value}" for key, value in keys.items())
+    condition = f", if it is read as the sealed plan read it ({how})" if how else ""
+    return f"This model, threshold and correction may be deployed under this policy{condition}."
 
 
 def _replay(stored: Record, plan: Path, progress: Progress) -> list[str]:

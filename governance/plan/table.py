@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from governance.yamlfile import Section, Text
+from governance.yamlfile import Filled, Section, Text
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _DATE_FORMATS = ("day_first", "month_first", "epoch_seconds", "epoch_milliseconds")
@@ -56,19 +56,19 @@ class FileOptions(Section):
 
 
 class ColumnRule(Section):
-    type: Literal["float", "integer", "text", "boolean", "datetime"] | None = None
+    type: Annotated[Literal["float", "integer", "text", "boolean", "datetime"] | None, Filled] = None
     """The type of every value."""
-    min: float | None = None
+    min: Annotated[float | None, Filled] = None
     """The least value allowed."""
-    max: float | None = None
+    max: Annotated[float | None, Filled] = None
     """The greatest value allowed."""
-    allowed: tuple[Text, ...] | None = Field(None, min_length=1)
+    allowed: Annotated[tuple[Text, ...] | None, Filled] = Field(None, min_length=1)
     """The only values allowed."""
-    pattern: Text | None = None
+    pattern: Annotated[Text | None, Filled] = None
     """A regular expression that each whole value must match."""
-    nullable: bool | None = None
+    nullable: Annotated[bool | None, Filled] = None
     """Whether a value may be missing. Default: yes, unless the column's role or the model forbids it."""
-    max_null_share: float | None = Field(None, ge=0, le=1)
+    max_null_share: Annotated[float | None, Filled] = Field(None, ge=0, le=1)
     """The greatest share of rows that may be missing."""
     unique: bool = False
     """Whether no value may repeat."""
@@ -103,7 +103,7 @@ class ColumnRule(Section):
 class Segmentation(Section):
     column: Text
     """The column whose values divide the rows."""
-    bands: tuple[float, ...] | None = Field(None, min_length=1)
+    bands: Annotated[tuple[float, ...] | None, Filled] = Field(None, min_length=1)
     """For a numeric column: rising cut points. Each band holds its lower end."""
 
     @model_validator(mode="after")
@@ -113,7 +113,8 @@ class Segmentation(Section):
         return self
 
 
-def _spelled_out(value: object) -> object:
+def spelled_out(value: object) -> object:
+    """Let a column's name stand for {column: name}."""
     return {"column": value} if isinstance(value, str) else value
 
 
@@ -122,22 +123,22 @@ class HoldoutSpec(FileOptions):
     """The column that holds the outcome. Only `governance score` does without it."""
     positive: Text | None = None
     """The label of an event. May be left out for 0/1, true/false and yes/no."""
-    amount: Text | None = None
+    amount: Annotated[Text | None, Filled] = None
     """The column that holds the money at stake."""
-    weight: Text | None = None
+    weight: Annotated[Text | None, Filled] = None
     """The column of sampling weights: how many rows of the population each row stands for."""
-    id: Text | None = None
+    id: Annotated[Text | None, Filled] = None
     """A column that identifies each row, and must not repeat."""
-    time: Text | None = None
+    time: Annotated[Text | None, Filled] = None
     """The column that dates each row."""
     period: Literal["day", "week", "month", "quarter"] = "month"
     """The periods that `time` is divided into."""
-    maturity_days: int | None = Field(None, ge=1, le=36_500)
+    maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
     """Leave out rows that are younger than this, because their outcome is not known yet."""
-    as_of: date | None = None
+    as_of: Annotated[date | None, Filled] = None
     """The day on which the labels were taken, for `maturity_days`. Default: the day of the latest row."""
     segments: tuple[
-        Annotated[Segmentation, BeforeValidator(_spelled_out, json_schema_input_type=str | Segmentation)], ...
+        Annotated[Segmentation, BeforeValidator(spelled_out, json_schema_input_type=str | Segmentation)], ...
     ] = ()
     """Columns to measure each value of."""
     columns: dict[str, ColumnRule] = Field(default_factory=dict)

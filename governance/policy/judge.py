@@ -12,6 +12,11 @@ from governance.policy.verdict import Limits, growth_to_settle
 from governance.record import Check, Decision, Division, Finding, Measurement, Parameters, Segment
 
 _WORST_FIRST = ("fail", "inconclusive", "pass")
+_COUNTED_WITHIN = {
+    "recall": ("true_positives", "false_negatives", "events_gained", "events_lost"),
+    "specificity": ("false_positives", "true_negatives", "false_alerts_added", "false_alerts_removed"),
+}
+"""Where the rate has no value, its class has no rows, and these counts could not have been anything but 0."""
 
 
 def judge(
@@ -96,6 +101,10 @@ class _Bench:
         return [Segment(column=division.column, value=choice.value)], None
 
     def _measurement(self, requirement: Requirement, segment: Segment | None) -> Measurement:
+        for name, counts in _COUNTED_WITHIN.items():
+            within = self.index.get(_key(name, {}, segment))
+            if requirement.metric in counts and within and within.value is None:
+                return Measurement(metric=requirement.metric, segment=segment, reason=within.reason)
         if found := self.index.get(_key(requirement.metric, requirement.parameters, segment)):
             return found
         whole = self.index.get(_key(requirement.metric, {}, segment))
@@ -116,7 +125,11 @@ class _Bench:
             groups = (one for one in self.divisions if one.reference_group is not None)
             segments += [Segment(column=one.column, value=one.reference_group) for one in groups]
         counts = (self.index.get(_key("events", {}, one)) for one in segments)
-        return min(int(count.value or 0) if count else 0 for count in counts)
+        events = min(int(count.value or 0) if count else 0 for count in counts)
+        overlapping = self.index.get(_key("overlap_events", {}, None))
+        if overlapping and requirement.metric.endswith("_without_overlap"):
+            events -= int(overlapping.value or 0)
+        return events
 
     def _check(self, requirement: Requirement, measurement: Measurement, events: int) -> Check:
         limits = Limits(requirement.at_least, requirement.at_most)
@@ -133,12 +146,7 @@ class _Bench:
             sentences.append(f"It rests on {counted(events, 'event')}, and needs at least {needed:,}.")
         elif straddles:
             lead = "The estimate passes, but its interval" if status == "pass" else "The interval"
-            settle = (
-                f"about {needed:,} events would settle it if the estimate held"
-                if needed
-                else "the estimate is too close to it for more events to be likely to settle it"
-            )
-            sentences.append(f"{lead} crosses the limit; {settle}.")
+            sentences.append(f"{lead} crosses the limit{_prospect(requirement, measurement, needed)}.")
         elif status == "inconclusive":
             sentences.append(f"The requirement asks for an interval. {measurement.reason}")
         return Check(
@@ -170,6 +178,18 @@ class _Bench:
             interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
         bound = limits_text(*limits, metric.unit, self.currency)
         return f"{subject}: {show(measurement.value)}{interval}; it must be {bound}."
+
+
+def _prospect(requirement: Requirement, measurement: Measurement, needed: int | None) -> str:
+    if needed is None:
+        too_close = measurement.method != "cut_bound"
+        return ", and the estimate is too close to it for more events to settle it" if too_close else ""
+    is_total = (
+        REGISTRY[requirement.metric].unit in ("count", "money") and requirement.metric != "break_even_cost"
+    )
+    scaled = is_total and (requirement.at_least or requirement.at_most)
+    held = "the estimate and the limit grew in step" if scaled else "the estimate held"
+    return f"; about {needed:,} events would settle it if {held}"
 
 
 def _where(column: str, value: str | None) -> str:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 from governance import yamlfile
 from governance.errors import InputError, suggest
 from governance.metrics import REGISTRY
+from governance.plan.table import spelled_out
 from governance.record import Parameters
 from governance.resources import shipped
 from governance.yamlfile import Document, Filled, Section, Text
@@ -29,10 +30,6 @@ class SegmentChoice(Section):
     @property
     def each(self) -> bool:
         return "value" not in self.model_fields_set
-
-
-def _spelled_out(value: object) -> object:
-    return {"column": value} if isinstance(value, str) else value
 
 
 class Requirement(Section):
@@ -54,7 +51,7 @@ class Requirement(Section):
     """With fewer events the finding is inconclusive. Default: 0, or 20 for a segment."""
     segment: Annotated[
         SegmentChoice | None,
-        BeforeValidator(_spelled_out, json_schema_input_type=str | SegmentChoice),
+        BeforeValidator(spelled_out, json_schema_input_type=str | SegmentChoice),
         Filled,
     ] = None
     """A column, to hold for each of its values; or a column and one value."""

@@ -37,7 +37,8 @@ class Limits:
 def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float) -> float | None:
     """Return how many times more data would take the interval off the limits, if the estimate held."""
     value, low, high, trials = measurement.value, measurement.low, measurement.high, measurement.trials
-    if value is None or low is None or high is None:
+    # A bound over cuts jumps as the data grows, so its width says nothing of what is to come.
+    if value is None or low is None or high is None or measurement.method == "cut_bound":
         return None
 
     def settled(percent: int) -> bool:

@@ -43,7 +43,7 @@ def _obstacle(waiver: Waiver, findings: dict[str, Finding], version: str | None,
     if finding.built_in:
         return "A built-in finding cannot be waived."
     if waiver.model_version != version:
-        actual = f"this is version {version}" if version else "the plan gives no model.version"
+        actual = f"this is version {version}" if version else "this model has no model.version"
         return f"It is for version {waiver.model_version}, and {actual}."
     if waiver.expires < today:
         return f"It expired on {waiver.expires}."

@@ -60,7 +60,8 @@ class Hindsight(Part):
     """The threshold that would have been best on this holdout. No verdict uses it."""
 
     metric: Literal["net_utility", "f1"]
-    threshold: float
+    threshold: float | None
+    """None if it would have been best to raise no alert."""
     value: float
 
 

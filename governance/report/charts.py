@@ -109,7 +109,7 @@ class Charts:
             at = self._record.model.threshold
             chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
             chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
-            if hindsight:
+            if hindsight and hindsight.threshold is not None:
                 chart.points(
                     [hindsight.threshold],
                     [hindsight.value],

@@ -75,6 +75,8 @@ def _changes(before: Record, after: Record) -> Iterator[str]:
         yield f"Model: was {old.model}."
     elif file_changed("model"):
         yield "Model: another file under the same name and version."
+    elif (model := after.input("model")) and model.sha256 is None:
+        yield "Model: a Python object, which cannot be compared with the one before."
     if before.model.threshold != after.model.threshold:
         yield f"Threshold: from {before.model.threshold} to {after.model.threshold}."
     rates = [record.model.negative_sampling_rate or 1 for record in (before, after)]

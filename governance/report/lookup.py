@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from governance.record import ColumnFacts, Division, Finding, Measurement, Record
+from governance.report.verdict import worst_first
 
 _Rows = tuple[str, str | None] | None
 
@@ -45,8 +46,8 @@ class Lookup:
         return [m for m in found if m and m.value is not None]
 
     def requirement(self, metric: str, column: str | None = None) -> Finding | None:
-        """Return the first finding on this metric for the whole holdout, or for each value of a column."""
-        for finding in self._record.findings:
+        """Return the worst finding on this metric for the whole holdout, or for each value of a column."""
+        for finding in worst_first(self._record.findings):
             if (finding.metric, finding.each) == (metric, column) and finding.checks:
                 found = finding.checks[0].measurement
                 if not found.parameters and (column or found.segment is None):

@@ -75,4 +75,6 @@ def judgement(checked: CheckedSignoff) -> str:
 def signature(checked: CheckedSignoff) -> str:
     if checked.key_id is None:
         return "unsigned"
-    return "signed with a trusted key" if checked.trusted else "signed with a key that was not checked"
+    return (
+        "signed with a trusted key" if checked.trusted else "signed with a key that was not given as trusted"
+    )

@@ -52,7 +52,7 @@ class Wording:
             self._limits[metrics.get(use.waiver.requirement)].append(use.waiver.worst_value)
         self.currency = (record.costs and record.costs.currency) or ""
         self.confidence = percent(record.policy.confidence)
-        self.threshold = f"{record.model.threshold:.6g}"
+        self.threshold = _threshold(record.model.threshold)
         self.model = _versioned(record.model.name, record.model.version)
         self.policy = _versioned(record.policy.name, record.policy.version)
         self.holdout = counted(record.holdout.rows_used, "weighted row" if record.weighted else "row")
@@ -127,6 +127,12 @@ class Wording:
         if isinstance(value, str):
             return value
         return percent(value) if self.info(name).unit == "share" else f"{value:.10g}"
+
+
+def _threshold(value: float) -> str:
+    """Six digits, unless those would print as 1 a threshold that is not."""
+    short = f"{value:.6g}"
+    return repr(value) if short == "1" and value != 1 else short
 
 
 def _versioned(name: str, version: str | None) -> str:

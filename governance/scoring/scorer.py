@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from governance.columns import Need
@@ -81,7 +82,12 @@ class Scorer:
             return model.predict_with_views(features) if views else (model.predict(features), {})
 
     def _corrected(self, scores: Scores) -> Scores:
-        return correct_downsampling(scores, self.spec.negative_sampling_rate or 1)
+        scores = correct_downsampling(scores, self.spec.negative_sampling_rate or 1)
+        # Stored in 32 bits, a score of 0.7 falls just short of the threshold 0.7. It is still an alert.
+        narrowed = float(np.float32(self.threshold))
+        return (
+            np.where(scores == narrowed, self.threshold, scores) if 0 < narrowed < self.threshold else scores
+        )
 
 
 @lru_cache(maxsize=4)

@@ -180,3 +180,11 @@ def test_a_command_imports_only_what_it_needs(make_plan, make_rows, tmp_path, ar
     done = subprocess.run([*python, *arguments], cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & set(unwanted)
+
+
+def test_a_closed_pipe_leaves_the_exit_code_alone(make_plan, make_rows, tmp_path):
+    make_plan(make_rows())
+    python = [sys.executable, "-m", "governance", "validate", *JSON]
+    with subprocess.Popen(python, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0

@@ -54,10 +54,12 @@ def test_only_the_model_that_was_validated_may_be_deployed(run, keys, tmp_path):
     folder = run("path: 'scorer:predict', features: [score]")
     question = {
         "key": keys["pipeline"].public,
-        "model": tmp_path / "scorer.py",
+        "model": tmp_path / "scorer.py:predict",
         "policy": tmp_path / "gate.yaml",
     }
     assert governance.verify(folder, threshold=0.5, **question).problems == ()
     assert not governance.verify(folder, threshold=0.4, **question)
+    for other in ("scorer.py", "scorer.py:other"):
+        assert not governance.verify(folder, threshold=0.5, **question | {"model": tmp_path / other})
     (tmp_path / "scorer.py").write_text("def predict(rows): return 1 - rows['score']")
     assert not governance.verify(folder, threshold=0.5, **question)

@@ -115,3 +115,16 @@ def test_curves_and_hindsight_match_a_search_over_thresholds(measured, make_rows
     assert curve.net_benefit_all == pytest.approx([gain.mean() for gain in gains])
     best = exhibits.hindsight(subject)
     assert best.value == pytest.approx(max(map(utility, p))) == pytest.approx(utility(best.threshold))
+
+
+def test_overconfident_scores_get_the_robust_interval_for_the_intercept(measured, make_rows):
+    rows = make_rows()
+    y, z = rows["label"].to_numpy(), 3 * logit(rows["score"].to_numpy())
+    fit = sm.GLM(y, np.ones(len(y)), sm.families.Binomial(), offset=z).fit(cov_type="HC0")
+    found = measured(y, expit(z))("calibration_intercept")
+    assert (found.low, found.high) == pytest.approx(fit.conf_int()[0], abs=1e-4)
+
+
+def test_hindsight_may_be_to_raise_no_alert(measured):
+    best = exhibits.hindsight(measured([1] + [0] * 9, [0] * 10, amounts=[1] * 10).subject)
+    assert (best.threshold, best.value) == (None, 0)

@@ -135,3 +135,26 @@ def test_latency_lies_between_the_binomial_order_statistics(measured):
         found = REGISTRY[name].measure(subject)[0]
         low, high = binom.interval(0.95, 1000, level)
         assert (found.low, found.value, found.high) == (low, 1000 * level, high + 1)
+
+
+def test_missed_events_may_hide_among_rows_that_were_sampled_by_score(measured):
+    labels, scores = [1] * 300 + [0] * 1100, [0.9] * 400 + [0.01] * 1000
+    thinned = measured(labels, scores, weights=[1] * 400 + [100] * 1000, amounts=[10] * 1400)
+    assert thinned("recall").low == pytest.approx(300 / (300 + 369), abs=0.01)
+    assert thinned("roc_auc").low < 0.87 and thinned("pr_auc").low < 0.75
+    assert thinned("observed_expected").high > 400 / 1360 and thinned("missed_amount").high > 3690
+    by_label = measured(labels, scores, weights=[1] * 300 + [100] * 1100)
+    assert by_label("recall").low == pytest.approx(0.025 ** (1 / 300))
+
+
+def test_twenty_events_with_no_false_alert_prove_a_precision_of_four_in_five(measured):
+    def low(events):
+        return measured([1] * events + [0] * 99, [0.9] * events + [0.1] * 99)("recall_at_precision").low
+
+    assert 0.8**20 < 0.025 < 0.8**16
+    assert (low(16), low(20)) == (0, pytest.approx(0.025 ** (1 / 20)))
+
+
+def test_recall_at_a_budget_cannot_exceed_the_budget(measured):
+    found = measured([1] * 400 + [0] * 1600, np.linspace(1, 0, 2000))("recall_at_budget")
+    assert (found.value, found.high) == (0.05, pytest.approx(0.01 / binomtest(400, 2000).proportion_ci().low))

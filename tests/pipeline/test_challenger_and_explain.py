@@ -33,7 +33,9 @@ def test_alerts_that_change_hands(run_plan, make_rows):
 def test_an_identical_challenger_claims_no_certainty(run_plan, make_rows):
     record = run_plan(make_rows(), challenger={"score": "score", "threshold": 0.3})
     gain = record.measurement("roc_auc_gain")
-    assert (gain.value, gain.low, record.measurement("delong_z").value) == (0, None, None) and gain.reason
+    assert (gain.value, record.measurement("delong_z").value) == (0, None)
+    # With n events, a share of about 3 / n could be of a kind that one model ranks at random.
+    assert gain.low == pytest.approx(-1.5 / record.measurement("events").value, rel=0.01)
 
 
 def true_model(rows):

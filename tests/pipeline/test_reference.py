@@ -151,3 +151,27 @@ def test_a_misspelt_feature_is_inconclusive(run_plan, make_rows):
     rule = {"id": "a", "metric": "feature_psi", "parameters": {"feature": "regio"}, "at_most": 9}
     (finding,) = run_plan(make_rows(), rule, reference_rows=make_rows(seed=1)).findings
     assert finding.status == "inconclusive" and "Did you mean 'region'" in finding.explanation
+
+
+def test_min_events_counts_the_events_that_do_not_overlap(run_plan, make_rows):
+    rows = make_rows()
+    rule = {"id": "a", "metric": "recall_without_overlap", "at_least": 0.01, "min_events": 50}
+    (finding,) = run_plan(rows, rule, reference_rows=rows[100:]).findings
+    assert (finding.status, finding.checks[0].events) == ("inconclusive", rows[:100]["label"].sum())
+
+
+@pytest.mark.parametrize("stored", [pl.Datetime("ns"), pl.Datetime("ms", "UTC"), pl.String])
+def test_the_storage_of_a_date_hides_no_overlap(run_plan, make_rows, stored):
+    rows = make_rows().with_columns(
+        at=pl.int_range(4000).mul(10**9).cast(pl.Datetime("us")), tags=pl.lit(["a"])
+    )
+    copy = rows[:50].with_columns(pl.col("at").cast(stored))
+    assert run_plan(rows, reference_rows=copy).measurement("overlap_rows").value == 50
+    named = {"reference_rows": copy, "reference": {"features": ["at", "x1"]}}
+    if stored == pl.String:
+        with pytest.raises(InputError, match="type to datetime"):
+            run_plan(rows, **named)
+        named["holdout"] = {"columns": {"at": {"type": "datetime"}}}
+    assert run_plan(rows, **named).measurement("overlap_rows").value == 50
+    with pytest.raises(InputError, match="'tags' is not a number"):
+        run_plan(rows, reference_rows=copy, reference={"features": ["tags"]})

@@ -228,3 +228,47 @@ def test_a_replay_names_a_flipped_label_and_a_forged_value(make_plan, make_rows,
 def test_a_number_whose_square_would_overflow_is_refused(run_plan, make_rows, role, value):
     with pytest.raises(InputError, match="column 'x3' must be"):
         run_plan(make_rows().with_columns(x3=pl.lit(value)), holdout={role: "x3"})
+
+
+@pytest.mark.parametrize(("label", "metric"), [(0, "false_negatives"), (1, "false_positives")])
+def test_a_count_that_had_to_be_zero_passes_nothing(run_plan, make_rows, label, metric):
+    record = run_plan(make_rows().filter(label=label), {"id": "a", "metric": metric, "at_most": 3})
+    assert (record.decision, record.findings[0].status) == ("no_go", "inconclusive")
+
+
+def test_a_32_bit_score_at_the_threshold_is_an_alert(run_plan):
+    rows = pl.DataFrame({"label": [1, 0, 0], "score": [0.9, 0.7, 0.69]}).cast({"score": pl.Float32})
+    assert run_plan(rows, model={"threshold": 0.7}).measurement("false_positives").value == 1
+
+
+def test_a_swapped_limit_is_called_out(run_plan, make_rows):
+    assert (
+        "swapped"
+        in topics(run_plan(make_rows(), {"id": "a", "metric": "recall", "at_most": 0.9}))["limit_backwards"]
+    )
+
+
+def test_the_version_does_not_follow_a_flag_to_another_model(make_plan, make_rows, tmp_path):
+    for name, power in (("one", 1), ("copy", 1), ("other", 2)):
+        (tmp_path / f"{name}.py").write_text(f"f = g = lambda rows: rows['score'] ** {power}")
+    plan = make_plan(make_rows(), model={"score": None, "path": "one:f", "features": ["score"]})
+    for model, version in (("copy.py:f", "1"), ("other.py:f", None), ("one.py:g", None)):
+        assert governance.validate(plan, model=f"{tmp_path}/{model}").model.version == version
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"plan": 5}, {"policy": {"requirements": []}}, {"holdout": [[1, 0.5]]}]
+)
+def test_an_argument_of_the_wrong_kind_is_bad_input(make_plan, make_rows, arguments):
+    with pytest.raises(InputError, match=next(iter(arguments))):
+        governance.validate(**{"plan": make_plan(make_rows())} | arguments)
+
+
+def test_reversed_labels_are_called_out(run_plan, make_rows):
+    assert "holdout.positive" in topics(run_plan(make_rows(), holdout={"positive": 0}))["reversed"]
+
+
+def test_a_named_pandas_index_is_a_column(make_plan, make_rows):
+    frame = make_rows().to_pandas().rename_axis("key")
+    record = governance.validate(make_plan(make_rows(), holdout={"id": "key"}), holdout=frame)
+    assert "key" in [column.name for column in record.holdout.columns]
