@@ -1,9 +1,15 @@
-"""What a model or a run asks of a table's columns."""
+"""What a model or a run asks of a table's columns, and how both sides spell their values."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import polars as pl
+
 Kind = Literal["number", "category", "any", "label", "score", "weight", "amount", "time", "id"]
+
+LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
+"""The events that need no `positive`, each with its non-event."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +20,7 @@ class Need:
     |---|---|
     | number | Float32 if it is stored so, else Float64; NaN becomes null; never infinite |
     | category | String; whole numbers are spelled without a fraction, booleans as true and false |
-    | any | the plan's declared type, else the stored one; in a text file, Float64 if it reads as numbers |
+    | any | the plan's declared type, else the stored one; in a text file, Boolean, Int64, Float64 or String |
     | label | Boolean, true for an event |
     | score | Float64 from 0 to 1 |
     | weight | Float64 above 0 |
@@ -30,3 +36,29 @@ class Need:
     """For a category: the only values that may appear."""
     asked_by: str = "the model"
     """Named when the column is missing: 'holdout.label', 'the challenger'."""
+    known: tuple[str, ...] = ()
+    """For a category: the model's own spellings, which are never taken for missing or respelled."""
+    integer_gaps: bool = False
+    """For 'any' in a text file: whether whole numbers with gaps stay Int64, which numpy could not hold."""
+
+
+def as_text(stored: pl.Series) -> pl.Series:
+    """Spell typed values: whole numbers without a fraction, booleans as true and false."""
+    if stored.dtype.is_float():
+        stored = stored.fill_nan(None)
+        whole = stored.cast(pl.Int64, strict=False)
+        return whole.cast(pl.String).zip_with((whole == stored).fill_null(False), stored.cast(pl.String))
+    if stored.dtype.is_decimal():
+        return stored.cast(pl.String).str.replace(r"(\.\d*[1-9])0+$|\.0+$", "${1}")
+    return stored.cast(pl.String)
+
+
+def spell(value: object) -> str:
+    """Spell one of a model's categories or classes as `as_text` does.
+
+    >>> [spell(value) for value in (3.0, np.int8(3), np.True_, 2.5, 1e-7, "A")]
+    ['3', '3', 'true', '2.5', '1e-7', 'A']
+    """
+    if isinstance(value, bool | float | np.bool_ | np.floating):
+        return str(as_text(pl.Series(np.array([value])))[0] or value)
+    return str(value)

@@ -1,7 +1,8 @@
 """SHA-256 of files and folders, and a guard against their changing during a run."""
 
 import hashlib
-from collections.abc import Sequence
+import stat
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,12 +20,30 @@ def digest_bytes(data: bytes) -> Digest:
 
 
 def members(path: Path) -> list[Path]:
-    """Return the file itself, or a folder's files in name order, without hidden ones."""
+    """Return the file itself, or a folder's files in name order, without hidden ones. Links are followed."""
     if not path.is_dir():
         return [path]
-    names = (found.relative_to(path) for found in path.rglob("*") if found.is_file())
-    visible = (name for name in names if not any(part.startswith(".") for part in name.parts))
-    return [path / name for name in sorted(visible, key=Path.as_posix)]
+    try:
+        return sorted(_files(path, {}), key=Path.as_posix)
+    except OSError as error:
+        raise InputError(
+            f"{error.filename}: cannot be read ({error.strerror}). "
+            "Check its permissions or, if it is a link, where it leads."
+        ) from error
+
+
+def _files(folder: Path, entered: dict[Path, Path]) -> Iterator[Path]:
+    if (first := entered.setdefault(folder.resolve(), folder)) != folder:
+        raise InputError(
+            f"{folder}: is the same folder as {first}, so its files would count twice. Remove the link."
+        )
+    for entry in sorted(folder.iterdir()):
+        if not entry.name.startswith("."):
+            mode = entry.stat().st_mode
+            if stat.S_ISDIR(mode):
+                yield from _files(entry, entered)
+            elif stat.S_ISREG(mode):
+                yield entry
 
 
 def digest(path: Path) -> Digest:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from governance.columns import LABEL_PAIRS
 from governance.errors import InputError
 from governance.formatting import counted, figure
 from governance.holdout.audit import MOST_LABELS, Audit, Seen
 from governance.holdout.layout import Column, Layout
 from governance.holdout.numbers import MARK_NAMES
 from governance.holdout.rules import Rule, listed
-from governance.holdout.spelling import LABEL_PAIRS, event_labels
+from governance.holdout.spelling import event_labels
 from governance.holdout.table import Table, quoted
 from governance.plan import HoldoutSpec
 from governance.record.inputs import ColumnFacts

@@ -37,6 +37,10 @@ class DelimitedTable(Table):
         if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
             lines[0] = "\n"
         self.separator = options.separator or (hint[1] if hint else _sniff(lines))
+        if self.separator == '"':
+            raise InputError(
+                f"{file.name}, line {skipped + 1}: names a quote as the separator. Correct the line."
+            )
         rows = self._sample_rows(lines, skipped)
         if not rows or (options.header_row and rows[0][0] != options.header_row):
             raise _no_header(file, options.header_row)
@@ -46,8 +50,9 @@ class DelimitedTable(Table):
         self.header_width = len(header)
         self.width = self._row_width([cells for _, _, cells in rows[at + 1 :]])
         super().__init__(file.name, dict.fromkeys(self.positions, pl.String()), options, section)
-        if self.header_end > line:
-            self._check_quotes(lines[line - 1 - skipped : self.header_end - skipped], line)
+        for first, last, _ in rows[: at + 1]:
+            if last > first:
+                self._check_quotes(lines[first - 1 - skipped : last - skipped], first)
         self.untyped = frozenset(self.columns)
         self.reading = {
             "format": "TSV" if self.separator == "\t" else "CSV",
@@ -93,6 +98,8 @@ class DelimitedTable(Table):
         import pyarrow as pa
         from pyarrow import csv as arrow
 
+        if not self.separator.isascii():  # Arrow splits at a single byte.
+            return None
         if '"' in chunk and (f'{self.separator} "' in chunk or '\n "' in chunk or chunk.startswith(' "')):
             return None
         wanted = [str(self.positions[column]) for column in columns]
@@ -162,19 +169,19 @@ class DelimitedTable(Table):
         return Raw(frame, pl.Series(places, dtype=pl.Int64), empty), done + used
 
     def _check_quotes(self, lines: list[str], place: int) -> None:
-        """Refuse a row of several lines that is badly quoted, or whose lines could each be a row."""
+        """Refuse a row of several lines that is badly quoted, or of which two could each be a row."""
         try:
             list(self._parser(lines, strict=True))
         except csv.Error as error:
             raise self._stray_quote(place) from error
-        whole = [line.count(self.separator) >= self.width - 1 for line in lines if line.strip()]
-        if len(whole) > 1 and all(whole):
+        if sum(line.count(self.separator) >= self.width - 1 for line in lines if line.strip()) > 1:
             raise self._stray_quote(place)
 
     def _stray_quote(self, line: int) -> InputError:
         return InputError(
             f'{self.name}, line {line}: a quote (") opens here and swallows the lines after it. '
-            'Remove it, or quote the whole field and double the quote inside ("").'
+            'Remove it, or quote the whole field and double the quote inside (""). '
+            "If they really are one value, take its line breaks out, or give the table as Parquet."
         )
 
     def _ragged(self, line: int, fields: int) -> InputError:
@@ -214,13 +221,13 @@ def _no_header(file: TextFile, header_row: int | None) -> InputError:
 
 
 def _sniff(lines: list[str]) -> str:
-    """Return the separator. The sniffer is asked only if more than one could be it."""
+    """Return the separator. The sniffer is slow to load, so it is not asked if only one is in most lines."""
     filled = [line for line in lines if line.strip()]
     common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in filled) > len(filled)]
-    if len(common) < 2:
-        return next(iter(common or [mark for mark in SEPARATORS if mark in "".join(filled[:1])]), ",")
+    if len(common) == 1:
+        return common[0]
     import clevercsv
 
     sample = "".join(line[:2_000].rstrip("\n") + "\n" for line in filled[:50])
-    dialect = clevercsv.Detector().detect(sample, delimiters=common, method="consistency")
-    return dialect.delimiter if dialect and dialect.delimiter else common[0]
+    dialect = clevercsv.Detector().detect(sample, delimiters=common or list(SEPARATORS), method="consistency")
+    return str((dialect and dialect.delimiter) or next(iter(common), ","))

@@ -1,19 +1,19 @@
 """Turn one stored column into the type that is asked of it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
 
+from governance.columns import LABEL_PAIRS, as_text
 from governance.holdout import times
 from governance.holdout.numbers import Numerals
 from governance.holdout.spelling import (
-    LABEL_PAIRS,
     MISSING,
     MISSING_UNLESS_TEXT,
     as_if_typed,
-    as_text,
     cleaned,
     label_text,
 )
@@ -42,6 +42,8 @@ class Field:
     date_format: str | None = None
     truths: bool = False
     """Whether true and false may stand for the numbers 1 and 0, as they may in a model's feature."""
+    whole: bool = False
+    """Whether the numbers are known to be whole in every row, and arrive as Int64."""
 
     def text(self, stored: pl.Series) -> pl.Series:
         """Return a column of text with its missing values as null."""
@@ -50,12 +52,23 @@ class Field:
         if textual and not self.untyped:
             return stored.replace(list(self.missing), None) if self.missing else stored
         usual = MISSING if textual else MISSING + MISSING_UNLESS_TEXT
-        missing = [word for word in usual if word not in self.known] if self.missing is None else self.missing
+        missing = [word for word in usual if word not in self._bare] if self.missing is None else self.missing
         return cleaned(stored, missing)
+
+    @cached_property
+    def _bare(self) -> dict[str, str]:
+        """Each known value, by what is left of it once a text file's stray spaces are gone."""
+        return {value.strip(): value for value in self.known}
+
+    def _padded(self, text: pl.Series) -> pl.Series:
+        spaced = {bare: value for bare, value in self._bare.items() if bare != value}
+        return text.replace(spaced) if spaced and self.untyped else text
 
     def convert(self, stored: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """Return the values, and which of them could not be read, if any. Those are null."""
         stored = _unnamed(stored)
+        if self.whole:
+            return self._integers(stored)
         if self.form == "number" and self.untyped and self.numerals.mark == "." and not self.missing:
             numbers = stored.cast(pl.Float64, strict=False)
             if numbers.null_count() == stored.null_count():
@@ -64,6 +77,12 @@ class Field:
         values = self._typed(given)
         unread = values.is_null() & given.is_not_null() if values.null_count() > given.null_count() else None
         return self._present(values) if given.dtype == pl.String else values, unread
+
+    def _integers(self, stored: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+        """Take the digits themselves where possible, because a float keeps only 15 of them."""
+        numbers, unread = replace(self, whole=False).convert(stored)
+        exact = stored.str.strip_chars().cast(pl.Int64, strict=False)
+        return exact.fill_null(numbers.cast(pl.Int64, strict=False)).set(numbers.is_null(), None), unread
 
     def _present(self, stored: pl.Series) -> pl.Series:
         """Return null for NaN, and for a number such as -999 that the plan lists as missing."""
@@ -79,9 +98,9 @@ class Field:
             case "number":
                 return self._numbers(given)
             case "category":
-                return as_if_typed(given, self.known) if self.untyped else as_text(given)
+                return self._padded(as_if_typed(given, self._bare)) if self.untyped else as_text(given)
             case "text":
-                return as_text(given)
+                return self._padded(as_text(given))
             case "boolean":
                 return label_text(as_text(given)).replace_strict(
                     _TRUTHS, default=None, return_dtype=pl.Boolean

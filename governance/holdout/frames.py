@@ -1,44 +1,11 @@
-"""Tables that are data frames already, and Arrow files."""
+"""A table that is a data frame already."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from governance.errors import InputError
-from governance.holdout.table import (
-    BATCH_ROWS,
-    Part,
-    Raw,
-    Table,
-    batch_rows,
-    check_names,
-    first_line,
-    in_batches,
-)
+from governance.holdout.table import BATCH_ROWS, Part, Raw, Table, check_names, in_batches
 from governance.plan import FileOptions
-
-
-@contextmanager
-def undamaged(name: object, form: str) -> Iterator[None]:
-    """Turn a library's failure to decode a file into bad input."""
-    import pyarrow as pa
-
-    try:
-        yield
-    except (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        pa.ArrowException,
-        OSError,
-        UnicodeError,
-    ) as error:
-        raise InputError(
-            f"{name}: cannot be read as {form} ({first_line(error)}). "
-            "It may be damaged or cut short: export or copy it again."
-        ) from error
 
 
 class FrameTable(Table):
@@ -55,49 +22,3 @@ class FrameTable(Table):
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         return in_batches(self.frame.slice(part.start, part.rows)[list(columns)])
-
-
-class ArrowTable(Table):
-    """An Arrow file (Feather 2) or stream."""
-
-    def __init__(self, path: Path, options: FileOptions, section: str) -> None:
-        self.path = path.absolute()
-        with undamaged(path, "Arrow"), self._open() as (schema, _):
-            check_names(str(path), schema.names)
-            super().__init__(str(path), pl.DataFrame(schema.empty_table()).schema, options, section)
-        self.reading = {"format": "Arrow"}
-
-    def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        with undamaged(self.name, "Arrow"), self._open() as (_, stored):
-            for cells in _gathered(stored, columns):
-                yield from in_batches(cells)
-
-    @contextmanager
-    def _open(self) -> Iterator[tuple[Any, Iterator[Any]]]:
-        import pyarrow as pa
-
-        with pa.OSFile(str(self.path)) as file:
-            seekable = file.read(6) == b"ARROW1"
-            file.seek(0)
-            if seekable:
-                reader = pa.ipc.open_file(file)
-                yield reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-            else:
-                reader = pa.ipc.open_stream(file)
-                yield reader.schema, iter(reader)
-
-
-def _gathered(stored: Iterator[Any], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Join small record batches, because each batch has a fixed cost to check."""
-    held: list[pl.DataFrame] = []
-    rows = 0
-    for batch in stored:
-        chosen = batch.select(list(columns))
-        chosen.validate(full=True)
-        held.append(pl.DataFrame(chosen))
-        rows += batch.num_rows
-        if rows >= batch_rows(len(columns)) // 2:
-            yield pl.concat(held, rechunk=True)
-            held, rows = [], 0
-    if held:
-        yield pl.concat(held, rechunk=True)

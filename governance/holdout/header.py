@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from governance.errors import InputError
 from governance.holdout.spelling import MISSING
-from governance.holdout.table import check_names
+from governance.holdout.table import check_names, folded
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 
@@ -27,6 +27,9 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
     )
     found = next(full)
     found += _titles([[cell.strip() for cell in cells] for _, cells in rows[found:]])
+    # Where the names are repeated, the rows between are data, however little they look it.
+    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: found + 1]]
+    found = names.index(names[found])
     place, cells = rows[found]
     numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
     if all(numbers) or (any(numbers) and found):

@@ -59,7 +59,8 @@ class JsonLinesTable(Table):
                 ~pl.col("key").is_in(pl.Series(list(spellings), dtype=pl.String).implode(), nulls_equal=True)
             )
             spellings.update(new["key"].drop_nulls())
-            for text, place in lines.filter(pl.col("place").is_in(new["place"].implode())).rows():
+            suspects = pl.concat([new["place"], _repeating(found)])
+            for text, place in lines.filter(pl.col("place").is_in(suspects.implode())).rows():
                 names = [name for name, _ in self._pairs(text, place)]
                 check_names(f"{self.file.name}, line {place}", names)
                 keys |= dict.fromkeys(names)
@@ -78,6 +79,25 @@ class JsonLinesTable(Table):
             f"{self.file.name}, line {place}: is not one whole JSON object. Write each row as {{…}} on a "
             "line of its own, with no commas or brackets between rows."
         )
+
+
+def _repeating(found: pl.DataFrame) -> pl.Series:
+    """Return the lines that seem to have a key twice. One of the two may belong to an inner object."""
+    found = found.drop_nulls()
+    if found.is_empty():
+        return found["place"]
+    numbers: dict[str, int] = {}
+    codes = {key: numbers.setdefault(_name(key), len(numbers)) for key in found["key"].unique()}
+    pairs = found["place"] * len(numbers) + found["key"].replace_strict(codes, return_dtype=pl.Int64)
+    return found["place"].filter(pairs.is_duplicated())
+
+
+def _name(key: str) -> str:
+    """Return the name in a match of _KEY, whatever its spaces and escapes."""
+    try:
+        return str(json.loads(key[1:-1]))
+    except ValueError:
+        return key
 
 
 def _parse(lines: pl.Series, schema: dict[str, type[pl.String]]) -> pl.DataFrame | None:

@@ -10,6 +10,7 @@ from governance.errors import InputError, suggest
 from governance.formatting import printable
 from governance.holdout import times
 from governance.holdout.fields import Field, Form, is_text
+from governance.holdout.inference import Guess, infer
 from governance.holdout.numbers import Numerals
 from governance.holdout.survey import settle
 from governance.holdout.table import Table, quoted
@@ -73,12 +74,14 @@ def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layou
     faults: dict[str, str] = {}
     for index, column in enumerate(columns):
         own = _fields(table, column, index, spec)
-        if fault := next(filter(None, (_wrong_type(table, one) for one in own.values())), None):
+        found = [*(_wrong_type(table, one) for one in own.values()), _lost_spaces(table, column)]
+        if fault := next(filter(None, found), None):
             faults[column.stored] = fault
         else:
             fields |= own
     fields, doubts = settle(table, fields)
-    faults |= {fields[key].column: doubt for key, doubt in doubts.items()}
+    fields, codes = infer(table, fields, _guesses(table, [c for c in columns if c.stored not in faults]))
+    faults |= {fields[key].column: doubt for key, doubt in (codes | doubts).items()}
     problems += [f"column {quoted(c.name)} {faults[c.stored]}" for c in columns if c.stored in faults]
     return Layout(
         [column for column in columns if column.stored not in faults],
@@ -139,9 +142,10 @@ def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[
 def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict[str, Field]:
     """Return a field for each form that the column is wanted in, and give the column their keys."""
     rule, needs = column.rule, column.needs.values()
-    known = [*(rule.allowed or ()), *(value for need in needs for value in need.allowed or ())]
+    named = list(rule.allowed or ())
     if spec.positive and any(need.kind == "label" for need in needs):
-        known.append(spec.positive)
+        named.append(spec.positive)
+    known = [*(value.strip() for value in named), *_categories(column)]
     base = Field(
         column.stored,
         "stored",
@@ -154,12 +158,14 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
     )
     fields: dict[str, Field] = {}
 
-    def key(form: Form) -> str:
-        fields[f"{form} {index}"] = replace(base, form=form)
-        return f"{form} {index}"
+    def key(form: Form, *, inferred: bool = False) -> str:
+        name = f"{'inferred' if inferred else form} {index}"
+        fields[name] = replace(base, form=form)
+        return name
 
     for alias, need in column.needs.items():
-        column.keys[alias] = key(_form(need, rule, table.schema[column.stored]))
+        form = _form(need, rule, table.schema[column.stored])
+        column.keys[alias] = key(form, inferred=_is_inferred(table, column, need))
     if rule.type or rule.min is not None or rule.max is not None:
         column.ruled = key(_DECLARED.get(rule.type, "number"))
     else:
@@ -170,6 +176,40 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
     if rule.pattern:
         column.spelled = key("text")
     return fields
+
+
+def _is_inferred(table: Table, column: Column, need: Need) -> bool:
+    return need.kind == "any" and column.stored in table.untyped and column.rule.type in (None, "integer")
+
+
+def _guesses(table: Table, columns: list[Column]) -> dict[str, Guess]:
+    guesses = {}
+    for column in columns:
+        rule = column.rule
+        if needs := {alias: n for alias, n in column.needs.items() if _is_inferred(table, column, n)}:
+            guesses[column.keys[next(iter(needs))]] = Guess(
+                column.name,
+                declared=any(given is not None for given in (rule.type, rule.min, rule.max)),
+                integer=rule.type == "integer",
+                integer_gaps=all(need.integer_gaps for need in needs.values()),
+            )
+    return guesses
+
+
+def _categories(column: Column) -> list[str]:
+    return [value for need in column.needs.values() for value in need.known or need.allowed or ()]
+
+
+def _lost_spaces(table: Table, column: Column) -> str | None:
+    """A text file's values lose the spaces around them, so two categories must differ by more."""
+    seen: dict[str, str] = {}
+    for value in _categories(column) if column.stored in table.untyped else ():
+        if value.strip() and (twin := seen.setdefault(value.strip(), value)) != value:
+            return (
+                f"has the categories {quoted(twin)} and {quoted(value)} in the model, which differ only by "
+                "spaces that this format does not keep. Give the table as Parquet."
+            )
+    return None
 
 
 def _form(need: Need, rule: ColumnRule, dtype: pl.DataType) -> Form:

@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from governance.errors import InputError
+from governance.holdout.arrow import ArrowTable
 from governance.holdout.delimited import DelimitedTable
-from governance.holdout.frames import ArrowTable, FrameTable
+from governance.holdout.frames import FrameTable
 from governance.holdout.jsonlines import JsonLinesTable
 from governance.holdout.parquet import ParquetTable
 from governance.holdout.table import Table

@@ -1,5 +1,7 @@
 """A Parquet file, or a folder of them."""
 
+import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ import polars as pl
 
 from governance.digests import members
 from governance.errors import InputError
-from governance.holdout.frames import undamaged
+from governance.holdout.damage import undamaged
 from governance.holdout.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
 from governance.plan import FileOptions
 
@@ -19,6 +21,10 @@ TINY_ROWS = 100_000
 """Row groups are merged until a part has this many rows."""
 WHOLE_CELLS = 40_000_000
 """A larger part is decoded piece by piece, which is slower but bounds the memory."""
+
+_SUMMARIES = ("_metadata", "_common_metadata")
+"""Parquet files that hold the parts' footers, and no rows."""
+_NOTES = re.compile(r"_SUCCESS|_(started|committed)_\w+")
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,12 @@ def _decode(file: _File, part: Part, columns: list[str]) -> Iterator[pl.DataFram
 def _data_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [file for file in members(path) if not _is_marker(file.relative_to(path))]
+    files = [file for file in members(path) if not _is_marker(file)]
+    if hidden := next(_hidden_parts(path, files), None):
+        raise InputError(
+            f"{path}: holds {quoted(hidden.relative_to(path))}, which is Parquet but hidden. "
+            "If its rows belong to the table, take the dot from the name; if not, move it out."
+        )
     if not files:
         raise InputError(
             f"{path}: is a folder with no Parquet files. Give a file, or the folder of its parts."
@@ -114,18 +125,36 @@ def _data_files(path: Path) -> list[Path]:
             raise InputError(
                 f"{path}: holds _temporary, so it is still being written. Wait, or export it again."
             )
-        with undamaged(file, "Parquet"), file.open("rb") as data:
-            if data.read(4) != b"PAR1":
-                raise InputError(
-                    f"{path}: holds {quoted(file.relative_to(path))}, which is not Parquet. A folder is read "
-                    "as the parts of one Parquet table: move other files out, or name a single file."
-                )
+        if not _is_parquet(file):
+            raise InputError(
+                f"{path}: holds {quoted(file.relative_to(path))}, which is not Parquet. A folder is read "
+                "as the parts of one Parquet table: move other files out, or name a single file."
+            )
     return files
 
 
-def _is_marker(name: Path) -> bool:
-    """Whether this is a writer's note, such as _SUCCESS or _metadata, and not rows."""
-    return name.name.startswith("_") and name.suffix not in (".parquet", ".pq")
+def _is_parquet(file: Path) -> bool:
+    with undamaged(file, "Parquet"), file.open("rb") as data:
+        return data.read(4) == b"PAR1"
+
+
+def _is_marker(file: Path) -> bool:
+    """Whether this is one of the files that writers leave beside the rows."""
+    return file.name in _SUMMARIES or (bool(_NOTES.fullmatch(file.name)) and not _is_parquet(file))
+
+
+def _hidden_parts(path: Path, visible: Sequence[Path]) -> Iterator[Path]:
+    """Yield the Parquet files that only a hidden name leads to."""
+    entered: set[str] = set()
+    read = {os.path.realpath(file) for file in visible}
+    for folder, below, names in os.walk(path, followlinks=True):
+        if (real := os.path.realpath(folder)) in entered:
+            below.clear()
+            continue
+        entered.add(real)
+        for file in (Path(folder, name) for name in names if name not in _SUMMARIES):
+            if os.path.realpath(file) not in read and file.is_file() and _is_parquet(file):
+                yield file
 
 
 def _footer(file: Path) -> tuple[dict[str, pl.DataType], tuple[int, ...]]:

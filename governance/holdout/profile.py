@@ -7,9 +7,10 @@ from typing import Literal
 
 import polars as pl
 
+from governance.columns import as_text
 from governance.holdout import times
 from governance.holdout.fields import Field, is_text
-from governance.holdout.spelling import as_text, label_text
+from governance.holdout.spelling import label_text
 from governance.holdout.survey import settle
 from governance.holdout.table import Table
 

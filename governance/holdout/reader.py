@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from governance.columns import Need
+from governance.columns import Need, as_text
 from governance.holdout import conclusion
 from governance.holdout.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.holdout.layout import Column, lay_out
 from governance.holdout.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
-from governance.holdout.spelling import as_text, event_labels, label_of, label_text
+from governance.holdout.spelling import event_labels, label_of, label_text
 from governance.holdout.table import BATCH_ROWS, ROW, Part, Raw, Table, numbered
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Breach, TableFacts

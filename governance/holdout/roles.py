@@ -6,8 +6,8 @@ One column is a guess; several are a choice that only the user can make.
 import re
 from collections.abc import Sequence
 
+from governance.columns import LABEL_PAIRS
 from governance.holdout.profile import FEW_VALUES, Profile
-from governance.holdout.spelling import LABEL_PAIRS
 
 RARE = 0.4
 

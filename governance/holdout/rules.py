@@ -194,6 +194,8 @@ def _outside(field: Field, allowed: Sequence[str], values: pl.Series) -> pl.Seri
     if values.dtype == pl.String and field.form == "label":
         values, given = label_text(values), label_text(given)
     elif values.dtype == pl.String:
+        if field.untyped:
+            values, given = values.str.strip_chars(), given.str.strip_chars()
         given = pl.concat([given, as_if_typed(given)])
     elif values.dtype.is_numeric():
         values = values if values.dtype.is_float() else values.cast(pl.Float64)

@@ -5,12 +5,11 @@ from functools import lru_cache
 
 import polars as pl
 
+from governance.columns import LABEL_PAIRS, as_text
+
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
 MISSING_UNLESS_TEXT = ("None", "none", "na", "Null", "NAN")
 """These could be real categories."""
-
-LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
-"""The events that need no `positive`, each with its non-event."""
 
 
 def cleaned(text: pl.Series, missing: Collection[str]) -> pl.Series:
@@ -18,17 +17,6 @@ def cleaned(text: pl.Series, missing: Collection[str]) -> pl.Series:
     text = text.str.strip_chars()
     absent = text.is_in(["", *missing])
     return text.set(absent.fill_null(False), None) if absent.any() else text
-
-
-def as_text(stored: pl.Series) -> pl.Series:
-    """Spell typed values: whole numbers without a fraction, booleans as true and false."""
-    if stored.dtype.is_float():
-        stored = stored.fill_nan(None)
-        whole = stored.cast(pl.Int64, strict=False)
-        return whole.cast(pl.String).zip_with((whole == stored).fill_null(False), stored.cast(pl.String))
-    if stored.dtype.is_decimal():
-        return stored.cast(pl.String).str.replace(r"(\.\d*[1-9])0+$|\.0+$", "${1}")
-    return stored.cast(pl.String)
 
 
 def as_if_typed(text: pl.Series, keep: Collection[str] = ()) -> pl.Series:

@@ -22,7 +22,7 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
     numbers: dict[str, Clues] = {}
     orders: dict[str, tuple[list[str], str]] = {}
     pending = dict(found)
-    for cells in _cells(table, {field.column for field in pending.values()}):
+    for cells in slices(table, {field.column for field in pending.values()}):
         for key, field in list(pending.items()):
             text = field.text(cells[field.column]).drop_nulls()
             if text.is_empty():
@@ -31,7 +31,7 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
                 field = found[key] = pending[key] = _number_or_category(field, cells[field.column])
             if field.form == "number":
                 numbers[key] = _more_clues(numbers.get(key), text)
-                done = bool(table.options.decimal or numbers[key].mark or not numbers[key].doubtful)
+                done = bool(table.options.decimal or numbers[key].mark)
             elif field.form == "datetime":
                 orders[key] = _fewer_orders(orders.get(key), text)
                 done = len(orders[key][0]) < 2
@@ -39,7 +39,7 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
                 done = True
             if done:
                 del pending[key]
-        if not pending:
+        if all(_can_wait(table, numbers.get(key), numbers.values()) for key in pending):
             break
     doubts: dict[str, str] = {}
     for key, field in found.items():
@@ -56,7 +56,13 @@ def _is_open(table: Table, field: Field) -> bool:
     return field.untyped and field.form in ("number", "stored")
 
 
-def _cells(table: Table, columns: Collection[str]) -> Iterator[pl.DataFrame]:
+def _can_wait(table: Table, own: Clues | None, others: Collection[Clues]) -> bool:
+    """Whether a column that has shown no mark would read a later 1.234 as it would an early one."""
+    commas = table.reading.get("separator") == "semicolon" or any(other.mark == "," for other in others)
+    return own is not None and not own.doubtful and not commas
+
+
+def slices(table: Table, columns: Collection[str]) -> Iterator[pl.DataFrame]:
     for part in table.parts() if columns else ():
         for raw in table.batches(part, sorted(columns)):
             yield from raw.cells.iter_slices(SAMPLE_ROWS)

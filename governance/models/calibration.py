@@ -1,6 +1,7 @@
 """Maps from one score to a better calibrated one."""
 
 import numpy as np
+from scipy.special import expit
 
 from governance.models.base import Scores
 
@@ -17,10 +18,9 @@ def correct_downsampling(scores: Scores, rate: float) -> Scores:
 
 
 def probability(margins: Scores) -> Scores:
-    """Turn log-odds into probabilities, without overflow at either end.
+    """Turn log-odds into probabilities.
 
     >>> probability(np.array([-1000.0, 0.0, 1000.0]))
     array([0. , 0.5, 1. ])
     """
-    small = np.exp(-np.abs(margins))
-    return np.asarray(np.where(margins >= 0, 1.0, small) / (1 + small))
+    return np.asarray(expit(margins))

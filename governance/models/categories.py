@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
@@ -13,19 +12,6 @@ from governance.models.request import Request
 
 Categories = Mapping[str, Sequence[str]]
 """Each categorical column's values, in the order of their codes."""
-
-
-def spell(value: object) -> str:
-    """Spell a category or a class as the reader would.
-
-    >>> [spell(value) for value in (3.0, np.int8(3), np.True_, 2.5, "A")]
-    ['3', '3', 'true', '2.5', 'A']
-    """
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
 
 
 def declared_categories(request: Request, columns: Sequence[str]) -> Categories:

@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from governance.columns import Kind
 from governance.errors import InputError
 from governance.models.base import Model, Scores
 from governance.models.output import Output
@@ -22,7 +24,7 @@ class FunctionModel(Model):
     thread_safe = False
 
     def __init__(self, function: Callable[[Any], object], request: Request) -> None:
-        request.refuse_keys("a function", "unseen_categories", "missing_value", "categories")
+        request.refuse_keys("a function", "unseen_categories", "missing_value", "categories", "rounds")
         self._function = function
         self._request = request
         self._input = request.spec.input or _annotated_input(function)
@@ -32,8 +34,9 @@ class FunctionModel(Model):
                 import pandas  # noqa: F401
             except ImportError as error:
                 raise InputError(f"{request.name}: takes a pandas frame. Run: pip install pandas") from error
+        kind: Kind = "number" if self._input == "numpy" else "any"
         self.features = tuple(
-            request.need(column, "number" if self._input == "numpy" else "any")
+            replace(request.need(column, kind), integer_gaps=self._input == "polars")
             for column in request.columns(None, None)
         )
 

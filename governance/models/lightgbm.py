@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from governance.columns import spell
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
-from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories, spell
+from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
+from governance.models.lightgbm_lists import is_certain
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 
@@ -34,8 +36,10 @@ def wrap(model: Any, request: Request) -> Model:
 def training_categories(estimator: Any) -> list[list[object] | None]:
     """Return each column's categories (None for a number), or nothing if they are in doubt."""
     booster = estimator.booster_
-    lists, places = booster.pandas_categorical or [], _categorical_places(booster.model_to_string(1))
-    if lists and len(lists) != len(places):
+    lists, text = booster.pandas_categorical or [], booster.model_to_string(1)
+    places = _categorical_places(text)
+    stored = [[spell(value) for value in values] for values in lists]
+    if lists and not is_certain(text, stored, places, {}):
         return []
     paired = dict(zip(places, lists, strict=False))
     return [paired.get(place) for place in range(booster.num_feature())]
@@ -46,7 +50,7 @@ class LightGBMModel(Model):
     libraries = ("lightgbm",)
 
     def __init__(self, text: str, request: Request, classes: Sequence[object] | None = None) -> None:
-        request.refuse_keys("a LightGBM model", "input", "missing_value")
+        request.refuse_keys("a LightGBM model", "input", "missing_value", "rounds")
         try:
             import lightgbm
         except ImportError as error:
@@ -131,11 +135,10 @@ def _categories(text: str, lists: list[list[object]], columns: Sequence[str], re
                 f"under {request.key('categories')} in the order of their codes."
             )
         return declared
-    for owners in (marked | set(declared), set(declared)):
-        if len(owners) == len(stored):
-            paired = dict(zip((column for column in columns if column in owners), stored, strict=True))
-            if all(list(values) == paired[column] for column, values in declared.items()):
-                return paired
+    stated = {columns.index(column): values for column, values in declared.items()}
+    owners = sorted(stated if len(stated) == len(stored) else {*stated, *_categorical_places(text)})
+    if is_certain(text, stored, owners, stated):
+        return {columns[place]: values for place, values in zip(owners, stored, strict=True)}
     lists_text = "; ".join(f"[{', '.join(values[:20])}]" for values in stored)
     raise request.refusal(
         f"does not say which column each of its lists of categories belongs to: {lists_text}. "

@@ -14,7 +14,7 @@ from governance.models.request import Request
 from governance.models.source import Imports, Source, find_source
 from governance.plan.model import ModelSpec
 
-_NOT_FOR_A_BUNDLE = ("features", "output", "event_class", "categories", "missing_value", "input")
+_NOT_FOR_A_BUNDLE = ("features", "output", "event_class", "categories", "missing_value", "rounds", "input")
 
 
 def locate_model(path: str, base: Path) -> Path:

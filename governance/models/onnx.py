@@ -42,7 +42,7 @@ class _Input:
 
 
 def load(path: Path, request: Request) -> Model:
-    request.refuse_keys("an ONNX model", "input", "missing_value", "categories")
+    request.refuse_keys("an ONNX model", "input", "missing_value", "categories", "rounds")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library is imported.
     try:
         import onnx  # noqa: F401

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from governance.columns import LABEL_PAIRS, spell
 from governance.models.base import Scores
-from governance.models.categories import spell
 from governance.models.request import Request
 
 Scale = Literal["probability", "margin"]
 
-_SYNONYMS = {"true": "1", "yes": "1", "1.0": "1", "false": "0", "no": "0", "0.0": "0"}
+_DIGITS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
 _SUM_TOLERANCE = 1e-3
 
 
@@ -125,5 +125,5 @@ def _find(name: str, classes: Sequence[str]) -> int | None:
 
 
 def _plain(name: str) -> str:
-    folded = name.strip().casefold()
-    return _SYNONYMS.get(folded, folded)
+    folded = name.strip().casefold().removesuffix(".0")
+    return _DIGITS.get(folded, folded)

@@ -65,4 +65,4 @@ class Request:
         """Return what to ask of a column. `known` are the categories that the model was trained on."""
         strict = known is not None and self.spec.unseen_categories == "refuse"
         allowed = tuple(known or ()) if strict else None
-        return Need(column, kind, allowed=allowed, asked_by=f"the {self.section}")
+        return Need(column, kind, allowed=allowed, asked_by=f"the {self.section}", known=tuple(known or ()))

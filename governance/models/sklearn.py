@@ -22,7 +22,7 @@ class ScikitLearnModel(Model):
     libraries = ("scikit-learn",)
 
     def __init__(self, estimator: Any, request: Request) -> None:
-        request.refuse_keys("a scikit-learn model", "input", "missing_value", "categories")
+        request.refuse_keys("a scikit-learn model", "input", "missing_value", "categories", "rounds")
         if hasattr(estimator, "__sklearn_tags__"):
             with request.blaming("is not a fitted model", "Fit it first."):
                 check_is_fitted(estimator)

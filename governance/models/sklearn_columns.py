@@ -12,7 +12,7 @@ from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from governance.models.categories import spell
+from governance.columns import spell
 
 Columns = Sequence[str | None]
 """The input column that each of a step's columns still is, or None where it has been transformed."""

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 import xgboost
 
+from governance.columns import spell
 from governance.models.base import Model, Scores
-from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories, spell
+from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 
@@ -34,7 +35,7 @@ def wrap(model: Any, request: Request) -> Model:
     if isinstance(model, xgboost.Booster):
         return XGBoostModel(model.copy(), request, request.spec.missing_value)
     request.refuse_keys("an estimator, which knows its own", "missing_value")
-    return XGBoostModel(model.get_booster().copy(), request, model.missing)
+    return XGBoostModel(model.get_booster().copy(), request, model.missing, estimator=True)
 
 
 def training_categories(estimator: Any) -> list[list[object] | None]:
@@ -53,16 +54,19 @@ class XGBoostModel(Model):
     kind = "xgboost"
     libraries = ("xgboost",)
 
-    def __init__(self, booster: xgboost.Booster, request: Request, missing: float | None) -> None:
+    def __init__(
+        self, booster: xgboost.Booster, request: Request, missing: float | None, *, estimator: bool = False
+    ) -> None:
         request.refuse_keys("an XGBoost model", "input")
         learner = json.loads(booster.save_config())["learner"]
         objective = learner["objective"]["name"]
         columns = request.columns(booster.feature_names, booster.num_features())
-        best = booster.attr("best_iteration")
         self._booster = booster
         self._linear = learner["gradient_booster"]["name"] == "gblinear"
         self._missing = np.nan if missing is None else missing
-        self._rounds = (0, 0 if best is None or self._linear else int(best) + 1)
+        if self._linear:
+            request.refuse_keys("a linear booster", "rounds")
+        self._rounds = (0, 0 if self._linear else _rounds(booster, request, estimator=estimator))
         self._categories = _categories(booster, columns, request)
         # multi:softmax predicts a class; its probabilities are the softmax of its margins.
         self._margins = objective == "multi:softmax"
@@ -89,6 +93,23 @@ class XGBoostModel(Model):
 
     def set_threads(self, threads: int) -> None:
         self._booster.set_param({"nthread": threads})
+
+
+def _rounds(booster: xgboost.Booster, request: Request, *, estimator: bool) -> int:
+    """Return how many rounds score. XGBoost's estimators stop at the best; its Booster uses them all."""
+    best, total = booster.attr("best_iteration"), booster.num_boosted_rounds()
+    stated, key = request.spec.rounds, request.key("rounds")
+    if best is None and stated == "best":
+        raise request.refusal(f"records no best iteration, but {key} says 'best'. Remove {key}.")
+    if best is None or stated == "all":
+        return total
+    wanted = int(best) + 1
+    if wanted != total and not (stated or estimator or booster.attr("scikit_learn")):
+        raise request.refusal(
+            f"has {total:,} rounds, and marks round {wanted:,} as the best. The mark stays if training goes "
+            f"on, and Booster.predict ignores it. Set {key} to 'best' or 'all', as production scores it."
+        )
+    return wanted
 
 
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:

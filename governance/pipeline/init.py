@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from governance import outputs
-from governance.columns import Kind, Need
+from governance.columns import LABEL_PAIRS, Kind, Need
 from governance.errors import InputError
 from governance.holdout import Audit, Reader, Table, open_table, roles
 from governance.holdout.profile import Profile, profile
-from governance.holdout.spelling import LABEL_PAIRS
 from governance.holdout.table import quoted
 from governance.models import Model, load_model, locate_model
 from governance.models.source import find_source
@@ -285,10 +284,9 @@ def _rule(table: Table, column: Profile, kinds: set[Kind]) -> dict[str, object]:
     if "score" in kinds:
         return {"type": "float", "min": 0, "max": 1, "nullable": False}
     # A declared type decides what an untyped column reaches a model as, so it must not change that.
-    respelled = column.name in table.untyped and kinds & {"any", "category"} and not column.numeric
-    coded = "category" in kinds and column.name in table.untyped
+    respelled = column.name in table.untyped and kinds & {"any", "category"}
     dated = column.type == "datetime" and "any" in kinds and not table.schema[column.name].is_temporal()
-    if column.type is None or respelled or coded or dated:
+    if column.type is None or respelled or dated:
         return {}
     rule: dict[str, object] = {"type": "float" if column.numeric and "any" not in kinds else column.type}
     return rule | ({"nullable": True} if "amount" in kinds and column.nulls else {})

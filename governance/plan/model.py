@@ -32,6 +32,8 @@ class ModelSpec(Section):
     """For XGBoost or LightGBM, where the file does not say: each column's categories in training order."""
     missing_value: float | None = None
     """For XGBoost, whose files do not keep it: the number that stood for a missing value in training."""
+    rounds: Literal["best", "all"] | None = None
+    """For XGBoost with rounds after its best iteration: whether scoring stops there or uses them all."""
     input: Literal["polars", "pandas", "numpy"] | None = None
     """What a function receives. Default: what its first parameter is annotated as, else a polars frame."""
 

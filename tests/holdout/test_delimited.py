@@ -94,3 +94,20 @@ def test_a_title_as_wide_as_the_table(read, title):
 )
 def test_a_row_of_words_is_not_taken_for_the_header(refusal, rows, line):
     assert f"(line {line}: " in refusal(f"label,score\n{rows}\n", SCORED)
+
+
+@pytest.mark.parametrize("short", ["Page 2\n", "1,0.5\n"])
+def test_a_short_line_does_not_excuse_a_stray_quote(refusal, short):
+    text = notes("a", '"big tv', *"bcd") + short + '0,0.1,screen 7"\n'
+    assert "line 3: a quote" in refusal(text, SCORED)
+
+
+def test_rows_above_a_repeated_header_are_not_titles(refusal):
+    assert "(line 4: 'Score')" in refusal(
+        "label,score\nyes,1%\nno,2%\nLabel,Score\nyes,0.9\nno,0.1\n", SCORED
+    )
+
+
+def test_any_separator_that_the_first_line_names(read, refusal):
+    assert read("sep=§\nlabel§score\n0§0.1\n1§0.9\n", SCORED)[0]["score"].to_list() == [0.1, 0.9]
+    assert "names a quote" in refusal('sep="\nlabel,score\n1,0.2\n', SCORED)

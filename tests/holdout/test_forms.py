@@ -154,3 +154,18 @@ def test_json_as_python_writes_it(read):
     ]
     found = read("\n".join(map(json.dumps, rows)), {"id": "id", "x": "number", "late": "any"}, "a.jsonl")[0]
     assert found.rows() == [("100000000000000000001", None, None, 1), ("2", 0.1, None, 2), ("3", None, 4, 3)]
+
+
+@pytest.mark.parametrize("again", ['"s"', ' "s" ', r'"\u0073"'])
+def test_a_json_key_may_not_repeat_on_any_line(read, refusal, again):
+    start = f'{{"s":0.1,"m":{{"s":1}}}}\n{{"m":1,{again}:0.2}}\n'
+    assert read(start, {"s": "score"}, "a.jsonl")[0]["s"].to_list() == [0.1, 0.2]
+    message = refusal(start + f'{{"s":0.1,{again}:0.9}}\n', {"s": "score"}, "a.jsonl")
+    assert "line 3" in message
+    assert "repeats the column 's'" in message
+
+
+def test_an_arrow_stream_must_end_where_the_file_does(refusal):
+    whole = TABLE.write_ipc_stream(None).getvalue()
+    for data in (whole[:-8], whole + whole):
+        assert "closes an Arrow stream" in refusal(data, KINDS, "a.arrows")

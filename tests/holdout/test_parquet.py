@@ -69,3 +69,22 @@ def test_damage_behind_a_sound_footer(refusal, tmp_path):
     pl.DataFrame({"x": range(10_000)}).write_parquet(tmp_path / "a.parquet")
     data = (tmp_path / "a.parquet").read_bytes()
     assert "damaged" in refusal(data[:4] + b"\xff" * 200 + data[204:], {"x": "any"}, "a.parquet")
+
+
+def test_a_linked_partition_is_read(read, folder, tmp_path):
+    (folder / "year=2026").rename(tmp_path / "elsewhere")
+    (folder / "year=2026").symlink_to(tmp_path / "elsewhere")
+    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.3]
+
+
+def test_only_known_markers_are_skipped(read, folder):
+    pl.DataFrame({"s": [0.4]}).write_parquet(folder / "year=2025/zone=a%20b/_part2")
+    pl.DataFrame(schema={"s": pl.Float64}).write_parquet(folder / "_common_metadata")
+    (folder / "_committed_123").write_text("{}")
+    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.4, 0.3]
+
+
+@pytest.mark.parametrize("name", [".part2", ".old/0.parquet"])
+def test_hidden_rows_are_refused(refusal, folder, name):
+    pl.DataFrame({"s": [0.4]}).write_parquet(folder / name, mkdir=True)
+    assert f"'{name}', which is Parquet but hidden" in refusal(folder, KINDS)

@@ -221,3 +221,16 @@ def test_no_list_can_name_nested_values(refusal):
     assert "wrong type" in refusal(
         pl.DataFrame({"x": [[1]]}), {"x": "any"}, columns={"x": {"allowed": ["1"]}}
     )
+
+
+def test_a_doubtful_mark_is_refused_however_late_it_comes(values, small_batches):
+    with pytest.raises(InputError, match=r"ambiguous: in '1.234'"):
+        values(["12"] * 200 + ["1.234"], "number", ";")
+    assert values(["12"] * 200 + ["1.234", "2,5"], "number", ";")[-2:] == [1234, 2.5]
+
+
+def test_categories_with_spaces_around_them(values):
+    need = Need("x", "category", allowed=(" a", "b "))
+    assert values([" a", "a", "b "], need, columns={"x": {"allowed": ["a", "b "]}}) == [" a", " a", "b "]
+    with pytest.raises(InputError, match="differ only by spaces"):
+        values(["a"], Need("x", "category", known=(" a", "a")))

@@ -106,3 +106,16 @@ def test_other_objectives_are_not_guessed_at(loans, saved, opened, objective, me
     own = lightgbm.train({"objective": objective, "verbose": -1}, lightgbm.Dataset(*loans), 2)
     with pytest.raises(InputError, match=message):
         opened(saved(own))
+
+
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_a_list_is_not_given_to_a_column_of_plain_codes(scored, lowest):
+    random = np.random.default_rng(0)
+    grade = pd.Categorical(random.integers(1, 6, 600), ordered=True)
+    table = pd.DataFrame({"code": random.integers(lowest, lowest + 5, 600), "grade": grade})
+    data = lightgbm.Dataset(table, (table.code == 2) | (grade == 5), categorical_feature=["code"])
+    own = lightgbm.train({"objective": "binary", "verbose": -1, "num_threads": 1}, data, 10)
+    with pytest.raises(InputError, match=r"model\.categories"):
+        wrap_model(own, ModelSpec())
+    model = wrap_model(own, ModelSpec(categories={"grade": list("12345")}))
+    assert_allclose(scored(model, table), own.predict(table), atol=1e-6)

@@ -56,9 +56,33 @@ def test_early_stopping_is_honoured(loans, saved, opened, scored):
     for model in (
         opened(saved(own)),
         wrap_model(own, ModelSpec()),
-        wrap_model(own.get_booster(), ModelSpec()),
+        wrap_model(own.get_booster(), ModelSpec(rounds="best")),
     ):
         assert_allclose(scored(model, table), expected, atol=1e-6)
+
+
+def test_a_best_iteration_that_may_be_stale_needs_the_plan(loans, saved, opened, scored):
+    table, label = loans[0][["income", "debt"]], loans[1]
+    settings = {"objective": "binary:logistic", "nthread": 1, "eta": 0.9}
+    early, late = xgboost.DMatrix(table[:400], label[:400]), xgboost.DMatrix(table[400:], label[400:])
+    stopped = xgboost.train(settings, early, 50, evals=[(late, "v")], early_stopping_rounds=2, verbose_eval=0)
+    continued = xgboost.train(settings, early, 30, xgb_model=stopped)
+    with pytest.raises(InputError, match=r"model\.rounds to 'best' or 'all'"):
+        opened(saved(continued))
+    for rounds, own in (("all", continued), ("best", stopped[: stopped.best_iteration + 1])):
+        model = opened(saved(continued), rounds=rounds)
+        assert_allclose(scored(model, table), own.inplace_predict(table), atol=1e-6)
+    with pytest.raises(InputError, match="records no best iteration"):
+        opened(saved(xgboost.train(settings, early, 2)), rounds="best")
+
+
+@pytest.mark.parametrize("unseen", ["refuse", "missing"])
+@pytest.mark.parametrize("names", [["NA", "EU"], ["True", "x"], ["1.0", "2.5"], [" Private", " NA"]])
+def test_a_text_file_keeps_the_models_spellings(scored, names, unseen):
+    table = pd.DataFrame({"c": pd.Categorical([*names, None] * 40)})
+    own = classifier().fit(table, [1, 0, 0] * 40)
+    model = wrap_model(own, ModelSpec(unseen_categories=unseen))
+    assert_allclose(scored(model, table.assign(n=1)), own.predict_proba(table)[:, 1], atol=1e-6)
 
 
 def test_a_number_that_stood_for_missing(loans, saved, opened, scored):

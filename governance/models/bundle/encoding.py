@@ -30,7 +30,8 @@ class Feature(Part):
 
     def need(self, *, refuse_unseen: bool) -> Need:
         closed = refuse_unseen and self.kind == "category"
-        return Need(self.name, self.kind, allowed=self.categories + self.pooled if closed else None)
+        known = self.categories + self.pooled
+        return Need(self.name, self.kind, allowed=known if closed else None, known=known)
 
 
 class Encoder:

@@ -19,11 +19,6 @@ REFERENCE = "reference.json"
 FILE_NAMES = (MANIFEST, ENSEMBLE, REFERENCE, *(member.file for member in MEMBERS.values()))
 
 
-def is_bundle(folder: Path) -> bool:
-    """Say whether a folder is meant as a bundle. One that has lost its manifest is, and is damaged."""
-    return any((folder / name).is_file() for name in (MANIFEST, ENSEMBLE))
-
-
 def damaged(folder: Path, fault: str) -> InputError:
     return InputError(
         f"{folder}: the bundle is damaged: {fault}. Restore it from a good copy, or train it again."

@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from governance.columns import Need
 from governance.errors import InputError
-from governance.models.bundle import is_bundle, load_bundle
+from governance.models.bundle import load_bundle
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
 FILES = sorted(file.name for file in FIXTURE.iterdir())
@@ -92,15 +92,16 @@ def test_extreme_and_32_bit_numbers_score(model):
 
 
 def test_pooled_categories_are_known_and_unseen_ones_are_refused_or_missing(model):
+    jobs = ("office", "other", "sales", "judge", "pilot")
     assert model.features == (
         Need("debt", "number"),
-        Need("job", "category", allowed=("office", "other", "sales", "judge", "pilot")),
+        Need("job", "category", allowed=jobs, known=jobs),
         Need("age", "number"),
     )
     lenient = load_bundle(FIXTURE, unseen_categories="missing")
     rows = pl.DataFrame({"debt": 1.0, "job": ["judge", "pilot", "astronaut", None, "sales"], "age": 30.0})
     judge, pilot, unseen, missing, sales = scores = lenient.predict(rows)
-    assert lenient.features[1].allowed is None
+    assert lenient.features[1] == Need("job", "category", known=jobs)
     assert (judge, unseen) == pytest.approx((pilot, missing), abs=1e-12)
     assert abs(sales - missing) > 0.01
     assert [lenient.predict(row)[0] for row in rows.iter_slices(1)] == pytest.approx(scores, abs=1e-12)
@@ -116,7 +117,6 @@ def test_any_harm_to_any_file_is_refused_by_name(copy, name, harm):
     (copy / name).unlink()
     if harm in harmed:
         (copy / name).write_bytes(harmed[harm])
-    assert is_bundle(copy)
     with pytest.raises(InputError, match=f"damaged: .*{name}.*Restore"):
         load_bundle(copy)
 
@@ -177,11 +177,6 @@ def test_the_manifest_cannot_name_other_files(copy):
     edit(copy / "bundle.json", lambda manifest: manifest["sha256"].update({"../other": "0"}))
     with pytest.raises(InputError, match="does not list a bundle's files"):
         load_bundle(copy)
-
-
-def test_other_folders_and_files_are_not_bundles(tmp_path):
-    assert not is_bundle(tmp_path)
-    assert not is_bundle(FIXTURE / "bundle.json")
 
 
 def test_scoring_needs_neither_torch_nor_scikit_learn():
