@@ -34,6 +34,7 @@ def load(tmp_path, data):
         ("model:\n  negative_sampling_rate:", "has no value"),
         ("holdout:\n  weight:", "has no value"),
         ("holdout: {columns: {a: {min: }}}", "has no value"),
+        ("holdout: {time: t, maturity_days: 9, as_of: 2999-01-01}", "in the future"),
         ("", "holds no keys"),
         ("a: 1\n---\nb: 2", "is not valid YAML"),
         ("policy: !!python/object/apply:os.getcwd []", "tags are not read"),

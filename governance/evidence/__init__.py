@@ -3,7 +3,7 @@
 from governance.evidence.deployment import deployment_problems
 from governance.evidence.keys import Signer, load_signer
 from governance.evidence.replay import replay_differences
-from governance.evidence.sealing import SEAL_FILES, seal
+from governance.evidence.sealing import SEAL_FILES, is_sealed, seal
 from governance.evidence.signing_off import sign_off
 from governance.evidence.signoffs import read_signoffs
 from governance.evidence.verification import Verification, verify_folder
@@ -13,6 +13,7 @@ __all__ = [
     "Signer",
     "Verification",
     "deployment_problems",
+    "is_sealed",
     "load_signer",
     "read_signoffs",
     "replay_differences",

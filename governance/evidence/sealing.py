@@ -1,6 +1,7 @@
 """The files that seal a run's folder."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from governance.digests import digest_bytes
 from governance.evidence.envelope import write_envelope
@@ -29,3 +30,7 @@ def seal(files: Mapping[str, bytes], record: Record, signer: Signer | None) -> d
     if signer is None:
         return {STATEMENT_FILE: statement}
     return {STATEMENT_FILE: statement, ENVELOPE_FILE: write_envelope(statement, signer)}
+
+
+def is_sealed(folder: Path) -> bool:
+    return any((folder / name).exists() for name in SEAL_FILES)

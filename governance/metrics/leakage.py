@@ -24,8 +24,10 @@ def overlap_events(overlap: Overlap) -> Estimate:
 
 @metric("Overlapping share", "share", "lower")
 def overlap_share(tally: Tally, overlap: Overlap) -> Estimate:
-    """The share of holdout rows that overlap the reference."""
-    return exact(overlap.rows / tally.rows)
+    """The share of holdout rows that overlap the reference, by weight if there are weights."""
+    if not tally.weighted or not overlap.rows:
+        return exact(overlap.rows / tally.rows)
+    return exact(max(1 - overlap.without.weight / tally.weight, 0))
 
 
 def _without(overlap: Overlap, confidence: float, measure: Callable[[Tally, float], Estimate]) -> Estimate:

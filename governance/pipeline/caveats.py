@@ -21,6 +21,7 @@ def caveats(record: Record, subject: Subject) -> list[Caveat]:
         *_odd_limits(record),
         *_correction(record),
         *_evidence(record, subject),
+        *_gaps(record),
         *_ece_limits(record, subject),
         *_independence(record),
         *_amounts(record, subject),
@@ -106,7 +107,8 @@ def _evidence(record: Record, subject: Subject) -> Said:
         yield (
             "reversed",
             (
-                "Events score lower than non-events. Check that holdout.positive and the model mean the same class."
+                "Events score lower than non-events. "
+                "Check that holdout.positive and the model mean the same class."
             ),
         )
     if fragile := [
@@ -117,6 +119,15 @@ def _evidence(record: Record, subject: Subject) -> Said:
             f"Passed on the estimate only, with an interval that crosses the limit: {_listed(fragile)}. "
             "Another holdout could fail.",
         )
+
+
+def _gaps(record: Record) -> Said:
+    for division in record.divisions:
+        if division.empty:
+            yield (
+                "empty_segments",
+                f"No row has {division.column} in: {_listed(division.empty)}. No finding covers them.",
+            )
 
 
 def _ece_limits(record: Record, subject: Subject) -> Said:

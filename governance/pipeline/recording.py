@@ -91,9 +91,11 @@ def _built_in(setup: Setup, policy: Policy, observed: Observed) -> list[Finding]
     holdout = inputs["holdout"].sha256
     is_reference = False
     if job.baseline:
-        # The same rows, saved in another order or format, are the reference too.
-        same_size = job.baseline.facts.rows_read == tallied.facts.rows_read
-        same_rows = same_size and tallied.overlap is not None and not tallied.overlap.without.rows
+        # Its rows in another order or format, or a part of them, are the reference too. That every row
+        # overlaps shows this only if the features tell the reference's own rows apart.
+        rows = job.baseline.facts.rows_read
+        telling = rows == tallied.facts.rows_read or len(job.baseline.row_hashes) >= rows / 2
+        same_rows = telling and tallied.overlap is not None and not tallied.overlap.without.rows
         is_reference = same_rows or inputs["reference"].sha256 == holdout
     trained = (one.model.training for one in (job.scorer, job.challenger) if one and one.model)
     is_training_data = any(training and training.data_sha256 == holdout for training in trained)

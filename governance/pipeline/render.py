@@ -22,13 +22,13 @@ def render(
     signoff_keys: Sequence[Path] = (),
 ) -> list[Path]:
     report.check_formats(formats)
-    if any((out / name).exists() for name in evidence.SEAL_FILES):
+    if evidence.is_sealed(out):
         raise InputError(
             f"{out}: is a sealed folder, and a new copy would break its seal. Choose another folder."
         )
     check_folder(out, report.FILES.values(), force=force)
     data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
-    stored = Record.from_json(data, name)
+    stored = Record.from_json(data) if isinstance(record, Record) else _unaltered(data, Path(name))
     found: list[CheckedSignoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
@@ -56,9 +56,18 @@ def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> Path:
             continue  # an earlier history, caught by reports/*
         for found in below or [folder]:
             data, name = read_record(found)
-            runs[Path(name).resolve()] = Record.from_json(data, name)
+            runs[Path(name).resolve()] = _unaltered(data, Path(name))
     if not runs:
         raise InputError(f"{folders[0]}: holds no record. Give the folders that `governance validate` wrote.")
     page = report.draw_history([(path.parent.name, record) for path, record in runs.items()])
     write_folder(out, {HISTORY_FILE: page}, force=force)
     return out / HISTORY_FILE
+
+
+def _unaltered(data: bytes, file: Path) -> Record:
+    """Parse a record, unless the seal beside it shows that it was changed."""
+    record = Record.from_json(data, str(file))
+    sealed = file.name == RECORD_FILE and evidence.is_sealed(file.parent)
+    if sealed and evidence.verify_folder(file.parent).record != record:
+        raise InputError(f"{file}: is not the record that was sealed. See `governance verify {file.parent}`.")
+    return record

@@ -72,7 +72,7 @@ def validate(
 
 def _check_out(out: Path, force: bool) -> None:
     """`force` replaces an earlier run, never someone's own plan.yaml or policy.yaml."""
-    if not any((out / name).exists() for name in evidence.SEAL_FILES):
+    if not evidence.is_sealed(out):
         own = [name for name in RUN_FILES if name.endswith(".yaml") and (out / name).exists()]
         if own:
             raise InputError(

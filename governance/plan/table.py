@@ -1,7 +1,7 @@
 """The plan's `holdout` and `reference` sections."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -153,6 +153,8 @@ class HoldoutSpec(FileOptions):
                 raise ValueError(f"'{key}' needs 'time', the column that dates each row.")
         if self.as_of and not self.maturity_days:
             raise ValueError("'as_of' has no effect without 'maturity_days'. Add that, or remove it.")
+        if self.as_of and self.as_of > date.today() + timedelta(days=1):
+            raise ValueError("'as_of' is in the future. Give the day on which the labels were taken.")
         divided = [segment.column for segment in self.segments] + [self.time]
         if len(set(divided)) < len(divided):
             raise ValueError("a column is named twice among 'segments' and 'time'. Name each once.")

@@ -41,6 +41,6 @@ def _faults(
             )
     unseen = "so the results say nothing about new rows. Validate on rows that the model has not seen."
     if is_reference:
-        yield "holdout-is-reference", f"The holdout is the reference itself, {unseen}"
+        yield "holdout-is-reference", f"The holdout is the reference itself, or a part of it, {unseen}"
     if is_training_data:
         yield "holdout-is-training-data", f"The holdout is the file that the bundle was trained on, {unseen}"

@@ -90,6 +90,8 @@ class Division(Part):
     kind: Literal["values", "bands", "day", "week", "month", "quarter"]
     values: list[str | None]
     """In the order in which to show them."""
+    empty: list[str] = Field(default_factory=list)
+    """The bands, or the periods between the first and the last, that have no rows."""
     reference_group: str | None = None
     """Set on the fairness attribute."""
 

@@ -55,7 +55,7 @@ class Wording:
         self.threshold = _threshold(record.model.threshold)
         self.model = _versioned(record.model.name, record.model.version)
         self.policy = _versioned(record.policy.name, record.policy.version)
-        self.holdout = counted(record.holdout.rows_used, "weighted row" if record.weighted else "row")
+        self.holdout = counted(record.holdout.rows_used, "sampled row" if record.weighted else "row")
         if (events := record.measurement("events")) and events.value is not None:
             self.holdout += f" with {counted(int(events.value), 'event')}"
 

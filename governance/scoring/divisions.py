@@ -12,7 +12,7 @@ import polars as pl
 from governance.columns import Need
 from governance.errors import InputError, suggest
 from governance.plan import Plan
-from governance.record import Division
+from governance.record import Division, TableFacts
 
 MAX_VALUES = 500
 MAX_PERIODS = 2_000
@@ -74,7 +74,7 @@ class Divider:
                 f"If it holds numbers, give it bands: {{column: {self.column}, bands: [30, 45, 60]}}."
             )
 
-    def division(self, seen: Collection[str | None], table: str) -> Division:
+    def division(self, seen: Collection[str | None], facts: TableFacts, table: str) -> Division:
         self.check_size(len(seen), table)
         names = [name for name in seen if name is not None]
         if self.reference_group is not None and self.reference_group not in names:
@@ -87,7 +87,19 @@ class Divider:
             column=self.column,
             kind=self.kind,
             values=ordered + [None] * (None in seen),
+            empty=[name for name in self._possible(facts) if name not in seen],
             reference_group=self.reference_group,
+        )
+
+    def _possible(self, facts: TableFacts) -> list[str]:
+        if self.kind not in _PERIODS or not (facts.first_time and facts.last_time):
+            return self._band_names if self.cuts else []
+        days = pl.date_range(facts.first_time.date(), facts.last_time.date(), eager=True)
+        return (
+            self.names(pl.DataFrame({self.alias: days}))
+            .unique(maintain_order=True)
+            .head(MAX_PERIODS)
+            .to_list()
         )
 
     @property

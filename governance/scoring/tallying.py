@@ -43,7 +43,7 @@ def tally_holdout(job: Job, executor: Executor, progress: Progress) -> Tallied:
         FirstPass(job), reader.parts, lambda rows: progress("Checking", rows, reader.table.rows)
     )
     facts = reader.conclude(survey.audit)
-    divisions = [divider.division(survey.segments[divider.column], name) for divider in job.dividers]
+    divisions = [divider.division(survey.segments[divider.column], facts, name) for divider in job.dividers]
 
     events = _events(job, survey)
     none = Events(

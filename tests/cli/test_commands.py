@@ -188,3 +188,25 @@ def test_a_closed_pipe_leaves_the_exit_code_alone(make_plan, make_rows, tmp_path
     with subprocess.Popen(python, cwd=tmp_path, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 0
+
+
+def test_an_altered_record_is_not_drawn(command, make_plan, make_rows, tmp_path):
+    command(
+        "validate",
+        make_plan(make_rows(), {"id": "a", "metric": "recall", "at_least": 1}),
+        "--out",
+        "run",
+        *JSON,
+    )
+    file = tmp_path / "run" / "record.json"
+    file.write_text(file.read_text().replace('"no_go"', '"go"'))
+    for result in (command("render", "run", "--out", "copy"), command("history", "run")):
+        assert result.code == 2 and "not the record that was sealed" in result.err
+
+
+def test_a_rejection_stands_beside_the_policy_result(command, make_plan, make_rows, tmp_path):
+    command("validate", make_plan(make_rows()), "--out", "run", *JSON)
+    command("signoff", "run", "--role", "approver", "--name", "Head of Risk", "--verdict", "reject")
+    assert command("render", "run", "--out", "copy", "--format", "html", "--signoffs").code == 0
+    assert "The approver rejected the model." in (tmp_path / "copy" / "report.html").read_text()
+    assert len(list((tmp_path / "run" / "signoffs").iterdir())) == 1

@@ -175,3 +175,15 @@ def test_the_storage_of_a_date_hides_no_overlap(run_plan, make_rows, stored):
     assert run_plan(rows, **named).measurement("overlap_rows").value == 50
     with pytest.raises(InputError, match="'tags' is not a number"):
         run_plan(rows, reference_rows=copy, reference={"features": ["tags"]})
+
+
+def test_part_of_the_reference_is_blocked_unless_rows_match_by_chance(run_plan, make_rows):
+    rows = make_rows()
+    assert unmet(run_plan(rows[1:], reference_rows=rows)) == {"built-in:holdout-is-reference"}
+    assert not unmet(run_plan(rows[1:], reference_rows=make_rows(seed=1), reference={"features": ["region"]}))
+
+
+def test_overlap_share_goes_by_weight(run_plan, make_rows):
+    rows = make_rows(400).with_columns(w=pl.when(pl.int_range(400) < 4).then(99).otherwise(1))
+    record = run_plan(rows, reference_rows=rows[:4], holdout={"weight": "w"})
+    assert record.measurement("overlap_share").value == 0.5

@@ -104,3 +104,10 @@ def test_immature_rows_are_left_out_and_counted(run_plan, make_rows):
     record = run_plan(rows, holdout={"time": "at", "maturity_days": 30})
     assert (record.measurement("rows").value, record.holdout.immature_rows) == (70, 30)
     assert any("30 rows" in caveat.text for caveat in record.caveats if caveat.topic == "immature")
+
+
+def test_empty_bands_and_periods_are_named(run_plan, make_rows):
+    rows = make_rows(100).with_columns(at=pl.Series([datetime(2026, 1, 31), datetime(2026, 4, 1)] * 50))
+    record = run_plan(rows, holdout={"time": "at", "segments": [{"column": "x1", "bands": [0, 50]}]})
+    assert [one.empty for one in record.divisions] == [["50 and over"], ["2026-02", "2026-03"]]
+    assert sum(caveat.topic == "empty_segments" for caveat in record.caveats) == 2
