@@ -20,6 +20,18 @@ def init(
         Path, typer.Option(metavar="DIR", help="Where to write the plan and the policy.")
     ] = Path(),
     force: Force = False,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text's encoding, if not UTF-8.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet, if there are several.")
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(metavar="CHAR", help="The separator, if it is not found.")
+    ] = None,
+    header_row: Annotated[
+        int | None, typer.Option(metavar="N", help="The header's row, if it is not found.")
+    ] = None,
 ) -> None:
     """Write a plan and a policy to edit.
 
@@ -27,7 +39,16 @@ def init(
     """
     from governance.pipeline.init import init as run
 
-    for guess in run(holdout, model, out, force=force):
+    for guess in run(
+        holdout,
+        model,
+        out,
+        force=force,
+        encoding=encoding,
+        sheet=sheet,
+        separator=separator,
+        header_row=header_row,
+    ):
         say(guess)
     say(
         f"Wrote {out / 'plan.yaml'} and {out / 'policy.yaml'}. Read both, then: "

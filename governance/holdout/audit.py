@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 FIRST_ROWS = 5
@@ -43,6 +44,8 @@ class Audit:
     """Of the values that must not repeat, by field."""
     span: tuple[datetime, ...] = ()
     """The first and last time among the rows used."""
+    aside: pl.DataFrame | None = None
+    """One batch's rows that were set aside, with unreadable values as null. A sum does not keep them."""
 
     def __add__(self, other: "Audit") -> "Audit":
         labels = sorted(_merged(self.labels, other.labels).items(), key=lambda label: label[1].places)

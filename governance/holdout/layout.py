@@ -128,7 +128,7 @@ def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[
 
     problems += [
         f"column {quoted(name)} is missing, and {' and '.join(dict.fromkeys(askers))} "
-        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {printable(suggest(name, table.columns))}"
+        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {_remedy(name, table)}"
         for name, askers in absent.items()
     ]
     if absent and not columns and "separator" in table.reading:
@@ -241,3 +241,15 @@ def _wrong_type(table: Table, field: Field) -> str | None:
     wanted = _WANTED.get(field.form, "text or numbers")
     stored = "text" if is_text(dtype) else dtype.base_type()
     return f"has the wrong type: it is stored as {stored}, but must hold {wanted}. Export it with that type."
+
+
+def _remedy(name: str, table: Table) -> str:
+    source = table.find(name.rpartition("_")[0]) if "_" in name else None
+    if source:
+        return (
+            f"If it is a one-hot column made from {quoted(source)}, encode the table as in "
+            "training, or give the "
+            "model as a function that does. "
+            f"{printable(suggest(name, (one for one in table.columns if one != source)))}"
+        )
+    return printable(suggest(name, table.columns))

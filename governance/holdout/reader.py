@@ -172,7 +172,7 @@ class Reader:
             good, audit = batch.typed, self._observe(batch)
             if not passes(self._schema, good):
                 good, faults = self._set_aside(batch)
-                audit += faults
+                audit = replace(audit + faults, aside=faults.aside)
             if self._time and good[self._time].count():
                 span = good.select(first=pl.min(self._time), last=pl.max(self._time)).row(0)
                 audit = replace(audit, span=span)
@@ -217,7 +217,8 @@ class Reader:
             set_aside_events=int(events.sum()),
             set_aside_unlabelled=events.null_count(),
         )
-        return batch.typed.filter(~bad), Audit(counts=counts, faults=faults)
+        aside = self._aliased(batch.typed.filter(bad)) if self.spec.max_bad_share else None
+        return batch.typed.filter(~bad), Audit(counts=counts, faults=faults, aside=aside)
 
     def _last_mature_day(self) -> date | None:
         if not self.spec.maturity_days or not self._time:

@@ -24,8 +24,9 @@ def labels(columns: Sequence[Profile]) -> list[Profile]:
     two = [column for column in outcomes if len(column.values) == 2]
     few = [column for column in outcomes if 0 < len(column.values) <= 3]
     flags = [column for column in two if _is_flag(column)]
+    verdicts = [column for column in two if _LABEL & set(column.values)]
     exact = [column for column in few if _words(column) <= _LABEL | {"is", "true", "flag"} and _words(column)]
-    return exact or [column for column in two if _LABEL & _words(column)] or flags
+    return exact or [column for column in two if _LABEL & _words(column)] or flags or verdicts
 
 
 def event(label: Profile) -> str | None:

@@ -22,6 +22,8 @@ class Model(ABC):
     """The distributions whose versions affect the scores."""
     threshold: float | None = None
     training: Training | None = None
+    assumptions: tuple[str, ...] = ()
+    """What was taken for granted in reading the model, as sentences for the report's caveats."""
     thread_safe: bool = True
     """Whether several threads may call `predict` at once."""
 

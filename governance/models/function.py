@@ -71,6 +71,7 @@ class ImportedModel(Model):
         self._imports = imports
         self.features = model.features
         self.libraries = model.libraries
+        self.assumptions = model.assumptions
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         with self._imports.active():

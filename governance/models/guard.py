@@ -23,6 +23,7 @@ class Guarded(Model):
         self.kind = model.kind
         self.features = model.features
         self.libraries = model.libraries
+        self.assumptions = model.assumptions
         self.threshold = model.threshold
         self.training = model.training
         self.thread_safe = model.thread_safe

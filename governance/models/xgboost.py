@@ -35,7 +35,7 @@ def wrap(model: Any, request: Request) -> Model:
     if isinstance(model, xgboost.Booster):
         return XGBoostModel(model.copy(), request, request.spec.missing_value)
     request.refuse_keys("an estimator, which knows its own", "missing_value")
-    return XGBoostModel(model.get_booster().copy(), request, model.missing, estimator=True)
+    return XGBoostModel(model.get_booster().copy(), request, model.missing)
 
 
 def training_categories(estimator: Any) -> list[list[object] | None]:
@@ -54,9 +54,7 @@ class XGBoostModel(Model):
     kind = "xgboost"
     libraries = ("xgboost",)
 
-    def __init__(
-        self, booster: xgboost.Booster, request: Request, missing: float | None, *, estimator: bool = False
-    ) -> None:
+    def __init__(self, booster: xgboost.Booster, request: Request, missing: float | None) -> None:
         request.refuse_keys("an XGBoost model", "input")
         learner = json.loads(booster.save_config())["learner"]
         objective = learner["objective"]["name"]
@@ -66,7 +64,14 @@ class XGBoostModel(Model):
         self._missing = np.nan if missing is None else missing
         if self._linear:
             request.refuse_keys("a linear booster", "rounds")
-        self._rounds = (0, 0 if self._linear else _rounds(booster, request, estimator=estimator))
+        self._rounds = (0, 0 if self._linear else _rounds(booster, request))
+        if 0 < self._rounds[1] < booster.num_boosted_rounds() and not request.spec.rounds:
+            self.assumptions = (
+                f"The {request.section} was scored with the first {self._rounds[1]:,} of its "
+                f"{booster.num_boosted_rounds():,} rounds, where early stopping marked the best. "
+                "If it was trained "
+                f"further, or is served by Booster.predict, set {request.key('rounds')} to all.",
+            )
         self._categories = _categories(booster, columns, request)
         # multi:softmax predicts a class; its probabilities are the softmax of its margins.
         self._margins = objective == "multi:softmax"
@@ -95,21 +100,12 @@ class XGBoostModel(Model):
         self._booster.set_param({"nthread": threads})
 
 
-def _rounds(booster: xgboost.Booster, request: Request, *, estimator: bool) -> int:
-    """Return how many rounds score. XGBoost's estimators stop at the best; its Booster uses them all."""
-    best, total = booster.attr("best_iteration"), booster.num_boosted_rounds()
-    stated, key = request.spec.rounds, request.key("rounds")
+def _rounds(booster: xgboost.Booster, request: Request) -> int:
+    """Return how many rounds score: those up to the best iteration, unless the plan asks for all."""
+    best, stated, key = booster.attr("best_iteration"), request.spec.rounds, request.key("rounds")
     if best is None and stated == "best":
         raise request.refusal(f"records no best iteration, but {key} says 'best'. Remove {key}.")
-    if best is None or stated == "all":
-        return total
-    wanted = int(best) + 1
-    if wanted != total and not (stated or estimator or booster.attr("scikit_learn")):
-        raise request.refusal(
-            f"has {total:,} rounds, and marks round {wanted:,} as the best. The mark stays if training goes "
-            f"on, and Booster.predict ignores it. Set {key} to 'best' or 'all', as production scores it."
-        )
-    return wanted
+    return booster.num_boosted_rounds() if best is None or stated == "all" else int(best) + 1
 
 
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:

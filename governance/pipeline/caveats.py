@@ -15,11 +15,12 @@ LARGEST = 5
 Said = Iterator[tuple[str, str]]
 
 
-def caveats(record: Record, subject: Subject) -> list[Caveat]:
+def caveats(record: Record, subject: Subject, assumptions: list[str]) -> list[Caveat]:
     said = (
         *_left_out(record),
         *_odd_limits(record),
         *_correction(record),
+        *(("model_assumption", text) for text in assumptions),
         *_evidence(record, subject),
         *_gaps(record),
         *_ece_limits(record, subject),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from governance import outputs
+from governance import outputs, yamlfile
 from governance.columns import LABEL_PAIRS, Kind, Need
 from governance.errors import InputError
 from governance.holdout import Audit, Reader, Table, open_table, roles
@@ -115,10 +115,16 @@ class _Draft:
         return [column for column in self.columns if column.name not in taken]
 
 
-def init(holdout: Path, model: str | None, out: Path, *, force: bool = False) -> list[str]:
-    """Write the plan, the policy and their JSON Schemas. Return the guesses and what is left to do."""
+def init(
+    holdout: Path, model: str | None, out: Path, *, force: bool = False, **reading: str | int | None
+) -> list[str]:
+    """Write the plan, the policy and their JSON Schemas. Return the guesses and what is left to do.
+
+    `reading` holds the keys, such as `encoding`, without which the file cannot be opened.
+    """
     outputs.check_folder(out, FILES, force=force)
-    draft = _start(holdout)
+    given = {key: value for key, value in reading.items() if value is not None}
+    draft = _start(holdout, yamlfile.check(given, yamlfile.Source("init", b""), FileOptions))
     draft.lines += [
         "# yaml-language-server: $schema=plan.schema.json",
         "# Check each GUESS and settle each TO DO, then run: governance validate plan.yaml",
@@ -132,6 +138,8 @@ def init(holdout: Path, model: str | None, out: Path, *, force: bool = False) ->
         _score_section(draft, holdout)
     draft.lines.append("holdout:")
     draft.put("holdout.path", _relative(holdout, out))
+    for key, value in given.items():
+        draft.put(f"holdout.{key}", value)
     draft.positive = _label(draft, loaded)
     _amount(draft, loaded)
     _optional_roles(draft)
@@ -148,17 +156,14 @@ def init(holdout: Path, model: str | None, out: Path, *, force: bool = False) ->
     ]
 
 
-def _start(holdout: Path) -> _Draft:
+def _start(holdout: Path, options: FileOptions) -> _Draft:
     try:
-        table = open_table(holdout, FileOptions())
+        table = open_table(holdout, options)
         columns = profile(table)
     except InputError as error:
-        if not re.search(r"holdout\.(encoding|sheet|separator|header_row)", str(error)):
+        if not (key := re.search(r"holdout\.(encoding|sheet|separator|header_row)", str(error))):
             raise
-        raise InputError(
-            f"{error}\ninit has no plan to take such a key from. Give it a plain UTF-8 CSV copy, "
-            "then point holdout.path in the new plan at this file and add the key."
-        ) from error
+        raise InputError(f"{error}\nFor init, give it as --{key[1].replace('_', '-')}.") from error
     if not any(column.values or column.nulls for column in columns):
         raise InputError(f"{holdout}: is empty: it has column names but no rows. Export it again.")
     return _Draft(table, columns)
@@ -247,6 +252,7 @@ def _optional_roles(draft: _Draft) -> None:
         draft.offer("holdout.decimal", ".", 'or ",": some of the numbers could be read with either')
     if any(".date_format" in (column.doubt or "") for column in spare):
         draft.offer("holdout.date_format", "day_first", "or month_first: the file's dates could be either")
+    draft.sentences += [f"Not used: the column {quoted(c.name)} {c.doubt}" for c in spare if c.doubt][:10]
     if weights:
         draft.offer("holdout.weight", weights[0].name, "if the rows are a weighted sample")
         draft.sentences.append(

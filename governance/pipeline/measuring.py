@@ -34,6 +34,8 @@ class Subjects:
             single_features=observed.single_features,
             probes=observed.probes,
         )
+        restored = tallied.with_alerts_set_aside
+        self.with_alerts_set_aside = replace(self.whole, tally=restored) if restored else None
 
     def of(self, key: Slice) -> Subject:
         return replace(self._plain, tally=self._tallied.tallies[key])
@@ -54,18 +56,20 @@ def measure(subject: Subject, metrics: Iterable[Metric], segment: Segment | None
     return [found for metric in allowed for found in metric.measure(subject, segment=segment)]
 
 
+def is_about_whole(requirement: Requirement) -> bool:
+    return not requirement.segment and REGISTRY[requirement.metric].scope != "groups"
+
+
 def measure_all(subjects: Subjects, policy: Policy) -> list[Measurement]:
     """Return the whole holdout's measurements, defaults first, and then each segment's."""
-    about_whole = [
-        one for one in policy.requirements if not one.segment and REGISTRY[one.metric].scope != "groups"
-    ]
-    found = _with_required(subjects.whole, REGISTRY.values(), about_whole, None)
+    about_whole = filter(is_about_whole, policy.requirements)
+    found = with_required(subjects.whole, REGISTRY.values(), about_whole, None)
     main = [metric for metric in REGISTRY.values() if metric.main]
     for segment, subject in subjects.segments():
         required = [
             one for one in policy.requirements if one.segment and one.segment.column == segment.column
         ]
-        found += _with_required(
+        found += with_required(
             subject, main, [one for one in required if REGISTRY[one.metric].scope == "any"], segment
         )
     # Each feature's own value comes after every metric's default, for readers that take the first match.
@@ -74,8 +78,8 @@ def measure_all(subjects: Subjects, policy: Policy) -> list[Measurement]:
     )
 
 
-def _with_required(
-    subject: Subject, metrics: Iterable[Metric], requirements: list[Requirement], segment: Segment | None
+def with_required(
+    subject: Subject, metrics: Iterable[Metric], requirements: Iterable[Requirement], segment: Segment | None
 ) -> list[Measurement]:
     found = measure(subject, metrics, segment)
     for requirement in requirements:

@@ -11,7 +11,14 @@ from governance.metrics.intervals import METHODS
 from governance.metrics.subject import Timing
 from governance.pipeline.caveats import caveats
 from governance.pipeline.environment import environment
-from governance.pipeline.measuring import VIEW_METRICS, Subjects, measure, measure_all
+from governance.pipeline.measuring import (
+    VIEW_METRICS,
+    Subjects,
+    is_about_whole,
+    measure,
+    measure_all,
+    with_required,
+)
 from governance.pipeline.observing import Observed
 from governance.pipeline.setup import Setup
 from governance.policy import Policy, apply_waivers, built_in_findings, decide, judge
@@ -46,7 +53,8 @@ def make_record(
     whole = subjects.whole
     measurements = measure_all(subjects, policy)
     currency = (plan.costs and plan.costs.currency) or ""
-    findings = _built_in(setup, policy, observed) + judge(policy, measurements, tallied.divisions, currency)
+    findings = judge(policy, measurements, tallied.divisions, currency)
+    findings = _built_in(setup, policy, observed, _undone(findings, policy, subjects)) + findings
     findings, uses = apply_waivers(findings, waivers, plan.model.version, now.date())
     views, challenger = _views(observed, subjects), _challenger(observed, subjects)
     everything = measurements + [one for other in (*views, challenger) if other for one in other.measurements]
@@ -83,10 +91,26 @@ def make_record(
         environment=environment(observed.libraries, observed.threads, observed.workers),
         look=look,
     )
-    return record.model_copy(update={"caveats": caveats(record, whole)})
+    scorers = (observed.job.scorer, observed.job.challenger)
+    assumptions = [said for one in scorers if one and one.model for said in one.model.assumptions]
+    return record.model_copy(update={"caveats": caveats(record, whole, assumptions)})
 
 
-def _built_in(setup: Setup, policy: Policy, observed: Observed) -> list[Finding]:
+def _undone(findings: list[Finding], policy: Policy, subjects: Subjects) -> list[str]:
+    """Return the blocking requirements that pass only because false alerts were set aside."""
+    if subjects.with_alerts_set_aside is None:
+        return []
+    passed = {one.id for one in findings if one.status == "pass" and one.severity == "blocking"}
+    again = tuple(one for one in policy.requirements if one.id in passed and is_about_whole(one))
+    found = with_required(subjects.with_alerts_set_aside, [REGISTRY["events"]], again, None)
+    return [
+        one.id
+        for one in judge(policy.model_copy(update={"requirements": again}), found)
+        if one.status != "pass"
+    ]
+
+
+def _built_in(setup: Setup, policy: Policy, observed: Observed, undone: list[str]) -> list[Finding]:
     inputs, job, tallied = setup.sources.inputs, observed.job, observed.tallied
     holdout = inputs["holdout"].sha256
     is_reference = False
@@ -100,7 +124,7 @@ def _built_in(setup: Setup, policy: Policy, observed: Observed) -> list[Finding]
     trained = (one.model.training for one in (job.scorer, job.challenger) if one and one.model)
     is_training_data = any(training and training.data_sha256 == holdout for training in trained)
     return built_in_findings(
-        policy, tallied.facts, is_reference=is_reference, is_training_data=is_training_data
+        policy, tallied.facts, undone, is_reference=is_reference, is_training_data=is_training_data
     )
 
 
@@ -115,7 +139,15 @@ def _model_facts(scorer: Scorer) -> ModelFacts:
         features=[need.column for need in model.features] if model else list(spec.features or ()),
         training=model.training if model else None,
         **spec.model_dump(
-            include={"version", "negative_sampling_rate", "output", "event_class", "unseen_categories"}
+            include={
+                "version",
+                "negative_sampling_rate",
+                "output",
+                "event_class",
+                "rounds",
+                "missing_value",
+                "unseen_categories",
+            }
         ),
     )
 

@@ -67,7 +67,10 @@ def verify(
 
 
 def _may_be_deployed(facts: ModelFacts) -> str:
-    keys = facts.model_dump(include={"output", "event_class", "unseen_categories"}, exclude_defaults=True)
+    keys = facts.model_dump(
+        include={"output", "event_class", "rounds", "missing_value", "unseen_categories"},
+        exclude_defaults=True,
+    )
     how = ", ".join(f"{key}: {value}" for key, value in keys.items())
     condition = f", if it is read as the sealed plan read it ({how})" if how else ""
     return f"This model, threshold and correction may be deployed under this policy{condition}."

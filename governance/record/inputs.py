@@ -92,6 +92,8 @@ class ModelFacts(Part):
     score_column: str | None = None
     output: Literal["probability", "margin"] | None = None
     event_class: str | None = None
+    rounds: Literal["best", "all"] | None = None
+    missing_value: float | None = None
     unseen_categories: Literal["refuse", "missing"] = "refuse"
     features: list[str] = Field(default_factory=list)
     training: Training | None = None

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from governance.errors import InputError
 from governance.holdout import Reader
 from governance.metrics.sums import Floats
-from governance.scoring.aliases import AMOUNT, WEIGHT
+from governance.scoring.aliases import AMOUNT, LABEL, WEIGHT
 from governance.scoring.baseline import Baseline
 from governance.scoring.divisions import Divider
 from governance.scoring.scorer import Scorer
@@ -48,6 +49,27 @@ class Job:
         if self.baseline and self.baseline.features:
             columns.append(self.baseline.overlaps(rows).alias(OVERLAPS))
         return pl.DataFrame(columns)
+
+    def false_alerts_among(self, aside: pl.DataFrame) -> list[pl.DataFrame]:
+        """Return the score and weight of each false alert among those bad rows that can still be scored."""
+        usable = [~pl.col(LABEL)]
+        for alias, need in self.scorer.needs.items():
+            value = pl.col(alias)
+            fits = value.is_in(need.allowed) if need.allowed else value.is_not_null()
+            if aside[alias].dtype.is_float():
+                fits = value.is_between(0, 1) if need.kind == "score" else value.is_finite()
+            usable.append(fits | (value.is_null() & need.nullable))
+        rows = aside.filter(usable)
+        try:
+            scores = self.scorer.predict(self.scorer.features(rows))
+        except InputError:  # the rule that they broke may be there to protect the model
+            return []
+        weight = pl.col(WEIGHT) if WEIGHT in rows else pl.lit(1.0)
+        weight = pl.when(weight.is_between(1e-12, 1e12)).then(weight).otherwise(1.0)
+        alerts = rows.select(pl.Series(FINAL, scores), weight.alias(WEIGHT)).filter(
+            scores >= self.scorer.threshold
+        )
+        return [alerts] if alerts.height else []
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, pl.DataFrame, str]]:
         """Yield each slice of scored rows, with the column that holds its scores."""

@@ -5,7 +5,7 @@ second pass counts the non-events, so that memory follows the events and not the
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -31,6 +31,7 @@ class Survey:
     rows: int = 0
     audit: Audit = field(default_factory=Audit)
     events: list[pl.DataFrame] = field(default_factory=list)
+    alerts_set_aside: list[pl.DataFrame] = field(default_factory=list)
     segments: dict[str, set[str | None]] = field(default_factory=dict)
     sample: Reservoir = field(default_factory=lambda: Reservoir(0))
     profile: Profile = field(default_factory=Profile)
@@ -39,6 +40,7 @@ class Survey:
         self.rows += other.rows
         self.audit += other.audit
         self.events += other.events
+        self.alerts_set_aside += other.alerts_set_aside
         for column, values in other.segments.items():
             self.segments.setdefault(column, set()).update(values)
         self.sample += other.sample
@@ -58,7 +60,9 @@ class FirstPass:
 
     def process(self, batch: tuple[pl.DataFrame, Audit]) -> Survey:
         job, (rows, audit) = self.job, batch
-        survey = Survey(audit.rows, audit)
+        survey = Survey(audit.rows, replace(audit, aside=None))
+        if audit.aside is not None:
+            survey.alerts_set_aside = job.false_alerts_among(audit.aside)
         for divider in job.dividers:
             names = divider.names(rows).unique()
             divider.check_size(len(names), job.reader.table.name)

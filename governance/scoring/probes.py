@@ -66,7 +66,7 @@ def probe(
 
 
 def _is_continuous(values: pl.Series) -> bool:
-    return values.dtype.is_float() and values.drop_nulls().n_unique() >= LEAST_DISTINCT
+    return values.dtype.is_numeric() and values.drop_nulls().n_unique() >= LEAST_DISTINCT
 
 
 def _noisy(values: pl.Series, weights: Floats, noise: float, random: np.random.Generator) -> pl.Series:

@@ -1,6 +1,6 @@
 """Run both passes over the holdout, and put their sums together as tallies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from governance.record import Division, TableFacts
 from governance.scoring.aliases import AMOUNT, WEIGHT, floats
 from governance.scoring.baseline import Profile
 from governance.scoring.executor import Executor
-from governance.scoring.job import CHALLENGER, MODEL, OVERLAPS, WITHOUT_OVERLAP, Job, Slice
+from governance.scoring.job import CHALLENGER, FINAL, MODEL, OVERLAPS, WITHOUT_OVERLAP, Job, Slice
 from governance.scoring.passes import Counts, FirstPass, SecondPass, Survey
 
 
@@ -35,6 +35,8 @@ class Tallied:
     overlap: Overlap | None
     profile: Profile
     sample: Sampled | None
+    with_alerts_set_aside: Tally | None
+    """The model's tally with the false alerts that were set aside put back, if there were any."""
 
 
 def tally_holdout(job: Job, executor: Executor, progress: Progress) -> Tallied:
@@ -84,6 +86,7 @@ def tally_holdout(job: Job, executor: Executor, progress: Progress) -> Tallied:
         _overlap(survey, counts, tallies),
         survey.profile,
         _sample(survey, counts),
+        _restored(tallies[MODEL], survey),
     )
 
 
@@ -94,6 +97,15 @@ def _events(job: Job, survey: Survey) -> dict[Slice, Events]:
         key: Events(rows[column].to_numpy(), floats(rows, WEIGHT), floats(rows, AMOUNT))
         for key, rows, column in job.slices(pl.concat(survey.events, rechunk=True))
     }
+
+
+def _restored(tally: Tally, survey: Survey) -> Tally | None:
+    if not survey.alerts_set_aside:
+        return None
+    alerts = pl.concat(survey.alerts_set_aside)
+    others = tally.cuts.count(alerts[FINAL].to_numpy(), floats(alerts, WEIGHT) if tally.weighted else None)
+    others += tally.others
+    return replace(tally, others=others)
 
 
 def _overlap(survey: Survey, counts: Counts, tallies: dict[Slice, Tally]) -> Overlap | None:

@@ -210,3 +210,13 @@ def test_a_rejection_stands_beside_the_policy_result(command, make_plan, make_ro
     assert command("render", "run", "--out", "copy", "--format", "html", "--signoffs").code == 0
     assert "The approver rejected the model." in (tmp_path / "copy" / "report.html").read_text()
     assert len(list((tmp_path / "run" / "signoffs").iterdir())) == 1
+
+
+def test_init_takes_the_keys_that_open_a_file(command, tmp_path):
+    text = "état;score\n" + "good;0,1\ngood;0,2\ngood;0,3\nbad;0,9\n" * 5
+    (tmp_path / "h.csv").write_text(text, encoding="cp1252")
+    refused = command("init", "h.csv")
+    assert refused.code == 2 and "--encoding" in refused.err
+    assert command("init", "h.csv", "--encoding", "cp1252").code == 0
+    command("validate", "--out", "run", *JSON)
+    assert Record.load(tmp_path / "run").measurement("true_positives").value == 5

@@ -215,3 +215,8 @@ def test_an_empty_frame(refusal):
 def test_options_that_cannot_work(plan):
     with pytest.raises(ValidationError):
         HoldoutSpec(**plan)
+
+
+def test_a_one_hot_column_is_not_taken_for_a_misspelling(refusal):
+    message = refusal("JOB,x\nMgr,1\n", {"JOB_Mgr": "number"})
+    assert "one-hot column made from 'JOB'" in message and "Did you mean 'JOB'" not in message

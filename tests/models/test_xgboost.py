@@ -56,21 +56,21 @@ def test_early_stopping_is_honoured(loans, saved, opened, scored):
     for model in (
         opened(saved(own)),
         wrap_model(own, ModelSpec()),
-        wrap_model(own.get_booster(), ModelSpec(rounds="best")),
+        wrap_model(own.get_booster(), ModelSpec()),
     ):
         assert_allclose(scored(model, table), expected, atol=1e-6)
 
 
-def test_a_best_iteration_that_may_be_stale_needs_the_plan(loans, saved, opened, scored):
+def test_a_best_iteration_that_may_be_stale_is_stated_until_the_plan_settles_it(loans, saved, opened, scored):
     table, label = loans[0][["income", "debt"]], loans[1]
     settings = {"objective": "binary:logistic", "nthread": 1, "eta": 0.9}
     early, late = xgboost.DMatrix(table[:400], label[:400]), xgboost.DMatrix(table[400:], label[400:])
     stopped = xgboost.train(settings, early, 50, evals=[(late, "v")], early_stopping_rounds=2, verbose_eval=0)
     continued = xgboost.train(settings, early, 30, xgb_model=stopped)
-    with pytest.raises(InputError, match=r"model\.rounds to 'best' or 'all'"):
-        opened(saved(continued))
-    for rounds, own in (("all", continued), ("best", stopped[: stopped.best_iteration + 1])):
+    best = stopped[: stopped.best_iteration + 1]
+    for rounds, own in (("all", continued), ("best", best), (None, best)):
         model = opened(saved(continued), rounds=rounds)
+        assert ["model.rounds" in said for said in model.assumptions] == ([] if rounds else [True])
         assert_allclose(scored(model, table), own.inplace_predict(table), atol=1e-6)
     with pytest.raises(InputError, match="records no best iteration"):
         opened(saved(xgboost.train(settings, early, 2)), rounds="best")

@@ -148,7 +148,7 @@ def test_nothing_is_overwritten_without_force(start):
 
 
 @pytest.mark.parametrize(
-    ("data", "words"), [(b"label,caf\xe9\n1,2\n", "add the key"), (b"label,score\n", "no rows")]
+    ("data", "words"), [(b"label,caf\xe9\n1,2\n", "give it as --encoding"), (b"label,score\n", "no rows")]
 )
 def test_a_file_that_cannot_be_read_leaves_nothing(tmp_path, data, words):
     (tmp_path / "h.csv").write_bytes(data)

@@ -272,3 +272,22 @@ def test_a_named_pandas_index_is_a_column(make_plan, make_rows):
     frame = make_rows().to_pandas().rename_axis("key")
     record = governance.validate(make_plan(make_rows(), holdout={"id": "key"}), holdout=frame)
     assert "key" in [column.name for column in record.holdout.columns]
+
+
+@pytest.mark.parametrize("by_model", [False, True])
+@pytest.mark.parametrize(
+    ("score", "limited", "decision"), [(0.9, False, "no_go"), (0.9, True, "go"), (0.1, False, "go")]
+)
+def test_setting_false_alerts_aside_buys_no_pass(make_plan, by_model, score, limited, decision):
+    rows = pl.DataFrame({"label": [1] * 9 + [0] * 91, "score": [0.9] * 9 + [score] * 3 + [0.1] * 87 + [7]})
+    rules = [{"id": "p", "metric": "precision", "at_least": 0.8}]
+    rules += [{"id": "n", "metric": "set_aside_rows", "at_most": 4}] * limited
+    plan = make_plan(
+        rows.with_columns(age=pl.Series([1] * 9 + [-1] * 3 + [1] * 88)),
+        *rules,
+        holdout={"max_bad_share": 0.05, "columns": {"age": {"min": 0}, "score": {"max": 1}}},
+        model={"score": None, "features": ["score"]} if by_model else {},
+    )
+    record = governance.validate(plan, model=(lambda rows: rows["score"].clip(0, 0.95)) if by_model else None)
+    assert (record.decision, record.measurement("precision").value) == (decision, 1)
+    assert "precision would be 69.2%" in topics(record)["set_aside"]
