@@ -157,6 +157,12 @@ def _compose(text: str, name: str) -> Node | None:
                 )
         root: Node | None = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:
+        if "\u00a0" in text:
+            line = text.count("\n", 0, text.index("\u00a0")) + 1
+            raise InputError(
+                f"{name}: is not valid YAML ({error.problem}, line {error.problem_mark.line + 1}). "
+                f"Line {line} has a no-break space, as pasted text often does. Replace it with a plain one."
+            ) from error
         raise InputError(
             f"{name}, line {error.problem_mark.line + 1}: is not valid YAML ({error.problem}). "
             "Indent with spaces, and quote text that holds ': ' or starts with a symbol."

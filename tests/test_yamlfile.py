@@ -35,6 +35,7 @@ def load(tmp_path, data):
         ("holdout:\n  weight:", "has no value"),
         ("holdout: {columns: {a: {min: }}}", "has no value"),
         ("holdout: {time: t, maturity_days: 9, as_of: 2999-01-01}", "in the future"),
+        ("model:\n  name:\u00a0a\n  version: 1", "Line 2 has a no-break space"),
         ("", "holds no keys"),
         ("a: 1\n---\nb: 2", "is not valid YAML"),
         ("policy: !!python/object/apply:os.getcwd []", "tags are not read"),
