@@ -110,7 +110,9 @@ def line(work: str, against: str, ours: float, theirs: float, most: float, unit:
         f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}" for value in (ours, theirs)
     )
     verdict = "met" if ratio <= most else "**missed**"
-    return f"| {work} | {against} | {figures} | {ratio:.2f} | {most:.3g} | {verdict} |"
+    return (
+        f"| {work} | {against} | {figures} | {ratio:.{2 if ratio >= 0.1 else 3}f} | {most:.3g} | {verdict} |"
+    )
 
 
 def reports(bench: Bench) -> Iterator[str]:

@@ -21,7 +21,7 @@ def has_examples(page):
     return any(kind in ("sh", "python") for kind, _, _ in BLOCK.findall(page.read_text()))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if has_examples(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
