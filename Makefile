@@ -11,7 +11,7 @@ demo: install
 install: $(VENV)/.base
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

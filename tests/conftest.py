@@ -26,6 +26,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Start the manual first. It is the slowest file by far, and would otherwise finish alone."""
+    items.sort(key=lambda item: item.path.name != "test_manual.py")
+
+
 @pytest.fixture(scope="session")
 def project():
     return Path(__file__).parent.parent
