@@ -33,6 +33,12 @@ PRIOR = special.logit(PREVALENCE)
 
 
 @dataclass(frozen=True)
+class Draws:
+    count: int
+    seed: int
+
+
+@dataclass(frozen=True)
 class World:
     title: str
     kept: float = 1
@@ -40,9 +46,9 @@ class World:
     hidden: float = 0
     """The share of events whose signal is like a non-event's."""
 
-    def holdouts(self, events: int, count: int, amounts: Floats) -> Iterator[tuple[Flags, Floats, Tally]]:
-        random, rows = np.random.default_rng(events), round(events / PREVALENCE)
-        for _ in range(count):
+    def holdouts(self, events: int, draws: Draws, amounts: Floats) -> Iterator[tuple[Flags, Floats, Tally]]:
+        random, rows = np.random.default_rng(draws.seed + events), round(events / PREVALENCE)
+        for _ in range(draws.count):
             table = make_chunk(random, 0, rows, rows)
             labels, scores = table["label"].to_numpy() == 1, table["score"].to_numpy().copy()
             hide = np.flatnonzero(labels)[random.random(labels.sum()) < self.hidden]
@@ -108,11 +114,11 @@ def summarise(found: list[Measurement], truth: float) -> tuple[float, ...]:
     return covered / len(found), np.mean(high - low), np.ptp(np.quantile(value, [0.025, 0.975])), *passes
 
 
-def intervals(world: World, holdouts: int, amounts: Floats) -> dict[tuple[str, int], tuple[float, ...]]:
+def intervals(world: World, draws: Draws, amounts: Floats) -> dict[tuple[str, int], tuple[float, ...]]:
     results = {}
     for events in SIZES:
         found = defaultdict(list)
-        for _, _, tally in world.holdouts(events, holdouts, amounts):
+        for _, _, tally in world.holdouts(events, draws, amounts):
             for name in METRICS:
                 found[name] += REGISTRY[name].measure(Subject(tally, costs=COSTS))
         truth = world.truth(events, amounts)
@@ -120,13 +126,13 @@ def intervals(world: World, holdouts: int, amounts: Floats) -> dict[tuple[str, i
     return results
 
 
-def calibration_gate(holdouts: int, amounts: Floats) -> dict[str, float]:
+def calibration_gate(draws: Draws, amounts: Floats) -> dict[str, float]:
     """Return how often each model passes all the calibration requirements of the ready fraud policy."""
     policy = load_policy(ready_policies()["fraud-release"]).content
     wanted = tuple(one for one in policy.requirements if one.metric.startswith(CALIBRATION))
     policy = policy.model_copy(update={"requirements": wanted})
     passes: dict[str, float] = defaultdict(float)
-    for labels, scores, _ in PLAIN.holdouts(74, holdouts, amounts):
+    for labels, scores, _ in PLAIN.holdouts(74, draws, amounts):
         for name, odds in {"true probabilities": 1, "odds × 5": 5, "odds ÷ 5": 0.2, "all zero": 0}.items():
             subject = Subject(Tally.of(labels, odds * scores / (odds * scores + 1 - scores), THRESHOLD))
             found = [
@@ -135,15 +141,15 @@ def calibration_gate(holdouts: int, amounts: Floats) -> dict[str, float]:
             findings = judge(policy, found)
             # The true model must pass every one. A wrong model counts as passing unless it is blocked.
             counted = (one for one in findings if odds == 1 or one.severity == "blocking")
-            passes[name] += all(one.status == "pass" for one in counted) / holdouts
+            passes[name] += all(one.status == "pass" for one in counted) / draws.count
     return passes
 
 
-def blind_challenger(events: int, blind: float, holdouts: int) -> list[float]:
+def blind_challenger(events: int, blind: float, draws: Draws) -> list[float]:
     """Return how often each gain passes a limit just above its truth."""
-    random, passes = np.random.default_rng(events), np.zeros(2)
+    random, passes = np.random.default_rng(draws.seed + events), np.zeros(2)
     before, after = (World("", hidden=share).truth(events, np.ones(1)) for share in (0, blind))
-    for labels, scores, first in PLAIN.holdouts(events, holdouts, np.ones(1)):
+    for labels, scores, first in PLAIN.holdouts(events, draws, np.ones(1)):
         hidden = labels & (random.random(len(labels)) < blind)
         rival = scores.copy()
         rival[hidden] = random.choice(scores[~labels], hidden.sum())
@@ -153,17 +159,19 @@ def blind_challenger(events: int, blind: float, holdouts: int) -> list[float]:
             passes[index] += (
                 Limits(after[name] - before[name] + 1e-12, None).judge(found, "interval") == "pass"
             )
-    return list(passes / holdouts)
+    return list(passes / draws.count)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path, help="the ULB train split; docs/training.md shows how to make it")
     parser.add_argument("--holdouts", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
+    draws = Draws(args.holdouts, args.seed)
     amounts = pl.read_parquet(args.train).filter(pl.col("Class") == 1)["Amount"].to_numpy()
 
-    results = intervals(PLAIN, args.holdouts, amounts)
+    results = intervals(PLAIN, draws, amounts)
     print(
         "| metric | events | coverage | mean width | spread | wrong pass, `at_least` | wrong pass, "
         "`at_most` |"
@@ -176,7 +184,7 @@ def main() -> int:
             print(f"| `{name}` | {events} | {coverage:.1%} | {shown} | {floor:.1%} | {ceiling:.1%} |")
     met = all(max(row[3:]) <= 0.05 and (row[0] >= 0.93 or n == 20) for (_, n), row in results.items())
 
-    harder = [intervals(world, args.holdouts, amounts) for world in OTHERS]
+    harder = [intervals(world, draws, amounts) for world in OTHERS]
     print(
         f"\n| coverage at 20, 74 and 500 events | {' | '.join(world.title for world in OTHERS)} "
         "|\n|---|---|---|"
@@ -186,13 +194,13 @@ def main() -> int:
         print(f"| `{name}` | {' | '.join(cells)} |")
 
     print("\n| model | passes |\n|---|---|")
-    for name, share in calibration_gate(args.holdouts, amounts).items():
+    for name, share in calibration_gate(draws, amounts).items():
         print(f"| {name} | {share:.1%} |")
         met &= share >= 0.90 if name == "true probabilities" else share <= 0.05
 
     print("\n| events | share ranked at random | `roc_auc_gain` | `pr_auc_gain` |\n|---|---|---|---|")
     for events, blind in ((74, 0.02), (74, 0.05), (74, 0.1), (500, 0.02)):
-        roc, precision = blind_challenger(events, blind, args.holdouts)
+        roc, precision = blind_challenger(events, blind, draws)
         print(f"| {events} | {blind:.0%} | {roc:.1%} | {precision:.1%} |")
     print("\nEvery target is met." if met else "\nA target is missed.")
     return 0 if met else 1
