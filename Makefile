@@ -25,6 +25,8 @@ wheel: $(VENV)/.dev
 schemas: install
 	for kind in plan policy waivers training record; do \
 	  $(BIN)/governance schema $$kind > docs/schemas/$$kind.schema.json || exit; done
+	{ printf '# The metrics\n\n`governance metrics --markdown` prints this list. [Metrics and methods](metrics.md) explains the intervals.\n\n'; \
+	  $(BIN)/governance metrics --markdown; } > docs/metric-list.md
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/speed.py

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from governance.engine.executor import cores
 from governance.models.bundle import load_bundle
-from governance.scoring.executor import cores
 
 model = load_bundle(Path(sys.argv[1]))
 model.set_threads(1)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from governance.commands.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.evidence import Verification
-from governance.pipeline.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.record import Record
 
 
@@ -40,7 +40,7 @@ def validate(
     Raises:
         InputError: Nothing was decided or written. The message gives the place and the remedy.
     """
-    from governance.pipeline.validate import validate
+    from governance.commands.validate import validate
 
     return validate(
         plan,
@@ -69,7 +69,7 @@ def render(
 
     With `signoffs`, the copy shows the folder's sign-offs, checked against any `signoff_keys`.
     """
-    from governance.pipeline.render import render
+    from governance.commands.render import render
 
     return render(
         record if isinstance(record, Record) else Path(record),
@@ -99,7 +99,7 @@ def verify(
     `replay` is a plan to measure again. With `model` and `policy`, the result is true only if that
     model has a signed go under that policy, at `threshold` and `negative_sampling_rate`.
     """
-    from governance.pipeline.verify import verify
+    from governance.commands.verify import verify
 
     return verify(
         Path(folder),

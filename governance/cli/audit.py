@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from governance.cli.common import Force, Formats, NewFolder, Sign, SignoffKeys, new_folder, say, working
-from governance.pipeline.arguments import DEFAULT_FORMATS, parse_formats
+from governance.commands.arguments import DEFAULT_FORMATS, parse_formats
 
 Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 
@@ -23,7 +23,7 @@ def render(
     signoff_keys: SignoffKeys = None,
 ) -> None:
     """Draw a report again from its record alone."""
-    from governance.pipeline.render import render as run
+    from governance.commands.render import render as run
 
     with working():
         files = run(
@@ -74,7 +74,7 @@ def verify(
 
     It exits 0 if nothing is wrong, and 1 otherwise. Only with --model does the decision matter.
     """
-    from governance.pipeline.verify import verify as run
+    from governance.commands.verify import verify as run
 
     with working() as progress:
         found = run(
@@ -158,6 +158,6 @@ def history(
     force: Force = False,
 ) -> None:
     """Draw many runs on one page."""
-    from governance.pipeline.render import history as run
+    from governance.commands.render import history as run
 
     say(f"Wrote {run(folders, out or new_folder('history-'), force=force)}")

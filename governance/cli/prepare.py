@@ -37,7 +37,7 @@ def init(
 
     Each guess is marked.
     """
-    from governance.pipeline.init import init as run
+    from governance.commands.init import init as run
 
     for guess in run(
         holdout,
@@ -106,6 +106,6 @@ class Document(StrEnum):
 
 def schema(document: Annotated[Document, typer.Argument(help="The kind of file.")]) -> None:
     """Print a file's JSON Schema, for editors and other tools."""
-    from governance.pipeline.schemas import json_schema
+    from governance.commands.schemas import json_schema
 
     emit(json_schema(document))

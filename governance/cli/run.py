@@ -22,9 +22,9 @@ from governance.cli.common import (
     say,
     working,
 )
+from governance.commands.arguments import DEFAULT_FORMATS, parse_formats
 from governance.errors import InputError
 from governance.formatting import counted
-from governance.pipeline.arguments import DEFAULT_FORMATS, parse_formats
 from governance.resources import shipped
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def demo(
 
     It exits 0 whatever the decision.
     """
-    from governance.pipeline.validate import validate as run
+    from governance.commands.validate import validate as run
 
     out = out or new_folder()
     with working() as progress:
@@ -95,7 +95,7 @@ def validate(
             "There is no plan.yaml here. Name a plan, or write one with `governance init HOLDOUT`."
         )
     limit_threads(threads)
-    from governance.pipeline.validate import validate as run
+    from governance.commands.validate import validate as run
 
     out = out or new_folder()
     with working() as progress:
@@ -130,7 +130,7 @@ def score(
     It needs no labels.
     """
     limit_threads(threads)
-    from governance.pipeline.score import score as run
+    from governance.commands.score import score as run
 
     with working() as progress:
         rows = run(plan, out, holdout=holdout, model=model, force=force, threads=threads, progress=progress)

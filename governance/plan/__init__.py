@@ -2,7 +2,8 @@
 
 from governance.plan.model import ModelSpec
 from governance.plan.plan import Costs, Explain, Fairness, Plan, ReportSettings
-from governance.plan.table import ColumnRule, FileOptions, HoldoutSpec, ReferenceSpec, Segmentation
+from governance.plan.reading import FileOptions
+from governance.plan.table import ColumnRule, HoldoutSpec, ReferenceSpec, Segmentation
 
 __all__ = [
     "ColumnRule",

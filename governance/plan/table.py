@@ -1,58 +1,13 @@
 """The plan's `holdout` and `reference` sections."""
 
-import re
 from datetime import date, timedelta
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from governance.plan.source import HoldoutSource, TableSource
 from governance.yamlfile import Filled, Section, Text
-
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
-_DATE_FORMATS = ("day_first", "month_first", "epoch_seconds", "epoch_milliseconds")
-
-
-class FileOptions(Section):
-    """Where a table is, and how to read it when the file leaves a doubt."""
-
-    path: Text | None = None
-    """A Parquet file or folder, or a CSV, TSV, Arrow, JSON Lines or xlsx file."""
-    encoding: Text | None = None
-    """The encoding of a text file. Default: UTF-8."""
-    separator: Text | None = None
-    """The character between the fields of a CSV file. Default: detected."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark. Default: detected."""
-    date_format: Text | None = None
-    """day_first, month_first, epoch_seconds, epoch_milliseconds, or a pattern such as %d.%m.%Y."""
-    header_row: int | None = Field(None, ge=1)
-    """The line or row that holds the column names, counted from 1. Default: detected."""
-    sheet: Text | None = None
-    """The sheet of a workbook that has several."""
-    missing: tuple[Text, ...] | None = None
-    """The spellings of a missing value, beside an empty field. Default: NA and its like."""
-
-    @field_validator("separator")
-    @classmethod
-    def _one_character(cls, given: str | None) -> str | None:
-        mark = _SEPARATOR_NAMES.get(given or "", given)
-        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0'):
-            raise ValueError('should be one character, such as ";" or "|", or the word tab.')
-        return mark
-
-    @field_validator("date_format")
-    @classmethod
-    def _known_format(cls, given: str | None) -> str | None:
-        if given is None or given in _DATE_FORMATS:
-            return given
-        if not re.search("%[YyFD]", given) or not re.search("%[mbBjFD]", given):
-            raise ValueError(f"should be {', '.join(_DATE_FORMATS)}, or a pattern such as %d.%m.%Y.")
-        if unknown := re.search("%(?!\\.f|:z|-?[dmHI]|[YyFDbBjeMSTRpfzaA])", given):
-            raise ValueError(f"'{given[unknown.start() :][:2]}' is not a code for part of a date or time.")
-        if ("%H" in given or "%I" in given) != ("%M" in given) or ("%I" in given) != ("%p" in given):
-            raise ValueError("needs %H with %M, or %I with %M and %p, to read a time of day.")
-        return given
 
 
 class ColumnRule(Section):
@@ -118,7 +73,7 @@ def spelled_out(value: object) -> object:
     return {"column": value} if isinstance(value, str) else value
 
 
-class HoldoutSpec(FileOptions):
+class HoldoutSpec(HoldoutSource):
     label: Text | None = None
     """The column that holds the outcome. Only `governance score` does without it."""
     positive: Text | None = None
@@ -161,6 +116,6 @@ class HoldoutSpec(FileOptions):
         return self
 
 
-class ReferenceSpec(FileOptions):
+class ReferenceSpec(TableSource):
     features: tuple[Text, ...] | None = Field(None, min_length=1)
     """The columns to compare. Default: the model's features, else the shared columns that have no role."""

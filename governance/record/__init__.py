@@ -1,6 +1,7 @@
 """The versioned JSON document that a run produces."""
 
 from governance.record.declared import Costs, Inventory, Waiver
+from governance.record.environment import Environment, Look
 from governance.record.exhibits import (
     Band,
     Calibration,
@@ -14,17 +15,8 @@ from governance.record.exhibits import (
     ThresholdCurve,
     View,
 )
-from governance.record.inputs import (
-    Breach,
-    ColumnFacts,
-    Environment,
-    Input,
-    Look,
-    ModelFacts,
-    Role,
-    TableFacts,
-    Training,
-)
+from governance.record.inputs import Input, Role
+from governance.record.models import ModelFacts, Training
 from governance.record.record import FORMAT, RECORD_FILE, Record, read_record
 from governance.record.results import (
     Caveat,
@@ -41,6 +33,7 @@ from governance.record.results import (
     WaiverUse,
 )
 from governance.record.signoff import CheckedSignoff, Signoff
+from governance.record.tables import Breach, ColumnFacts, TableFacts
 
 __all__ = [
     "FORMAT",

@@ -4,19 +4,20 @@ from typing import Literal
 
 from pydantic import Field
 
-from governance.record.base import Part
-from governance.record.inputs import ModelFacts, TableFacts
+from governance.record.base import Stored
+from governance.record.models import ModelFacts
 from governance.record.results import Measurement
+from governance.record.tables import TableFacts
 
 
-class PrecisionRecall(Part):
+class PrecisionRecall(Stored):
     """Points of a step curve, by rising recall: each precision holds from the recall before it."""
 
     recall: list[float]
     precision: list[float]
 
 
-class Band(Part):
+class Band(Stored):
     """The rows whose scores lie from `start` up to `end`."""
 
     start: float
@@ -33,7 +34,7 @@ class Band(Part):
     """Small when the band's risk is understated, and near 1 when it is overstated."""
 
 
-class Calibration(Part):
+class Calibration(Stored):
     bands: list[Band]
     ece_noise: float
     """The mean ECE of a perfectly calibrated model with these scores."""
@@ -45,7 +46,7 @@ class Calibration(Part):
     """Present when the scores are too high by a constant shift in log-odds."""
 
 
-class ThresholdCurve(Part):
+class ThresholdCurve(Stored):
     """Values at rising thresholds."""
 
     thresholds: list[float]
@@ -56,7 +57,7 @@ class ThresholdCurve(Part):
     net_utility: list[float] | None = None
 
 
-class Hindsight(Part):
+class Hindsight(Stored):
     """The threshold that would have been best on this holdout. No verdict uses it."""
 
     metric: Literal["net_utility", "f1"]
@@ -65,7 +66,7 @@ class Hindsight(Part):
     value: float
 
 
-class Latency(Part):
+class Latency(Stored):
     calls: int
     quantiles: list[float]
     milliseconds: list[float]
@@ -73,7 +74,7 @@ class Latency(Part):
     batch_threads: int
 
 
-class View(Part):
+class View(Stored):
     """Scores other than the final ones: a member's, or those before a calibration step."""
 
     kind: Literal["member", "stage"]
@@ -83,7 +84,7 @@ class View(Part):
     bands: list[Band]
 
 
-class Division(Part):
+class Division(Stored):
     """A column that divides the rows. The measurements carry its name and values as their segment."""
 
     column: str
@@ -96,13 +97,13 @@ class Division(Part):
     """Set on the fairness attribute."""
 
 
-class Challenger(Part):
+class Challenger(Stored):
     model: ModelFacts
     measurements: list[Measurement]
     precision_recall: PrecisionRecall | None = None
 
 
-class Reference(Part):
+class Reference(Stored):
     table: TableFacts
     features: list[str]
     """The columns that drift and overlap were measured on."""
@@ -112,7 +113,7 @@ class Reference(Part):
     holdout_shares: list[float]
 
 
-class Sample(Part):
+class Sample(Stored):
     """The rows that importance, stability and single-feature leakage were measured on."""
 
     rows: int

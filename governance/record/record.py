@@ -8,8 +8,9 @@ from typing import Literal, Self
 from pydantic import Field, ValidationError
 
 from governance.errors import InputError
-from governance.record.base import Part
+from governance.record.base import Stored
 from governance.record.declared import Costs, Inventory
+from governance.record.environment import Environment, Look
 from governance.record.exhibits import (
     Calibration,
     Challenger,
@@ -22,7 +23,8 @@ from governance.record.exhibits import (
     ThresholdCurve,
     View,
 )
-from governance.record.inputs import Environment, Input, Look, ModelFacts, Role, TableFacts
+from governance.record.inputs import Input, Role
+from governance.record.models import ModelFacts
 from governance.record.results import (
     Caveat,
     Decision,
@@ -33,12 +35,13 @@ from governance.record.results import (
     Segment,
     WaiverUse,
 )
+from governance.record.tables import TableFacts
 
 FORMAT = 1
 RECORD_FILE = "record.json"
 
 
-class Record(Part):
+class Record(Stored):
     """One run. Every report is drawn from this alone."""
 
     format: Literal[1] = 1

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from governance.formatting import Unit
-from governance.record.base import Part
+from governance.record.base import Stored
 from governance.record.declared import Waiver
 
 Decision = Literal["go", "go_with_conditions", "no_go"]
@@ -15,13 +15,13 @@ Status = Literal["pass", "fail", "inconclusive", "waived"]
 Parameters = dict[str, int | float | str | None]
 
 
-class Segment(Part):
+class Segment(Stored):
     column: str
     value: str | None
     """A value, a band or a period, as text. Null stands for the rows where the column is missing."""
 
 
-class Measurement(Part):
+class Measurement(Stored):
     metric: str
     parameters: Parameters = Field(default_factory=dict)
     """Only those that differ from the metric's defaults, which the glossary gives."""
@@ -40,7 +40,7 @@ class Measurement(Part):
     """What else a reader needs, such as the feature that the value belongs to."""
 
 
-class MetricInfo(Part):
+class MetricInfo(Stored):
     title: str
     unit: Unit
     better: Literal["higher", "lower", "target", "neither"]
@@ -49,7 +49,7 @@ class MetricInfo(Part):
     defaults: Parameters = Field(default_factory=dict)
 
 
-class Check(Part):
+class Check(Stored):
     """One measurement held against a requirement's limits."""
 
     measurement: Measurement
@@ -62,7 +62,7 @@ class Check(Part):
     """About how many events would settle it, if the estimate held."""
 
 
-class Finding(Part):
+class Finding(Stored):
     id: str
     status: Status
     measured: Outcome
@@ -85,13 +85,13 @@ class Finding(Part):
     waiver: Waiver | None = None
 
 
-class WaiverUse(Part):
+class WaiverUse(Stored):
     waiver: Waiver
     applied: bool
     explanation: str
 
 
-class PolicyFacts(Part):
+class PolicyFacts(Stored):
     name: str
     version: str | None = None
     description: str | None = None
@@ -100,7 +100,7 @@ class PolicyFacts(Part):
     confidence: float
 
 
-class Caveat(Part):
+class Caveat(Stored):
     """Something that a reader must know before trusting the decision. The gravest come first."""
 
     topic: str

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from governance.record.base import Part
+from governance.record.base import Stored
 
 
-class Signoff(Part):
+class Signoff(Stored):
     format: Literal[1] = 1
     record_sha256: str
     role: Literal["validator", "approver"]
@@ -16,7 +16,7 @@ class Signoff(Part):
     dated: datetime
 
 
-class CheckedSignoff(Part):
+class CheckedSignoff(Stored):
     """A sign-off that was read from a folder and is about that folder's record."""
 
     file: str

@@ -9,10 +9,10 @@ from governance.columns import Kind, Need
 from governance.digests import Watched
 from governance.errors import InputError, suggest
 from governance.formatting import printable
-from governance.holdout import Reader, Table, open_table
 from governance.models.base import Scores
 from governance.models.bundle.encoding import Feature
 from governance.plan import HoldoutSpec
+from governance.tables import Reader, Table, open_table
 from governance.training.config import TrainingData
 from governance.training.features import describe, objection
 from governance.training.fitted import Labels

@@ -11,7 +11,7 @@ def test_the_promised_names_exist():
 
 
 def test_every_metric_is_named_in_a_test_of_its_value(project):
-    folders = ("metrics", "pipeline")
+    folders = ("metrics", "commands")
     text = "".join(
         file.read_text() for name in folders for file in (project / "tests" / name).glob("test_*.py")
     )
@@ -19,4 +19,4 @@ def test_every_metric_is_named_in_a_test_of_its_value(project):
 
 
 def test_the_manual_lists_the_registry(project, command):
-    assert command("metrics", "--markdown").out in (project / "docs" / "metrics.md").read_text()
+    assert command("metrics", "--markdown").out in (project / "docs" / "metric-list.md").read_text()

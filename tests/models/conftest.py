@@ -5,10 +5,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from governance.holdout import ROW, Reader, open_table
 from governance.models import load_model
 from governance.plan import HoldoutSpec
 from governance.plan.model import ModelSpec
+from governance.tables import ROW, Reader, open_table
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

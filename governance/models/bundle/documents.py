@@ -7,20 +7,20 @@ from governance.models.bundle.encoding import Feature
 from governance.models.bundle.members import MemberName
 from governance.models.bundle.stack import Stack
 from governance.record import Training
-from governance.record.base import Part
+from governance.record.base import Stored
 
 Cells = dict[str, list[float | str | None]]
 """A table's values, by column."""
 
 
-class Ensemble(Part):
+class Ensemble(Stored):
     features: tuple[Feature, ...] = Field(min_length=1)
     stack: Stack
     threshold: float = Field(ge=0, le=1)
     training: Training
 
 
-class ReferenceRows(Part):
+class ReferenceRows(Stored):
     """Synthetic rows, with what XGBoost, torch and scikit-learn made of them when the bundle was trained."""
 
     rows: Cells

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from governance.columns import Need
-from governance.record.base import Part
+from governance.record.base import Stored
 
 Matrix = NDArray[np.float32]
 
@@ -16,7 +16,7 @@ LARGEST = np.float32(1e30)
 """Numbers are held within ± this, so that none is infinite as a 32-bit float."""
 
 
-class Feature(Part):
+class Feature(Stored):
     name: str
     kind: Literal["number", "category"]
     categories: tuple[str, ...] = ()

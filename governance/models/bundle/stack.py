@@ -8,12 +8,12 @@ from pydantic import Field
 from governance.models.base import Scores, ViewName
 from governance.models.bundle.members import MEMBERS, MemberName
 from governance.models.calibration import probability
-from governance.record.base import Part
+from governance.record.base import Stored
 
 Margins = Mapping[MemberName, Scores]
 
 
-class MetaModel(Part):
+class MetaModel(Stored):
     """A logistic regression on the members' margins, at the prevalence that they were trained on."""
 
     weights: dict[MemberName, float] = Field(min_length=1)
@@ -24,7 +24,7 @@ class MetaModel(Part):
         return sum(others, first + self.intercept)
 
 
-class Stack(Part):
+class Stack(Stored):
     """The meta-model, then the downsampling correction, then Platt scaling."""
 
     meta_model: MetaModel

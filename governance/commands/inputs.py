@@ -1,0 +1,79 @@
+"""A run's inputs: where each is, what its hash is, and that it does not change while it is in use."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from governance.digests import Watched, digest_bytes
+from governance.errors import InputError
+from governance.record import Input, Role
+
+
+@dataclass
+class Inputs:
+    by_role: dict[Role, Input] = field(default_factory=dict)
+    watched: dict[Role, Watched] = field(default_factory=dict)
+    copies: dict[str, bytes] = field(default_factory=dict)
+    """The small files that go into the run's folder, as they were read."""
+
+    def add_text(self, role: Role, name: str, data: bytes) -> None:
+        self.copies[f"{role}.yaml"] = data
+        self.by_role[role] = Input(role=role, path=name, **vars(digest_bytes(data)))
+
+    def add_file(self, role: Role, name: str, path: Path) -> str:
+        """Hash a file or folder before it is read."""
+        if not path.exists():
+            raise InputError(
+                f"{path}: does not exist. Check the {role}'s path; a plan's is relative to the plan."
+            )
+        self.watched[role] = Watched(path)
+        self.by_role[role] = Input(role=role, path=name, **vars(self.watched[role].digest))
+        return self.watched[role].digest.sha256
+
+    def add_frame(self, role: Role, frame: object) -> pl.DataFrame:
+        """Take a polars or pandas frame. Its hash is that of its Parquet form, as this Polars writes it."""
+        if not isinstance(frame, pl.DataFrame | pl.LazyFrame) and not _is_pandas(frame):
+            raise InputError(
+                f"{role}: is a {type(frame).__name__}. Give a path, or a polars or pandas frame."
+            )
+        buffer = io.BytesIO()
+        try:
+            rows = _from_pandas(frame) if _is_pandas(frame) else frame.lazy().collect()  # type: ignore[attr-defined]
+            rows.rechunk().write_parquet(buffer, compression="lz4", statistics=False)
+        except (pl.exceptions.PolarsError, ValueError, TypeError) as error:
+            raise InputError(
+                f"{role}: the frame cannot be read ({error}). Give each column one type."
+            ) from error
+        self.by_role[role] = Input(role=role, path="a data frame", **vars(digest_bytes(buffer.getvalue())))
+        return rows
+
+    def add_object(self, role: Role, model: object) -> None:
+        self.by_role[role] = Input(role=role, path=f"a Python object ({type(model).__name__})", sha256=None)
+
+    def hashes(self) -> Mapping[Path, str]:
+        return {file.path.absolute(): file.digest.sha256 for file in self.watched.values()}
+
+    def confirm_untouched(self) -> None:
+        for file in self.watched.values():
+            file.confirm_untouched()
+
+    def confirm(self) -> None:
+        for file in self.watched.values():
+            file.confirm()
+
+
+def _is_pandas(frame: object) -> bool:
+    return any(
+        kind.__module__.startswith("pandas") and kind.__name__ == "DataFrame" for kind in type(frame).__mro__
+    )
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    rows: pl.DataFrame = pl.from_pandas(
+        frame, include_index=all(name and name not in frame for name in frame.index.names)
+    )
+    return rows

@@ -1,0 +1,78 @@
+"""Open the models that a plan names."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from governance.commands.arguments import function_name, is_path
+from governance.commands.setup import Setup
+from governance.digests import digest
+from governance.engine.scorer import Origin, Scorer
+from governance.errors import InputError
+from governance.models import load_model, locate_model, wrap_model
+from governance.plan import ModelSpec
+from governance.record import Costs
+from governance.tables import Table
+
+
+def open_scorer(
+    setup: Setup,
+    role: Literal["model", "challenger"],
+    table: Table,
+    given: object = None,
+    *,
+    alerts: bool = True,
+) -> Scorer:
+    """Load a model. Without `alerts`, it may lack a threshold."""
+    spec: ModelSpec = getattr(setup.plan, role)
+    base, model, origin = setup.base, None, None
+    if given is not None:
+        path = os.fspath(given) if is_path(given) else None
+        # The version, and so any waiver, belongs to the model that the plan names, if it names one.
+        named = spec.path or spec.score
+        version = spec.version if not named or _is_same_model(setup, spec.path, path) else None
+        spec, base = spec.model_copy(update={"path": path, "score": None, "version": version}), Path()
+    positive = setup.plan.holdout.positive
+    if spec.path:
+        sha256 = setup.inputs.add_file(role, spec.path, locate_model(spec.path, base))
+        model = load_model(spec, base, positive, section=role, header=table.columns)
+        origin = Origin(base.absolute(), positive, sha256)
+    elif given is not None:
+        setup.inputs.add_object(role, given)
+        model = wrap_model(given, spec, positive, section=role, header=table.columns)
+    elif spec.score is None:
+        raise setup.refusal(
+            (role,),
+            "needs 'path' (a model) or 'score' (a column of scores). "
+            "`governance init HOLDOUT` writes a plan.",
+        )
+    elif idle := sorted(spec.model_fields_set - _FOR_A_COLUMN):
+        raise setup.refusal((role, idle[0]), "has no effect on a column of probabilities. Remove it.")
+    threshold = spec.threshold if spec.threshold is not None else model.threshold if model else None
+    if threshold is None and alerts:
+        raise setup.refusal((role, "threshold"), "is missing. Give the score from which a row is an alert.")
+    return Scorer(role, spec, 1 if threshold is None else threshold, model, origin)
+
+
+def _is_same_model(setup: Setup, planned: str | None, given: str | None) -> bool:
+    if planned is None or given is None or function_name(planned) != function_name(given):
+        return False
+    try:
+        return digest(locate_model(planned, setup.base)) == digest(locate_model(given, Path()))
+    except InputError:
+        return False
+
+
+def adopt_training(setup: Setup, scorer: Scorer) -> None:
+    """With no holdout.label in the plan, take the label, amount and costs that a bundle was
+    trained with.
+    """
+    training, holdout = scorer.model and scorer.model.training, setup.plan.holdout
+    if training and holdout.label is None:
+        known = {"label": training.label, "positive": training.positive, "amount": training.amount}
+        holdout = holdout.model_copy(update={key: getattr(holdout, key) or own for key, own in known.items()})
+        costs = setup.plan.costs or (Costs.model_validate(training.costs) if training.costs else None)
+        setup.plan = setup.plan.model_copy(update={"holdout": holdout, "costs": costs})
+
+
+_FOR_A_COLUMN = {"name", "version", "score", "threshold", "negative_sampling_rate", "features"}

@@ -1,0 +1,81 @@
+"""The main job: from a plan to a decision and a sealed folder."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from governance import evidence, report
+from governance.commands.arguments import Where
+from governance.commands.observing import observe
+from governance.commands.recording import make_record
+from governance.commands.setup import PlanArgument, Setup
+from governance.engine.executor import cores
+from governance.errors import InputError
+from governance.outputs import check_folder, write_folder
+from governance.progress import Progress, silent
+from governance.record import Record
+
+RUN_FILES = (*report.FILES.values(), *evidence.SEAL_FILES, "plan.yaml", "policy.yaml", "waivers.yaml")
+
+
+def validate(
+    plan: PlanArgument,
+    *,
+    holdout: object = None,
+    model: object = None,
+    policy: Where | None = None,
+    out: Path | None = None,
+    formats: Collection[str] = (),
+    force: bool = False,
+    sign: Path | None = None,
+    scheduler: str | None = None,
+    threads: int | None = None,
+    command: str | None = None,
+    progress: Progress = silent,
+) -> Record:
+    """Run a plan. Whatever can be refused cheaply is refused before any row is read."""
+    if threads is not None and threads < 1:
+        raise InputError(f"threads: should be at least 1, but is {threads}.")
+    if out:
+        report.check_formats(formats)
+        _check_out(out, force)
+    elif sign:
+        raise InputError("sign: there is nothing to sign without a folder. Give 'out' too.")
+    signer = evidence.load_signer(sign) if sign else None
+    setup = Setup(plan)
+    rules, waivers = setup.policy(policy), setup.waivers()
+    look = report.load_look(setup.plan.report, setup.base)
+    try:
+        observed = observe(
+            setup,
+            rules,
+            holdout=holdout,
+            model=model,
+            scheduler=scheduler,
+            threads=threads or cores(),
+            progress=progress,
+        )
+    except Exception:
+        setup.inputs.confirm_untouched()  # a file that is being rewritten can cause any fault
+        raise
+    progress("Measuring", 0, None)
+    setup.inputs.confirm()
+    record = make_record(setup, rules, waivers, observed, look, command)
+    if out:
+        progress("Writing the report", 0, None)
+        data = record.to_json()
+        # Drawn from the stored bytes, exactly as `governance render` will draw them.
+        stored = Record.from_json(data) if set(formats) - {"json"} else record
+        files = report.draw(stored, data, formats) | setup.inputs.copies
+        write_folder(out, files | evidence.seal(files, record, signer), force=force, supersedes=RUN_FILES)
+    return record
+
+
+def _check_out(out: Path, force: bool) -> None:
+    """`force` replaces an earlier run, never someone's own plan.yaml or policy.yaml."""
+    if not evidence.is_sealed(out):
+        own = [name for name in RUN_FILES if name.endswith(".yaml") and (out / name).exists()]
+        if own:
+            raise InputError(
+                f"{out}: holds {own[0]}, which a run would overwrite. Choose another folder for --out."
+            )
+    check_folder(out, RUN_FILES, force=force)

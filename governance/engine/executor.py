@@ -1,0 +1,74 @@
+"""Where the work runs. A task is the same code on one machine and on a cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol, Self, TypeVar
+
+from governance.tables import Part
+
+
+class Additive(Protocol):
+    rows: int
+    """The rows that have been read, for progress."""
+
+    def __iadd__(self, other: Self) -> Self: ...
+
+
+Result = TypeVar("Result", bound=Additive)
+Result_co = TypeVar("Result_co", bound=Additive, covariant=True)
+
+
+class Task(Protocol[Result_co]):
+    def zero(self) -> Result_co: ...
+
+    def batches(self, part: Part) -> Iterator[Any]: ...
+
+    def process(self, batch: Any) -> Result_co: ...
+
+
+class Executor(Protocol):
+    workers: int | None
+
+    def run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
+        """Add up every batch's result, in the table's order and each exactly once."""
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalExecutor:
+    """Reads on the calling thread and processes on a pool, with few batches in memory at once."""
+
+    workers: int | None = None
+
+    def __init__(self, threads: int, prepare_thread: Callable[[], object] | None = None) -> None:
+        self._threads = threads
+        self._prepare_thread = prepare_thread
+
+    def run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
+        total = task.zero()
+        for result in self.results(task.process, (batch for part in parts for batch in task.batches(part))):
+            total += result
+            report(total.rows)
+        return total
+
+    def results(self, process: Callable[[Any], Any], batches: Iterator[Any]) -> Iterator[Any]:
+        """Yield each batch's result, in order."""
+        if self._threads == 1:
+            yield from map(process, batches)
+            return
+        pool = ThreadPoolExecutor(self._threads, initializer=self._prepare_thread)
+        pending: deque[Future[Any]] = deque()
+        try:
+            for batch in batches:
+                pending.append(pool.submit(process, batch))
+                if len(pending) > self._threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,54 @@
+"""A seeded sample that adds across batches, whatever their size or order (priority sampling)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from governance.metrics.sums import Floats
+from governance.tables import ROW
+
+_PRIORITY, _SIZE = "sample:priority", "sample:size"
+
+
+def _uniform(rows: pl.Series, seed: int) -> Floats:
+    """Give each row number its own number in (0, 1], by SplitMix64's mixing function."""
+    z = (rows.to_numpy().astype(np.uint64) + np.uint64(seed << 32)) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray((((z ^ (z >> np.uint64(31))) >> np.uint64(11)) + 1) / 2.0**53)
+
+
+@dataclass
+class Reservoir:
+    """Keeps `most` rows, each with a chance in proportion to its size."""
+
+    most: int
+    kept: pl.DataFrame | None = None
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, sizes: Floats, most: int, seed: int) -> "Reservoir":
+        ranked = rows.with_columns(
+            pl.Series(_SIZE, sizes), pl.Series(_PRIORITY, sizes / _uniform(rows[ROW], seed))
+        )
+        return cls(most, ranked.top_k(most + 1, by=_PRIORITY))
+
+    def __iadd__(self, other: "Reservoir") -> Self:
+        if other.kept is not None:
+            both = (
+                other.kept
+                if self.kept is None
+                else pl.concat([self.kept, other.kept], how="vertical_relaxed")
+            )
+            self.most, self.kept = other.most, both.top_k(other.most + 1, by=_PRIORITY)
+        return self
+
+    def drawn(self) -> tuple[pl.DataFrame, Floats]:
+        """Return the rows in the table's order, and how many rows each stands for."""
+        if self.kept is None:
+            raise RuntimeError("Nothing was sampled.")
+        # The first priority that was left out makes the estimate of any total unbiased.
+        bar = float(self.kept[_PRIORITY].to_numpy().min()) if self.kept.height > self.most else 0.0
+        rows = self.kept.filter(pl.col(_PRIORITY) > bar).sort(ROW)
+        return rows.drop(_PRIORITY, _SIZE), np.maximum(bar / rows[_SIZE].to_numpy(), 1)

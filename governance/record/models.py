@@ -1,0 +1,49 @@
+"""What a model is, and how it was trained."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from governance.record.base import Stored
+
+
+class Training(Stored):
+    """How a bundle was trained."""
+
+    data_sha256: str
+    rows: int
+    events: int
+    label: str
+    positive: str | None = None
+    amount: str | None = None
+    members: dict[str, dict[str, JsonValue]]
+    """Each member's parameters."""
+    negative_sampling_rate: float
+    """The share of non-events that was really kept."""
+    folds: int
+    seed: int
+    threshold_rule: str
+    """In words."""
+    costs: dict[str, JsonValue] | None = None
+    out_of_fold: dict[str, float] = Field(default_factory=dict)
+    """Values on the training rows, out of fold, by metric name."""
+    libraries: dict[str, str] = Field(default_factory=dict)
+
+
+class ModelFacts(Stored):
+    name: str
+    version: str | None = None
+    kind: str
+    """bundle, xgboost, lightgbm, scikit-learn, onnx, function or scores."""
+    threshold: float
+    threshold_source: Literal["plan", "bundle"]
+    negative_sampling_rate: float | None = None
+    """The rate that the plan asked the scores to be corrected for."""
+    score_column: str | None = None
+    output: Literal["probability", "margin"] | None = None
+    event_class: str | None = None
+    rounds: Literal["best", "all"] | None = None
+    missing_value: float | None = None
+    unseen_categories: Literal["refuse", "missing"] = "refuse"
+    features: list[str] = Field(default_factory=list)
+    training: Training | None = None

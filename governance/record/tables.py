@@ -1,0 +1,45 @@
+"""What a table held, and how it was read."""
+
+from datetime import date, datetime
+
+from pydantic import Field
+
+from governance.record.base import Stored
+
+
+class ColumnFacts(Stored):
+    name: str
+    type: str
+    used_by: list[str]
+    rules: list[str]
+    """Each rule that was checked, in words."""
+    nulls: int = 0
+
+
+class Breach(Stored):
+    """A rule that the rows set aside had broken."""
+
+    column: str
+    rule: str
+    rows: int
+
+
+class TableFacts(Stored):
+    reading: dict[str, str]
+    """How the file was read: format, encoding, separator and so on, in words."""
+    rows_read: int
+    rows_used: int
+    empty_rows: int = 0
+    """Rows with no value at all, which are skipped and not among the rows read."""
+    columns: list[ColumnFacts]
+    event_label: str | None = None
+    set_aside_rows: int = 0
+    set_aside_events: int = 0
+    set_aside_unlabelled: int = 0
+    breaches: list[Breach] = Field(default_factory=list)
+    immature_rows: int = 0
+    immature_events: int = 0
+    mature_until: date | None = None
+    """The last day whose rows count."""
+    first_time: datetime | None = None
+    last_time: datetime | None = None

@@ -1,0 +1,8 @@
+"""Read a table in typed batches, and check each against the plan and the model."""
+
+from governance.tables.checks.audit import Audit
+from governance.tables.reader import Reader
+from governance.tables.sources.opening import open_table
+from governance.tables.table import ROW, Part, Table
+
+__all__ = ["ROW", "Audit", "Part", "Reader", "Table", "open_table"]

@@ -1,0 +1,1 @@
+"""The rules that a table must meet."""

@@ -1,0 +1,212 @@
+"""The rules that each row must meet, and their Pandera schema."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from governance.columns import Need
+from governance.tables.checks.layout import Column, Layout
+from governance.tables.table import Table, quoted
+from governance.tables.values.categories import as_if_typed, label_text
+from governance.tables.values.fields import Field
+from governance.tables.values.numbers import MARK_NAMES
+
+if TYPE_CHECKING:
+    from pandera.polars import DataFrameSchema, PolarsData
+
+EVENT = "event"
+"""The working column that is true for an event, and null if the label is missing."""
+
+_NEVER_MISSING = ("label", "score", "weight", "id")
+_IF_TEXT = {
+    "holdout": " If the column is text, set holdout.columns.{}.type to text.",
+    "data": " If the column is text, list it in data.categories.",
+}
+"""By section: a plan and a training config declare text in different ways."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: Column
+    field: str
+    text: str
+    """What a good value is, to follow 'must be'. It goes into the record, so it quotes no cell."""
+    broken: pl.Expr
+    remedy: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.column.stored}: {self.text}"
+
+
+def unread(field: str) -> str:
+    """Return the name of the working column that marks a field's unreadable values."""
+    return f"{field} unread"
+
+
+def rules_for(table: Table, layout: Layout, *, maturity: bool) -> list[Rule]:
+    rules: dict[str, Rule] = {}
+    for column in layout.columns:
+        own = {key: field for key, field in layout.fields.items() if field.column == column.stored}
+        found = [rule for key, field in own.items() for rule in _of_type(table, column, key, field)]
+        found += _of_presence(table, column, own, maturity=maturity)
+        for alias, need in column.needs.items():
+            found += _of_role(column, column.keys[alias], need, labelled=bool(layout.key_of("label")))
+        found += _of_plan(table, column, own[column.ruled])
+        for rule in found:
+            twin = rules.get(rule.key)
+            broken = rule.broken if twin is None else twin.broken | rule.broken
+            rules[rule.key] = Rule(column, rule.field, rule.text, broken, rule.remedy)
+    return list(rules.values())
+
+
+def schema_for(types: Mapping[str, pl.DataType], rules: Sequence[Rule]) -> "DataFrameSchema":
+    """Return a schema that coerces nothing and gathers no failing cells.
+
+    Pandera spends a millisecond on each check, so the rules share one, and it gives a single boolean.
+    """
+    import pandera.polars as pa
+
+    def typed(data: "PolarsData") -> bool:
+        return data.lazyframe.collect_schema() == types
+
+    def within_rules(data: "PolarsData") -> bool:
+        return not broken or not any(data.lazyframe.select(broken).collect(engine="in-memory").row(0))
+
+    broken = [rule.broken.any().alias(str(index)) for index, rule in enumerate(rules)]
+    return pa.DataFrameSchema(checks=[pa.Check(typed), pa.Check(within_rules)])
+
+
+def passes(schema: "DataFrameSchema", batch: pl.DataFrame) -> bool:
+    """Check a collected batch, whatever Pandera's environment variables say."""
+    from pandera.config import ValidationDepth, config_context
+    from pandera.errors import SchemaError
+
+    depth = ValidationDepth.SCHEMA_AND_DATA
+    with config_context(validation_enabled=True, validation_depth=depth, use_narwhals_backend=False):
+        try:
+            schema.validate(batch)
+        except SchemaError:
+            return False
+    return True
+
+
+def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[Rule]:
+    section, bad = table.section, pl.col(unread(key))
+    absent = f"If a word means that there is no value, list it in {section}.missing."
+    if field.form == "number" or (field.form == "stored" and table.schema[field.column].is_numeric()):
+        remedy = "Correct or remove the rows."
+        if field.untyped:
+            remedy = (
+                f"Correct the values. {absent} If the decimal mark is not a "
+                f"{MARK_NAMES[field.numerals.mark]}, or thousands are marked, set {section}.decimal."
+            )
+            if not column.rule.type and all(need.kind == "any" for need in column.needs.values()):
+                remedy += _IF_TEXT.get(section, "").format(column.name)
+        finite = table.schema[field.column].is_float() or field.untyped
+        yield Rule(column, key, "a finite number", bad | pl.col(key).is_infinite() if finite else bad, remedy)
+    elif field.form == "datetime":
+        remedy = (
+            f"Correct the values, or set {section}.date_format to day_first, month_first, epoch_seconds, "
+            f"epoch_milliseconds or a pattern such as %d.%m.%Y. {absent}"
+        )
+        yield Rule(column, key, "a date", bad, remedy)
+    elif field.form == "boolean":
+        yield Rule(column, key, "true or false", bad, f"Write true/false, yes/no or 1/0. {absent}")
+
+
+def is_missing(key: str) -> pl.Expr:
+    return pl.col(key).is_null() & ~pl.col(unread(key))
+
+
+def _of_presence(
+    table: Table, column: Column, fields: Mapping[str, Field], *, maturity: bool
+) -> Iterator[Rule]:
+    def required(need: Need) -> bool:
+        if need.kind == "amount" and column.rule.nullable:
+            return False
+        return not need.nullable or need.kind in _NEVER_MISSING or (need.kind == "time" and maturity)
+
+    keys = [column.keys[alias] for alias, need in column.needs.items() if required(need)]
+    if column.rule.nullable is False:
+        keys.append(column.ruled)
+    for key in dict.fromkeys(keys):
+        remedy = "Fill in or remove the rows."
+        if fields[key].untyped and fields[key].form in ("category", "text") and fields[key].missing is None:
+            remedy += f" If NA or its like is a real value, set {table.section}.missing to []."
+        if table.section == "holdout":
+            remedy += " holdout.max_bad_share lets a few be set aside."
+            if [need.kind for need in column.needs.values() if required(need)] == ["amount"]:
+                remedy += f" If only non-events lack it, set holdout.columns.{column.name}.nullable to true."
+        yield Rule(column, key, "present (not empty, null or NaN)", is_missing(key), remedy)
+
+
+def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterator[Rule]:
+    value = pl.col(key)
+    if need.kind == "score":
+        remedy = "Export probabilities, not percentages, points or log-odds."
+        yield Rule(column, key, "from 0 to 1", ~value.is_between(0, 1) & value.is_finite(), remedy)
+    elif need.kind == "weight":
+        yield Rule(column, key, "above 0", value <= 0, "Correct the weights, or remove the rows.")
+        outside = (value > 0) & value.is_finite() & ~value.is_between(1e-12, 1e12)
+        yield Rule(column, key, "from 1e-12 to 1e12", outside, "Multiply all the weights by one number.")
+    elif need.kind == "amount" and labelled:
+        remedy = "Give each event the money at stake, as 0 or more."
+        if need.nullable or column.rule.nullable:
+            yield Rule(column, key, "present on an event", is_missing(key) & pl.col(EVENT), remedy)
+        yield Rule(column, key, "at least 0 on an event", (value < 0) & pl.col(EVENT), remedy)
+        huge = (value > 1e18) & value.is_finite() & pl.col(EVENT)
+        yield Rule(column, key, "at most 1e18 on an event", huge, remedy)
+    elif need.kind == "category" and need.allowed is not None:
+        remedy = (
+            f"It knows {listed(need.allowed)}. Correct the values, or set the model's unseen_categories to "
+            "missing to score them as missing values."
+        )
+        text = f"a category that {need.asked_by} knows"
+        yield Rule(
+            column, key, text, ~value.is_in(pl.Series(need.allowed, dtype=pl.String).implode()), remedy
+        )
+
+
+def _of_plan(table: Table, column: Column, field: Field) -> Iterator[Rule]:
+    rule, key, value = column.rule, column.ruled, pl.col(column.ruled)
+    remedy = f"Correct the values, or change {table.section}.columns.{column.name}."
+    if rule.type == "integer":
+        yield Rule(column, key, "a whole number", value != value.floor(), remedy)
+    if rule.min is not None:
+        yield Rule(column, key, f"at least {rule.min:.15g}", value < rule.min, remedy)
+    if rule.max is not None:
+        yield Rule(column, key, f"at most {rule.max:.15g}", value > rule.max, remedy)
+    if rule.allowed:
+        outside = value.map_batches(partial(_outside, field, rule.allowed), pl.Boolean, is_elementwise=True)
+        yield Rule(column, key, f"one of {listed(rule.allowed)}", outside, remedy)
+    if rule.pattern:
+        matches = pl.col(column.spelled).str.contains(f"^(?:{rule.pattern})$")
+        yield Rule(column, column.spelled, f"a match for {rule.pattern}", ~matches, remedy)
+
+
+def _outside(field: Field, allowed: Sequence[str], values: pl.Series) -> pl.Series:
+    """Compare values with the plan's list as what they are, so that 1.0 is 1 and a float32 0.1 is 0.1."""
+    given = pl.Series(allowed)
+    if values.dtype == pl.String and field.form == "label":
+        values, given = label_text(values), label_text(given)
+    elif values.dtype == pl.String:
+        if field.untyped:
+            values, given = values.str.strip_chars(), given.str.strip_chars()
+        given = pl.concat([given, as_if_typed(given)])
+    elif values.dtype.is_numeric():
+        values = values if values.dtype.is_float() else values.cast(pl.Float64)
+        given = given.cast(pl.Float64, strict=False).cast(values.dtype)
+    elif values.dtype == pl.Boolean:
+        given = Field("", "boolean", True).convert(given)[0]
+    else:
+        values, given = (Field("", "datetime", True).convert(side)[0] for side in (values, given))
+    return ~values.is_in(given.drop_nulls().implode())
+
+
+def listed(values: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more

@@ -1,0 +1,97 @@
+"""Describe each column of a table that no plan describes yet."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import polars as pl
+
+from governance.columns import as_text
+from governance.tables.table import Table
+from governance.tables.values import times
+from governance.tables.values.categories import label_text
+from governance.tables.values.conventions import settle
+from governance.tables.values.fields import Field, is_text
+
+FEW_VALUES = 30
+
+Type = Literal["float", "integer", "text", "boolean", "datetime"]
+
+
+@dataclass
+class Profile:
+    name: str
+    type: Type | None = None
+    """The plan's type that every value has, if there is one."""
+    doubt: str | None = None
+    """Why the column cannot be read until the plan says more."""
+    nulls: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+    values: Counter[str] = field(default_factory=Counter)
+    """The rows of each value, spelled as a label. Counting stops once there are more than FEW_VALUES."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("float", "integer")
+
+
+def profile(table: Table) -> list[Profile]:
+    """Read the whole table, so that a rule drawn from the result holds for its last row too."""
+    plain = [name for name, dtype in table.schema.items() if not dtype.is_nested()]
+    plain = [name for name in plain if table.schema[name] not in (pl.Binary, pl.Object)]
+    fields, doubts = _fields(table, plain)
+    found = {name: Profile(name, _type(table, one), doubts.get(name)) for name, one in fields.items()}
+    for part in table.parts() if plain else ():
+        for raw in table.batches(part, plain):
+            for name, one in fields.items():
+                _add(found[name], *one.convert(raw.cells[name]))
+    for name, column in found.items():
+        if name in table.untyped and column.values and set(column.values) <= {"true", "false"}:
+            column.type = "boolean"
+        if column.doubt or not column.values:
+            column.type = None
+    return list(found.values())
+
+
+def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str, str]]:
+    fields = {name: Field(name, "stored", name in table.untyped) for name in names}
+    texts = [name for name in names if is_text(table.schema[name])]
+    batches = (raw for part in table.parts() for raw in table.batches(part, texts))
+    if first := next(batches, None) if texts else None:
+        for name in texts:
+            if _are_dates(fields[name].text(first.cells[name]).drop_nulls().head(50)):
+                fields[name] = replace(fields[name], form="datetime")
+    return settle(table, fields)
+
+
+def _are_dates(text: pl.Series) -> bool:
+    if text.is_empty() or not text.str.contains(r"\d[-/. ]\w+[-/., ]+\d|^\w{3,9} \d\d?,? \d{4}").all():
+        return False
+    return any(not times.from_text(text, order).has_nulls() for order in times.ORDERS)
+
+
+def _type(table: Table, one: Field) -> Type | None:
+    dtype = table.schema[one.column]
+    if one.form == "datetime" or dtype in (pl.Date, pl.Datetime):
+        return "datetime"
+    if one.form == "number" or dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "float"
+    return "boolean" if dtype == pl.Boolean else "text" if is_text(dtype) else None
+
+
+def _add(column: Profile, values: pl.Series, unread: pl.Series | None) -> None:
+    if unread is not None:
+        column.type = None
+    column.nulls += values.null_count()
+    present = values.drop_nulls()
+    if column.numeric and len(present):
+        low, high = present.cast(pl.Float64).to_frame("v").select(low=pl.min("v"), high=pl.max("v")).row(0)
+        column.low, column.high = min(column.low, low), max(column.high, high)
+        if math.isinf(low) or math.isinf(high):
+            column.type = None
+    if len(column.values) <= FEW_VALUES and values.dtype != pl.Duration:
+        counts = present.rename("value").value_counts().head(10 * FEW_VALUES)
+        for value, rows in zip(label_text(as_text(counts["value"])), counts["count"], strict=True):
+            column.values[value] += rows

@@ -1,0 +1,277 @@
+"""Read a table twice: once to check it, and once to use it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from governance.columns import Need, as_text
+from governance.plan import HoldoutSpec
+from governance.record.tables import Breach, TableFacts
+from governance.tables.checks import whole_table
+from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
+from governance.tables.checks.layout import Column, lay_out
+from governance.tables.checks.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
+from governance.tables.table import BATCH_ROWS, ROW, Part, Raw, Table, numbered
+from governance.tables.values.categories import event_labels, label_of, label_text
+
+if TYPE_CHECKING:
+    from pandera.polars import DataFrameSchema
+
+PLACE = "place"
+_FIRST_CHECK = Lock()
+"""Pandera imports and registers its back end on first use, which two threads must not do at once."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """The mature rows of a batch."""
+
+    stored: pl.DataFrame
+    typed: pl.DataFrame
+    """Each field and its unreadable values, with ROW, PLACE and EVENT."""
+    audit: Audit
+
+    def seen(self, rows: pl.Series, column: str | None = None) -> Seen:
+        """Count the marked rows, keeping the first few and their values in `column`."""
+        first = rows.head(5_000).arg_true()[:FIRST_ROWS]  # A common value need not be listed to the end.
+        if len(first) < FIRST_ROWS:
+            first = rows.arg_true()[:FIRST_ROWS]
+        values = [None] * len(first) if column is None else self.stored[column].gather(first).to_list()
+        shown = (None if value is None else str(value) for value in values)
+        return Seen(int(rows.sum()), tuple(zip(self.typed[PLACE].gather(first), shown, strict=True)))
+
+
+class Reader:
+    """Gives batches with one typed column for each alias in `needs`, and ROW.
+
+    `check` every part, add the audits and `conclude`; after that, `read` gives the same rows again.
+    """
+
+    def __init__(self, table: Table, needs: Mapping[str, Need], spec: HoldoutSpec | None = None) -> None:
+        self.table = table
+        self.needs = dict(needs)
+        self.spec = spec or HoldoutSpec()
+        self._layout = lay_out(table, needs, self.spec)
+        self._label, self._time = self._layout.key_of("label"), self._layout.key_of("time")
+        self._keys = {alias: key for column in self._layout.columns for alias, key in column.keys.items()}
+        self._mature_until: date | None = None
+        self._mature_until = self._last_mature_day()
+        if self._layout.problems:
+            self.conclude(sum((audit for part in self.parts for _, audit in self._check(part)), Audit()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("parts", "_rules", "_schema")}
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return self.table.parts()
+
+    def check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
+        """Yield batches of the good, mature rows, with audits that add up to what was found in the part."""
+        for good, audit in self._check(part):
+            rows = self._aliased(good)
+            yield rows.head(BATCH_ROWS), audit
+            yield from ((rest, Audit()) for rest in rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS))
+
+    def read(self, part: Part) -> Iterator[pl.DataFrame]:
+        """Yield the rows that `check` gave. Call it only after `conclude` has passed."""
+        for batch in self._batches(part):
+            good = batch.typed
+            if self.spec.max_bad_share and self._rules:
+                good = good.filter(~pl.any_horizontal(rule.broken.fill_null(False) for rule in self._rules))
+            rows = self._aliased(good)
+            yield rows.head(BATCH_ROWS)
+            yield from rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS)
+
+    def read_all(self) -> tuple[pl.DataFrame, TableFacts]:
+        checked = [batch for part in self.parts for batch in self.check(part)]
+        facts = self.conclude(sum((audit for _, audit in checked), Audit()))
+        return pl.concat([rows for rows, _ in checked], rechunk=True), facts
+
+    def conclude(self, audit: Audit) -> TableFacts:
+        """Return the facts for the record, or raise one InputError that lists every problem."""
+        if problems := list(self._problems(audit)):
+            raise whole_table.refusal(self.table, problems)
+        return TableFacts(
+            reading=whole_table.reading(self.table, self._layout),
+            rows_read=audit.rows,
+            rows_used=audit.rows - audit.counts["set_aside_rows"] - audit.counts["immature_rows"],
+            columns=whole_table.column_facts(self.table, self._layout, self._rules, audit),
+            event_label=whole_table.event_label(audit.labels, self.spec.positive) if self._label else None,
+            breaches=[
+                Breach(column=rule.column.name, rule=rule.text, rows=audit.faults[rule.key].rows)
+                for rule in self._rules
+                if rule.key in audit.faults
+            ],
+            mature_until=self._mature_until,
+            first_time=min(audit.span, default=None),
+            last_time=max(audit.span, default=None),
+            **audit.counts,
+        )
+
+    @cached_property
+    def _rules(self) -> list[Rule]:
+        return rules_for(self.table, self._layout, maturity=bool(self.spec.maturity_days))
+
+    @cached_property
+    def _schema(self) -> "DataFrameSchema":
+        empty = pl.DataFrame(schema={c.stored: self.table.schema[c.stored] for c in self._layout.columns})
+        typed = self._typed(Raw(empty), 0).typed
+        with _FIRST_CHECK:
+            schema = schema_for(typed.schema, self._rules)
+            passes(schema, typed)
+        return schema
+
+    def _batches(self, part: Part) -> Iterator[_Batch]:
+        start, columns = part.start, [column.stored for column in self._layout.columns]
+        for raw in self.table.batches(part, columns or self.table.columns[:1]):
+            yield self._typed(raw, start)
+            start += raw.cells.height
+
+    def _typed(self, raw: Raw, start: int) -> _Batch:
+        height = raw.cells.height
+        none = pl.repeat(False, height, eager=True)
+        numbers = numbered(start, height)
+        columns = {ROW: numbers, PLACE: numbers if raw.places is None else raw.places}
+        for key, field in self._layout.fields.items():
+            columns[key], unreadable = field.convert(raw.cells[field.column])
+            columns[unread(key)] = none if unreadable is None else unreadable
+        columns[EVENT] = self._events(columns[self._label]) if self._label else none
+        stored, typed, counts = raw.cells, pl.DataFrame(columns), Counter(empty_rows=raw.empty_rows)
+        if self._mature_until and self._time:
+            young = (typed[self._time] > datetime.combine(self._mature_until, time.max)).fill_null(False)
+            counts.update(immature_rows=int(young.sum()), immature_events=int((young & typed[EVENT]).sum()))
+            stored, typed = stored.filter(~young), typed.filter(~young)
+        return _Batch(stored, typed, Audit(height, counts))
+
+    def _events(self, labels: pl.Series) -> pl.Series:
+        values, wanted = _distinct(labels), event_labels(self.spec.positive)
+        if len(values) > MOST_LABELS or values.is_empty():
+            return label_text(as_text(labels)).is_in(wanted)
+        events = values.filter([label_of(value, values.dtype) in wanted for value in values])
+        return labels == events[0] if len(events) == 1 else labels.is_in(events.implode())
+
+    def _aliased(self, typed: pl.DataFrame) -> pl.DataFrame:
+        def column(alias: str, need: Need) -> pl.Series:
+            values = typed[EVENT if need.kind == "label" else self._keys[alias]]
+            return values.cast(pl.Float64) if need.kind in ("score", "weight", "amount") else values
+
+        return pl.DataFrame(
+            {alias: column(alias, need) for alias, need in self.needs.items()} | {ROW: typed[ROW]}
+        )
+
+    def _check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
+        for batch in self._batches(part):
+            good, audit = batch.typed, self._observe(batch)
+            if not passes(self._schema, good):
+                good, faults = self._set_aside(batch)
+                audit = replace(audit + faults, aside=faults.aside)
+            if self._time and good[self._time].count():
+                span = good.select(first=pl.min(self._time), last=pl.max(self._time)).row(0)
+                audit = replace(audit, span=span)
+            yield good, audit
+
+    def _observe(self, batch: _Batch) -> Audit:
+        """Note what the rules about the whole table will need."""
+        typed = batch.typed
+        gaps = (column for column in self._layout.columns if typed[column.ruled].has_nulls())
+        nulls = {c.stored: batch.seen(typed.select(is_missing(c.ruled)).to_series()) for c in gaps}
+        hashes = tuple((key, typed[key].drop_nulls().hash().to_numpy()) for _, key in self._unique())
+        return replace(batch.audit, nulls=nulls, hashes=hashes) + self._labels(batch)
+
+    def _labels(self, batch: _Batch) -> Audit:
+        if not self._label:
+            return Audit()
+        labels = batch.typed[self._label]
+        values = _distinct(labels)
+        if len(values) > MOST_LABELS:
+            labels = label_text(as_text(labels))
+            values = labels.drop_nulls().unique(maintain_order=True).head(MOST_LABELS)
+        each = (
+            Audit(labels={label_of(value, values.dtype): batch.seen(labels == value)}) for value in values
+        )
+        return sum(each, Audit())
+
+    def _set_aside(self, batch: _Batch) -> tuple[pl.DataFrame, Audit]:
+        broken = batch.typed.select(
+            rule.broken.fill_null(False).alias(str(i)) for i, rule in enumerate(self._rules)
+        )
+        faults = {
+            rule.key: batch.seen(rows, rule.column.stored)
+            for rule, rows in zip(self._rules, broken, strict=True)
+            if rows.any()
+        }
+        if not faults:
+            raise RuntimeError("Pandera refused a batch that breaks no rule.")
+        bad = broken.select(pl.any_horizontal(pl.all())).to_series()
+        events = batch.typed[EVENT].filter(bad)
+        counts = Counter(
+            set_aside_rows=len(events),
+            set_aside_events=int(events.sum()),
+            set_aside_unlabelled=events.null_count(),
+        )
+        aside = self._aliased(batch.typed.filter(bad)) if self.spec.max_bad_share else None
+        return batch.typed.filter(~bad), Audit(counts=counts, faults=faults, aside=aside)
+
+    def _last_mature_day(self) -> date | None:
+        if not self.spec.maturity_days or not self._time:
+            return None
+        as_of, field = self.spec.as_of, self._layout.fields[self._time]
+        if as_of is None:
+            batches = (raw for part in self.parts for raw in self.table.batches(part, [field.column]))
+            latest = (field.convert(raw.cells[field.column])[0].max() for raw in batches)
+            as_of = max((moment.date() for moment in latest if isinstance(moment, datetime)), default=None)
+        return as_of and max(as_of, date(1000, 1, 1)) - timedelta(self.spec.maturity_days)
+
+    def _unique(self) -> Iterator[tuple[Column, str]]:
+        for column in self._layout.columns:
+            ids = [column.keys[alias] for alias, need in column.needs.items() if need.kind == "id"]
+            if ids or column.rule.unique:
+                yield column, ids[0] if ids else column.ruled
+
+    def _repeats(self, column: Column, key: str, audit: Audit) -> Seen:
+        """Find the rows that repeat an earlier value. Equal hashes are only suspects, so read those again."""
+        hashes = np.concatenate([np.empty(0, np.uint64), *(part for own, part in audit.hashes if own == key)])
+        hashes.sort()
+        suspects = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]]).unique().implode()
+        if not len(suspects[0]):
+            return Seen()
+        suspect = pl.col(key).is_not_null() & pl.col(key).hash().is_in(suspects)
+        batches = (batch for part in self.parts for batch in self._batches(part))
+        rows = pl.concat(batch.typed.select(PLACE, key).filter(suspect) for batch in batches)
+        repeats = rows.filter(~pl.col(key).is_first_distinct())
+        return Seen(repeats.height, tuple((at, str(value)) for at, value in repeats.head(FIRST_ROWS).rows()))
+
+    def _problems(self, audit: Audit) -> Iterator[str]:
+        table, layout = self.table, self._layout
+        yield from layout.problems
+        if not audit.rows:
+            yield "is empty: it has column names but no rows. Export it again."
+        elif audit.rows == audit.counts["immature_rows"]:
+            yield (
+                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}. "
+                f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of."
+            )
+        yield from whole_table.row_problems(table, self._rules, audit, self.spec)
+        if self._label:
+            yield from whole_table.label_problems(
+                table, layout.column_of(self._label), audit.labels, self.spec.positive
+            )
+        yield from whole_table.null_problems(table, layout, audit)
+        for column, key in self._unique():
+            if (repeats := self._repeats(column, key, audit)).rows:
+                remedy = "Those rows repeat an earlier value: remove them, or give each row its own."
+                yield whole_table.breach(table, column, "unique", repeats, remedy)
+
+
+def _distinct(labels: pl.Series) -> pl.Series:
+    if labels.dtype.is_integer() and labels.min() == 0 and labels.max() == 1:
+        return pl.Series([0, 1], dtype=labels.dtype)
+    return labels.drop_nulls().unique()

@@ -1,0 +1,60 @@
+"""Find the row of column names below any title."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from governance.errors import InputError
+from governance.tables.table import check_names, folded
+from governance.tables.values.categories import MISSING
+
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+
+
+def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: str) -> int:
+    """Return the index of the first row that fills the table's width, as a title does not.
+
+    `rows` holds the first rows that are not empty, each with its line or row number.
+    """
+    filled = [{index for index, cell in enumerate(cells) if cell.strip()} for _, cells in rows]
+    counts = Counter(map(len, filled))
+    usual = max(counts, key=lambda count: (counts[count], count))
+    # A frame's index is often saved as a first column with no name.
+    full = (
+        at
+        for at, cells in enumerate(filled)
+        if len(cells) >= usual or (len(cells) == usual - 1 > 1 and 0 not in cells)
+    )
+    found = next(full)
+    found += _titles([[cell.strip() for cell in cells] for _, cells in rows[found:]])
+    # Where the names are repeated, the rows between are data, however little they look it.
+    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: found + 1]]
+    found = names.index(names[found])
+    place, cells = rows[found]
+    numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
+    if all(numbers) or (any(numbers) and found):
+        raise InputError(
+            f"{table}: the first full row (number {place}) holds numbers, not column names. "
+            f"Add a row of names, or give its number in {section}.header_row."
+        )
+    return found
+
+
+def _titles(rows: Sequence[Sequence[str]]) -> int:
+    """Count the titles that are as wide as the table: they stand above the words that head its numbers."""
+    numeric = (at for at, cells in enumerate(rows) if at and any(map(_NUMBER.fullmatch, cells)))
+    first = next(numeric, 1)
+    if first == 1:
+        return 0
+    names = dict(enumerate(rows[first - 1]))
+    heads = [names.get(at, "") for at, cell in enumerate(rows[first]) if at and _NUMBER.fullmatch(cell)]
+    wordy = all(head[:1].isalpha() and head not in MISSING for head in heads or [names.get(0, "")])
+    recurs = any(cell and cell == names.get(at) for cells in rows[first:] for at, cell in enumerate(cells))
+    return first - 1 if wordy and not recurs else 0
+
+
+def named_columns(cells: Sequence[str], table: str) -> dict[str, int]:
+    """Return each column's position by its name. A column with no name is not read."""
+    names = [(cell.strip(), index) for index, cell in enumerate(cells) if cell.strip()]
+    check_names(table, [name for name, _ in names])
+    return dict(names)

@@ -1,0 +1,77 @@
+"""Open a text file, gzipped or not, and read it in runs of whole lines."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+from governance.errors import InputError
+from governance.tables.table import first_line, quoted
+
+CHUNK_CHARS = 8_000_000
+MAX_LINE_CHARS = 10_000_000
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    name: str
+    gzipped: bool
+    encoding: str | None
+    section: str
+
+    @property
+    def reading(self) -> dict[str, str]:
+        return {"encoding": self.encoding or "UTF-8"} | ({"compression": "gzip"} if self.gzipped else {})
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """Yield the text, with every kind of line end as a newline."""
+        try:
+            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as data:
+                yield self._decoded(data)
+        except UnicodeError as error:
+            raise self._not_text() from error
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(
+                f"{self.name}: cannot be read ({first_line(error)}). Export or copy it again."
+            ) from error
+
+    def chunk(self, text: TextIO, size: int) -> str:
+        """Return about `size` more characters, ending in a newline; nothing at the end of the file."""
+        lines = text.read(size) + self.line(text)
+        if "\0" in lines:
+            raise InputError(
+                f"{self.name}: holds NUL characters, so it is padded, damaged or not "
+                f"{self.encoding or 'UTF-8'} text. Remove them, or name the file's encoding in "
+                f"{self.section}.encoding, such as utf-16-le."
+            )
+        return lines if not lines or lines.endswith("\n") else lines + "\n"
+
+    def line(self, text: TextIO) -> str:
+        line = text.readline(MAX_LINE_CHARS + 1)
+        if len(line) > MAX_LINE_CHARS:
+            raise InputError(
+                f"{self.name}: has a line over the limit of {MAX_LINE_CHARS:,} characters. "
+                "Export it with one row to a line."
+            )
+        return line
+
+    def _decoded(self, data: gzip.GzipFile | io.BufferedReader) -> TextIO:
+        try:
+            return io.TextIOWrapper(data, encoding=self.encoding or "utf-8-sig")
+        except LookupError as error:
+            raise InputError(
+                f"{self.section}.encoding: {quoted(self.encoding)} is not a text encoding. "
+                "Try utf-8, cp1252 or utf-16."
+            ) from error
+
+    def _not_text(self) -> InputError:
+        return InputError(
+            f"{self.name}: is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding "
+            f"in {self.section}.encoding, such as cp1252 or utf-16."
+        )

@@ -1,0 +1,130 @@
+"""A real scheduler and two worker processes, on the loopback address."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+from distributed import Client
+
+import governance
+from governance import InputError
+from governance.engine import cluster as cluster_module
+
+MODEL = """
+import os, pathlib, signal
+import numpy as np
+
+def predict(rows):
+    trap = pathlib.Path(__file__).with_name("trap")
+    if os.environ.get("IS_WORKER") and len(rows) > 1000 and trap.exists():
+        try:
+            trap.unlink()
+        except FileNotFoundError:
+            pass
+        else:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return 1 / (1 + np.exp(3 - 2 * np.asarray(rows["x1"]) - 0.7 * np.asarray(rows["x2"])))
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder, processes = tmp_path_factory.mktemp("cluster"), []
+
+    def start(*arguments):
+        dask = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        dask += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "scheduler.json"]
+        environment = os.environ | {"IS_WORKER": "1"}
+        processes.append(subprocess.Popen(dask, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        with Client(
+            scheduler_file=str(folder / "scheduler.json"), set_as_default=False, timeout=60
+        ) as client:
+            client.wait_for_workers(2, timeout=60)
+        address = json.loads((folder / "scheduler.json").read_text())["address"]
+        yield SimpleNamespace(address=address, workers=processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def plan(make_plan, make_rows, tmp_path):
+    (tmp_path / "scorer.py").write_text(MODEL)
+    (tmp_path / "parts").mkdir()
+    for index in range(6):
+        make_rows(3000, seed=index).write_parquet(tmp_path / "parts" / f"{index}.parquet")
+    return make_plan(
+        make_rows(1),
+        reference_rows=pl.concat([make_rows(400, seed=9), make_rows(3000, seed=2)[:100]]),
+        model={"score": None, "path": "scorer:predict", "features": ["x1", "x2"]},
+        holdout={"path": "parts", "amount": "amount", "segments": ["region"]},
+        challenger={"score": "score", "threshold": 0.2},
+        costs={"false_alert": 5},
+        explain={"rows": 500},
+    )
+
+
+def assert_same(local, remote):
+    assert remote.holdout == local.holdout and remote.measurement("overlap_rows").value == 100
+    for one, two in zip(local.measurements, remote.measurements, strict=True):
+        if local.glossary[one.metric].unit == "count":
+            assert one == two
+        elif local.glossary[one.metric].unit not in ("ms", "rows_per_second"):
+            assert (two.low, two.value, two.high) == pytest.approx((one.low, one.value, one.high), abs=1e-9)
+
+
+def test_a_schema_failure_reads_the_same(cluster, plan, make_rows, tmp_path):
+    for index in (1, 4):
+        make_rows(3000).with_columns(score=pl.col("x3")).write_parquet(
+            tmp_path / "parts" / f"{index}.parquet"
+        )
+    messages = []
+    for scheduler in (None, cluster.address):
+        with pytest.raises(InputError, match="score") as refusal:
+            governance.validate(plan, scheduler=scheduler)
+        messages.append(str(refusal.value))
+    assert messages[0] == messages[1]
+
+
+def test_a_worker_with_another_model_is_refused(cluster, plan, tmp_path, monkeypatch):
+    connect = cluster_module.connect
+    monkeypatch.setattr(
+        cluster_module,
+        "connect",
+        lambda address, files, libraries: connect(
+            address, files | {tmp_path / "scorer.py": "0" * 64}, libraries
+        ),
+    )
+    with pytest.raises(InputError, match=r"scorer\.py: a worker's copy has another SHA-256"):
+        governance.validate(plan, scheduler=cluster.address)
+
+
+def test_the_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, plan, tmp_path):
+    local, remote = governance.validate(plan), governance.validate(plan, scheduler=cluster.address)
+    assert_same(local, remote)
+    assert remote.environment.workers == 2
+    assert "no score" in remote.measurement("missing_feature_drop").reason
+    (tmp_path / "trap").touch()  # the first worker to score a batch of non-events dies on the spot
+    assert_same(local, governance.validate(plan, scheduler=cluster.address))
+    assert sorted(worker.poll() is None for worker in cluster.workers) == [False, True]
+
+
+def test_an_unreachable_scheduler_is_bad_input(command, plan, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        result = command("validate", plan, "--scheduler", address, "--out", "out", "--format", "json")
+    assert result.code == 2 and address in result.err and not (tmp_path / "out").exists()

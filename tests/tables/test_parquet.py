@@ -1,0 +1,90 @@
+import polars as pl
+import pytest
+
+from governance.tables import ROW
+
+KINDS = {"s": "score", "year": "any", "zone": "category"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    root = tmp_path / "t=1" / "parts[1]"
+    for name, scores in {
+        "year=2025/zone=a%20b": [0.1, 0.2],
+        "year=2026/zone=__HIVE_DEFAULT_PARTITION__": [0.3],
+    }.items():
+        (root / name).mkdir(parents=True)
+        pl.DataFrame({"s": scores}).write_parquet(root / name / "0.parquet")
+    (root / "_SUCCESS").touch()
+    (root / ".0.parquet.crc").write_text("x")
+    return root
+
+
+def test_a_partitioned_folder(read, folder):
+    assert read(folder, KINDS)[0].rows() == [
+        (0.1, 2025, "a b", 1),
+        (0.2, 2025, "a b", 2),
+        (0.3, 2026, None, 3),
+    ]
+    assert read(folder, {"year": "any"})[0].height == 3
+
+
+def test_a_fault_names_its_file(refusal, folder):
+    pl.DataFrame({"s": []}, schema={"s": pl.Float64}).write_parquet(folder / "year=2025/zone=a%20b/1.parquet")
+    pl.DataFrame({"s": [0.5, 2]}).write_parquet(folder / "year=2025/zone=a%20b/2.parquet")
+    assert "row 2 of year=2025/zone=a%20b/2.parquet" in refusal(folder, KINDS)
+
+
+def test_a_stray_file(refusal, folder):
+    (folder / "more.csv").write_text("s\n0.5\n")
+    assert "'more.csv', which is not Parquet" in refusal(folder, KINDS)
+
+
+def test_an_unfinished_write_is_not_read_as_rows(refusal, tmp_path):
+    (tmp_path / "_temporary").mkdir()
+    for name in ("0.parquet", "_temporary/0.parquet"):
+        pl.DataFrame({"s": [0.5]}).write_parquet(tmp_path / name)
+    assert "_temporary" in refusal(tmp_path, {"s": "score"})
+
+
+@pytest.mark.parametrize("other", [{"s": [1]}, {"s": [0.5], "more": [1]}])
+def test_parts_that_differ(refusal, folder, other):
+    pl.DataFrame(other).write_parquet(folder / "year=2025/zone=a%20b/1.parquet")
+    assert "the same columns and types" in refusal(folder, KINDS)
+
+
+@pytest.mark.parametrize("whole_cells", [1, 1_000])
+def test_row_groups_are_merged_and_read_in_order(reader, read, tmp_path, monkeypatch, whole_cells):
+    monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 4)
+    monkeypatch.setattr("governance.tables.sources.parquet.WHOLE_CELLS", whole_cells)
+    pl.DataFrame({"x": range(1, 11)}).write_parquet(
+        tmp_path / "a.parquet", row_group_size=2, use_pyarrow=True
+    )
+    assert [part.rows for part in reader(tmp_path / "a.parquet", {"x": "any"}).parts] == [4, 4, 2]
+    rows = read(tmp_path / "a.parquet", {"x": "any"})[0]
+    assert rows["x"].to_list() == rows[ROW].to_list() == list(range(1, 11))
+
+
+def test_damage_behind_a_sound_footer(refusal, tmp_path):
+    pl.DataFrame({"x": range(10_000)}).write_parquet(tmp_path / "a.parquet")
+    data = (tmp_path / "a.parquet").read_bytes()
+    assert "damaged" in refusal(data[:4] + b"\xff" * 200 + data[204:], {"x": "any"}, "a.parquet")
+
+
+def test_a_linked_partition_is_read(read, folder, tmp_path):
+    (folder / "year=2026").rename(tmp_path / "elsewhere")
+    (folder / "year=2026").symlink_to(tmp_path / "elsewhere")
+    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.3]
+
+
+def test_only_known_markers_are_skipped(read, folder):
+    pl.DataFrame({"s": [0.4]}).write_parquet(folder / "year=2025/zone=a%20b/_part2")
+    pl.DataFrame(schema={"s": pl.Float64}).write_parquet(folder / "_common_metadata")
+    (folder / "_committed_123").write_text("{}")
+    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.4, 0.3]
+
+
+@pytest.mark.parametrize("name", [".part2", ".old/0.parquet"])
+def test_hidden_rows_are_refused(refusal, folder, name):
+    pl.DataFrame({"s": [0.4]}).write_parquet(folder / name, mkdir=True)
+    assert f"'{name}', which is Parquet but hidden" in refusal(folder, KINDS)
