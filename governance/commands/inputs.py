@@ -15,14 +15,24 @@ from governance.record import Input, Role
 
 @dataclass
 class Inputs:
+    all: list[Input] = field(default_factory=list)
+    """Every input, in the order in which it was read. A role may have several."""
     by_role: dict[Role, Input] = field(default_factory=dict)
+    """The first input of each role."""
+    files: list[Watched] = field(default_factory=list)
     watched: dict[Role, Watched] = field(default_factory=dict)
+    """The first file of each role."""
     copies: dict[str, bytes] = field(default_factory=dict)
     """The small files that go into the run's folder, as they were read."""
 
+    def add(self, read: Input) -> None:
+        if read not in self.all:
+            self.all.append(read)
+        self.by_role.setdefault(read.role, read)
+
     def add_text(self, role: Role, name: str, data: bytes) -> None:
         self.copies[f"{role}.yaml"] = data
-        self.by_role[role] = Input(role=role, path=name, **vars(digest_bytes(data)))
+        self.add(Input(role=role, path=name, **vars(digest_bytes(data))))
 
     def add_file(self, role: Role, name: str, path: Path) -> str:
         """Hash a file or folder before it is read."""
@@ -30,9 +40,11 @@ class Inputs:
             raise InputError(
                 f"{path}: does not exist. Check the {role}'s path; a plan's is relative to the plan."
             )
-        self.watched[role] = Watched(path)
-        self.by_role[role] = Input(role=role, path=name, **vars(self.watched[role].digest))
-        return self.watched[role].digest.sha256
+        file = Watched(path)
+        self.files.append(file)
+        self.watched.setdefault(role, file)
+        self.add(Input(role=role, path=name, **vars(file.digest)))
+        return file.digest.sha256
 
     def add_frame(self, role: Role, frame: object) -> pl.DataFrame:
         """Take a polars or pandas frame. Its hash is that of its Parquet form, as this Polars writes it."""
@@ -48,21 +60,21 @@ class Inputs:
             raise InputError(
                 f"{role}: the frame cannot be read ({error}). Give each column one type."
             ) from error
-        self.by_role[role] = Input(role=role, path="a data frame", **vars(digest_bytes(buffer.getvalue())))
+        self.add(Input(role=role, path="a data frame", **vars(digest_bytes(buffer.getvalue()))))
         return rows
 
     def add_object(self, role: Role, model: object) -> None:
-        self.by_role[role] = Input(role=role, path=f"a Python object ({type(model).__name__})", sha256=None)
+        self.add(Input(role=role, path=f"a Python object ({type(model).__name__})", sha256=None))
 
     def hashes(self) -> Mapping[Path, str]:
-        return {file.path.absolute(): file.digest.sha256 for file in self.watched.values()}
+        return {file.path.absolute(): file.digest.sha256 for file in self.files}
 
     def confirm_untouched(self) -> None:
-        for file in self.watched.values():
+        for file in self.files:
             file.confirm_untouched()
 
     def confirm(self) -> None:
-        for file in self.watched.values():
+        for file in self.files:
             file.confirm()
 
 

@@ -51,7 +51,7 @@ class Setup:
             role: locate_model(spec.path, self.base) for role, spec in models.items() if spec and spec.path
         }
 
-    def policy(self, given: Where | None) -> Policy:
+    def policy(self, given: Where | None, registry: Any = None) -> Policy:
         if given is not None and not is_path(given):
             raise InputError(
                 "policy: must be a file or a ready policy's name, so that it can be hashed and kept."
@@ -62,7 +62,8 @@ class Setup:
                 ("policy",), "is missing. Name a file or a ready policy, here or with --policy."
             )
         path = locate_policy(name, base)
-        document = load_policy(path)
+        extra: dict[str, Any] = {} if registry is None else {"registry": registry}
+        document = load_policy(path, **extra)
         self.inputs.add_text("policy", name, document.source.data)
         return document.content.model_copy(update={"name": document.content.name or path.stem})
 

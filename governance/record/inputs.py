@@ -4,7 +4,18 @@ from typing import Literal
 
 from governance.record.base import Stored
 
-Role = Literal["plan", "policy", "waivers", "holdout", "reference", "model", "challenger"]
+Role = Literal[
+    "plan",
+    "policy",
+    "waivers",
+    "holdout",
+    "labels",
+    "reference",
+    "model",
+    "challenger",
+    "master_scale",
+    "metrics",
+]
 
 
 class Input(Stored):
