@@ -25,3 +25,28 @@ class Input(Stored):
     sha256: str | None
     """Null only for a model that was passed as an object and has no bytes to hash."""
     size: int | None = None
+    snapshot: bool = False
+    """Whether the hash and size are those of a local copy, taken once, of a remote or changing source."""
+    query: str | None = None
+    version: int | None = None
+    """Of a Delta table."""
+    where: str | None = None
+    """The condition that chose the rows."""
+
+
+class Joined(Stored):
+    """How a label table met the holdout."""
+
+    rows: int
+    """The holdout's rows."""
+    matched_rows: int
+    """The rows whose id the label table lists."""
+    labels: int
+    """The different ids that the label table lists."""
+    unmatched_labels: int
+    """Those of them that matched no row."""
+    events_only: bool = False
+    """Whether the table has no label column, so that each id in it counts as an event."""
+    absent: str | None = None
+    absent_rows: int = 0
+    """The rows that took the label `absent`, because they are not listed."""
