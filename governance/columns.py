@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-Kind = Literal["number", "category", "any", "label", "score", "weight", "amount", "time", "id"]
+Kind = Literal[
+    "number", "category", "any", "label", "score", "rank", "weight", "amount", "exposure", "time", "id"
+]
 
 LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
 """The events that need no `positive`, each with its non-event."""
@@ -21,11 +23,13 @@ class Need:
     | number | Float32 if it is stored so, else Float64; NaN becomes null; never infinite |
     | category | String; whole numbers are spelled without a fraction, booleans as true and false |
     | any | the plan's declared type, else the stored one; in a text file, Boolean, Int64, Float64 or String |
-    | label | Boolean, true for an event |
+    | label | Boolean, true for an event; null only if the reader keeps unlabelled or immature rows |
     | score | Float64 from 0 to 1 |
+    | rank | a finite score in any units: Float32 if it is stored so, else Float64 |
     | weight | Float64 above 0 |
     | amount | Float64; never null or negative on an event |
-    | time | Datetime in microseconds with no zone; zoned times are in UTC |
+    | exposure | Float64; never null or negative |
+    | time | Datetime in microseconds with no zone: the local time of `time_zone`, or of UTC |
     | id | String, unique |
     """
 

@@ -1,8 +1,10 @@
 """The plan's `holdout` and `reference` sections."""
 
 from datetime import date, timedelta
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -75,9 +77,15 @@ def spelled_out(value: object) -> object:
 
 class HoldoutSpec(HoldoutSource):
     label: Text | None = None
-    """The column that holds the outcome. Only `governance score` does without it."""
+    """The column that holds the outcome. Without it, only what needs no label is measured."""
     positive: Text | None = None
     """The label of an event. May be left out for 0/1, true/false and yes/no."""
+    unlabelled: Literal["refuse", "keep"] = "refuse"
+    """Whether a row with no label breaks a rule, or is kept for the metrics that need none."""
+    exposure: Annotated[Text | None, Filled] = None
+    """The column that holds each row's exposure, such as a loan's exposure at default."""
+    cluster: Annotated[Text | None, Filled] = None
+    """The column that names the card, customer or ring of a row. Rows that share it are not independent."""
     amount: Annotated[Text | None, Filled] = None
     """The column that holds the money at stake."""
     weight: Annotated[Text | None, Filled] = None
@@ -86,7 +94,9 @@ class HoldoutSpec(HoldoutSource):
     """A column that identifies each row, and must not repeat."""
     time: Annotated[Text | None, Filled] = None
     """The column that dates each row."""
-    period: Literal["day", "week", "month", "quarter"] = "month"
+    time_zone: Annotated[Text | None, Filled] = None
+    """The zone whose days and months count, such as Europe/Berlin. Default: UTC."""
+    period: Literal["day", "week", "month", "quarter", "year"] = "month"
     """The periods that `time` is divided into."""
     maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
     """Leave out rows that are younger than this, because their outcome is not known yet."""
@@ -101,9 +111,21 @@ class HoldoutSpec(HoldoutSource):
     max_bad_share: float = Field(0, ge=0, le=0.5)
     """The share of rows that may break a rule and be set aside."""
 
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        zones = {zone.casefold(): zone for zone in sorted(available_timezones() - {"localtime", "Factory"})}
+        if zone := zones.get(given.strip().replace(" ", "_").casefold()):
+            return zone
+        cities = (zone for name, zone in zones.items() if name.endswith(f"/{given.casefold()}"))
+        near = next(cities, None) or next(iter(get_close_matches(given, zones.values(), 1)), "Europe/Berlin")
+        raise ValueError(f"is not the name of a time zone. Give a region and a city, such as {near}.")
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for key in ("period", "maturity_days"):
+        for key in ("period", "maturity_days", "time_zone"):
             if key in self.model_fields_set and not self.time:
                 raise ValueError(f"'{key}' needs 'time', the column that dates each row.")
         if self.as_of and not self.maturity_days:
@@ -119,3 +141,7 @@ class HoldoutSpec(HoldoutSource):
 class ReferenceSpec(TableSource):
     features: tuple[Text, ...] | None = Field(None, min_length=1)
     """The columns to compare. Default: the model's features, else the shared columns that have no role."""
+    label: Annotated[Text | None, Filled] = None
+    """The column that holds the reference's outcome. Default: the holdout's, if the reference has it."""
+    positive: Annotated[Text | None, Filled] = None
+    """The label of an event in the reference. Default: the holdout's."""

@@ -37,9 +37,16 @@ class TableFacts(Stored):
     set_aside_events: int = 0
     set_aside_unlabelled: int = 0
     breaches: list[Breach] = Field(default_factory=list)
+    unlabelled_rows: int = 0
+    """The rows used that have no label."""
     immature_rows: int = 0
     immature_events: int = 0
+    immature_breaches: int = 0
+    """The immature rows that break a rule, and so count in no metric."""
     mature_until: date | None = None
     """The last day whose rows count."""
     first_time: datetime | None = None
     last_time: datetime | None = None
+    """Of the rows used, in local time."""
+    latest_time: datetime | None = None
+    """Of all the rows read."""

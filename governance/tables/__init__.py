@@ -3,6 +3,6 @@
 from governance.tables.checks.audit import Audit
 from governance.tables.reader import Reader
 from governance.tables.sources.opening import open_table
-from governance.tables.table import ROW, Part, Table
+from governance.tables.table import IMMATURE, ROW, Part, Table
 
-__all__ = ["ROW", "Audit", "Part", "Reader", "Table", "open_table"]
+__all__ = ["IMMATURE", "ROW", "Audit", "Part", "Reader", "Table", "open_table"]

@@ -18,7 +18,7 @@ from governance.tables.checks import whole_table
 from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, lay_out
 from governance.tables.checks.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
-from governance.tables.table import BATCH_ROWS, ROW, Part, Raw, Table, numbered
+from governance.tables.table import BATCH_ROWS, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
 
 if TYPE_CHECKING:
@@ -31,12 +31,18 @@ _FIRST_CHECK = Lock()
 
 @dataclass(frozen=True)
 class _Batch:
-    """The mature rows of a batch."""
+    """The rows of a batch, less any immature ones that are not kept."""
 
     stored: pl.DataFrame
     typed: pl.DataFrame
-    """Each field and its unreadable values, with ROW, PLACE and EVENT."""
+    """Each field and its unreadable values, with ROW, PLACE, EVENT and IMMATURE."""
     audit: Audit
+
+    def mature(self) -> "_Batch":
+        young = self.typed[IMMATURE]
+        return (
+            _Batch(self.stored.filter(~young), self.typed.filter(~young), self.audit) if young.any() else self
+        )
 
     def seen(self, rows: pl.Series, column: str | None = None) -> Seen:
         """Count the marked rows, keeping the first few and their values in `column`."""
@@ -52,9 +58,21 @@ class Reader:
     """Gives batches with one typed column for each alias in `needs`, and ROW.
 
     `check` every part, add the audits and `conclude`; after that, `read` gives the same rows again.
+
+    With `keep_unlabelled`, a missing label arrives as null. With `keep_immature`, so does the label of an
+    immature row, and batches have the column IMMATURE too. Such a row that breaks a rule is only left out.
     """
 
-    def __init__(self, table: Table, needs: Mapping[str, Need], spec: HoldoutSpec | None = None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        needs: Mapping[str, Need],
+        spec: HoldoutSpec | None = None,
+        *,
+        keep_unlabelled: bool = False,
+        keep_immature: bool = False,
+    ) -> None:
+        self.keep_unlabelled, self.keep_immature = keep_unlabelled, keep_immature
         self.table = table
         self.needs = dict(needs)
         self.spec = spec or HoldoutSpec()
@@ -74,7 +92,7 @@ class Reader:
         return self.table.parts()
 
     def check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
-        """Yield batches of the good, mature rows, with audits that add up to what was found in the part."""
+        """Yield batches of the good rows, with audits that add up to what was found in the part."""
         for good, audit in self._check(part):
             rows = self._aliased(good)
             yield rows.head(BATCH_ROWS), audit
@@ -84,7 +102,7 @@ class Reader:
         """Yield the rows that `check` gave. Call it only after `conclude` has passed."""
         for batch in self._batches(part):
             good = batch.typed
-            if self.spec.max_bad_share and self._rules:
+            if self._rules and (self.spec.max_bad_share or good[IMMATURE].any()):
                 good = good.filter(~pl.any_horizontal(rule.broken.fill_null(False) for rule in self._rules))
             rows = self._aliased(good)
             yield rows.head(BATCH_ROWS)
@@ -113,12 +131,14 @@ class Reader:
             mature_until=self._mature_until,
             first_time=min(audit.span, default=None),
             last_time=max(audit.span, default=None),
+            latest_time=audit.latest,
             **audit.counts,
         )
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        return rules_for(self.table, self._layout, maturity=bool(self.spec.maturity_days))
+        maturity = bool(self.spec.maturity_days)
+        return rules_for(self.table, self._layout, maturity=maturity, unlabelled=self.keep_unlabelled)
 
     @cached_property
     def _schema(self) -> "DataFrameSchema":
@@ -143,13 +163,17 @@ class Reader:
         for key, field in self._layout.fields.items():
             columns[key], unreadable = field.convert(raw.cells[field.column])
             columns[unread(key)] = none if unreadable is None else unreadable
-        columns[EVENT] = self._events(columns[self._label]) if self._label else none
-        stored, typed, counts = raw.cells, pl.DataFrame(columns), Counter(empty_rows=raw.empty_rows)
+        unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True) if self.keep_unlabelled else none
+        columns[EVENT] = self._events(columns[self._label]) if self._label else unknown
+        columns[IMMATURE], counts = none, Counter(empty_rows=raw.empty_rows)
         if self._mature_until and self._time:
-            young = (typed[self._time] > datetime.combine(self._mature_until, time.max)).fill_null(False)
-            counts.update(immature_rows=int(young.sum()), immature_events=int((young & typed[EVENT]).sum()))
-            stored, typed = stored.filter(~young), typed.filter(~young)
-        return _Batch(stored, typed, Audit(height, counts))
+            young = (columns[self._time] > datetime.combine(self._mature_until, time.max)).fill_null(False)
+            counts.update(immature_rows=int(young.sum()), immature_events=int((young & columns[EVENT]).sum()))
+            columns[IMMATURE], columns[EVENT] = young, columns[EVENT].set(young, None)
+        latest = columns[self._time].max() if self._time else None
+        audit = Audit(height, counts, latest=latest if isinstance(latest, datetime) else None)
+        batch = _Batch(raw.cells, pl.DataFrame(columns), audit)
+        return batch if self.keep_immature else batch.mature()
 
     def _events(self, labels: pl.Series) -> pl.Series:
         values, wanted = _distinct(labels), event_labels(self.spec.positive)
@@ -161,11 +185,12 @@ class Reader:
     def _aliased(self, typed: pl.DataFrame) -> pl.DataFrame:
         def column(alias: str, need: Need) -> pl.Series:
             values = typed[EVENT if need.kind == "label" else self._keys[alias]]
-            return values.cast(pl.Float64) if need.kind in ("score", "weight", "amount") else values
+            return (
+                values.cast(pl.Float64) if need.kind in ("score", "weight", "amount", "exposure") else values
+            )
 
-        return pl.DataFrame(
-            {alias: column(alias, need) for alias, need in self.needs.items()} | {ROW: typed[ROW]}
-        )
+        own = {name: typed[name] for name in ((ROW, IMMATURE) if self.keep_immature else (ROW,))}
+        return pl.DataFrame({alias: column(alias, need) for alias, need in self.needs.items()} | own)
 
     def _check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         for batch in self._batches(part):
@@ -173,17 +198,21 @@ class Reader:
             if not passes(self._schema, good):
                 good, faults = self._set_aside(batch)
                 audit = replace(audit + faults, aside=faults.aside)
-            if self._time and good[self._time].count():
-                span = good.select(first=pl.min(self._time), last=pl.max(self._time)).row(0)
+            audit.counts["unlabelled_rows"] = int((good[EVENT].is_null() & ~good[IMMATURE]).sum())
+            if self._time and (used := good[self._time].filter(~good[IMMATURE])).count():
+                span = used.to_frame("time").select(first=pl.min("time"), last=pl.max("time")).row(0)
                 audit = replace(audit, span=span)
             yield good, audit
 
     def _observe(self, batch: _Batch) -> Audit:
         """Note what the rules about the whole table will need."""
-        typed = batch.typed
-        gaps = (column for column in self._layout.columns if typed[column.ruled].has_nulls())
-        nulls = {c.stored: batch.seen(typed.select(is_missing(c.ruled)).to_series()) for c in gaps}
-        hashes = tuple((key, typed[key].drop_nulls().hash().to_numpy()) for _, key in self._unique())
+        hashes = tuple(
+            (key, batch.typed.select(pl.col(key).filter(among).hash()).to_series().to_numpy())
+            for _, key, among in self._unique()
+        )
+        batch = batch.mature()
+        gaps = (column for column in self._layout.columns if batch.typed[column.ruled].has_nulls())
+        nulls = {c.stored: batch.seen(batch.typed.select(is_missing(c.ruled)).to_series()) for c in gaps}
         return replace(batch.audit, nulls=nulls, hashes=hashes) + self._labels(batch)
 
     def _labels(self, batch: _Batch) -> Audit:
@@ -203,21 +232,24 @@ class Reader:
         broken = batch.typed.select(
             rule.broken.fill_null(False).alias(str(i)) for i, rule in enumerate(self._rules)
         )
-        faults = {
-            rule.key: batch.seen(rows, rule.column.stored)
-            for rule, rows in zip(self._rules, broken, strict=True)
-            if rows.any()
-        }
-        if not faults:
+        young, bad = batch.typed[IMMATURE], broken.select(pl.any_horizontal(pl.all())).to_series()
+        if not bad.any():
             raise RuntimeError("Pandera refused a batch that breaks no rule.")
-        bad = broken.select(pl.any_horizontal(pl.all())).to_series()
-        events = batch.typed[EVENT].filter(bad)
+        faults = {
+            rule.key: batch.seen(rows & ~young, rule.column.stored)
+            for rule, rows in zip(self._rules, broken, strict=True)
+            if (rows & ~young).any()
+        }
+        events = batch.typed[EVENT].filter(bad & ~young)
         counts = Counter(
             set_aside_rows=len(events),
             set_aside_events=int(events.sum()),
             set_aside_unlabelled=events.null_count(),
+            immature_breaches=int((bad & young).sum()),
         )
-        aside = self._aliased(batch.typed.filter(bad)) if self.spec.max_bad_share else None
+        aside = (
+            self._aliased(batch.typed.filter(bad & ~young)) if self.spec.max_bad_share and faults else None
+        )
         return batch.typed.filter(~bad), Audit(counts=counts, faults=faults, aside=aside)
 
     def _last_mature_day(self) -> date | None:
@@ -230,22 +262,24 @@ class Reader:
             as_of = max((moment.date() for moment in latest if isinstance(moment, datetime)), default=None)
         return as_of and max(as_of, date(1000, 1, 1)) - timedelta(self.spec.maturity_days)
 
-    def _unique(self) -> Iterator[tuple[Column, str]]:
+    def _unique(self) -> Iterator[tuple[Column, str, pl.Expr]]:
+        """Yield each field that must not repeat, and the rows that this holds for."""
         for column in self._layout.columns:
             ids = [column.keys[alias] for alias, need in column.needs.items() if need.kind == "id"]
             if ids or column.rule.unique:
-                yield column, ids[0] if ids else column.ruled
+                key = ids[0] if ids else column.ruled
+                yield column, key, pl.col(key).is_not_null() & (pl.lit(bool(ids)) | ~pl.col(IMMATURE))
 
-    def _repeats(self, column: Column, key: str, audit: Audit) -> Seen:
+    def _repeats(self, key: str, among: pl.Expr, audit: Audit) -> Seen:
         """Find the rows that repeat an earlier value. Equal hashes are only suspects, so read those again."""
         hashes = np.concatenate([np.empty(0, np.uint64), *(part for own, part in audit.hashes if own == key)])
         hashes.sort()
         suspects = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]]).unique().implode()
         if not len(suspects[0]):
             return Seen()
-        suspect = pl.col(key).is_not_null() & pl.col(key).hash().is_in(suspects)
+        suspect = among & pl.col(key).hash().is_in(suspects)
         batches = (batch for part in self.parts for batch in self._batches(part))
-        rows = pl.concat(batch.typed.select(PLACE, key).filter(suspect) for batch in batches)
+        rows = pl.concat(batch.typed.filter(suspect).select(PLACE, key) for batch in batches)
         repeats = rows.filter(~pl.col(key).is_first_distinct())
         return Seen(repeats.height, tuple((at, str(value)) for at, value in repeats.head(FIRST_ROWS).rows()))
 
@@ -254,7 +288,7 @@ class Reader:
         yield from layout.problems
         if not audit.rows:
             yield "is empty: it has column names but no rows. Export it again."
-        elif audit.rows == audit.counts["immature_rows"]:
+        elif audit.rows == audit.counts["immature_rows"] and not self.keep_immature:
             yield (
                 f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}. "
                 f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of."
@@ -265,8 +299,8 @@ class Reader:
                 table, layout.column_of(self._label), audit.labels, self.spec.positive
             )
         yield from whole_table.null_problems(table, layout, audit)
-        for column, key in self._unique():
-            if (repeats := self._repeats(column, key, audit)).rows:
+        for column, key, among in self._unique():
+            if (repeats := self._repeats(key, among, audit)).rows:
                 remedy = "Those rows repeat an earlier value: remove them, or give each row its own."
                 yield whole_table.breach(table, column, "unique", repeats, remedy)
 

@@ -1,5 +1,6 @@
 """What every file format offers: named columns, and rows in batches."""
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -14,6 +15,8 @@ from governance.plan import FileOptions
 
 ROW = "__row__"
 """The column that numbers a table's rows from 1. Titles and empty rows do not count."""
+IMMATURE = "__immature__"
+"""The column that marks the rows whose outcome is not known yet, where a reader keeps them."""
 
 MAX_COLUMNS = 10_000
 BATCH_ROWS = 250_000
@@ -21,6 +24,10 @@ BATCH_ROWS = 250_000
 CHECK_ROWS = 1_000_000
 CHECK_CELLS = 4_000_000
 """The most that are typed and checked at once. Each check has a fixed cost, so narrow batches are long."""
+
+_INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0(\.\d+)*|[Rr]ow[._]?names?|")
+_UNNAMED_FIRST = ("...1", "_c0")
+"""What readr and Spark call a first column that had no name."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,10 @@ class Table(ABC):
         self.options = options
         self.section = section
         self.reading: dict[str, str] = {}
+        self.index_columns = frozenset(
+            [*filter(_INDEX_NAME.fullmatch, schema), *(set(self.columns[:1]) & set(_UNNAMED_FIRST))]
+        )
+        """The columns that the file shows to be a stored index or row names."""
 
     def find(self, name: str) -> str | None:
         """Return the file's spelling of a column: exact, else ignoring letter case and stray spaces."""

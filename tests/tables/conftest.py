@@ -4,20 +4,20 @@ import pytest
 from governance.columns import Need
 from governance.errors import InputError
 from governance.plan import HoldoutSpec
-from governance.tables import Audit, Reader, open_table
+from governance.tables import IMMATURE, Audit, Reader, open_table
 
 
 @pytest.fixture
 def reader(tmp_path):
     """Open text, bytes, a path or a frame. `kinds` gives each column's kind, or its whole Need."""
 
-    def open_reader(source, kinds, name="holdout.csv", **plan):
+    def open_reader(source, kinds, name="holdout.csv", keep=(), **plan):
         if isinstance(source, str | bytes):
             (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
             source = tmp_path / name
         needs = {key: kind if isinstance(kind, Need) else Need(key, kind) for key, kind in kinds.items()}
         spec = HoldoutSpec(**plan)
-        return Reader(open_table(source, spec), needs, spec)
+        return Reader(open_table(source, spec), needs, spec, **{f"keep_{rows}": True for rows in keep})
 
     return open_reader
 
@@ -34,7 +34,7 @@ def read(reader):
         again = pl.concat([rows for part in opened.parts for rows in opened.read(part)])
         assert again.equals(rows)
         assert again.schema == rows.schema
-        assert facts.rows_used == rows.height
+        assert facts.rows_used == rows.height - (rows[IMMATURE].sum() if IMMATURE in rows else 0)
         return rows, facts
 
     return both_passes
@@ -65,7 +65,7 @@ def values(read):
 def small_batches(monkeypatch):
     """Cut even a small file into many batches."""
     for place in ("delimited.CHUNK_CHARS", "jsonlines.CHUNK_CHARS"):
-        monkeypatch.setattr(f"governance.holdout.{place}", 24)
-    for place in ("table.CHECK_ROWS", "frames.BATCH_ROWS", "parquet.TINY_ROWS"):
-        monkeypatch.setattr(f"governance.holdout.{place}", 3)
+        monkeypatch.setattr(f"governance.tables.sources.{place}", 24)
+    for place in ("table.CHECK_ROWS", "sources.frames.BATCH_ROWS", "sources.parquet.TINY_ROWS"):
+        monkeypatch.setattr(f"governance.tables.{place}", 3)
     monkeypatch.setattr("governance.tables.reader.BATCH_ROWS", 2)

@@ -44,6 +44,8 @@ class Audit:
     """Of the values that must not repeat, by field."""
     span: tuple[datetime, ...] = ()
     """The first and last time among the rows used."""
+    latest: datetime | None = None
+    """The last time among all the rows read."""
     aside: pl.DataFrame | None = None
     """One batch's rows that were set aside, with unreadable values as null. A sum does not keep them."""
 
@@ -58,6 +60,7 @@ class Audit:
             dict(labels[:MOST_LABELS]),
             self.hashes + other.hashes,
             (min(span), max(span)) if span else (),
+            max(filter(None, (self.latest, other.latest)), default=None),
         )
 
 

@@ -19,7 +19,9 @@ from governance.tables.values.numbers import Numerals
 _FORMS: dict[Kind, Form] = {
     "number": "number",
     "score": "number",
+    "rank": "number",
     "weight": "number",
+    "exposure": "number",
     "amount": "number",
     "category": "category",
     "label": "label",
@@ -165,7 +167,11 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
 
     for alias, need in column.needs.items():
         form = _form(need, rule, table.schema[column.stored])
-        column.keys[alias] = key(form, inferred=_is_inferred(table, column, need))
+        if need.kind == "time" and spec.time_zone:  # A model that reads the same column still gets UTC.
+            column.keys[alias] = f"local {index}"
+            fields[f"local {index}"] = replace(base, form=form, zone=spec.time_zone)
+        else:
+            column.keys[alias] = key(form, inferred=_is_inferred(table, column, need))
     if rule.type or rule.min is not None or rule.max is not None:
         column.ruled = key(_DECLARED.get(rule.type, "number"))
     else:

@@ -1,7 +1,7 @@
 """The rules that each row must meet, and their Pandera schema."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from governance.columns import Need
 from governance.tables.checks.layout import Column, Layout
-from governance.tables.table import Table, quoted
+from governance.tables.table import IMMATURE, Table, quoted
 from governance.tables.values.categories import as_if_typed, label_text
 from governance.tables.values.fields import Field
 from governance.tables.values.numbers import MARK_NAMES
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 EVENT = "event"
 """The working column that is true for an event, and null if the label is missing."""
 
-_NEVER_MISSING = ("label", "score", "weight", "id")
+_NEVER_MISSING = ("label", "score", "rank", "weight", "exposure", "id")
 _IF_TEXT = {
     "holdout": " If the column is text, set holdout.columns.{}.type to text.",
     "data": " If the column is text, list it in data.categories.",
@@ -47,16 +47,19 @@ def unread(field: str) -> str:
     return f"{field} unread"
 
 
-def rules_for(table: Table, layout: Layout, *, maturity: bool) -> list[Rule]:
+def rules_for(table: Table, layout: Layout, *, maturity: bool, unlabelled: bool) -> list[Rule]:
     rules: dict[str, Rule] = {}
     for column in layout.columns:
         own = {key: field for key, field in layout.fields.items() if field.column == column.stored}
         found = [rule for key, field in own.items() for rule in _of_type(table, column, key, field)]
-        found += _of_presence(table, column, own, maturity=maturity)
+        found += _of_presence(table, column, own, maturity=maturity, unlabelled=unlabelled)
         for alias, need in column.needs.items():
             found += _of_role(column, column.keys[alias], need, labelled=bool(layout.key_of("label")))
         found += _of_plan(table, column, own[column.ruled])
+        outcome = maturity and any(need.kind == "label" for need in column.needs.values())
         for rule in found:
+            if outcome:  # Whatever stands for an outcome that is not known yet, it breaks no rule.
+                rule = replace(rule, broken=rule.broken & ~pl.col(IMMATURE))
             twin = rules.get(rule.key)
             broken = rule.broken if twin is None else twin.broken | rule.broken
             rules[rule.key] = Rule(column, rule.field, rule.text, broken, rule.remedy)
@@ -123,10 +126,10 @@ def is_missing(key: str) -> pl.Expr:
 
 
 def _of_presence(
-    table: Table, column: Column, fields: Mapping[str, Field], *, maturity: bool
+    table: Table, column: Column, fields: Mapping[str, Field], *, maturity: bool, unlabelled: bool
 ) -> Iterator[Rule]:
     def required(need: Need) -> bool:
-        if need.kind == "amount" and column.rule.nullable:
+        if (need.kind == "amount" and column.rule.nullable) or (need.kind == "label" and unlabelled):
             return False
         return not need.nullable or need.kind in _NEVER_MISSING or (need.kind == "time" and maturity)
 
@@ -139,6 +142,8 @@ def _of_presence(
             remedy += f" If NA or its like is a real value, set {table.section}.missing to []."
         if table.section == "holdout":
             remedy += " holdout.max_bad_share lets a few be set aside."
+            if any(need.kind == "label" and required(need) for need in column.needs.values()):
+                remedy += " If their outcome is not known yet, set holdout.unlabelled to keep."
             if [need.kind for need in column.needs.values() if required(need)] == ["amount"]:
                 remedy += f" If only non-events lack it, set holdout.columns.{column.name}.nullable to true."
         yield Rule(column, key, "present (not empty, null or NaN)", is_missing(key), remedy)
@@ -153,6 +158,10 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         yield Rule(column, key, "above 0", value <= 0, "Correct the weights, or remove the rows.")
         outside = (value > 0) & value.is_finite() & ~value.is_between(1e-12, 1e12)
         yield Rule(column, key, "from 1e-12 to 1e12", outside, "Multiply all the weights by one number.")
+    elif need.kind == "exposure":
+        remedy = "Give each row its exposure, as 0 or more."
+        yield Rule(column, key, "at least 0", value < 0, remedy)
+        yield Rule(column, key, "at most 1e18", (value > 1e18) & value.is_finite(), remedy)
     elif need.kind == "amount" and labelled:
         remedy = "Give each event the money at stake, as 0 or more."
         if need.nullable or column.rule.nullable:

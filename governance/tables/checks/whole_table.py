@@ -56,7 +56,7 @@ def null_problems(table: Table, layout: Layout, audit: Audit) -> Iterator[str]:
     checked = audit.rows - audit.counts["immature_rows"]
     for column in layout.columns:
         limit, seen = column.rule.max_null_share, audit.nulls.get(column.stored)
-        if limit is not None and seen and seen.rows / checked > limit:
+        if limit is not None and seen and seen.rows and seen.rows / checked > limit:
             yield (
                 f"column {quoted(column.name)} may be missing in at most {limit * 100:.10g}% of rows, but is "
                 f"in {counted(seen.rows, 'row')} ({figure(seen.rows / checked, 'share', limits=[limit])}; "

@@ -9,7 +9,7 @@ import polars as pl
 
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import undamaged
+from governance.tables.sources.decoding import pandas_index, undamaged
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches
 
 _END_MARK_BYTES = (8, 4)
@@ -22,6 +22,7 @@ class ArrowTable(Table):
         with undamaged(path, "Arrow"), self._open() as (schema, _):
             check_names(str(path), schema.names)
             super().__init__(str(path), pl.DataFrame(schema.empty_table()).schema, options, section)
+        self.index_columns |= pandas_index(schema)
         self.reading = {"format": "Arrow"}
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:

@@ -1,7 +1,8 @@
-"""A library's failure to decode a file, as bad input."""
+"""What Parquet and Arrow files share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import polars as pl
 
@@ -26,3 +27,11 @@ def undamaged(name: object, form: str) -> Iterator[None]:
             f"{name}: cannot be read as {form} ({first_line(error)}). "
             "It may be damaged or cut short: export or copy it again."
         ) from error
+
+
+def pandas_index(schema: Any) -> frozenset[str]:
+    """Return the columns that pandas notes, in an Arrow schema, as its frame's index."""
+    try:
+        return frozenset(name for name in schema.pandas_metadata["index_columns"] if name in schema.names)
+    except (ValueError, TypeError, KeyError):
+        return frozenset()

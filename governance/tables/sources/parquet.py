@@ -14,7 +14,7 @@ import polars as pl
 from governance.digests import members
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import undamaged
+from governance.tables.sources.decoding import pandas_index, undamaged
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
 
 TINY_ROWS = 100_000
@@ -45,7 +45,7 @@ class ParquetTable(Table):
         schemas: dict[str, dict[str, pl.DataType]] = {}
         rows = 0
         for file in _data_files(path):
-            schema, groups = _footer(file)
+            schema, groups, index = _footer(file)
             name = file.relative_to(path) if self.folder else Path(file.name)
             keys = {key: value for key, value in _hive_keys(name).items() if key not in schema}
             schemas[name.as_posix()] = schema | dict.fromkeys(keys, pl.String())
@@ -53,6 +53,7 @@ class ParquetTable(Table):
             rows += sum(groups)
         super().__init__(str(path), _common_schema(path, schemas), options, section)
         self.rows = rows
+        self.index_columns |= index
         self.untyped = frozenset(key for file in self.files for key in file.keys)
         self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if self.folder else {})
 
@@ -157,14 +158,16 @@ def _hidden_parts(path: Path, visible: Sequence[Path]) -> Iterator[Path]:
                 yield file
 
 
-def _footer(file: Path) -> tuple[dict[str, pl.DataType], tuple[int, ...]]:
+def _footer(file: Path) -> tuple[dict[str, pl.DataType], tuple[int, ...], frozenset[str]]:
     import pyarrow.parquet as pq
 
     with undamaged(file, "Parquet"), file.open("rb") as data:
         footer = pq.read_metadata(data)
-        check_names(str(file), footer.schema.to_arrow_schema().names)
+        stored = footer.schema.to_arrow_schema()
+        check_names(str(file), stored.names)
         schema = pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False).collect_schema()
-        return dict(schema), tuple(footer.row_group(i).num_rows for i in range(footer.num_row_groups))
+        groups = tuple(footer.row_group(i).num_rows for i in range(footer.num_row_groups))
+        return dict(schema), groups, pandas_index(stored)
 
 
 def _hive_keys(name: Path) -> dict[str, str | None]:

@@ -40,6 +40,7 @@ class Field:
     """Values that the plan or the model names, which are neither missing nor to be respelled."""
     numerals: Numerals = field(default_factory=Numerals)
     date_format: str | None = None
+    zone: str = "UTC"
     truths: bool = False
     """Whether true and false may stand for the numbers 1 and 0, as they may in a model's feature."""
     whole: bool = False
@@ -121,11 +122,11 @@ class Field:
 
     def _times(self, given: pl.Series) -> pl.Series:
         if given.dtype in (pl.Date, pl.Datetime, pl.Null):
-            return times.from_stored(given)
+            return times.from_stored(given, self.zone)
         if self.date_format in times.EPOCHS:
             numbers = self.numerals.parse(given) if given.dtype == pl.String else given
-            return times.from_epoch(numbers, self.date_format)
-        return times.from_text(as_text(given), self.date_format)
+            return times.from_epoch(numbers, self.date_format, self.zone)
+        return times.from_text(as_text(given), self.date_format, self.zone)
 
 
 def _unnamed(stored: pl.Series) -> pl.Series:

@@ -1,5 +1,7 @@
 """Dates and times in their usual spellings."""
 
+import re
+
 import polars as pl
 
 TIME = pl.Datetime("us")
@@ -10,7 +12,7 @@ _YEARS = (1800, 2262)
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:(?:T|,?\s+)(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
     r"(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
-    r"\s*(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
+    r"\s*(?<utc>Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
 )
 _MONTH = "[a-z]{3,9}"
 _PLAIN = {
@@ -28,25 +30,25 @@ _ORDERED = {
 }
 
 
-def from_stored(stored: pl.Series) -> pl.Series:
-    """Convert a column of dates or of times, zoned or not."""
+def from_stored(stored: pl.Series, zone: str = "UTC") -> pl.Series:
+    """Return the local times of `zone`. A date, or a time with no zone, is local already."""
     if isinstance(stored.dtype, pl.Datetime) and stored.dtype.time_zone:
-        stored = stored.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        stored = stored.dt.convert_time_zone(zone).dt.replace_time_zone(None)
     return _plausible(stored.cast(TIME, strict=False))
 
 
-def from_epoch(numbers: pl.Series, unit: str) -> pl.Series:
+def from_epoch(numbers: pl.Series, unit: str, zone: str = "UTC") -> pl.Series:
     micros = (numbers.cast(pl.Float64) * EPOCHS[unit]).round().cast(pl.Int64, strict=False)
-    return _plausible(micros.cast(TIME))
+    return _local(micros.cast(TIME), zone)
 
 
-def from_text(text: pl.Series, date_format: str | None) -> pl.Series:
+def from_text(text: pl.Series, date_format: str | None, zone: str = "UTC") -> pl.Series:
     """Return null for whatever is not a date. `date_format` is a pattern, one of ORDERS, or None."""
     if date_format and "%" in date_format:
-        given = _by_pattern(text, date_format)
+        given = _by_pattern(text, date_format, zone)
         return given if given.null_count() == text.null_count() else given.fill_null(_iso(text))
     iso = _iso(text)
-    return iso if iso.null_count() == text.null_count() else iso.fill_null(_spelled(text, date_format))
+    return iso if iso.null_count() == text.null_count() else iso.fill_null(_spelled(text, date_format, zone))
 
 
 def best_orders(text: pl.Series) -> list[str]:
@@ -60,11 +62,16 @@ def best_orders(text: pl.Series) -> list[str]:
     return [order for order, reading in readings.items() if reading.count() == most]
 
 
-def _by_pattern(text: pl.Series, pattern: str) -> pl.Series:
+def _by_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
     if "%d" not in pattern and "%m" in pattern and "%e" not in pattern:
         text, pattern = text + " 1", pattern + " %d"
     # Python's %f is a fraction of a second, where Polars' is a count of nanoseconds.
-    return from_stored(text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False))
+    read = text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False)
+    return _local(read, zone) if re.search("(?<!%)Z|UTC|GMT", pattern) else from_stored(read, zone)
+
+
+def _local(utc: pl.Series, zone: str) -> pl.Series:
+    return from_stored(_plausible(utc).dt.replace_time_zone("UTC"), zone)
 
 
 def _iso(text: pl.Series) -> pl.Series:
@@ -75,7 +82,7 @@ def _iso(text: pl.Series) -> pl.Series:
     return _plausible(text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False))
 
 
-def _spelled(text: pl.Series, order: str | None) -> pl.Series:
+def _spelled(text: pl.Series, order: str | None, zone: str) -> pl.Series:
     fields = text.str.extract_groups(_CLOCK).struct.unnest()
     days = fields["day"].drop_nulls().unique()
     if days.is_empty():
@@ -95,7 +102,8 @@ def _spelled(text: pl.Series, order: str | None) -> pl.Series:
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     micros = ((hours * 60 + number("minute") - offset) * 60 + number("second")) * 1_000_000 + fraction
     day = pl.col("day").replace_strict(days, _days(days, order), default=None, return_dtype=pl.Date)
-    return _plausible(fields.select((day.cast(TIME).cast(pl.Int64) + micros).cast(TIME)).to_series())
+    read = _plausible(fields.select((day.cast(TIME).cast(pl.Int64) + micros).cast(TIME)).to_series())
+    return _local(read, zone).zip_with(fields["utc"].is_not_null() | fields["sign"].is_not_null(), read)
 
 
 def _days(days: pl.Series, order: str | None) -> pl.Series:
