@@ -5,6 +5,7 @@ from datetime import date, datetime
 from pydantic import Field
 
 from governance.record.base import Stored
+from governance.record.inputs import Joined
 
 
 class ColumnFacts(Stored):
@@ -50,3 +51,4 @@ class TableFacts(Stored):
     """Of the rows used, in local time."""
     latest_time: datetime | None = None
     """Of all the rows read."""
+    joined: Joined | None = None

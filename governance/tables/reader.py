@@ -132,6 +132,7 @@ class Reader:
             first_time=min(audit.span, default=None),
             last_time=max(audit.span, default=None),
             latest_time=audit.latest,
+            joined=self.table.joined,
             **audit.counts,
         )
 

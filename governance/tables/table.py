@@ -12,6 +12,7 @@ import polars as pl
 from governance.errors import InputError
 from governance.formatting import printable
 from governance.plan import FileOptions
+from governance.record.inputs import Joined
 
 ROW = "__row__"
 """The column that numbers a table's rows from 1. Titles and empty rows do not count."""
@@ -57,6 +58,8 @@ class Table(ABC):
     """The columns that arrive as text because the file gives them no type."""
     has_real_numbers = False
     """Whether some of that text may be numbers that the file stored as such, which arrive with a point."""
+    joined: Joined | None = None
+    """How a table of labels met it, if one did."""
 
     def __init__(
         self, name: str, schema: Mapping[str, pl.DataType], options: FileOptions, section: str
