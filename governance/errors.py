@@ -1,6 +1,7 @@
 """The errors that callers can expect, and the wording that they share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 
@@ -8,8 +9,37 @@ class GovernanceError(Exception):
     """The base of every error that this package raises on purpose."""
 
 
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong with an input. Code reads `key`, and never the sentences."""
+
+    text: str
+    remedy: str = ""
+    place: str = ""
+    """The file and, where it is known, the line."""
+    key: str | None = None
+    """The key that is at fault or would settle it, such as holdout.encoding."""
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.place, f"{self.text} {self.remedy}".rstrip(" ")]))
+
+
 class InputError(GovernanceError):
     """Bad input or set-up: nothing was decided. The message gives the place and the remedy."""
+
+    def __init__(
+        self,
+        text: object = "",
+        remedy: str = "",
+        *,
+        place: object = "",
+        key: str | None = None,
+        problems: Iterable[Problem] = (),
+    ) -> None:
+        """State one problem or, with `problems`, word several."""
+        own = Problem(str(text), remedy, str(place), key)
+        super().__init__(str(own))
+        self.problems = tuple(problems) or (own,)
 
 
 def suggest(word: str, known: Iterable[str], *, most: int = 30) -> str:
