@@ -158,6 +158,6 @@ def history(
     force: Force = False,
 ) -> None:
     """Draw many runs on one page."""
-    from governance.commands.render import history as run
+    from governance.commands.history import history as run
 
     say(f"Wrote {run(folders, out or new_folder('history-'), force=force)}")

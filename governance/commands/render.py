@@ -1,4 +1,4 @@
-"""Draw stored records again: one as a report, or many as a history."""
+"""Draw a stored record again."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,8 +8,6 @@ from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.outputs import check_folder, write_folder
 from governance.record import RECORD_FILE, CheckedSignoff, Record, read_record
-
-HISTORY_FILE = "history.html"
 
 
 def render(
@@ -28,7 +26,7 @@ def render(
         )
     check_folder(out, report.FILES.values(), force=force)
     data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
-    stored = Record.from_json(data) if isinstance(record, Record) else _unaltered(data, Path(name))
+    stored = Record.from_json(data) if isinstance(record, Record) else unaltered_record(data, Path(name))
     found: list[CheckedSignoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
@@ -46,25 +44,7 @@ def render(
     return [out / file for file in files]
 
 
-def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> Path:
-    """Each of `folders` is a run, a record, or a folder of runs."""
-    check_folder(out, [HISTORY_FILE], force=force)
-    runs: dict[Path, Record] = {}
-    for folder in folders:
-        below = [] if (folder / RECORD_FILE).exists() else sorted(folder.glob(f"*/{RECORD_FILE}"))
-        if not below and (folder / HISTORY_FILE).exists() and not (folder / RECORD_FILE).exists():
-            continue  # an earlier history, caught by reports/*
-        for found in below or [folder]:
-            data, name = read_record(found)
-            runs[Path(name).resolve()] = _unaltered(data, Path(name))
-    if not runs:
-        raise InputError(f"{folders[0]}: holds no record. Give the folders that `governance validate` wrote.")
-    page = report.draw_history([(path.parent.name, record) for path, record in runs.items()])
-    write_folder(out, {HISTORY_FILE: page}, force=force)
-    return out / HISTORY_FILE
-
-
-def _unaltered(data: bytes, file: Path) -> Record:
+def unaltered_record(data: bytes, file: Path) -> Record:
     """Parse a record, unless the seal beside it shows that it was changed."""
     record = Record.from_json(data, str(file))
     sealed = file.name == RECORD_FILE and evidence.is_sealed(file.parent)
