@@ -21,6 +21,11 @@ class Model(ABC):
     libraries: tuple[str, ...] = ()
     """The distributions whose versions affect the scores."""
     threshold: float | None = None
+    """A bundle's, which the plan need not repeat."""
+    own_threshold: float | None = None
+    """The probability at which the model's own `predict` cuts, where someone chose one."""
+    reversal_hint: str | None = None
+    """What to check when the model ranks far worse than chance."""
     training: Training | None = None
     assumptions: tuple[str, ...] = ()
     """What was taken for granted in reading the model, as sentences for the report's caveats."""
@@ -34,6 +39,10 @@ class Model(ABC):
     def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
         """Return `predict`'s scores, and the probabilities of any members and earlier stages."""
         return self.predict(rows), {}
+
+    def signs(self, features: pl.DataFrame) -> list[str]:
+        """Return a caveat for each sign, in a sample of rows, of a setting that the file can't show."""
+        return []
 
     def set_threads(self, threads: int) -> None:  # noqa: B027 (most models have no threads of their own)
         """Limit the threads of one `predict` call. The caller limits BLAS and OpenMP."""

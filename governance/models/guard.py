@@ -25,6 +25,8 @@ class Guarded(Model):
         self.libraries = model.libraries
         self.assumptions = model.assumptions
         self.threshold = model.threshold
+        self.own_threshold = model.own_threshold
+        self.reversal_hint = model.reversal_hint
         self.training = model.training
         self.thread_safe = model.thread_safe
 
@@ -44,6 +46,9 @@ class Guarded(Model):
             self._check(values, rows.height)
         self._confirm_steady(rows, scores)
         return scores, views
+
+    def signs(self, features: pl.DataFrame) -> list[str]:
+        return self._model.signs(features)
 
     def set_threads(self, threads: int) -> None:
         self._model.set_threads(threads)

@@ -4,20 +4,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from governance.yamlfile import Filled, Section, Text
+from governance.plan.scoring import Scoring
+from governance.yamlfile import Filled, Text
 
 
-class ModelSpec(Section):
+class ModelSpec(Scoring):
     name: Text | None = None
     """The name in the report. Default: the file's or the column's name."""
     version: Text | None = None
     """Kept as typed. A waiver applies to one version only."""
     path: Text | None = None
     """A bundle, a model file, or module:function."""
-    score: Text | None = None
-    """For a holdout that is already scored: the column that holds the scores."""
-    threshold: float | None = Field(None, ge=0, le=1)
-    """A row is an alert if its final score is at or above this. A bundle brings its own."""
     negative_sampling_rate: Annotated[float | None, Filled] = Field(None, gt=0, le=1)
     """The share of non-events that the model saw in training; its scores are corrected. Not for a bundle."""
     features: tuple[Text, ...] | None = Field(None, min_length=1)
