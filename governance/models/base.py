@@ -26,6 +26,8 @@ class Model(ABC):
     """The probability at which the model's own `predict` cuts, where someone chose one."""
     reversal_hint: str | None = None
     """What to check when the model ranks far worse than chance."""
+    one_row_path: str | None = None
+    """The code that scores a single row, in words, where it is not the code that scores a batch."""
     training: Training | None = None
     assumptions: tuple[str, ...] = ()
     """What was taken for granted in reading the model, as sentences for the report's caveats."""

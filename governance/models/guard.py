@@ -27,6 +27,7 @@ class Guarded(Model):
         self.threshold = model.threshold
         self.own_threshold = model.own_threshold
         self.reversal_hint = model.reversal_hint
+        self.one_row_path = model.one_row_path
         self.training = model.training
         self.thread_safe = model.thread_safe
 
@@ -85,17 +86,23 @@ class Guarded(Model):
 
     def _score_again(self, sample: pl.DataFrame, scores: Scores) -> None:
         first, second = self._score(sample), self._score(sample)
-        # Threads may add in any order, and single-precision kernels differ with the size of a batch.
+        # Threads may add in any order.
         if not np.allclose(first, second, rtol=1e-6, atol=1e-12):
             raise self._request.refusal(
                 "gave different scores for the same rows, so no result could be reproduced. "
                 "Turn off whatever is random: for a PyTorch network, call .eval()."
             )
-        if not np.allclose(first, scores[: sample.height], rtol=1e-3, atol=1e-5):
+        if not alike(self, first, scores[: sample.height]):
             raise self._request.refusal(
                 "gave a row different scores in different batches, so no result could be reproduced. "
                 "Make it score each row on its own and keep their order: for a PyTorch network, call .eval()."
             )
+
+
+def alike(model: Model, apart: Scores, together: Scores) -> bool:
+    """Whether rows got the same scores in batches of two sizes, which 32-bit kernels round differently."""
+    relative, absolute = (1e-9, 1e-15) if model.one_row_path else (1e-3, 1e-5)
+    return np.allclose(apart, together, rtol=relative, atol=absolute)
 
 
 _FAILED = (

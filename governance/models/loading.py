@@ -10,22 +10,12 @@ from governance.models.base import Model
 from governance.models.formats import format_of
 from governance.models.function import FunctionModel, ImportedModel
 from governance.models.guard import Guarded
+from governance.models.identity import locate_model
 from governance.models.request import Request
 from governance.models.source import Imports, Source, find_source
 from governance.plan.model import ModelSpec
 
 _NOT_FOR_A_BUNDLE = ("features", "output", "event_class", "categories", "missing_value", "rounds", "input")
-
-
-def locate_model(path: str, base: Path) -> Path:
-    """Return the file or folder whose hash identifies the model, without running any of it."""
-    if source := find_source(path, base):
-        return source.file
-    if not (base / path).exists():
-        raise InputError(
-            f"{base / path}: does not exist. Check the model's path; a plan's is relative to the plan."
-        )
-    return base / path
 
 
 def load_model(
@@ -47,6 +37,7 @@ def load_model(
         return Guarded(_from_source(source, request), request)
     path = locate_model(spec.path, base)
     request = Request(spec, str(path), section, positive, header)
+    request.refuse_keys("a model that is not a function", "files")
     return Guarded(_from_bundle(path, request) if path.is_dir() else _from_file(path, request), request)
 
 

@@ -15,6 +15,8 @@ class ModelSpec(Scoring):
     """Kept as typed. A waiver applies to one version only."""
     path: Text | None = None
     """A bundle, a model file, or module:function."""
+    files: tuple[Text, ...] = ()
+    """For a function: the files and folders that it loads or imports. They count in the model's hash."""
     negative_sampling_rate: Annotated[float | None, Filled] = Field(None, gt=0, le=1)
     """The share of non-events that the model saw in training; its scores are corrected. Not for a bundle."""
     features: tuple[Text, ...] | None = Field(None, min_length=1)

@@ -30,11 +30,20 @@ class Training(Stored):
     libraries: dict[str, str] = Field(default_factory=dict)
 
 
+class ModelFile(Stored):
+    """A file or folder that a function loads."""
+
+    path: str
+    """From the folder of the function's source; for an installed module, from the plan's."""
+    sha256: str
+    size: int
+
+
 class ModelFacts(Stored):
     name: str
     version: str | None = None
     kind: str
-    """bundle, xgboost, lightgbm, scikit-learn, onnx, function or scores."""
+    """bundle, xgboost, lightgbm, catboost, scikit-learn, onnx, function or scores."""
     threshold: float
     threshold_source: Literal["plan", "bundle"]
     negative_sampling_rate: float | None = None
@@ -47,3 +56,10 @@ class ModelFacts(Stored):
     unseen_categories: Literal["refuse", "missing"] = "refuse"
     features: list[str] = Field(default_factory=list)
     training: Training | None = None
+    files: list[ModelFile] = Field(default_factory=list)
+    """What a function's hash covers beside its source."""
+
+    @property
+    def source_only(self) -> bool:
+        """Whether the model is a function whose hash, if it has one, covers nothing that it loads."""
+        return self.kind == "function" and not self.files

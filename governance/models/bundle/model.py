@@ -14,6 +14,7 @@ from governance.models.bundle.encoding import Encoder
 from governance.models.bundle.folder import ENSEMBLE, MANIFEST, REFERENCE, damaged, read_files
 from governance.models.bundle.members import MEMBERS, MemberName, Scorer
 from governance.models.bundle.stack import Margins
+from governance.models.bundle.trees import Trees
 from governance.models.calibration import probability
 
 T = TypeVar("T")
@@ -35,6 +36,8 @@ class Bundle(Model):
         self._encoder = Encoder(ensemble.features)
         self._members = members
         self._stack = ensemble.stack
+        if any(isinstance(member, Trees) for member in members.values()):
+            self.one_row_path = "this package's own tree walker, where XGBoost scored the holdout"
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         return probability(self._stack.margins(self.member_margins(rows)))
