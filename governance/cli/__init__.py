@@ -2,11 +2,12 @@
 
 import sys
 import traceback
-from io import TextIOWrapper
 
 import typer
 
 from governance.cli import audit, prepare, run
+from governance.cli.common import Negative
+from governance.cli.process import borrowed
 from governance.errors import InputError
 from governance.formatting import printable
 from governance.version import __version__
@@ -58,16 +59,25 @@ def _options(
 
 def main() -> None:
     """Run a command. Only a decision or a failed verification may end in exit code 1."""
-    if isinstance(sys.stdout, TextIOWrapper):  # a terminal that lacks a character must not undo a decision
-        sys.stdout.reconfigure(errors="replace")
+    with borrowed():
+        code = _run()
+    sys.exit(code)
+
+
+def _run() -> int:
     try:
         app(prog_name="governance")
+    except Negative:
+        return 1
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
-    except (SystemExit, KeyboardInterrupt):
-        raise
-    except BaseException:  # a panic in a Rust library is not an Exception
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BaseException as error:  # a panic in a Rust library is not an Exception
+        if isinstance(error, SystemExit) and error.code in (0, 2, 130):  # Typer's own
+            return int(error.code)
         print(printable(traceback.format_exc()), file=sys.stderr)
         print("This is a fault in governance, and nothing was decided. Please report it.", file=sys.stderr)
-        sys.exit(3)
+        return 3
+    return 0

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from governance.cli.common import Force, Formats, NewFolder, Sign, SignoffKeys, new_folder, say, working
+from governance.cli.common import (
+    Force,
+    Formats,
+    Negative,
+    NewFolder,
+    Sign,
+    SignoffKeys,
+    new_folder,
+    say,
+    working,
+)
 from governance.commands.arguments import DEFAULT_FORMATS, parse_formats
 
 Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
@@ -111,7 +121,8 @@ def verify(
             f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: "
             f"{_words(signoff.verdict)} ({proof})."
         )
-    raise typer.Exit(0 if found.ok else 1)
+    if not found.ok:
+        raise Negative
 
 
 def _line(text: str) -> None:

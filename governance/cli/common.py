@@ -1,7 +1,6 @@
 """Options and terminal behaviour that several commands share."""
 
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,8 @@ from typing import Annotated
 
 import typer
 
+from governance.cli.process import limit_threads as limit_threads
+from governance.errors import InputError
 from governance.formatting import printable
 from governance.progress import Progress
 
@@ -26,7 +27,7 @@ NewFolder = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="The output folder. Default: a new one under reports/."),
 ]
-Holdout = Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces the plan's holdout.path.")]
+Holdout = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's holdout.path.")]
 Model = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's model.path.")]
 Sign = Annotated[Path | None, typer.Option(metavar="KEY", help="Sign with this Ed25519 private key (PEM).")]
 SignoffKeys = Annotated[
@@ -39,16 +40,20 @@ SignoffKeys = Annotated[
 LOG_SECONDS = 10
 
 
+class Negative(Exception):
+    """The answer is no: a no-go, or a folder that is not verified. Nothing else ends in exit code 1."""
+
+
 def say(text: str) -> None:
-    emit(printable(text) + "\n")
+    print(printable(text), flush=True)
 
 
 def emit(text: str) -> None:
-    """Write to standard output. A reader that has gone, such as `head`, must not change the exit code."""
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Print what the command exists to print. Losing it is an error, unless the reader, like `head`, left."""
+    print(text, end="", flush=True)
+    fault = getattr(sys.stdout, "fault", None)
+    if fault and not isinstance(fault, BrokenPipeError):
+        raise InputError(f"Standard output cannot be written ({fault.strerror}). Send it somewhere else.")
 
 
 def new_folder(prefix: str = "") -> Path:
@@ -56,18 +61,9 @@ def new_folder(prefix: str = "") -> Path:
     return Path("reports") / f"{prefix}{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
 
 
-def limit_threads(threads: int | None) -> None:
-    """Size the libraries' pools, which they read once, when they are imported."""
-    if threads:
-        for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-            os.environ[name] = str(threads)
-
-
 @contextmanager
 def working() -> Iterator[Progress]:
     """Show progress on standard error: a bar on a terminal, and a line now and then in a log."""
-    # A pipeline that cancels a job sends SIGTERM. Unwinding, as for Ctrl-C, removes any staged output.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if not sys.stderr.isatty():
         yield _logger()
         return

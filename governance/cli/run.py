@@ -3,6 +3,7 @@
 import shlex
 import sys
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +14,10 @@ from governance.cli.common import (
     Formats,
     Holdout,
     Model,
+    Negative,
     NewFolder,
     Sign,
     Threads,
-    emit,
     limit_threads,
     new_folder,
     say,
@@ -56,6 +57,7 @@ def demo(
             formats=parse_formats(formats),
             force=force,
             command=f"governance demo {example}",
+            tell=say,
             progress=progress,
         )
     _show(record, out)
@@ -110,11 +112,13 @@ def validate(
             sign=sign,
             scheduler=scheduler,
             threads=threads,
-            command=shlex.join(["governance", *sys.argv[1:]]),
+            command=_as_typed(sys.argv[1:]),
+            tell=say,
             progress=progress,
         )
     _show(record, out)
-    raise typer.Exit(1 if record.decision == "no_go" else 0)
+    if record.decision == "no_go":
+        raise Negative
 
 
 def score(
@@ -137,6 +141,15 @@ def score(
     say(f"Scored {counted(rows, 'row')}: {out}")
 
 
+def _as_typed(words: list[str]) -> str:
+    """Return the command for the record, which many will read, without the place of the private key."""
+    kept = (
+        "KEY" if before == "--sign" else "--sign=KEY" if word.startswith("--sign=") else word
+        for before, word in pairwise(["governance", *words])
+    )
+    return shlex.join(["governance", *kept])
+
+
 def _show(record: "Record", out: Path) -> None:
     from rich.console import Console
 
@@ -146,7 +159,7 @@ def _show(record: "Record", out: Path) -> None:
     console = Console()
     with console.capture() as summary:
         show(record, console)
-    emit(summary.get())
+    print(summary.get(), end="")
     for name in FILES.values():
         if (out / name).exists():
             say(f"Wrote {out / name}")

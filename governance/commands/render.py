@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from governance import evidence, report
-from governance.digests import digest_bytes
+from governance.digests import digest, digest_bytes
 from governance.errors import InputError
 from governance.outputs import check_folder, write_folder
 from governance.record import RECORD_FILE, CheckedSignoff, Record, read_record
@@ -20,13 +20,10 @@ def render(
     signoff_keys: Sequence[Path] = (),
 ) -> list[Path]:
     report.check_formats(formats)
-    if evidence.is_sealed(out):
-        raise InputError(
-            f"{out}: is a sealed folder, and a new copy would break its seal. Choose another folder."
-        )
     check_folder(out, report.FILES.values(), force=force)
     data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
     stored = Record.from_json(data) if isinstance(record, Record) else unaltered_record(data, Path(name))
+    _check_inputs_kept(stored, [out / name for name in report.FILES.values()])
     found: list[CheckedSignoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
@@ -40,8 +37,21 @@ def render(
             none = f"{Path(name).parent}: has no sign-offs. Add one with `governance signoff`."
             raise InputError("\n".join(problems) or none)
     files = report.draw(stored, data, formats, found)
-    write_folder(out, files, force=force, supersedes=report.FILES.values())
+    write_folder(
+        out, files, force=force, supersedes=report.FILES.values() if (out / RECORD_FILE).exists() else ()
+    )
     return [out / file for file in files]
+
+
+def _check_inputs_kept(record: Record, targets: Sequence[Path]) -> None:
+    """Refuse to replace what the run read. Its plan is not at hand, so a file is known by its hash."""
+    hashes = {read.sha256 for read in record.inputs}
+    hashes |= {digest_bytes(text.encode()).sha256 for text in record.look.templates.values()}
+    for target in targets:
+        if target.is_file() and digest(target).sha256 in hashes:
+            raise InputError(
+                f"{target}: is one of the run's inputs, and is never replaced. Choose another place."
+            )
 
 
 def unaltered_record(data: bytes, file: Path) -> Record:

@@ -8,6 +8,7 @@ import polars as pl
 
 from governance.commands.arguments import Where
 from governance.commands.needs import role_needs
+from governance.commands.protection import named_files
 from governance.commands.scorers import open_scorer
 from governance.commands.setup import Setup
 from governance.engine.aliases import ID
@@ -38,11 +39,9 @@ def score(
         raise InputError(f"{out}: scores are written as Parquet or CSV. End the name with .parquet or .csv.")
     setup = Setup(plan)
     spec = setup.plan.holdout
-    with staged_file(out, force=force) as staged:
+    with staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged:
         table = setup.table("holdout", holdout)
         scorer = open_scorer(setup, "model", table, model, alerts=False)
-        if out.exists() and any(out.samefile(file.path) for file in setup.inputs.watched.values()):
-            raise InputError(f"{out}: is one of the inputs. Choose another name for the scores.")
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})

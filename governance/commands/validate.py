@@ -1,20 +1,19 @@
 """The main job: from a plan to a decision and a sealed folder."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from governance import evidence, report
 from governance.commands.arguments import Where
+from governance.commands.destination import Destination
 from governance.commands.observing import observe
+from governance.commands.protection import named_files
 from governance.commands.recording import make_record
 from governance.commands.setup import PlanArgument, Setup
 from governance.engine.executor import cores
 from governance.errors import InputError
-from governance.outputs import check_folder, write_folder
 from governance.progress import Progress, silent
 from governance.record import Record
-
-RUN_FILES = (*report.FILES.values(), *evidence.SEAL_FILES, "plan.yaml", "policy.yaml", "waivers.yaml")
 
 
 def validate(
@@ -31,19 +30,22 @@ def validate(
     threads: int | None = None,
     command: str | None = None,
     progress: Progress = silent,
+    tell: Callable[[str], None] = lambda news: None,
 ) -> Record:
     """Run a plan. Whatever can be refused cheaply is refused before any row is read."""
     if threads is not None and threads < 1:
         raise InputError(f"threads: should be at least 1, but is {threads}.")
     if out:
         report.check_formats(formats)
-        _check_out(out, force)
     elif sign:
         raise InputError("sign: there is nothing to sign without a folder. Give 'out' too.")
     signer = evidence.load_signer(sign) if sign else None
     setup = Setup(plan)
     rules, waivers = setup.policy(policy), setup.waivers()
     look = report.load_look(setup.plan.report, setup.base)
+    destination = out and Destination(out, force=force)
+    if destination:
+        destination.check(named_files(setup, plan, holdout, model, policy, sign), setup.inputs.copies)
     try:
         observed = observe(
             setup,
@@ -60,22 +62,12 @@ def validate(
     progress("Measuring", 0, None)
     setup.inputs.confirm()
     record = make_record(setup, rules, waivers, observed, look, command)
-    if out:
+    if destination:
         progress("Writing the report", 0, None)
         data = record.to_json()
         # Drawn from the stored bytes, exactly as `governance render` will draw them.
         stored = Record.from_json(data) if set(formats) - {"json"} else record
         files = report.draw(stored, data, formats) | setup.inputs.copies
-        write_folder(out, files | evidence.seal(files, record, signer), force=force, supersedes=RUN_FILES)
+        if aside := destination.write(files | evidence.seal(files, record, signer)):
+            tell(f"The earlier run has sign-offs, so it was moved to {aside}")
     return record
-
-
-def _check_out(out: Path, force: bool) -> None:
-    """`force` replaces an earlier run, never someone's own plan.yaml or policy.yaml."""
-    if not evidence.is_sealed(out):
-        own = [name for name in RUN_FILES if name.endswith(".yaml") and (out / name).exists()]
-        if own:
-            raise InputError(
-                f"{out}: holds {own[0]}, which a run would overwrite. Choose another folder for --out."
-            )
-    check_folder(out, RUN_FILES, force=force)

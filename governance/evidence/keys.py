@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PASSPHRASE_VARIABLE = "GOVERNANCE_KEY_PASSPHRASE"
 _MAX_BYTES = 100_000
 _MAKE = "Make one with: openssl genpkey -algorithm ed25519 -out key.pem"
+_UNSET = "If the key comes from a CI variable, check that this job is given it: a merge request often is not."
 _DERIVE = "Get it from the private key with: openssl pkey -in key.pem -pubout -out key.pub"
 
 
@@ -100,11 +101,15 @@ def _public(key: "Ed25519PublicKey") -> PublicKey:
 def _read(path: Path, remedy: str) -> bytes:
     if "-----BEGIN" in str(path):
         raise InputError("A key's text was given in place of its path. Save it to a file, and give that.")
+    if path == Path():
+        raise InputError(f"The key's path is empty. {_UNSET}")
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_BYTES)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the key's path.") from error
+    if not data.strip():
+        raise InputError(f"{path}: is empty. {_UNSET}")
     if b"BEGIN OPENSSH" in data or data.startswith((b"ssh-", b"ecdsa-")):
         raise InputError(f"{path}: is an OpenSSH key, and only OpenSSL's PEM form is read. {remedy}")
     return data

@@ -1,18 +1,15 @@
 """The files that seal a run's folder."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from governance.digests import digest_bytes
 from governance.evidence.envelope import write_envelope
 from governance.evidence.keys import Signer
 from governance.evidence.statement import write_statement
+from governance.outputs import ENVELOPE_FILE, STATEMENT_FILE
 from governance.record import Record
 
 KIND = "validation"
-STATEMENT_FILE = "statement.json"
-ENVELOPE_FILE = "envelope.json"
-SEAL_FILES = (STATEMENT_FILE, ENVELOPE_FILE)
 
 
 def seal(files: Mapping[str, bytes], record: Record, signer: Signer | None) -> dict[str, bytes]:
@@ -30,7 +27,3 @@ def seal(files: Mapping[str, bytes], record: Record, signer: Signer | None) -> d
     if signer is None:
         return {STATEMENT_FILE: statement}
     return {STATEMENT_FILE: statement, ENVELOPE_FILE: write_envelope(statement, signer)}
-
-
-def is_sealed(folder: Path) -> bool:
-    return any((folder / name).exists() for name in SEAL_FILES)

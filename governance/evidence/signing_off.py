@@ -43,6 +43,6 @@ def sign_off(
     data = signoff_bytes(signoff, signer)
     stem = f"{signoff.dated:%Y%m%dT%H%M%SZ}-{signoff.role}-{digest_bytes(data).sha256[:8]}"
     path = folder / SIGNOFF_FOLDER / f"{stem}.json"
-    with staged_file(path) as staged:
+    with staged_file(path, adds_to=folder) as staged:
         staged.write_bytes(data)
     return path

@@ -25,6 +25,10 @@ def signoff_bytes(signoff: Signoff, signer: Signer | None) -> bytes:
     return write_envelope(statement, signer) if signer else statement
 
 
+def has_signoffs(folder: Path) -> bool:
+    return any(folder.glob(f"{SIGNOFF_FOLDER}/*"))
+
+
 def read_signoffs(
     folder: Path, record_sha256: str, keys: Sequence[Path] = ()
 ) -> tuple[list[CheckedSignoff], list[str]]:

@@ -15,6 +15,7 @@ from typing import Any
 from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.keys import PublicKey
+from governance.outputs import PREDICATE_PREFIX
 
 FORMAT = 1
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -74,4 +75,4 @@ def read_statement(data: bytes, kind: str, name: str) -> Statement:
 
 
 def _predicate_type(kind: str) -> str:
-    return f"urn:model-governance:{kind}:v{FORMAT}"
+    return f"{PREDICATE_PREFIX}{kind}:v{FORMAT}"

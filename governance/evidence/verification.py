@@ -9,9 +9,10 @@ from governance.errors import InputError
 from governance.evidence.envelope import read_envelope
 from governance.evidence.files import content, entries, problem, sha256
 from governance.evidence.keys import PublicKey, load_public_keys
-from governance.evidence.sealing import ENVELOPE_FILE, KIND, SEAL_FILES, STATEMENT_FILE
+from governance.evidence.sealing import KIND
 from governance.evidence.signoffs import SIGNOFF_FOLDER, check_signoffs
 from governance.evidence.statement import DamageError, Statement, read_statement
+from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE
 from governance.record import RECORD_FILE, CheckedSignoff, Record
 
 _ALTERED = "was altered: its SHA-256 is not the one in the seal."

@@ -15,11 +15,14 @@ def draw_junit(record: Record, sha256: str) -> bytes:
         "tests": str(len(record.findings)),
         "failures": str(failures),
         "errors": "0",
-        "skipped": str(sum(finding.status != "pass" for finding in record.findings) - failures),
     }
+    skipped = sum(finding.status != "pass" for finding in record.findings) - failures
+    # Jenkins' schema, junit-10.xsd, allows `skipped` on a suite and not on the root.
     root = Element("testsuites", totals, name="governance")
     timestamp = f"{in_utc(record.created):%Y-%m-%dT%H:%M:%S}"
-    suite = SubElement(root, "testsuite", totals, name=printable(say.model), timestamp=timestamp)
+    suite = SubElement(
+        root, "testsuite", totals, skipped=str(skipped), name=printable(say.model), timestamp=timestamp
+    )
     properties = SubElement(suite, "properties")
     for name, value in {"decision": record.decision, "policy": say.policy, "record_sha256": sha256}.items():
         SubElement(properties, "property", name=name, value=printable(value))

@@ -1,0 +1,77 @@
+"""What a command changes in its process, and puts back."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, TextIO, cast
+
+_THREAD_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Forgiving:
+    """A standard stream that never raises: a full disk or a missing character must decide nothing."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream
+        self.encoding = getattr(stream, "encoding", None) or "utf-8"
+        self.fault: OSError | None = None
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):  # how Typer tells a text stream from a binary one
+            raise TypeError("write() takes text")
+        with self._guard():
+            if self._stream:
+                self._stream.write(text.encode(self.encoding, "replace").decode(self.encoding))
+        return len(text)
+
+    def flush(self) -> None:
+        with self._guard():
+            if self._stream:
+                self._stream.flush()
+
+    def isatty(self) -> bool:
+        return bool(self._stream and self._stream.isatty())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.fault = error
+            # Python flushes once more as it exits, and would then exit with 120.
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self.fileno())
+
+
+def limit_threads(threads: int | None) -> None:
+    """Size the libraries' pools, which they read once, when they are imported."""
+    if threads:
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+
+
+@contextmanager
+def borrowed() -> Iterator[None]:
+    """Set the process up for one command, and leave it as it was found."""
+    with ExitStack() as undo:
+        undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
+        for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
+            undo.callback(undo.enter_context(redirect(cast(TextIO, Forgiving(stream)))).flush)
+        if threading.current_thread() is threading.main_thread():
+            # A cancelled job gets SIGTERM. Unwinding, as for Ctrl-C, removes any staged output.
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+        yield
+
+
+def _restore(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
