@@ -29,18 +29,20 @@ def figure(
     decimals = _usual_decimals(value * scale, unit)
     if unit == "number" and 0 < abs(value) < 1e-6 and all(m == 0 or abs(m) > 2e-6 for m in marks):
         return f"{value:.1e}".replace("-", "−")
-    exact, exact_marks = _as_typed(value) * scale, [_as_typed(mark) * scale for mark in marks]
+    # A limit that is printed short stands for every value that is the same to those digits.
+    near = (cut for mark in marks if (cut := _short(mark)) != _as_typed(mark) and cut == _short(value, 0))
+    exact, exact_marks = next(near, _as_typed(value)) * scale, [_short(mark) * scale for mark in marks]
     while any(Decimal(f"{exact:.{decimals}f}").compare(m) != exact.compare(m) for m in exact_marks):
         decimals += 1
     return _dress(f"{exact:,.{decimals}f}", unit, currency)
 
 
 def limits_text(at_least: float | None, at_most: float | None, unit: Unit, currency: str = "") -> str:
-    """Word a requirement's limits, exactly as they were set."""
+    """Word a requirement's limits as they were set, but one pasted from a calculation to six digits."""
 
     def exact(limit: float) -> str:
-        digits = f"{(_as_typed(limit) * (100 if unit == 'share' else 1)).normalize():,f}"
-        return _dress(digits, unit, currency)
+        digits = f"{(_short(limit) * (100 if unit == 'share' else 1)).normalize():,f}"
+        return ("" if _short(limit) == _as_typed(limit) else "about ") + _dress(digits, unit, currency)
 
     if at_least is not None and at_most is not None:
         return f"from {exact(at_least)} to {exact(at_most)}"
@@ -78,6 +80,11 @@ def _usual_decimals(shown: float, unit: Unit) -> int:
 def _as_typed(value: float) -> Decimal:
     """Return the shortest decimal that is this float, so that 0.796 × 100 is 79.6."""
     return Decimal(repr(float(value) + 0.0))
+
+
+def _short(value: float, most: int = 11) -> Decimal:
+    typed = _as_typed(value)
+    return typed if len(typed.normalize().as_tuple().digits) <= most else Decimal(f"{value:.6g}")
 
 
 def _dress(digits: str, unit: Unit, currency: str) -> str:

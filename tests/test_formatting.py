@@ -32,3 +32,11 @@ def test_a_figure_stays_on_its_side_of_the_limit(thousandths, gap):
 def test_limits_are_printed_as_set():
     assert limits_text(0.999, None, "share") == "at least 99.9%"
     assert limits_text(-1.1, 1000, "money", "EUR") == "from −1.1 EUR to 1,000 EUR"
+
+
+def test_a_limit_that_was_pasted_from_a_calculation_is_printed_short():
+    limit = 58 / 74
+    assert limits_text(limit, None, "share") == "at least about 78.3784%"
+    assert figure(limit, "share", limits=[limit]) == "78.3784%"
+    assert figure(0.78377, "share", limits=[limit]) == "78.377%"
+    assert limits_text(None, 123_456_789.25, "money") == "at most 123,456,789.25"
