@@ -1,37 +1,30 @@
-"""One small matplotlib chart as inline SVG: the same bytes whatever the user's settings."""
+"""One small chart as inline SVG. It is written directly: the same bytes anywhere, and quick to lay out."""
 
-import io
 import math
-import re
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import groupby
+from typing import Literal
 
-import matplotlib
-from markupsafe import Markup
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from markupsafe import Markup, escape
 
-from governance.formatting import printable
 from governance.report.palette import Palette
 from governance.report.wording import percent
 
-# Half a page wide, which is also a phone's width, so that text is never scaled far.
-_INCHES = (3.4, 2.2)
-_DASHES = {"solid": (), "dashed": (4, 2), "dotted": (1, 1.6), "mixed": (5, 1.5, 1, 1.5)}
+# In points: half a page wide, which is also a phone's width, so that text is never scaled far.
+_WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 245, 146, 18, 232, 120
+_DASHES = {"solid": "", "dashed": "4 2", "dotted": "1 1.6", "mixed": "5 1.5 1 1.5"}
 Stroke = Literal["solid", "dashed", "dotted", "mixed"]
 Marker = Literal["o", "s", "^", "D", "v"]
-_MARKERS = {
-    "o": "M7.5 5a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
-    "s": "M8 2h6v6h-6z",
-    "^": "M11 1.5l3.5 7h-7z",
-    "v": "M11 8.5l3.5-7h-7z",
-    "D": "M11 1l4 4l-4 4l-4-4z",
+_CORNERS = {
+    "o": [(math.cos(step * math.pi / 8), math.sin(step * math.pi / 8)) for step in range(16)],
+    "s": [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+    "^": [(0, -1.1), (1.1, 1), (-1.1, 1)],
+    "v": [(0, 1.1), (1.1, -1), (-1.1, -1)],
+    "D": [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
 }
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -41,16 +34,32 @@ class Chart:
     """The inside of an svg element."""
     key: list[tuple[Markup, str]]
     """A sample of each line or marker, with its meaning. The page sets it, so it never covers the data."""
-    view_box: str = f"0 0 {_INCHES[0] * 72:g} {_INCHES[1] * 72:g}"
+    view_box: str = f"0 0 {_WIDTH} {_HEIGHT}"
+
+
+@dataclass(frozen=True)
+class _Axis:
+    title: str
+    ends: tuple[float, float]
+    ticks: dict[float, str]
+
+    def place(self, value: float, start: float, end: float) -> float:
+        share = (value - self.ends[0]) / ((self.ends[1] - self.ends[0]) or 1)
+        return start + min(max(share, 0), 1) * (end - start)
 
 
 class Canvas:
-    """Series differ in dash or marker as well as in colour, so that they survive a greyscale print."""
+    """Series differ in dash or marker as well as in colour, so that they survive a greyscale print.
 
-    def __init__(self, axes: Axes, title: str) -> None:
-        self.axes = axes
-        self._title = title
+    Add the series and both axes in any order, then call `finish`. NaN leaves a gap, and a line ends
+    where it leaves the upright axis' range.
+    """
+
+    def __init__(self, title: str, colours: Palette, word: Callable[[str], str] = str) -> None:
+        self._title, self._colours, self._word = word(title), colours, word
         self._key: list[tuple[Markup, str]] = []
+        self._series: list[tuple[list[Point], Callable[[Iterable[list[Point]]], str]]] = []
+        self._x = self._y = _Axis("", (0, 1), {})
 
     def line(
         self,
@@ -62,12 +71,14 @@ class Canvas:
         *,
         steps: Literal["default", "steps-pre", "steps-post"] = "default",
     ) -> None:
-        dashes, width = _DASHES[stroke], 1.5 if stroke == "solid" else 1.0
-        self.axes.plot(x, y, color=colour, linewidth=width, linestyle=(0, dashes), drawstyle=steps)
-        pattern = f' stroke-dasharray="{" ".join(str(1.3 * dash) for dash in dashes)}"' if dashes else ""
-        self._explain(
-            label, f'<path d="M0 5H22" stroke="{colour}" stroke-width="{width * 1.3:.1f}"{pattern}/>'
-        )
+        points = list(zip(x, y, strict=True))
+        if steps != "default":
+            turns = zip(x, y[1:], strict=False) if steps == "steps-pre" else zip(x[1:], y, strict=False)
+            points[1:] = [one for pair in zip(turns, points[1:], strict=True) for one in pair]
+        style = f'fill="none" stroke="{colour}" stroke-width="{1.5 if stroke == "solid" else 1}"'
+        style += f' stroke-dasharray="{_DASHES[stroke]}"' if _DASHES[stroke] else ""
+        self._series.append((points, lambda runs: _path(runs, style)))
+        self._explain(label, _path([[(0, 4), (17, 4)]], style))
 
     def points(
         self,
@@ -79,93 +90,97 @@ class Canvas:
         *,
         hollow: bool = False,
     ) -> None:
-        if not x:
-            return
-        fill, size = "#ffffff" if hollow else colour, 4.5 if len(x) < 30 else 2
-        self.axes.plot(
-            x, y, marker, color=colour, markerfacecolor=fill, markersize=size, clip_on=False, zorder=3
-        )
-        self._explain(label, f'<path d="{_MARKERS[marker]}" stroke="{colour}" fill="{fill}"/>')
+        def marks(runs: Iterable[list[Point]], size: float = 2.2 if len(x) < 30 else 1.1) -> str:
+            spots = (spot for run in runs for spot in run)
+            shapes = ([(a + size * c, b + size * d) for c, d in _CORNERS[marker]] for a, b in spots)
+            return _path(shapes, f'stroke="{colour}" fill="{"#fff" if hollow else colour}"', "Z")
+
+        if x:
+            self._series.append(([p for one in zip(x, y, strict=True) for p in (one, (0, math.nan))], marks))
+            self._explain(label, marks([[(8.5, 4)]], 2.6))
 
     def whiskers(self, spans: Sequence[tuple[float, float, float]], colour: str) -> None:
-        """Draw each (x, low, high), all as one path."""
-        x = [end for at, _, _ in spans for end in (at, at, math.nan)]
-        y = [end for _, low, high in spans for end in (low, high, math.nan)]
-        self.axes.plot(x, y, color=colour, linewidth=0.9)
+        """Draw each (x, low, high)."""
+        points = [(at, end) for at, low, high in spans for end in (low, high, math.nan)]
+        self._series.insert(0, (points, lambda runs: _path(runs, f'stroke="{colour}" stroke-width=".9"')))
 
     def band(
         self, x: Sequence[float], low: Sequence[float], high: Sequence[float], label: str, colour: str
     ) -> None:
-        self.axes.fill_between(x, low, high, color=colour, linewidth=0)
-        self._explain(label, f'<path d="M0 0H22V10H0Z" fill="{colour}"/>')
+        outline: list[Point] = []
+        for _, run in groupby(zip(x, low, high, strict=True), key=lambda span: math.isnan(sum(span))):
+            spans = list(run)
+            outline += [*((a, b) for a, b, _ in spans), *((a, c) for a, _, c in spans[::-1]), (0, math.nan)]
+        self._series.insert(0, (outline, lambda runs: _path(runs, f'fill="{colour}"', "Z")))
+        self._explain(label, f'<path d="M0 0H17V8H0Z" fill="{colour}"/>')
 
     def x_axis(self, title: str, ends: tuple[float, float], ticks: dict[float, str]) -> None:
-        self.axes.set_xticks(list(ticks), [printable(text) for text in ticks.values()])
-        self.axes.set_xlim(ends)
-        self.axes.figure.text(0.57, 0.02, printable(title), ha="center", va="bottom")
+        self._x = _Axis(self._word(title), ends, ticks)
 
     def y_axis(self, title: str, ends: tuple[float, float], ticks: dict[float, str]) -> None:
-        self.axes.set_yticks(list(ticks), list(ticks.values()))
-        self.axes.set_ylim(ends)
-        self.axes.figure.text(0.005, 0.985, printable(title), ha="left", va="top")
+        self._y = _Axis(self._word(title), ends, ticks)
 
     def y_range(self, title: str, values: Sequence[float], *, share: bool = False) -> None:
         """Set an upright axis of round numbers that holds the values."""
         least, most = min(values, default=0), max(values, default=1)
         margin = (most - least) * 0.06 or abs(most) * 0.1 or 1
         ends = (least - margin, most + margin)
-        ticks = MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(*ends)
-        word: Callable[[float], str] = percent if share else short
-        step = float(ticks[1] - ticks[0])
-        inside = [round(tick / step) * step for tick in map(float, ticks) if ends[0] <= tick <= ends[1]]
-        self.y_axis(title, ends, {tick: word(tick) for tick in inside})
+        self.y_axis(title, ends, {tick: (percent if share else short)(tick) for tick in round_ticks(*ends)})
 
     def finish(self) -> Chart:
-        longest = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
-        left = min(0.04 + 0.019 * max(longest, 4), 0.4)
-        self.axes.set_position((left, 0.175, 0.95 - left, 0.705))
-        buffer = io.StringIO()
-        blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        # savefig would lay the chart out once more before it draws.
-        writer: Any = FigureCanvasSVG(self.axes.get_figure(root=True))
-        writer.print_svg(buffer, metadata=blank)
-        return Chart(self._title, _shapes(buffer.getvalue()), self._key)
+        left = min(10 + 4.5 * max([4, *map(len, self._y.ticks.values())]), 98)
+        across = {self._x.place(at, left, _RIGHT): text for at, text in self._x.ticks.items()}
+        up = {self._y.place(at, _BOTTOM, _TOP): text for at, text in self._y.ticks.items()}
+        grid = [[(x, _TOP), (x, _BOTTOM)] for x in across] + [[(left, y), (_RIGHT, y)] for y in up]
+        parts = [
+            _path(grid, f'stroke="{self._colours.rule}" stroke-width=".4"'),
+            _path(
+                [[(left, _BOTTOM), (_RIGHT, _BOTTOM)]], f'stroke="{self._colours.muted}" stroke-width=".6"'
+            ),
+        ]
+        for points, draw in self._series:
+            runs = _within(points, *sorted(self._y.ends))
+            placed = (
+                [(self._x.place(x, left, _RIGHT), self._y.place(y, _BOTTOM, _TOP)) for x, y in run]
+                for run in runs
+            )
+            parts.append(draw(placed))
+        labels = [(x, _BOTTOM + 11.0, "middle", text) for x, text in across.items()]
+        labels += [(left - 4, y + 2.6, "end", text) for y, text in up.items()]
+        labels += [
+            ((left + _RIGHT) / 2, _HEIGHT - 3, "middle", self._x.title),
+            (1, 9, "start", self._y.title),
+        ]
+        parts.append(f'<g font-size="7.5" fill="{self._colours.muted}">')
+        parts += [
+            f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{side}">{escape(text)}</text>'
+            for x, y, side, text in labels
+        ]
+        return Chart(self._title, Markup("".join(parts) + "</g>"), self._key)
 
     def _explain(self, label: str | None, shape: str) -> None:
         if label:
-            self._key.append((Markup(f'<svg viewBox="0 0 22 10" aria-hidden="true">{shape}</svg>'), label))
+            sample = Markup(f'<svg viewBox="0 0 17 8" aria-hidden="true">{shape}</svg>')
+            self._key.append((sample, self._word(label)))
 
 
 @contextmanager
-def canvas(title: str, colours: Palette) -> Iterator[Canvas]:
-    """`title` describes the chart to a screen reader, and keeps its ids apart from other charts'."""
-    settings: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    settings |= {
-        "svg.fonttype": "none",
-        "svg.hashsalt": printable(title),
-        "text.parse_math": False,
-        "text.color": colours.muted,
-        "font.family": "DejaVu Sans",
-        "font.size": 7.5,
-        "axes.edgecolor": colours.muted,
-        "axes.linewidth": 0.6,
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "axes.titley": 1.0,
-        "grid.color": colours.rule,
-        "grid.linewidth": 0.4,
-        **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
-        **{f"{axis}tick.labelcolor": colours.muted for axis in "xy"},
-        "xtick.bottom": False,
-        "ytick.left": False,
-    }
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        # The page's fonts draw the text. Matplotlib's only measure it.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        axes = Figure(_INCHES, frameon=False).add_axes((0, 0, 1, 1), facecolor="none")
-        axes.xaxis.set_label_coords(0, 0)
-        axes.yaxis.set_label_coords(0, 0)
-        yield Canvas(axes, title)
+def canvas(title: str, colours: Palette, word: Callable[[str], str] = str) -> Iterator[Canvas]:
+    """`title` describes the chart to a screen reader. `word` rewords it, the key and the axes' titles."""
+    yield Canvas(title, colours, word)
+
+
+def round_ticks(least: float, most: float) -> list[float]:
+    """Return at most seven round numbers in the range.
+
+    >>> round_ticks(480, 710)
+    [500.0, 550.0, 600.0, 650.0, 700.0]
+    """
+    rough = (most - least) / 6 or 1
+    step = next(
+        s for n in (1, 2, 2.5, 5, 10, 20) if (s := n * 10.0 ** math.floor(math.log10(rough))) >= rough
+    )
+    return [count * step for count in range(math.ceil(least / step), math.floor(most / step) + 1)]
 
 
 def short(number: float) -> str:
@@ -176,9 +191,20 @@ def short(number: float) -> str:
     return f"{number + 0.0:,.10f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
-def _shapes(document: str) -> Markup:
-    """Drop what would clash with the page: the root, the style rule, repeated ids and the typeface."""
-    body = document[document.index("</defs>") + len("</defs>") : document.rindex("</svg>")]
-    body = re.sub(r'<g id="[^"]*"', "<g", body)
-    body = re.sub(r"(<text [^>]*?) ?font-family: 'DejaVu Sans';?", r"\1", body)
-    return Markup(re.sub(r">\s+<", "><", body))
+def _within(points: Sequence[Point], least: float, most: float) -> Iterator[list[Point]]:
+    """Split a series at its gaps, and cut each step of it where it crosses the range's ends."""
+    run: list[Point] = []
+    for (x0, y0), (x, y) in zip([(0, math.nan), *points], [*points, (0, math.nan)], strict=True):
+        crossed = [end for end in (least, most)[:: 1 if y > y0 else -1] if (y0 - end) * (y - end) < 0]
+        run += [(x0 + (x - x0) * (end - y0) / (y - y0), end) for end in crossed]
+        if least <= y <= most:
+            run.append((x, y))
+        elif run:
+            yield run
+            run = []
+
+
+def _path(runs: Iterable[Sequence[Point]], style: str, close: str = "") -> str:
+    steps = (" ".join(at for at, _ in groupby(f"{x:.1f} {y:.1f}" for x, y in run)) for run in runs)
+    drawn = "".join(f"M{step}{close}" for step in steps)
+    return f'<path d="{drawn}" {style}/>' if drawn else ""

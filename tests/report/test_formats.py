@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 from governance.errors import InputError
 from governance.report import FILES, check_formats, draw
+from tests.report.reading import with_look
 
 _DRAW = """
 import sys
@@ -15,7 +17,7 @@ from governance.report import draw
 data = Path("record.json").read_bytes()
 for name, content in draw(Record.from_json(data), data, sys.argv[1:]).items():
     Path(name).write_bytes(content)
-print(*sorted({"jinja2", "matplotlib", "weasyprint", "matplotlib.pyplot"} & set(sys.modules)))
+print(*sorted({"jinja2", "weasyprint"} & set(sys.modules)))
 """
 
 
@@ -51,11 +53,20 @@ def test_without_pango_only_the_pdf_is_refused(case, tmp_path, monkeypatch, caps
 
 
 def test_the_bytes_do_not_depend_on_the_process_or_its_settings(case, drawn, tmp_path):
-    (tmp_path / "matplotlibrc").write_text(
-        "lines.linewidth: 9\nfont.size: 30\ntext.usetex: True\nsvg.fonttype: path\nfigure.autolayout: True\n"
-    )
     settings = {"PYTHONHASHSEED": "7", "TZ": "Pacific/Kiritimati", "LC_ALL": "C", "LANGUAGE": "zh_CN"}
-    loaded = _in_another_process(case("hostile"), tmp_path, FILES, SOURCE_DATE_EPOCH="86400", **settings)
-    assert "matplotlib.pyplot" not in loaded
+    _in_another_process(case("hostile"), tmp_path, FILES, SOURCE_DATE_EPOCH="86400", **settings)
     for kind, name in FILES.items():
         assert (tmp_path / name).read_bytes() == drawn("hostile", kind), name
+
+
+def test_drawing_leaves_the_environment_and_other_loggers_as_they_were(case):
+    def state():
+        loggers = map(logging.getLogger, (None, "weasyprint", "weasyprint.progress", "fontTools"))
+        return dict(os.environ), [
+            (one.level, one.handlers[:], one.propagate, one.disabled) for one in loggers
+        ]
+
+    check_formats(["pdf"])
+    record, before = with_look(case("plain"), templates={"report.html": "Hello"}), state()
+    draw(record, b"{}", FILES)
+    assert state() == before
