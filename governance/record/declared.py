@@ -1,10 +1,13 @@
 """What people declare in a plan or a waiver file, which the record keeps as it is."""
 
 from datetime import date
+from typing import Literal
 
 from pydantic import Field
 
 from governance.yamlfile import Section, Text
+
+Words = Literal["general", "fraud", "credit"]
 
 
 class Costs(Section):

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from governance.record.base import Stored
+from governance.record.declared import Words
 
 
 class Environment(Stored):
@@ -26,5 +27,6 @@ class Look(Stored):
     logo: str | None = Field(None, pattern=r"^data:image/(png|jpeg);base64,[A-Za-z0-9+/=]+$")
     colour: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     paper: Literal["A4", "Letter"] = "A4"
+    words: Words = "general"
     templates: dict[str, str] = Field(default_factory=dict)
     """The text of each replaced template, by name."""
