@@ -110,14 +110,8 @@ class Charts:
             chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
             chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
             if hindsight and hindsight.threshold is not None:
-                chart.points(
-                    [hindsight.threshold],
-                    [hindsight.value],
-                    "Best in hindsight",
-                    colours.ink,
-                    "^",
-                    hollow=True,
-                )
+                x, y = [hindsight.threshold], [hindsight.value]
+                chart.points(x, y, "Best in hindsight", colours.ink, "^", hollow=True)
             currency = f", in {clipped(self._say.currency, 20)}" if self._say.currency else ""
             chart.y_range(f"Net utility{currency}", [bottom, top])
             return chart.finish()

@@ -24,12 +24,24 @@ _PROLOGUE = """<!DOCTYPE html>
 style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 """
 
+# Release 1's names for two templates, which a firm may replace or include.
+_RENAMED = {
+    "sections/speed.html": "sections/latency.html",
+    "sections/drivers.html": "sections/sensitivity.html",
+}
+
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    included: set[str]
+
+    def join_path(self, template: str, parent: str) -> str:
+        self.included.add(template)
+        return _RENAMED.get(template, template)
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        """Show only the fields of a record's parts: their methods can read files, and even unpickle them."""
+        """Show only the data of a record's parts: their methods can read files, and even unpickle them."""
         if isinstance(obj, BaseModel):
-            return attr in type(obj).model_fields
+            return not (attr.startswith("_") or hasattr(BaseModel, attr) or callable(value))
         if isinstance(obj, date):
             return attr in ("year", "month", "day")
         return super().is_safe_attribute(obj, attr, value)
@@ -42,23 +54,19 @@ class Engine:
         for name in overrides:
             check_name(name, f"The record's template '{printable(name)}'")
         self._overrides = overrides
+        own = {_RENAMED.get(name, name): text for name, text in overrides.items()}
         self._jinja = _Sandbox(
-            loader=ChoiceLoader([DictLoader(overrides), FileSystemLoader(shipped("templates"))]),
+            loader=ChoiceLoader([DictLoader(own), FileSystemLoader(shipped("templates"))]),
             autoescape=True,
             undefined=StrictUndefined,
             auto_reload=False,
             optimized=False,
         )
+        self.included = self._jinja.included = set()
         # Chance has no place in a report that must give the same bytes every time.
         del self._jinja.filters["random"], self._jinja.globals["lipsum"]
         self._jinja.filters.update(
-            clipped=clipped,
-            counted=counted,
-            day=day,
-            figure=figure,
-            listed=listed,
-            moment=moment,
-            percent=percent,
+            {f.__name__: f for f in (clipped, counted, day, figure, listed, moment, percent)}
         )
         self._jinja.globals.update(names)
 
@@ -88,10 +96,14 @@ class Engine:
         )
 
 
+def has_section(name: str) -> bool:
+    return (shipped("templates") / "sections" / f"{name}.html").is_file()
+
+
 def check_name(name: str, place: str) -> None:
     folder = shipped("templates")
     known = [file.relative_to(folder).as_posix() for file in members(folder) if file.name != "history.html"]
-    if name not in known:
+    if _RENAMED.get(name, name) not in known:
         raise InputError(f"{place}: replaces no template of the report. {suggest(name, known)}")
 
 

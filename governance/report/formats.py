@@ -27,7 +27,11 @@ def check_formats(formats: Collection[str]) -> None:
 
 
 def draw(
-    record: Record, record_json: bytes, formats: Collection[str], signoffs: Sequence[CheckedSignoff] = ()
+    record: Record,
+    record_json: bytes,
+    formats: Collection[str],
+    signoffs: Sequence[CheckedSignoff] = (),
+    review: object = None,
 ) -> dict[str, bytes]:
     """Return each file's bytes by its name. They depend on the arguments alone."""
     check_formats(formats)
@@ -36,7 +40,7 @@ def draw(
     if "html" in formats or "pdf" in formats:
         from governance.report.document import Document
 
-        document = Document(record, sha256, signoffs)
+        document = Document(record, sha256, signoffs, review)
         if "html" in formats:
             files[FILES["html"]] = document.html().encode()
         if "pdf" in formats:

@@ -118,6 +118,9 @@ class Wording:
     def segment(self, segment: Segment) -> str:
         return f"{segment.column} = {self.group(segment.value)}"
 
+    def quoted(self, found: Measurement) -> str:
+        return f"\u2018{self.group(found.segment.value if found.segment else None)}\u2019"
+
     @staticmethod
     def group(value: str | None) -> str:
         return "(missing)" if value is None else value or "(empty)"
