@@ -12,6 +12,8 @@ Kind = Literal[
 
 LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
 """The events that need no `positive`, each with its non-event."""
+LETTER_PAIRS = {"y": "n", "t": "f"}
+"""These need none either. But a letter is not another spelling of 0 or 1, for F may stand for fraud."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Need:
     """For a category: the model's own spellings, which are never taken for missing or respelled."""
     integer_gaps: bool = False
     """For 'any' in a text file: whether whole numbers with gaps stay Int64, which numpy could not hold."""
+    any_units: bool = False
+    """Whether 12% serves as well read as 0.12 as read as 12, so that the plan need not say which."""
 
 
 def as_text(stored: pl.Series) -> pl.Series:

@@ -6,7 +6,9 @@ Scalars stay as they were typed and the model converts them, so `version: 1.10` 
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, get_args
 
@@ -41,6 +43,24 @@ Text = Annotated[
 """Text that may look like a number."""
 
 
+def _as_day(value: object) -> object:
+    """Read a date in any spelling that can mean only one day."""
+    if not isinstance(value, str) or re.match(r"\d{4}-\d\d-\d\d", value):
+        return value
+    words = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", "", value)
+    words, days = " ".join(re.findall(r"\d+|[^\W\d]+", words)), set()
+    for pattern in ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            days.add(datetime.strptime(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", words), pattern).date())
+    if len(days) > 1:
+        raise ValueError(f"'{value}' could be {' or '.join(map(str, sorted(days)))}. Write the one you mean.")
+    return days.pop() if days else value
+
+
+Day = Annotated[date, BeforeValidator(_as_day)]
+"""A date, as 2026-06-30, 30 Jun 2026 or 30.06.2026."""
+
+
 class Section(BaseModel):
     """A part of a file that people write: an unknown key is an error."""
 
@@ -63,7 +83,7 @@ S = TypeVar("S", bound=Section)
 
 
 @dataclass(frozen=True)
-class Source:
+class YamlFile:
     """Where a document came from: its name, its bytes, and the line of each value."""
 
     name: str
@@ -78,23 +98,30 @@ class Source:
         return ", ".join(filter(None, [self.name, f"line {line}" if line else "", keys]))
 
 
+Source = YamlFile
+
+
 @dataclass(frozen=True)
 class Document(Generic[S]):
     content: S
-    source: Source
+    file: YamlFile
+
+    @property
+    def source(self) -> YamlFile:
+        return self.file
 
 
 def load(path: Path, model: type[S]) -> Document[S]:
     """Read and check a file, listing all its faults in one error."""
-    tree, source = read(path)
-    return Document(check(tree, source, model), source)
+    tree, file = read(path)
+    return Document(check(tree, file, model), file)
 
 
-def read(path: Path) -> tuple[dict[str, Any], Source]:
+def read(path: Path) -> tuple[dict[str, Any], YamlFile]:
     """Return a file's keys and values, all scalars as text or None."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        with path.open("rb") as opened:
+            data = opened.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(
                 f"{path}: is over the limit of {MAX_BYTES:,} bytes for YAML. Is it the right file?"
@@ -108,15 +135,15 @@ def read(path: Path) -> tuple[dict[str, Any], Source]:
     if not isinstance(root, MappingNode):
         raise InputError(f"{path}: holds no keys. Write it as 'key: value' lines of YAML.")
     lines: dict[Place, int] = {}
-    source = Source(str(path), data, lines)
-    return _plain(root, (), source, lines), source
+    file = YamlFile(str(path), data, lines)
+    return _plain(root, (), file, lines), file
 
 
-def check(tree: Mapping[str, Any], source: Source, model: type[S]) -> S:
+def check(tree: Mapping[str, Any], file: YamlFile, model: type[S]) -> S:
     try:
         return model.model_validate(tree)
     except ValidationError as error:
-        faults = (f"{source.locate(fault['loc'])}: {explain(fault, model)}" for fault in error.errors())
+        faults = (f"{file.locate(fault['loc'])}: {explain(fault, model)}" for fault in error.errors())
         raise InputError("\n".join(dict.fromkeys(faults))) from error
 
 
@@ -174,33 +201,31 @@ def _compose(text: str, name: str) -> Node | None:
     return root
 
 
-def _plain(node: Node, place: Place, source: Source, lines: dict[Place, int]) -> Any:
+def _plain(node: Node, place: Place, file: YamlFile, lines: dict[Place, int]) -> Any:
     lines.setdefault(place, node.start_mark.line + 1)
     if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
         raise InputError(
-            f"{source.name}: expands past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels. "
+            f"{file.name}: expands past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels. "
             "Remove aliases that repeat one another."
         )
     tag = str(node.tag).removeprefix("tag:yaml.org,2002:")
     if ":" in tag or tag.startswith("!"):
-        raise InputError(
-            f"{source.locate(place)}: YAML tags are not read. Remove '{tag}', or quote the text."
-        )
+        raise InputError(f"{file.locate(place)}: YAML tags are not read. Remove '{tag}', or quote the text.")
     if isinstance(node, ScalarNode):
         return None if tag == "null" else node.value
     if not isinstance(node, MappingNode):
-        return [_plain(item, (*place, index), source, lines) for index, item in enumerate(node.value)]
+        return [_plain(item, (*place, index), file, lines) for index, item in enumerate(node.value)]
     merged: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for key, value in node.value:
-        where = f"{source.name}, line {key.start_mark.line + 1}"
+        where = f"{file.name}, line {key.start_mark.line + 1}"
         if not isinstance(key, ScalarNode):
             raise InputError(f"{where}: a key must be plain text. Quote it.")
         if key.value in own:
             first = lines[(*place, key.value)]
             raise InputError(f"{where}: the key '{key.value}' is repeated from line {first}. Keep one.")
         lines[(*place, key.value)] = key.start_mark.line + 1
-        own[key.value] = _plain(value, (*place, key.value), source, lines)
+        own[key.value] = _plain(value, (*place, key.value), file, lines)
         if key.value == "<<" and isinstance(own["<<"], dict):
             merged |= own.pop("<<")
     return merged | own

@@ -1,4 +1,7 @@
+from datetime import date
+
 import pytest
+from pydantic import TypeAdapter
 
 from governance import InputError, yamlfile
 from governance.plan import Plan
@@ -65,3 +68,27 @@ def test_scalars_stay_as_typed_in_a_file_saved_on_windows(tmp_path):
     plan = load(tmp_path, text)
     assert (plan.model.version, plan.challenger.version, plan.holdout.positive) == ("1.10", "010", "no")
     assert plan.challenger.threshold == 0.0001
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-06-30",
+        "30 Jun 2026",
+        "Tuesday, June 30th, 2026",
+        "30JUN2026",
+        "30.06.2026",
+        "6/30/2026",
+        "20260630",
+    ],
+)
+def test_a_date_that_can_mean_only_one_day(text):
+    assert TypeAdapter(yamlfile.Day).validate_python(text) == date(2026, 6, 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("01/02/2026", "2026-01-02 or 2026-02-01"), ("30/06/26", "date")]
+)
+def test_a_date_that_could_mean_another(text, words):
+    with pytest.raises(ValueError, match=words):
+        TypeAdapter(yamlfile.Day).validate_python(text)

@@ -124,7 +124,7 @@ def init(
     """
     outputs.check_folder(out, FILES, force=force)
     given = {key: value for key, value in reading.items() if value is not None}
-    draft = _start(holdout, yamlfile.check(given, yamlfile.Source("init", b""), FileOptions))
+    draft = _start(holdout, yamlfile.check(given, yamlfile.YamlFile("init", b""), FileOptions))
     draft.lines += [
         "# yaml-language-server: $schema=plan.schema.json",
         "# Check each GUESS and settle each TO DO, then run: governance validate plan.yaml",

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from governance.plan.source import HoldoutSource, TableSource
-from governance.yamlfile import Filled, Section, Text
+from governance.yamlfile import Day, Filled, Section, Text
 
 
 class ColumnRule(Section):
@@ -100,7 +100,7 @@ class HoldoutSpec(HoldoutSource):
     """The periods that `time` is divided into."""
     maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
     """Leave out rows that are younger than this, because their outcome is not known yet."""
-    as_of: Annotated[date | None, Filled] = None
+    as_of: Annotated[Day | None, Filled] = None
     """The day on which the labels were taken, for `maturity_days`. Default: the day of the latest row."""
     segments: tuple[
         Annotated[Segmentation, BeforeValidator(spelled_out, json_schema_input_type=str | Segmentation)], ...

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
-from governance.errors import InputError
+from governance.errors import InputError, Problem
 from governance.formatting import printable
 from governance.plan import FileOptions
 from governance.record.inputs import Joined
@@ -58,6 +59,12 @@ class Table(ABC):
     """The columns that arrive as text because the file gives them no type."""
     has_real_numbers = False
     """Whether some of that text may be numbers that the file stored as such, which arrive with a point."""
+    libraries: tuple[str, ...] = ()
+    """The distributions that read it, beside Polars and Arrow."""
+    slow = False
+    """Whether it is so slow to parse that a reader should keep its rows for the next pass."""
+    unreadable: Mapping[str, Problem] = {}
+    """Columns that do no harm until something asks for them."""
     joined: Joined | None = None
     """How a table of labels met it, if one did."""
 
@@ -77,15 +84,16 @@ class Table(ABC):
 
     def find(self, name: str) -> str | None:
         """Return the file's spelling of a column: exact, else ignoring letter case and stray spaces."""
-        if name in self.schema:
-            return name
-        wanted = folded(name)
-        matches = [column for column in self.columns if folded(column) == wanted]
+        wanted = name if name in self.schema else folded(name)
+        matches = [name] if name in self.schema else [one for one in self.columns if folded(one) == wanted]
         if len(matches) > 1:
             raise InputError(
-                f"{self.name}: {quoted(name)} could be the column {' or '.join(map(quoted, matches))}. "
-                "Spell it exactly as the file does, or rename one of them."
+                f"{quoted(name)} could be the column {' or '.join(map(quoted, matches))}.",
+                "Spell it exactly as the file does, or rename one of them.",
+                place=self.name,
             )
+        if matches and (problem := self.unreadable.get(matches[0])):
+            raise InputError(problem.text, problem.remedy, place=self.name)
         return matches[0] if matches else None
 
     def parts(self) -> Sequence[Part]:
@@ -100,6 +108,7 @@ class Table(ABC):
         return f"{self.place_word}{'s' if len(places) > 1 else ''} {', '.join(map(str, places))}"
 
 
+@lru_cache(maxsize=4 * MAX_COLUMNS)
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").split()).casefold()
 

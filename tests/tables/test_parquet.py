@@ -1,4 +1,10 @@
+import datetime as dt
+import decimal
+import uuid
+
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from governance.tables import ROW
@@ -77,14 +83,72 @@ def test_a_linked_partition_is_read(read, folder, tmp_path):
     assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.3]
 
 
-def test_only_known_markers_are_skipped(read, folder):
-    pl.DataFrame({"s": [0.4]}).write_parquet(folder / "year=2025/zone=a%20b/_part2")
+def test_what_writers_leave_beside_the_rows_is_skipped(read, folder):
+    (folder / "year=2025_$folder$").touch()
+    (folder / "_logs").mkdir()
+    (folder / "_logs/history").write_text("done")
     pl.DataFrame(schema={"s": pl.Float64}).write_parquet(folder / "_common_metadata")
     (folder / "_committed_123").write_text("{}")
-    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.4, 0.3]
+    assert read(folder, KINDS)[0]["s"].to_list() == [0.1, 0.2, 0.3]
 
 
-@pytest.mark.parametrize("name", [".part2", ".old/0.parquet"])
+@pytest.mark.parametrize("name", [".part2", ".old/0.parquet", "_part2", "year=2025/_backup/0.parquet"])
 def test_hidden_rows_are_refused(refusal, folder, name):
     pl.DataFrame({"s": [0.4]}).write_parquet(folder / name, mkdir=True)
-    assert f"'{name}', which is Parquet but hidden" in refusal(folder, KINDS)
+    assert f"'{name}', which has rows but is hidden" in refusal(folder, KINDS)
+
+
+@pytest.mark.parametrize("whole_cells", [1, 1_000])
+def test_small_files_are_read_together(reader, read, tmp_path, monkeypatch, whole_cells):
+    monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 7)
+    monkeypatch.setattr("governance.tables.sources.parquet.WHOLE_CELLS", whole_cells)
+    sizes, kinds = [3, 0, 2, 9, 1, 1, 4], [pa.int8()] * 4 + [pa.int32()] * 3
+    values = iter(range(1, 21))
+    for day, (size, kind) in enumerate(zip(sizes, kinds, strict=True)):
+        (tmp_path / f"t/day={day}").mkdir(parents=True)
+        rows = pa.table({"x": pa.array([next(values) for _ in range(size)], kind)})
+        pq.write_table(rows, tmp_path / f"t/day={day}/0.parquet", row_group_size=3)
+    assert [part.rows for part in reader(tmp_path / "t", {"x": "any"}).parts] == [8, 7, 5]
+    rows = read(tmp_path / "t", {"x": "any", "day": "any"})[0]
+    assert rows["x"].to_list() == rows[ROW].to_list() == list(range(1, 21))
+    assert rows["day"].to_list() == [day for day, size in enumerate(sizes) for _ in range(size)]
+
+
+def test_the_damaged_one_of_many_files_is_named(refusal, tmp_path):
+    for name in "abc":
+        pl.DataFrame({"x": range(10_000)}).write_parquet(tmp_path / f"{name}.parquet")
+    data = (tmp_path / "b.parquet").read_bytes()
+    (tmp_path / "b.parquet").write_bytes(data[:4] + b"\xff" * 200 + data[204:])
+    assert "b.parquet: cannot be read" in refusal(tmp_path, {"x": "any"})
+
+
+@pytest.mark.parametrize("store_schema", [False, True])
+def test_sparks_times_outside_the_range_of_nanoseconds(read, refusal, tmp_path, store_schema):
+    times = [dt.datetime(2026, 1, 5, 1, 2, 3, 4), dt.datetime(9999, 12, 31), dt.datetime(1, 1, 1)]
+    path = tmp_path / "a.parquet"
+    pq.write_table(
+        pa.table({"t": times}), path, use_deprecated_int96_timestamps=True, store_schema=store_schema
+    )
+    assert read(path, {"t": "any"})[0]["t"].to_list() == times
+    assert "rows 2, 3: '9999-12-31 00:00:00'" in refusal(path, {"t": "time"})
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.arrow"])
+def test_types_that_polars_lacks(read, tmp_path, name):
+    noon, key = dt.datetime(2026, 3, 15, 12), uuid.UUID(int=2**127 + 5)
+    india = pa.timestamp("us", "+05:30")
+    rows = pa.table(
+        {
+            "t": pa.array([noon], india),
+            "n": pa.array([decimal.Decimal("12.5")], pa.decimal256(76, 38)),
+            "i": pa.array([key.bytes], pa.uuid()),
+            "unused": pa.array([[{"at": noon}]], pa.list_(pa.struct({"at": india}))),
+        }
+    )
+    with (pq.ParquetWriter if name == "a.parquet" else pa.ipc.new_file)(
+        tmp_path / name, rows.schema
+    ) as writer:
+        writer.write_table(rows)
+    assert read(tmp_path / name, {"t": "time", "n": "number", "i": "id"})[0].rows() == [
+        (noon, 12.5, str(key), 1)
+    ]

@@ -9,7 +9,7 @@ import polars as pl
 
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import pandas_index, undamaged
+from governance.tables.sources.decoding import pandas_index, to_frame, undamaged
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches
 
 _END_MARK_BYTES = (8, 4)
@@ -21,7 +21,7 @@ class ArrowTable(Table):
         self.path = path.absolute()
         with undamaged(path, "Arrow"), self._open() as (schema, _):
             check_names(str(path), schema.names)
-            super().__init__(str(path), pl.DataFrame(schema.empty_table()).schema, options, section)
+            super().__init__(str(path), to_frame(schema.empty_table()).schema, options, section)
         self.index_columns |= pandas_index(schema)
         self.reading = {"format": "Arrow"}
 
@@ -64,7 +64,7 @@ def _gathered(stored: Iterator[Any], columns: Sequence[str]) -> Iterator[pl.Data
     for batch in stored:
         chosen = batch.select(list(columns))
         chosen.validate(full=True)
-        held.append(pl.DataFrame(chosen))
+        held.append(to_frame(chosen))
         rows += batch.num_rows
         if rows >= batch_rows(len(columns)) // 2:
             yield pl.concat(held, rechunk=True)

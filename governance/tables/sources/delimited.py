@@ -30,6 +30,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
 
 class DelimitedTable(Table):
     place_word = "line"
+    libraries = ("clevercsv",)
 
     def __init__(self, file: TextFile, options: FileOptions, section: str) -> None:
         self.file = file

@@ -1,191 +1,258 @@
 """A Parquet file, or a folder of them."""
 
-import os
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 
-from governance.digests import members
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import pandas_index, undamaged
+from governance.tables.sources.decoding import needs_arrow, pandas_index, to_frame, undamaged
+from governance.tables.sources.managed import holds_rows, live_files
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
+from governance.tables.values.fields import is_text
 
 TINY_ROWS = 100_000
-"""Row groups are merged until a part has this many rows."""
+"""Row groups and files are merged until a part has this many rows."""
 WHOLE_CELLS = 40_000_000
 """A larger part is decoded piece by piece, which is slower but bounds the memory."""
 
-_SUMMARIES = ("_metadata", "_common_metadata")
-"""Parquet files that hold the parts' footers, and no rows."""
-_NOTES = re.compile(r"_SUCCESS|_(started|committed)_\w+")
+
+@dataclass(frozen=True, eq=False)
+class _Storage:
+    """How a run of files stores its columns."""
+
+    schema: dict[str, pl.DataType]
+    index: frozenset[str]
+    by_arrow: bool
+    """Whether Polars would refuse the file, or change one of its values."""
 
 
 @dataclass(frozen=True)
 class _File:
-    path: Path
     name: str
     start: int
     groups: tuple[int, ...]
     """The rows of each row group."""
+    storage: _Storage
     keys: dict[str, str | None]
     """The values that folders named key=value give to every row."""
 
 
 class ParquetTable(Table):
-    def __init__(self, path: Path, options: FileOptions, section: str) -> None:
+    def __init__(self, path: Path, options: FileOptions, section: str, files: Sequence[Path] = ()) -> None:
+        """`files` chooses some of those below a folder."""
         self.folder = path.is_dir()
-        self.files: list[_File] = []
-        schemas: dict[str, dict[str, pl.DataType]] = {}
-        rows = 0
-        for file in _data_files(path):
-            schema, groups, index = _footer(file)
-            name = file.relative_to(path) if self.folder else Path(file.name)
-            keys = {key: value for key, value in _hive_keys(name).items() if key not in schema}
-            schemas[name.as_posix()] = schema | dict.fromkeys(keys, pl.String())
-            self.files.append(_File(file.absolute(), name.as_posix(), rows, groups, keys))
-            rows += sum(groups)
-        super().__init__(str(path), _common_schema(path, schemas), options, section)
-        self.rows = rows
-        self.index_columns |= index
+        self.root = path.absolute() if self.folder else path.absolute().parent
+        names = [file.relative_to(path).as_posix() for file in files]
+        names = names or (_part_names(path) if self.folder else [path.name])
+        self.name, self.files = str(path), []
+        self.rows = 0
+        for name, storage, groups in self._footers(names):
+            keys = {key: value for key, value in hive_keys(name).items() if key not in storage.schema}
+            self.files.append(_File(name, self.rows, groups, storage, keys))
+            self.rows += sum(groups)
+        super().__init__(str(path), _common_schema(path, self.files), options, section)
+        self.index_columns |= self.files[0].storage.index
         self.untyped = frozenset(key for file in self.files for key in file.keys)
         self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if self.folder else {})
+        if self.folder and not files:
+            self._check_summary()
 
     def parts(self) -> Sequence[Part]:
-        parts = []
-        for file in self.files:
-            start, rows = file.start, 0
-            for index, group in enumerate(file.groups, 1):
-                rows += group
-                if rows >= TINY_ROWS or (rows and index == len(file.groups)):
-                    parts.append(Part(start, rows))
-                    start, rows = start + rows, 0
-        return parts
+        parts, start, rows = [], 0, 0
+        for group in (group for file in self.files for group in file.groups):
+            rows += group
+            if rows >= TINY_ROWS:
+                parts.append(Part(start, rows))
+                start, rows = start + rows, 0
+        return [*parts, Part(start, rows)] if rows else parts
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        file = self._holding(part.start + 1)
-        stored = [column for column in columns if column not in file.keys]
+        end, size = part.start + (part.rows or 0), batch_rows(len(columns))
+        files = [
+            one for one in self.files[self._holding(part.start + 1) : self._holding(end) + 1] if one.groups
+        ]
+        held: list[pl.DataFrame] = []
         rows = 0
-        with undamaged(file.path if self.folder else self.name, "Parquet"):
-            for cells in _decode(file, part, stored or [self.columns[0]]):
-                keys = [pl.lit(value, pl.String).alias(key) for key, value in file.keys.items()]
-                whole = cells.with_columns(keys) if keys else cells
-                typed = [whole[column].cast(self.schema[column]) for column in columns]
-                yield from in_batches(pl.DataFrame(typed))
-                rows += cells.height
-        if rows != part.rows:
-            raise InputError(f"{file.path}: holds other rows than its footer says. Export or copy it again.")
+        for _, run in groupby(files, lambda file: file.storage):
+            for cells in self._cells(list(run), part.start, end, columns):
+                held.append(cells)
+                if (rows := rows + cells.height) >= size:
+                    yield from in_batches(pl.concat(held, rechunk=len(files) > 1))
+                    held, rows = [], 0
+        if held:
+            yield from in_batches(pl.concat(held, rechunk=len(files) > 1))
 
     def locate(self, places: Sequence[int]) -> str:
         if not self.folder:
             return super().locate(places)
-        files = map(self._holding, places)
+        files = (self.files[self._holding(at)] for at in places)
         return ", ".join(
             f"row {at - file.start} of {file.name}" for at, file in zip(places, files, strict=True)
         )
 
-    def _holding(self, row: int) -> _File:
-        return self.files[bisect_left(self.files, row, key=lambda file: file.start) - 1]
+    def _holding(self, row: int) -> int:
+        return bisect_left(self.files, row, key=lambda file: file.start) - 1
 
+    def _shown(self, name: str) -> str:
+        return f"{self.name}/{name}" if self.folder else self.name
 
-def _decode(file: _File, part: Part, columns: list[str]) -> Iterator[pl.DataFrame]:
-    offset, rows = part.start - file.start, part.rows or 0
-    if rows * len(columns) <= WHOLE_CELLS:
-        scan = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-        yield scan.select(pl.selectors.by_name(columns)).slice(offset, rows).collect()
-        return
-    import pyarrow.parquet as pq
+    def _footers(self, names: Sequence[str]) -> Iterator[tuple[str, _Storage, tuple[int, ...]]]:
+        """Types are slow to work out, so a file that is stored like the one before it shares them."""
+        before: Any = None
+        for name in names:
+            with undamaged(self._shown(name), "Parquet"), self._open(name) as file:
+                footer, stored = file.metadata, file.schema_arrow
+                own = footer.schema, stored.remove_metadata()
+                if not before or not own[0].equals(before[0]) or not own[1].equals(before[1], True):
+                    check_names(self._shown(name), stored.names)
+                    before, storage = own, _storage(self.root / name, footer.schema, stored)
+                groups = (footer.row_group(at).num_rows for at in range(footer.num_row_groups))
+                yield name, storage, tuple(filter(None, groups))
 
-    starts = enumerate(accumulate(file.groups[:-1], initial=0))
-    groups = [index for index, start in starts if offset <= start < offset + rows]
-    with pq.ParquetFile(file.path, buffer_size=1 << 16, pre_buffer=False) as source:
-        yield from map(pl.DataFrame, source.iter_batches(batch_rows(len(columns)), groups, columns))
+    def _open(self, name: str) -> Any:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
 
-
-def _data_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [file for file in members(path) if not _is_marker(file)]
-    if hidden := next(_hidden_parts(path, files), None):
-        raise InputError(
-            f"{path}: holds {quoted(hidden.relative_to(path))}, which is Parquet but hidden. "
-            "If its rows belong to the table, take the dot from the name; if not, move it out."
-        )
-    if not files:
-        raise InputError(
-            f"{path}: is a folder with no Parquet files. Give a file, or the folder of its parts."
-        )
-    for file in files:
-        if "_temporary" in file.relative_to(path).parts:
-            raise InputError(
-                f"{path}: holds _temporary, so it is still being written. Wait, or export it again."
+        try:
+            data = pa.OSFile(f"{self.root}/{name}")
+            return pq.ParquetFile(
+                data, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit="us"
             )
-        if not _is_parquet(file):
+        except pa.ArrowInvalid as error:
+            if not self.folder or name.endswith(".parquet") or holds_rows(self.root / name):
+                raise
             raise InputError(
-                f"{path}: holds {quoted(file.relative_to(path))}, which is not Parquet. A folder is read "
-                "as the parts of one Parquet table: move other files out, or name a single file."
+                f"holds {quoted(name)}, which is not Parquet.",
+                "A folder is read as the parts of one Parquet table. Name a single file, or choose the "
+                "table's files with a glob such as *.csv. If that file lists the parts, check that no "
+                "others are left from an earlier export.",
+                place=self.name,
+            ) from error
+
+    def _cells(
+        self, files: list[_File], start: int, end: int, columns: Sequence[str]
+    ) -> Iterator[pl.DataFrame]:
+        """Yield the rows after `start` and up to `end` from files that are stored alike."""
+        first, last = files[0], files[-1]
+        start, end = max(start, first.start), min(end, last.start + sum(last.groups))
+        stored = [column for column in columns if column not in first.keys] or list(first.storage.schema)[:1]
+        starts = [file.start for file in files]
+        try:
+            with undamaged(self._shown(first.name), "Parquet"):
+                for cells in self._decode(files, start, end, stored):
+                    given = {column.name: column for column in cells}
+                    for key in first.keys.keys() & set(columns):
+                        owners = np.searchsorted(starts, np.arange(start, start + cells.height), "right") - 1
+                        given[key] = pl.Series(key, [file.keys[key] for file in files], pl.String)[owners]
+                    yield pl.DataFrame([_cast(given[column], self.schema[column]) for column in columns])
+                    start += cells.height
+            if start != end:
+                raise InputError(
+                    "holds other rows than its footer says.",
+                    "Export or copy it again.",
+                    place=self._shown(first.name),
+                )
+        except InputError:
+            for file in files if len(files) > 1 else ():  # Find the one at fault.
+                sum(cells.height for cells in self._cells([file], 0, end, columns))
+            raise
+
+    def _decode(self, files: list[_File], start: int, end: int, columns: list[str]) -> Iterator[pl.DataFrame]:
+        if (end - start) * len(columns) <= WHOLE_CELLS and not files[0].storage.by_arrow:
+            paths = [f"{self.root}/{file.name}" for file in files]
+            scan = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+            chosen = scan.select(pl.selectors.by_name(columns))
+            whole = start == files[0].start and end == files[-1].start + sum(files[-1].groups)
+            yield (chosen if whole else chosen.slice(start - files[0].start, end - start)).collect()
+            return
+        for file in files:
+            with self._open(file.name) as source:
+                sizes = [source.metadata.row_group(at).num_rows for at in range(source.num_row_groups)]
+                starts = enumerate(accumulate(sizes[:-1], initial=file.start))
+                groups = [index for index, first in starts if start <= first < end]
+                yield from map(to_frame, source.iter_batches(batch_rows(len(columns)), groups, columns))
+
+    def _check_summary(self) -> None:
+        """Dask keeps the parts of an earlier, longer write, and lists the live ones in _metadata."""
+        if not (self.root / "_metadata").is_file():
+            return
+        with undamaged(self._shown("_metadata"), "Parquet"), self._open("_metadata") as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            listed = {group.column(0).file_path for group in groups} - {""}
+        held = {file.name for file in self.files if file.groups}
+        if listed and (odd := sorted(held - listed) or sorted(listed - {file.name for file in self.files})):
+            raise InputError(
+                f"its _metadata and its files disagree about {quoted(odd[0])}, so a part is stale or lost.",
+                "Export it again to an empty folder or, if the files are right, remove _metadata.",
+                place=self.name,
             )
-    return files
 
 
-def _is_parquet(file: Path) -> bool:
-    with undamaged(file, "Parquet"), file.open("rb") as data:
-        return data.read(4) == b"PAR1"
-
-
-def _is_marker(file: Path) -> bool:
-    """Whether this is one of the files that writers leave beside the rows."""
-    return file.name in _SUMMARIES or (bool(_NOTES.fullmatch(file.name)) and not _is_parquet(file))
-
-
-def _hidden_parts(path: Path, visible: Sequence[Path]) -> Iterator[Path]:
-    """Yield the Parquet files that only a hidden name leads to."""
-    entered: set[str] = set()
-    read = {os.path.realpath(file) for file in visible}
-    for folder, below, names in os.walk(path, followlinks=True):
-        if (real := os.path.realpath(folder)) in entered:
-            below.clear()
-            continue
-        entered.add(real)
-        for file in (Path(folder, name) for name in names if name not in _SUMMARIES):
-            if os.path.realpath(file) not in read and file.is_file() and _is_parquet(file):
-                yield file
-
-
-def _footer(file: Path) -> tuple[dict[str, pl.DataType], tuple[int, ...], frozenset[str]]:
-    import pyarrow.parquet as pq
-
-    with undamaged(file, "Parquet"), file.open("rb") as data:
-        footer = pq.read_metadata(data)
-        stored = footer.schema.to_arrow_schema()
-        check_names(str(file), stored.names)
-        schema = pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False).collect_schema()
-        groups = tuple(footer.row_group(i).num_rows for i in range(footer.num_row_groups))
-        return dict(schema), groups, pandas_index(stored)
-
-
-def _hive_keys(name: Path) -> dict[str, str | None]:
-    pairs = (folder.split("=", 1) for folder in name.parts[:-1] if "=" in folder)
+def hive_keys(name: str) -> dict[str, str | None]:
+    """Return the columns that a file's folders give it."""
+    pairs = (folder.split("=", 1) for folder in name.split("/")[:-1] if "=" in folder)
     return {unquote(k): None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs}
 
 
-def _common_schema(folder: Path, schemas: dict[str, dict[str, pl.DataType]]) -> dict[str, pl.DataType]:
-    """Return the files' one schema. A column with no value at all may be stored without a type."""
+def _part_names(folder: Path) -> list[str]:
+    if names := live_files(folder, str(folder)):
+        return names
+    raise InputError(
+        "is a folder with no Parquet files, or none that was committed.",
+        "Give a file, or the folder of its parts.",
+        place=folder,
+    )
+
+
+def _storage(path: Path, physical: Any, stored: Any) -> _Storage:
+    """Polars reads Spark's INT96 times as nanoseconds, so that the years 1 and 9999 both become 2262."""
+    by_arrow = needs_arrow(stored) or any(column.physical_type == "INT96" for column in physical)
+    if by_arrow:
+        schema = to_frame(stored.empty_table()).schema
+    else:
+        schema = pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema()
+    return _Storage(dict(schema), pandas_index(stored), by_arrow)
+
+
+def _cast(values: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return values if values.dtype == dtype else values.cast(dtype)
+
+
+def _common_schema(folder: Path, files: Sequence[_File]) -> dict[str, pl.DataType]:
+    unlike = {(file.storage, *file.keys): file for file in reversed(files)}
+    schemas = {
+        file.name: file.storage.schema | dict.fromkeys(file.keys, pl.String())
+        for file in sorted(unlike.values(), key=lambda file: file.name)
+    }
     first, common = next(iter(schemas)), dict(next(iter(schemas.values())))
     for name, schema in schemas.items():
         for column in common | schema:
             known, found = common.get(column), schema.get(column)
-            if known is None or found is None or (known != found and pl.Null not in (known, found)):
+            if known is None or found is None or (both := _wider(known, found)) is None:
                 raise InputError(
-                    f"{folder}: the column {quoted(column)} is {known or 'absent'} in {first} but "
-                    f"{found or 'absent'} in {name}. Write every part with the same columns and types."
+                    f"the column {quoted(column)} is {known or 'absent'} in {first} but "
+                    f"{found or 'absent'} in {name}.",
+                    "Write every part with the same columns and types.",
+                    place=folder,
                 )
-            if known == pl.Null:
-                common[column] = found
+            common[column] = both
     return common
+
+
+def _wider(one: pl.DataType, other: pl.DataType) -> pl.DataType | None:
+    """Writers give each part the narrowest type that holds its values, and none to a column that has none."""
+    if one == other or pl.Null in (one, other):
+        return other if one == pl.Null else one
+    if one.is_integer() and other.is_integer():
+        return pl.Int64()
+    if isinstance(one, pl.Decimal) and isinstance(other, pl.Decimal):
+        return pl.Decimal(38, max(one.scale, other.scale))
+    return pl.String() if is_text(one) and is_text(other) else None

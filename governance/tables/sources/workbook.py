@@ -28,6 +28,7 @@ _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^/>])
 
 class WorkbookTable(Table):
     has_real_numbers = True
+    libraries = ("fastexcel",)
 
     def __init__(self, path: Path, options: FileOptions, section: str) -> None:
         import fastexcel
