@@ -22,6 +22,8 @@ class FileOptions(Section):
     """The character between the fields of a CSV file. Default: detected."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: detected."""
+    percent: Literal["fraction", "number"] | None = None
+    """Whether 12% is the fraction 0.12 or the number 12. A probability is always a fraction."""
     date_format: Text | None = None
     """day_first, month_first, epoch_seconds, epoch_milliseconds, or a pattern such as %d.%m.%Y."""
     header_row: int | None = Field(None, ge=1)

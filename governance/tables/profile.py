@@ -13,8 +13,11 @@ from governance.tables.values import times
 from governance.tables.values.categories import label_text
 from governance.tables.values.conventions import settle
 from governance.tables.values.fields import Field, is_text
+from governance.tables.values.numbers import Numerals
 
 FEW_VALUES = 30
+
+_DATE_LIKE = r"\d[-/. ]\w+[-/., ]+\d|^\w{3,9} \d\d?,? \d{4}|^\d{4}([-/M]\d\d|-?Q\d)$|^\d*[A-Za-z]{3,9} ?\d{4}"
 
 Type = Literal["float", "integer", "text", "boolean", "datetime"]
 
@@ -41,6 +44,7 @@ def profile(table: Table) -> list[Profile]:
     """Read the whole table, so that a rule drawn from the result holds for its last row too."""
     plain = [name for name, dtype in table.schema.items() if not dtype.is_nested()]
     plain = [name for name in plain if table.schema[name] not in (pl.Binary, pl.Object)]
+    plain = [name for name in plain if name not in table.unreadable]
     fields, doubts = _fields(table, plain)
     found = {name: Profile(name, _type(table, one), doubts.get(name)) for name, one in fields.items()}
     for part in table.parts() if plain else ():
@@ -56,7 +60,8 @@ def profile(table: Table) -> list[Profile]:
 
 
 def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str, str]]:
-    fields = {name: Field(name, "stored", name in table.untyped) for name in names}
+    numerals = Numerals(percent=table.options.percent or "fraction")
+    fields = {name: Field(name, "stored", name in table.untyped, numerals=numerals) for name in names}
     texts = [name for name in names if is_text(table.schema[name])]
     batches = (raw for part in table.parts() for raw in table.batches(part, texts))
     if first := next(batches, None) if texts else None:
@@ -67,7 +72,7 @@ def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str,
 
 
 def _are_dates(text: pl.Series) -> bool:
-    if text.is_empty() or not text.str.contains(r"\d[-/. ]\w+[-/., ]+\d|^\w{3,9} \d\d?,? \d{4}").all():
+    if text.is_empty() or not text.str.contains(_DATE_LIKE).all():
         return False
     return any(not times.from_text(text, order).has_nulls() for order in times.ORDERS)
 

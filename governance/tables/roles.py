@@ -6,8 +6,8 @@ One column is a guess; several are a choice that only the user can make.
 import re
 from collections.abc import Sequence
 
-from governance.columns import LABEL_PAIRS
 from governance.tables.profile import FEW_VALUES, Profile
+from governance.tables.values.categories import PAIRS
 
 RARE = 0.4
 
@@ -67,7 +67,7 @@ def segments(columns: Sequence[Profile]) -> list[Profile]:
 
 
 def _is_flag(column: Profile) -> bool:
-    return any(set(column.values) == set(pair) for pair in LABEL_PAIRS.items())
+    return any(set(column.values) == set(pair) for pair in PAIRS.items())
 
 
 def _words(column: Profile) -> set[str]:

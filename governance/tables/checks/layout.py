@@ -148,13 +148,17 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
     if spec.positive and any(need.kind == "label" for need in needs):
         named.append(spec.positive)
     known = [*(value.strip() for value in named), *_categories(column)]
+    percent = table.options.percent
+    free = all(need.any_units for need in needs) and (rule.min, rule.max, rule.allowed) == (None, None, None)
+    if any(need.kind == "score" for need in needs) or (free and not percent):
+        percent = "fraction"
     base = Field(
         column.stored,
         "stored",
         column.stored in table.untyped,
         table.options.missing,
         tuple(known),
-        Numerals(table.options.decimal or ".", percent=any(need.kind == "score" for need in needs)),
+        Numerals(table.options.decimal or ".", percent=percent),
         table.options.date_format,
         truths=any(need.kind == "number" for need in needs),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from governance.columns import LABEL_PAIRS
 from governance.errors import InputError
 from governance.formatting import counted, figure
 from governance.plan import HoldoutSpec
@@ -11,7 +10,7 @@ from governance.tables.checks.audit import MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, Layout
 from governance.tables.checks.rules import Rule, listed
 from governance.tables.table import Table, quoted
-from governance.tables.values.categories import event_labels
+from governance.tables.values.categories import PAIRS, event_labels
 from governance.tables.values.numbers import MARK_NAMES
 
 MOST_PROBLEMS = 100
@@ -82,14 +81,14 @@ def label_problems(
         yield f"{name} must hold two labels, but holds {len(labels)}: {found}. Correct the odd rows."
     elif len(events) > 1:
         yield f"{name} spells an event in two ways: {found}. Use one."
-    elif positive is None and not any(set(labels) <= set(pair) for pair in LABEL_PAIRS.items()):
+    elif positive is None and not any(set(labels) <= set(pair) for pair in PAIRS.items()):
         yield f"{name} does not show which label is the event: it holds {found}. Name it in {key}."
     elif len(labels) == 2 and not events:
         yield f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}. Name one."
 
 
 def event_label(labels: Mapping[str, Seen], positive: str | None) -> str:
-    return positive or next(event for event, other in LABEL_PAIRS.items() if set(labels) <= {event, other})
+    return positive or next(event for event, other in PAIRS.items() if set(labels) <= {event, other})
 
 
 def column_facts(table: Table, layout: Layout, rules: Sequence[Rule], audit: Audit) -> list[ColumnFacts]:
@@ -114,6 +113,8 @@ def reading(table: Table, layout: Layout) -> dict[str, str]:
     texts = (f for f in fields if f.form == "datetime" and not table.schema[f.column].is_temporal())
     dates = {field.date_format or "unambiguous" for field in texts}
     found = {"decimal mark": " and ".join(sorted(marks)), "dates": " and ".join(sorted(dates))}
+    if table.options.percent:
+        found["12%"] = "0.12" if table.options.percent == "fraction" else "12"
     if table.options.missing is not None:
         found["missing values"] = ", ".join(["empty", *table.options.missing])
     elif table.untyped:

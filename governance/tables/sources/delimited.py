@@ -17,13 +17,17 @@ import polars as pl
 from governance.errors import InputError
 from governance.formatting import counted
 from governance.plan import FileOptions
-from governance.tables.sources.header import find_header, named_columns
+from governance.tables.sources.header import above_row_names, find_header, named_columns
 from governance.tables.sources.text import CHUNK_CHARS, MAX_LINE_CHARS, TextFile
 from governance.tables.table import Part, Raw, Table, numbered, quoted
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 SAMPLE_LINES = 200
 SAMPLE_CHARS = 200_000
+
+_RULER = re.compile(r"[-+ ]*---[-+ ]*")
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)\s*|\d+ rows? selected\.\s*|\x1a")
+"""What SQL clients print below the names, and below the rows. Old tools end a file with Ctrl-Z."""
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
 
@@ -45,9 +49,15 @@ class DelimitedTable(Table):
         rows = self._sample_rows(lines, skipped)
         if not rows or (options.header_row and rows[0][0] != options.header_row):
             raise _no_header(file, options.header_row)
-        at = 0 if options.header_row else find_header([(r[0], r[2]) for r in rows], file.name, section)
+        row_names = self._has_row_names(rows, lines[rows[-1][0] - 1 - skipped])
+        if row_names:
+            rows[0][2].insert(0, "")
+        known = options.header_row or row_names
+        at = 0 if known else find_header([(r[0], r[2]) for r in rows], file.name, section)
         line, self.header_end, header = rows[at]
-        self.positions = named_columns(header, file.name)
+        if len(rows) > at + 1 and _RULER.fullmatch("".join(rows[at + 1][2])):
+            self.header_end = rows[at + 1][1]
+        self.positions, self.unreadable = named_columns(header, file.name)
         self.header_width = len(header)
         self.width = self._row_width([cells for _, _, cells in rows[at + 1 :]])
         super().__init__(file.name, dict.fromkeys(self.positions, pl.String()), options, section)
@@ -58,14 +68,14 @@ class DelimitedTable(Table):
         self.reading = {
             "format": "TSV" if self.separator == "\t" else "CSV",
             **file.reading,
-            "separator": SEPARATORS.get(self.separator, self.separator),
+            "separator": (SEPARATORS | {" ": "space"}).get(self.separator, self.separator),
             "header": f"line {line}",
-        }
+        } | ({"first field": "row names"} if row_names else {})
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         with self.file.open() as text:
             done = sum(1 for _ in islice(text, self.header_end))
-            size = CHUNK_CHARS // 4  # The survey seldom reads past the first batch.
+            size = CHUNK_CHARS // 4  # Settling conventions seldom reads past the first batch.
             while chunk := self.file.chunk(text, size):
                 size = CHUNK_CHARS
                 if raw := self._plain(chunk, done, columns):
@@ -85,6 +95,11 @@ class DelimitedTable(Table):
                 rows.append((done + 1, skipped + parser.line_num, cells))
             done = skipped + parser.line_num
         return rows
+
+    def _has_row_names(self, rows: list[tuple[int, int, list[str]]], last_line: str) -> bool:
+        """R quotes its row names, and no number."""
+        marked = last_line.startswith('"') and bool(re.search(r"\d", re.sub('"[^"]*"', "", last_line)))
+        return above_row_names([row[2] for row in rows], quoted_names=marked, commas=self.separator == ",")
 
     def _row_width(self, rows: list[list[str]]) -> int:
         """Return the fields that every row must have: the header's, give or take a trailing separator."""
@@ -162,6 +177,8 @@ class DelimitedTable(Table):
             if not "".join(cells).strip():
                 empty += 1
                 continue
+            if len(cells) == 1 and _ROW_COUNT.fullmatch(cells[0]):
+                continue
             if len(cells) != self.width or "".join(cells[self.header_width :]).strip():
                 raise self._ragged(place, len(cells))
             rows.append([cells[index] or None for index in wanted])
@@ -227,6 +244,8 @@ def _sniff(lines: list[str]) -> str:
     common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in filled) > len(filled)]
     if len(common) == 1:
         return common[0]
+    if not common and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', filled[0] if filled else ""):
+        return " "  # R's write.table
     import clevercsv
 
     sample = "".join(line[:2_000].rstrip("\n") + "\n" for line in filled[:50])

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from governance.errors import InputError
-from governance.tables.table import check_names, folded
+from governance.errors import InputError, Problem
+from governance.tables.table import check_names, folded, quoted
 from governance.tables.values.categories import MISSING
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
@@ -40,6 +40,24 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
     return found
 
 
+def above_row_names(rows: Sequence[Sequence[str]], *, quoted_names: bool, commas: bool) -> bool:
+    """Whether the first row is a header as R writes it, with no field above the row names.
+
+    A separator at the end of each row, or a decimal comma, would also make the rows one field longer.
+    """
+    header, *body = rows
+    names = [cells[0] for cells in body]
+    if not body or any(len(cells) != len(header) + 1 for cells in body) or len(set(names)) < len(names):
+        return False
+    if any(map(_NUMBER.fullmatch, header)) or not any(map(_NUMBER.fullmatch, body[0][1:])):
+        return False
+    numbered = all(name.isdigit() for name in names)
+    if not any(cells[-1].strip() for cells in body):
+        return quoted_names and numbered
+    points = any("." in cell and _NUMBER.fullmatch(cell) for cells in body for cell in cells)
+    return quoted_names or (numbered and (points or not commas))
+
+
 def _titles(rows: Sequence[Sequence[str]]) -> int:
     """Count the titles that are as wide as the table: they stand above the words that head its numbers."""
     numeric = (at for at, cells in enumerate(rows) if at and any(map(_NUMBER.fullmatch, cells)))
@@ -53,8 +71,13 @@ def _titles(rows: Sequence[Sequence[str]]) -> int:
     return first - 1 if wordy and not recurs else 0
 
 
-def named_columns(cells: Sequence[str], table: str) -> dict[str, int]:
-    """Return each column's position by its name. A column with no name is not read."""
+def named_columns(cells: Sequence[str], table: str) -> tuple[dict[str, int], dict[str, Problem]]:
+    """Return each column's position by its name, and the repeated names. One with no name is not read."""
     names = [(cell.strip(), index) for index, cell in enumerate(cells) if cell.strip()]
-    check_names(table, [name for name, _ in names])
-    return dict(names)
+    counts = Counter(name for name, _ in names)
+    check_names(table, list(counts))
+    return dict(names), {
+        name: Problem(f"the header repeats the column {quoted(name)}.", "Give each column its own name.")
+        for name, count in counts.items()
+        if count > 1
+    }

@@ -45,7 +45,8 @@ def open_table(source: Path | pl.DataFrame, options: FileOptions, *, section: st
         return ArrowTable(source, options, section)
     if start.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
         return WorkbookTable(source, options, section)
-    file = TextFile(source.absolute(), str(source), start.startswith(b"\x1f\x8b"), options.encoding, section)
+    gzipped = start.startswith(b"\x1f\x8b")
+    file = TextFile(source.absolute(), str(source), gzipped, options.encoding, section, source.stat().st_size)
     with file.open() as text:
         opening = text.read(100).lstrip("\ufeff \t\n")
     if re.match(r'\[?\s*\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(suffixes):

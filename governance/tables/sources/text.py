@@ -23,6 +23,8 @@ class TextFile:
     gzipped: bool
     encoding: str | None
     section: str
+    size: int
+    """Its bytes when it was first opened."""
 
     @property
     def reading(self) -> dict[str, str]:
@@ -33,7 +35,11 @@ class TextFile:
         """Yield the text, with every kind of line end as a newline."""
         try:
             with gzip.open(self.path) if self.gzipped else self.path.open("rb") as data:
-                yield self._decoded(data)
+                try:
+                    yield self._decoded(data)
+                except Exception:
+                    self._check_size()  # A row that is half written can cause any other fault.
+                    raise
         except UnicodeError as error:
             raise self._not_text() from error
         except (OSError, EOFError, zlib.error) as error:
@@ -44,6 +50,7 @@ class TextFile:
     def chunk(self, text: TextIO, size: int) -> str:
         """Return about `size` more characters, ending in a newline; nothing at the end of the file."""
         lines = text.read(size) + self.line(text)
+        self._check_size()
         if "\0" in lines:
             raise InputError(
                 f"{self.name}: holds NUL characters, so it is padded, damaged or not "
@@ -60,6 +67,14 @@ class TextFile:
                 "Export it with one row to a line."
             )
         return line
+
+    def _check_size(self) -> None:
+        if self.path.stat().st_size != self.size:
+            raise InputError(
+                "changed during the run: it is not the size that it was.",
+                "Run again when nothing is writing to it.",
+                place=self.name,
+            )
 
     def _decoded(self, data: gzip.GzipFile | io.BufferedReader) -> TextIO:
         try:

@@ -9,8 +9,9 @@ from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
-from governance.errors import InputError, suggest
+from governance.errors import InputError, Problem, suggest
 from governance.plan import FileOptions
+from governance.tables.sources.formulas import UNCALCULATED, with_marks
 from governance.tables.sources.header import find_header, named_columns
 from governance.tables.table import Part, Raw, Table, batch_rows, first_line, folded, numbered, quoted
 
@@ -23,6 +24,7 @@ MAX_CELLS = 30_000_000
 """From A1 to the last row and column that hold a value: the reader allocates all of them."""
 
 _SAMPLE_ROWS = 200
+_CALCULATE = "Open the workbook, recalculate it and save it, or write values in place of the formulas."
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^/>])?>"""
 
 
@@ -35,7 +37,7 @@ class WorkbookTable(Table):
 
         try:
             _check_size(path)
-            book = fastexcel.read_excel(path if path.suffix in (".xlsx", ".xlsm") else path.read_bytes())
+            book = fastexcel.read_excel(with_marks(path) or path.read_bytes())
             sheet = _choose_sheet(book, path, options.sheet, section)
             grid = _grid(book, sheet)
         except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
@@ -46,7 +48,11 @@ class WorkbookTable(Table):
         filled = grid.select(pl.any_horizontal(False, pl.all().str.strip_chars() != "")).to_series()
         places = numbered(0, grid.height).filter(filled.fill_null(False))
         header = _header_row(grid, places, f"{path}, sheet {quoted(sheet)}", options, section)
-        positions = named_columns([cell or "" for cell in grid.row(header - 1)], str(path))
+        if UNCALCULATED in grid.row(header - 1):
+            raise InputError(
+                f"the names in row {header} are formulas that were never calculated.", _CALCULATE, place=path
+            )
+        positions, repeated = named_columns([cell or "" for cell in grid.row(header - 1)], str(path))
         self.places = places.filter(places > header)
         self.empty_rows = grid.height - header - len(self.places)
         rows = self.places - 1
@@ -58,6 +64,7 @@ class WorkbookTable(Table):
             )
         super().__init__(str(path), self.cells.schema, options, section)
         self.rows = self.cells.height
+        self.unreadable = repeated | dict(self._uncalculated())
         self.untyped = frozenset(self.columns)
         self.reading = {"format": "xlsx", "sheet": sheet, "header": f"row {header}"}
 
@@ -66,6 +73,12 @@ class WorkbookTable(Table):
         for start in range(0, self.cells.height, size):
             cells = self.cells[list(columns)].slice(start, size)
             yield Raw(cells, self.places.slice(start, size), 0 if start else self.empty_rows)
+
+    def _uncalculated(self) -> Iterator[tuple[str, Problem]]:
+        for name, cells in self.cells.to_dict().items():
+            if len(places := self.places.filter(cells.rename("cell") == UNCALCULATED)):
+                text = f"has formulas that were never calculated (first in row {places[0]})."
+                yield name, Problem(f"column {quoted(name)} {text}", _CALCULATE)
 
 
 def _check_size(path: Path) -> None:

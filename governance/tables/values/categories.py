@@ -2,14 +2,18 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from string import ascii_letters
 
 import polars as pl
 
-from governance.columns import LABEL_PAIRS, as_text
+from governance.columns import LABEL_PAIRS, LETTER_PAIRS, as_text
 
+PAIRS = LABEL_PAIRS | LETTER_PAIRS
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
-MISSING_UNLESS_TEXT = ("None", "none", "na", "Null", "NAN")
-"""These could be real categories."""
+MISSING += ("\\\\N", "(null)", "[NULL]", "<null>", "#NULL!")
+MISSING_UNLESS_TEXT = ("None", "none", "na", "Null", "NAN", ".", "._")
+MISSING_UNLESS_TEXT += tuple(f".{letter}" for letter in ascii_letters)
+"""These could be real categories. SAS and Stata write a dot, with a letter for the reason."""
 
 
 def cleaned(text: pl.Series, missing: Collection[str]) -> pl.Series:
@@ -51,4 +55,5 @@ def event_labels(positive: str | None) -> tuple[str, ...]:
     """Return the labels that stand for an event. 1, true and yes are one label, as are 0, false and no."""
     wanted = label_of(positive or "1", pl.String())
     sides = (tuple(LABEL_PAIRS), tuple(LABEL_PAIRS.values()))
-    return next((side for side in sides if wanted in side), (wanted,))
+    events = next((side for side in sides if wanted in side), (wanted,))
+    return events if positive else (*events, *LETTER_PAIRS)

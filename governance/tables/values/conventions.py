@@ -25,7 +25,7 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
     for cells in slices(table, {field.column for field in pending.values()}):
         for key, field in list(pending.items()):
             text = field.text(cells[field.column]).drop_nulls()
-            if text.is_empty():
+            if text.is_empty() or (field.form == "stored" and text.str.contains(r"^\.[a-zA-Z_]?$").all()):
                 continue
             if field.form == "stored":
                 field = found[key] = pending[key] = _number_or_category(field, cells[field.column])
@@ -73,7 +73,7 @@ def _number_or_category(field: Field, stored: pl.Series) -> Field:
     numeric = replace(field, form="number")
     text = numeric.text(stored).drop_nulls()
     currency = clues(text).currency
-    read = [Numerals(mark, True, currency, True).parse(text).is_not_null() for mark in (".", ",")]
+    read = [Numerals(mark, True, currency, "fraction").parse(text).is_not_null() for mark in (".", ",")]
     numbers, words = text.filter(read[0] | read[1]), text.filter(~(read[0] | read[1]))
     if len(numbers) > len(words) or (words.n_unique() <= 3 and numbers.n_unique() >= 20):
         return numeric
@@ -95,6 +95,11 @@ def _with_mark(table: Table, field: Field, own: Clues, others: Collection[Clues]
     grouped = (bool(stated) or own.unanimous) and not (usual == "," and table.has_real_numbers)
     numerals = replace(field.numerals, mark=usual, grouped=grouped, currency=own.currency)
     settled = replace(field, form="number", numerals=numerals)
+    if own.percentage and not numerals.percent:
+        return settled, (
+            f"is ambiguous: {quoted(own.percentage)} could be a fraction or a number. "
+            f"Set {table.section}.percent to fraction if 12% is 0.12, or to number if it is 12."
+        )
     if stated or own.mark or not own.doubtful:
         return settled, ""
     backed = marks == {usual} or (not marks and table.reading.get("separator") != "semicolon")

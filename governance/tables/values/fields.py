@@ -7,11 +7,12 @@ from typing import Literal
 
 import polars as pl
 
-from governance.columns import LABEL_PAIRS, as_text
+from governance.columns import as_text
 from governance.tables.values import times
 from governance.tables.values.categories import (
     MISSING,
     MISSING_UNLESS_TEXT,
+    PAIRS,
     as_if_typed,
     cleaned,
     label_text,
@@ -21,7 +22,9 @@ from governance.tables.values.numbers import Numerals
 Form = Literal["number", "category", "text", "label", "boolean", "datetime", "stored"]
 """A category is text in which 2.0 is 2. 'stored' leaves a typed column as it is."""
 
-_TRUTHS = dict.fromkeys(LABEL_PAIRS, True) | dict.fromkeys(LABEL_PAIRS.values(), False)
+_TRUTHS = dict.fromkeys(PAIRS, True) | dict.fromkeys(PAIRS.values(), False)
+_DASHES = [" -   ", "-   "]
+"""Zero in Excel's accounting format, with no currency. Without that padding, it could be a missing value."""
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -49,6 +52,8 @@ class Field:
     def text(self, stored: pl.Series) -> pl.Series:
         """Return a column of text with its missing values as null."""
         stored = _unnamed(stored).cast(pl.String)
+        if self.form == "number" and not self.missing:
+            stored = stored.replace(_DASHES, "0") if stored.str.ends_with("-   ").any() else stored
         textual = self.form in ("category", "text", "stored")
         if textual and not self.untyped:
             return stored.replace(list(self.missing), None) if self.missing else stored
@@ -117,7 +122,9 @@ class Field:
         numbers = self.numerals.parse(given)
         if not self.truths or numbers.null_count() == given.null_count():
             return numbers
-        truths = given.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
+        truths = given.str.to_lowercase().replace_strict(
+            {"true": 1.0, "t": 1.0, "false": 0.0, "f": 0.0}, default=None
+        )
         return numbers.fill_null(truths)
 
     def _times(self, given: pl.Series) -> pl.Series:

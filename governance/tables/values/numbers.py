@@ -9,7 +9,8 @@ import polars as pl
 Mark = Literal[".", ","]
 MARK_NAMES = {".": "point", ",": "comma"}
 
-_CURRENCY = "[$€£¥₹]"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD"
+_CURRENCY = rf"(?:US|[ACRS]|[CN]A|AU|NZ|HK|MX)?\$|[€£¥₹₩₺₽]|\b(?:{_CODES}|zł|Kč)\b|\bkr\b\.?"
 _GAP = r"[ '’\u00a0\u202f\u2009]"
 
 
@@ -21,8 +22,8 @@ class Numerals:
     grouped: bool = False
     """Whether the other mark may separate thousands."""
     currency: str = ""
-    percent: bool = False
-    """Whether 12% may stand for 0.12. A feature's model might expect 12, so only a score allows it."""
+    percent: Literal["fraction", "number"] | None = None
+    """Whether 12% is 0.12 or 12. A model might expect either, so with None it is not a number."""
 
     def parse(self, text: pl.Series) -> pl.Series:
         """Return Float64, with null for whatever is not a number."""
@@ -37,11 +38,13 @@ class Numerals:
 
     def _dressed(self, text: pl.Series) -> pl.Series:
         if self.currency:
-            text = text.str.replace(rf"\s*{re.escape(self.currency)}\s*", "")
+            sign = re.escape(self.currency)
+            text = text.str.replace(rf"^{sign}\s*[-–]$|^[-–]\s*{sign}$", "0")  # As accountants write it.
+            text = text.str.replace(rf"\s*{sign}\s*", "")
         text = text.str.replace("−", "-", literal=True).str.replace(r"^\((.*)\)$|^(.*)-$", "-${1}${2}")
         exponent = pl.Series([""]).new_from_index(0, len(text))
         if self.percent:
-            exponent = exponent.set(text.str.ends_with("%"), "e-2")
+            exponent = exponent.set(text.str.ends_with("%"), "e-2" if self.percent == "fraction" else "")
             text = text.str.replace(r"\s*%$", "")
         mark, other = re.escape(self.mark), re.escape("," if self.mark == "." else ".")
         gap = f"(?:{_GAP}|{other})" if self.grouped else _GAP
@@ -61,6 +64,8 @@ class Clues:
     doubtful: str | None = None
     """A value such as 1,234, which is a different number with each."""
     currency: str = ""
+    percentage: str | None = None
+    """One of the values, if most are percentages."""
 
     @property
     def mark(self) -> Mark | None:
@@ -78,7 +83,9 @@ def clues(text: pl.Series) -> Clues:
     marked = text.filter(text.str.contains("[.,]"))
     doubtful = marked.str.contains(r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,eE]*$")
     telling = marked.filter(~doubtful).head(2_000)
-    point, comma = (Numerals(mark, True, currency, True).parse(telling).count() for mark in (".", ","))
+    point, comma = (Numerals(mark, True, currency, "fraction").parse(telling).count() for mark in (".", ","))
     doubts = marked.filter(doubtful)
-    doubts = doubts.filter(Numerals(".", True, currency, True).parse(doubts).is_not_null())
-    return Clues(point, comma, doubts[0] if len(doubts) else None, currency)
+    doubts = doubts.filter(Numerals(".", True, currency, "fraction").parse(doubts).is_not_null())
+    shares = text.filter(text.str.contains(r"\d\s*%$"))
+    percentage = shares[0] if 2 * len(shares) > len(text) else None
+    return Clues(point, comma, doubts[0] if len(doubts) else None, currency, percentage)

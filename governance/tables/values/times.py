@@ -10,7 +10,7 @@ ORDERS = ("day_first", "month_first", "year_first")
 
 _YEARS = (1800, 2262)
 _CLOCK = (
-    r"(?i)^(?<day>.*?)(?:(?:T|,?\s+)(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
+    r"(?i)^(?<day>.*?)(?:(?:T|:|,?\s+)(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
     r"(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
     r"\s*(?<utc>Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
 )
@@ -23,6 +23,16 @@ _PLAIN = {
     rf"{_MONTH} \d\d? \d{{4}}": "%B %d %Y",
     rf"\d{{4}} {_MONTH} \d\d?": "%Y %B %d",
 }
+_FIRST_DAYS = {
+    r"^((?:19|20)\d\d)(?: |m| m)?(\d\d)$": "${1} ${2} 1",
+    r"^(\d\d?) ((?:19|20)\d\d)$": "${2} ${1} 1",
+    rf"^({_MONTH}) ?(\d{{4}})$": "1 ${1} ${2}",
+    rf"^(\d{{4}}) ({_MONTH})$": "1 ${2} ${1}",
+    **{rf"^(\d{{4}}) ?q{n}$|^q{n} ?(\d{{4}})$": f"${{1}}${{2}} {3 * n - 2} 1" for n in (1, 2, 3, 4)},
+}
+"""A month or a quarter stands for its first day."""
+_DOTTED_CLOCK = r"^(.{6,}\d)[- ](\d\d)\.(\d\d)\.(\d\d)"
+"""As Oracle and Db2 write it."""
 _ORDERED = {
     "day_first": {r"\d\d? \d\d? \d{4}": "%d %m %Y", r"\d\d? \d\d? \d\d": "%d %m %y"},
     "month_first": {r"\d\d? \d\d? \d{4}": "%m %d %Y", r"\d\d? \d\d? \d\d": "%m %d %y"},
@@ -53,7 +63,7 @@ def from_text(text: pl.Series, date_format: str | None, zone: str = "UTC") -> pl
 
 def best_orders(text: pl.Series) -> list[str]:
     """Return the orders that read the most values; none if no value depends on the order."""
-    days = text.filter(text.str.contains(r"^\d\d?[-/. ]")).str.extract(_CLOCK, 1).unique()
+    days = _day_and_clock(text.filter(text.str.contains(r"^\d\d?[-/. ]")))["day"].unique()
     plain = _days(days, None)
     readings = {order: _days(days, order) for order in ORDERS}
     most = max(reading.count() for reading in readings.values())
@@ -63,7 +73,7 @@ def best_orders(text: pl.Series) -> list[str]:
 
 
 def _by_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
-    if "%d" not in pattern and "%m" in pattern and "%e" not in pattern:
+    if not re.search("%-?[dejFD]", pattern):
         text, pattern = text + " 1", pattern + " %d"
     # Python's %f is a fraction of a second, where Polars' is a count of nanoseconds.
     read = text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False)
@@ -82,8 +92,12 @@ def _iso(text: pl.Series) -> pl.Series:
     return _plausible(text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False))
 
 
+def _day_and_clock(text: pl.Series) -> pl.DataFrame:
+    return text.str.replace(_DOTTED_CLOCK, "${1} ${2}:${3}:${4}").str.extract_groups(_CLOCK).struct.unnest()
+
+
 def _spelled(text: pl.Series, order: str | None, zone: str) -> pl.Series:
-    fields = text.str.extract_groups(_CLOCK).struct.unnest()
+    fields = _day_and_clock(text)
     days = fields["day"].drop_nulls().unique()
     if days.is_empty():
         return pl.Series(dtype=TIME).extend_constant(None, len(text))
@@ -115,6 +129,8 @@ def _days(days: pl.Series, order: str | None) -> pl.Series:
         .str.replace(r"\bsept\b", "sep")
         .str.replace_all(r"[-/.,\s]+", " ")
     )
+    for shape, day in _FIRST_DAYS.items():
+        words = words.str.replace(shape, day)
     word = pl.col("word")
     readings = (
         pl.when(word.str.contains(f"^{shape}$")).then(word.str.to_date(pattern, strict=False))
