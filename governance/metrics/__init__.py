@@ -1,26 +1,27 @@
-"""Tallies, and the metrics that are measured from them."""
+"""The metrics: their definitions, and the registry that a run measures from."""
 
-from importlib import import_module
-
-from governance.metrics.registry import REGISTRY, Metric
+from governance.metrics import (
+    calibration,
+    calibration_tests,
+    challenger,
+    confusion,
+    drift,
+    fairness,
+    leakage,
+    operating,
+    ranking,
+    sensitivity,
+    speed,
+    utility,
+)
+from governance.metrics.registry import Metric, Registry, declared_in
 from governance.metrics.subject import Subject
-from governance.metrics.tally import Tally
+from governance.stats.tally import Tally
 
-# Importing a family registers its metrics. The record lists them in this order.
-for _family in (
-    "confusion",
-    "ranking",
-    "operating",
-    "calibration",
-    "calibration_tests",
-    "utility",
-    "speed",
-    "fairness",
-    "drift",
-    "leakage",
-    "challenger",
-    "stability",
-):
-    import_module(f"{__name__}.{_family}")
+_OF_ANY_ROWS = (confusion, ranking, operating, calibration, calibration_tests, utility)
+_OF_MORE_INPUTS = (speed, fairness, drift, leakage, challenger, sensitivity)
+BUILT_IN = tuple(one for family in _OF_ANY_ROWS + _OF_MORE_INPUTS for one in declared_in(family))
+"""In the order in which a record lists them."""
+REGISTRY = Registry(BUILT_IN)
 
-__all__ = ["REGISTRY", "Metric", "Subject", "Tally"]
+__all__ = ["BUILT_IN", "REGISTRY", "Metric", "Registry", "Subject", "Tally"]

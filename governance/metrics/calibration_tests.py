@@ -5,53 +5,53 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from governance.metrics.counting import WEIGHT
-from governance.metrics.intervals import Estimate, Undefined, statistic
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.sums import Floats, dot
-from governance.metrics.tally import Tally
+from governance.stats.grid import WEIGHT, Grid
+from governance.stats.intervals import Estimate, Undefined, statistic
+from governance.stats.sums import Floats, dot
+from governance.stats.tally import Tally
 
 
-def _null_error(tally: Tally, unweighted_form: float, multiplier: Floats) -> float:
+def _null_error(grid: Grid, unweighted_form: float, multiplier: Floats) -> float:
     """Return the standard error of Σw·(label − p)·multiplier, given the exact Σw·p(1 − p)·multiplier²."""
-    p = tally.mean_scores
-    on_grid = dot(tally.grid[WEIGHT] * p * (1 - p), multiplier**2)
+    p = grid.mean_scores
+    on_grid = dot(grid.cells[WEIGHT] * p * (1 - p), multiplier**2)
     if min(unweighted_form, on_grid) < 1e-100:
         raise Undefined(
             "The scores leave no room for chance (such as all 0 or 1), so the test does not apply."
         )
-    return math.sqrt(unweighted_form * dot(tally.null_variance, multiplier**2) / on_grid)
+    return math.sqrt(unweighted_form * dot(grid.null_variance, multiplier**2) / on_grid)
 
 
-def _miss_powers(tally: Tally) -> list[float]:
-    return [float(power) for power in tally.event_sums.miss_powers + tally.others.sums.miss_powers]
+def _miss_powers(grid: Grid) -> list[float]:
+    return [float(power) for power in grid.events.miss_powers + grid.others.miss_powers]
 
 
-def _spiegelhalter(tally: Tally) -> float:
+def _spiegelhalter(grid: Grid) -> float:
     # With m = |label − p|: (label − p)(1 − 2p) = 2m² − m, and p(1 − p)(1 − 2p)² = m − 5m² + 8m³ − 4m⁴.
-    m1, m2, m3, m4 = _miss_powers(tally)
-    return (2 * m2 - m1) / _null_error(tally, m1 - 5 * m2 + 8 * m3 - 4 * m4, 1 - 2 * tally.mean_scores)
+    m1, m2, m3, m4 = _miss_powers(grid)
+    return (2 * m2 - m1) / _null_error(grid, m1 - 5 * m2 + 8 * m3 - 4 * m4, 1 - 2 * grid.mean_scores)
 
 
 @metric("Spiegelhalter's z", "number", "target", target=0, bounds=ANY_SIGN)
-def spiegelhalter_z(tally: Tally) -> Estimate:
+def spiegelhalter_z(grid: Grid) -> Estimate:
     """The Brier score's distance, in standard errors, from what calibrated scores would give."""
-    return statistic(_spiegelhalter(tally))
+    return statistic(_spiegelhalter(grid))
 
 
 @metric("Spiegelhalter p-value", "number", "higher", bounds=(0, 1))
-def spiegelhalter_p(tally: Tally) -> Estimate:
+def spiegelhalter_p(grid: Grid) -> Estimate:
     """The two-sided p-value of Spiegelhalter's z. A small one is evidence of miscalibration."""
-    return statistic(2 * float(ndtr(-abs(_spiegelhalter(tally)))))
+    return statistic(2 * float(ndtr(-abs(_spiegelhalter(grid)))))
 
 
 def _kuiper(tally: Tally) -> float:
-    ranks = tally.ranks
+    grid, ranks = tally.grid, tally.ranks
     steps = -ranks.other_scores
     steps[1::2] += ranks.events * (1 - tally.cuts.event_scores)
     walk = np.cumsum(steps)
-    m1, m2, _, _ = _miss_powers(tally)
-    error = _null_error(tally, m1 - m2, np.ones(len(tally.mean_scores)))
+    m1, m2, _, _ = _miss_powers(grid)
+    error = _null_error(grid, m1 - m2, np.ones(len(grid.mean_scores)))
     return (max(float(walk.max()), 0) - min(float(walk.min()), 0)) / error
 
 

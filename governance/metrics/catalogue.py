@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from governance.metrics.registry import REGISTRY, Metric
-from governance.metrics.subject import NEEDS
+from governance.metrics import REGISTRY
+from governance.metrics.registry import Metric, Registry
 
 _UNITS = {
     "count": "a count",
@@ -15,15 +15,15 @@ _UNITS = {
 }
 
 
-def catalogue() -> Iterator[tuple[str, str, str, str]]:
+def catalogue(registry: Registry | None = None) -> Iterator[tuple[str, str, str, str]]:
     """Yield each metric's name, definition, values and needs."""
-    for name, metric in REGISTRY.items():
+    for name, metric in (registry or REGISTRY).items():
         parameters = ", ".join(
             f"`{key}`" + ("" if default is None else f" ({default})")
             for key, default in metric.defaults.items()
         )
         definition = metric.info.definition + (f" Parameters: {parameters}." if parameters else "")
-        yield name, definition, _values(metric), "; ".join(NEEDS[need] for need in metric.needs)
+        yield name, definition, _values(metric), "; ".join(dict.fromkeys(metric.needs.values()))
 
 
 def _values(metric: Metric) -> str:

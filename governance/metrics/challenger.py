@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from scipy.special import ndtr
 
-from governance.metrics.intervals import Estimate, Undefined, normal, statistic, total, z_score
-from governance.metrics.paired import Pair
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.sums import Count, Floats
 from governance.metrics.utility import balance, event_values, summed
 from governance.record import Costs
+from governance.stats.intervals import Estimate, Undefined, normal, statistic, total, z_score
+from governance.stats.paired import Pair
+from governance.stats.sums import Count, Floats
 
 LEAST_EVENTS = 20
 """With fewer, a normal interval for a paired difference claims more than it can."""
@@ -46,7 +46,7 @@ def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     return _paired(challenger, gain, variance + 2 * one_more_event**2, confidence, "influence_paired")
 
 
-@metric("Net utility gain", "money", "higher", bounds=ANY_SIGN)
+@metric("Net utility gain", "money", "higher", bounds=ANY_SIGN, needs_threshold=True)
 def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
     """The challenger's net utility minus the model's, each at its own threshold."""
     challenger.first.require_both_classes()
@@ -94,25 +94,25 @@ def changed_events(pair: Pair) -> tuple[Count, Count]:
     return Count.of(weights[after & ~before], step), Count.of(weights[before & ~after], step)
 
 
-@metric("Events gained", "count", "higher")
+@metric("Events gained", "count", "higher", needs_threshold=True, within="events")
 def events_gained(challenger: Pair, confidence: float) -> Estimate:
     """Events that the challenger catches and the model misses."""
     return total(changed_events(challenger)[0], confidence)
 
 
-@metric("Events lost", "count", "lower")
+@metric("Events lost", "count", "lower", needs_threshold=True, within="events")
 def events_lost(challenger: Pair, confidence: float) -> Estimate:
     """Events that the model catches and the challenger misses."""
     return total(changed_events(challenger)[1], confidence)
 
 
-@metric("False alerts added", "count", "lower")
+@metric("False alerts added", "count", "lower", needs_threshold=True, within="non_events")
 def false_alerts_added(challenger: Pair, confidence: float) -> Estimate:
     """False alerts that only the challenger raises."""
     return total(challenger.false_alerts_added, confidence)
 
 
-@metric("False alerts removed", "count", "higher")
+@metric("False alerts removed", "count", "higher", needs_threshold=True, within="non_events")
 def false_alerts_removed(challenger: Pair, confidence: float) -> Estimate:
     """False alerts that only the model raises."""
     return total(challenger.false_alerts_removed, confidence)

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from governance.metrics.intervals import Estimate, Undefined, exact, rate
 from governance.metrics.registry import metric
-from governance.metrics.sums import Count
-from governance.metrics.tally import NO_EVENTS, NO_NON_EVENTS, NO_ROWS, Tally
 from governance.record import TableFacts
+from governance.stats.distribution import Distribution
+from governance.stats.intervals import Estimate, Undefined, exact, rate
+from governance.stats.sums import Count
+from governance.stats.tally import NO_EVENTS, NO_NON_EVENTS, NO_ROWS, Confusion, Tally
 
 
 @metric("Rows", "count", "neither", main=True)
-def rows(tally: Tally) -> Estimate:
+def rows(distribution: Distribution) -> Estimate:
     """The rows that were measured, whatever their weights."""
-    return exact(tally.rows)
+    return exact(distribution.rows - distribution.immature_rows)
 
 
 @metric("Events", "count", "neither", main=True)
@@ -31,31 +32,31 @@ def _part(hits: Count, misses: Count, confidence: float) -> Estimate:
     return Estimate(hits.total, low * whole, high * whole, share.method)
 
 
-@metric("Caught events", "count", "higher", main=True)
-def true_positives(tally: Tally, confidence: float) -> Estimate:
+@metric("Caught events", "count", "higher", main=True, within="events")
+def true_positives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are alerts. With weights, an estimate for the population."""
-    return _part(tally.confusion.true_positives, tally.confusion.false_negatives, confidence)
+    return _part(confusion.true_positives, confusion.false_negatives, confidence)
 
 
-@metric("False alerts", "count", "lower", main=True)
-def false_positives(tally: Tally, confidence: float) -> Estimate:
+@metric("False alerts", "count", "lower", main=True, within="non_events")
+def false_positives(confusion: Confusion, confidence: float) -> Estimate:
     """Non-events that are alerts. With weights, an estimate for the population."""
-    return _part(tally.confusion.false_positives, tally.confusion.true_negatives, confidence)
+    return _part(confusion.false_positives, confusion.true_negatives, confidence)
 
 
-@metric("Missed events", "count", "lower", main=True)
-def false_negatives(tally: Tally, confidence: float) -> Estimate:
+@metric("Missed events", "count", "lower", main=True, within="events")
+def false_negatives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are not alerts. With weights, an estimate for the population."""
-    return _part(tally.confusion.false_negatives, tally.confusion.true_positives, confidence)
+    return _part(confusion.false_negatives, confusion.true_positives, confidence)
 
 
-@metric("Quiet non-events", "count", "higher", main=True)
-def true_negatives(tally: Tally, confidence: float) -> Estimate:
+@metric("Quiet non-events", "count", "higher", main=True, within="non_events")
+def true_negatives(confusion: Confusion, confidence: float) -> Estimate:
     """Non-events that are not alerts. With weights, an estimate for the population."""
-    return _part(tally.confusion.true_negatives, tally.confusion.false_positives, confidence)
+    return _part(confusion.true_negatives, confusion.false_positives, confidence)
 
 
-@metric("Precision", "share", "higher", main=True)
+@metric("Precision", "share", "higher", main=True, needs_threshold=True)
 def precision(tally: Tally, confidence: float) -> Estimate:
     """The share of alerts that are events."""
     counts = tally.confusion
@@ -65,18 +66,18 @@ def precision(tally: Tally, confidence: float) -> Estimate:
 
 
 @metric("Recall", "share", "higher", main=True)
-def recall(tally: Tally, confidence: float) -> Estimate:
+def recall(confusion: Confusion, confidence: float) -> Estimate:
     """The share of events that are alerts."""
-    return rate(tally.confusion.true_positives, tally.confusion.false_negatives, confidence, NO_EVENTS)
+    return rate(confusion.true_positives, confusion.false_negatives, confidence, NO_EVENTS)
 
 
 @metric("Specificity", "share", "higher", main=True)
-def specificity(tally: Tally, confidence: float) -> Estimate:
+def specificity(confusion: Confusion, confidence: float) -> Estimate:
     """The share of non-events that are not alerts."""
-    return rate(tally.confusion.true_negatives, tally.confusion.false_positives, confidence, NO_NON_EVENTS)
+    return rate(confusion.true_negatives, confusion.false_positives, confidence, NO_NON_EVENTS)
 
 
-@metric("F1", "number", "higher", bounds=(0, 1))
+@metric("F1", "number", "higher", bounds=(0, 1), needs_threshold=True)
 def f1(tally: Tally, confidence: float) -> Estimate:
     """The harmonic mean of precision and recall."""
     tally.require_both_classes()
@@ -89,15 +90,15 @@ def f1(tally: Tally, confidence: float) -> Estimate:
 
 
 @metric("Alert rate", "share", "lower", main=True)
-def alert_rate(tally: Tally, confidence: float) -> Estimate:
+def alert_rate(alerts: tuple[Count, Count], confidence: float) -> Estimate:
     """The share of rows that are alerts."""
-    return rate(tally.confusion.alerts, tally.confusion.quiet, confidence, NO_ROWS)
+    return rate(*alerts, confidence, NO_ROWS)
 
 
 @metric("Review reduction", "share", "higher")
-def review_reduction(tally: Tally, confidence: float) -> Estimate:
+def review_reduction(alerts: tuple[Count, Count], confidence: float) -> Estimate:
     """The share of rows that nobody has to review: 1 minus the alert rate."""
-    return rate(tally.confusion.quiet, tally.confusion.alerts, confidence, NO_ROWS)
+    return rate(alerts[1], alerts[0], confidence, NO_ROWS)
 
 
 @metric("Rows set aside", "count", "lower")
@@ -106,7 +107,7 @@ def set_aside_rows(table: TableFacts) -> Estimate:
     return exact(table.set_aside_rows)
 
 
-@metric("Events set aside", "count", "lower")
+@metric("Events set aside", "count", "lower", needs_labels=True)
 def set_aside_events(table: TableFacts) -> Estimate:
     """Events among the rows set aside."""
     return exact(table.set_aside_events)

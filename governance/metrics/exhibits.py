@@ -1,19 +1,20 @@
 """The curves and tables that the record keeps for the report."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from scipy.special import betainc
 
 from governance.metrics.calibration import Binning, bin_starts, calibration_intercept, calibration_slope
-from governance.metrics.counting import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
-from governance.metrics.intervals import Undefined, rate
 from governance.metrics.subject import Subject
-from governance.metrics.sums import Floats
-from governance.metrics.tally import NO_ROWS, Tally, from_top
 from governance.metrics.utility import event_values
 from governance.record import Band, Calibration, Hindsight, Measurement, PrecisionRecall, ThresholdCurve
+from governance.stats.grid import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
+from governance.stats.intervals import Undefined, rate
+from governance.stats.sums import Floats
+from governance.stats.tally import NO_ROWS, Tally, from_top
 
 CURVE_POINTS = 300
 LEAST_BAND_ROWS = 10
@@ -30,12 +31,19 @@ def precision_recall(tally: Tally) -> PrecisionRecall | None:
     )
 
 
+def _has_probabilities(tally: Tally) -> bool:
+    return tally.events.probability and tally.rows > 0
+
+
 def bands(tally: Tally, confidence: float) -> list[Band]:
     """Divide the scores at fixed edges. A band with under ten rows joins its neighbour."""
-    rows_below = np.cumsum(tally.grid[ROWS])
+    if not _has_probabilities(tally):
+        return []
+    grid = tally.grid
+    rows_below = np.cumsum(grid.cells[ROWS])
     cuts, taken = [(0, 0.0)], 0
     for edge in BAND_EDGES:
-        cell = int(np.searchsorted(tally.cuts.edges, edge))
+        cell = int(np.searchsorted(grid.edges, edge))
         if min(rows_below[cell] - taken, tally.rows - rows_below[cell]) >= LEAST_BAND_ROWS:
             cuts.append((cell + 1, float(edge)))
             taken = rows_below[cell]
@@ -44,8 +52,13 @@ def bands(tally: Tally, confidence: float) -> list[Band]:
 
 
 def _band(tally: Tally, cells: slice, start: float, end: float, confidence: float) -> Band:
-    events, others = tally.in_cells(cells)
-    expected = float(tally.grid[SCORE, cells].sum())
+    grid = tally.grid
+    events, others = grid.in_cells(cells)
+    if None in tally.events.alerts and grid.cells[
+        WEIGHT, cells.start :
+    ].sum() <= tally.confusion.alerts.total * (1 + 1e-12):
+        events = replace(events, step=tally.event_count.scale)  # no missed event can hide among alerts
+    expected = float(grid.cells[SCORE, cells].sum())
     mean = min(expected / (events.total + others.total), 1.0)
     low, value, high = rate(events, others, confidence, NO_ROWS).ends
     # With weights, the forecast is restated as the event rate that it implies among the sampled rows.
@@ -53,8 +66,8 @@ def _band(tally: Tally, cells: slice, start: float, end: float, confidence: floa
     return Band(
         start=start,
         end=end,
-        rows=int(tally.grid[ROWS, cells].sum()),
-        events=int(tally.event_sums.grid[ROWS, cells].sum()),
+        rows=int(grid.cells[ROWS, cells].sum()),
+        events=int(grid.events.cells[ROWS, cells].sum()),
         expected_events=expected,
         mean_score=mean,
         event_rate=value,
@@ -68,10 +81,10 @@ def ece_noise(
     subject: Subject, bins: int = DEFAULT_ECE_BINS, binning: Binning = "equal_width"
 ) -> tuple[float, float]:
     """Return the mean ECE, and its upper quantile, if labels were drawn from these scores."""
-    tally = subject.tally
-    starts = bin_starts(tally, bins, binning)
-    layers = tally.grid[WEIGHT], tally.grid[SCORE], tally.null_variance, tally.grid[ROWS]
-    random, errors = np.random.default_rng(subject.seed), np.zeros(NOISE_DRAWS)
+    tally, grid = subject.tally, subject.tally.grid
+    starts = bin_starts(grid, bins, binning)
+    layers = grid.cells[WEIGHT], grid.cells[SCORE], grid.null_variance, grid.cells[ROWS]
+    random, errors = np.random.default_rng(subject["seed"]), np.zeros(NOISE_DRAWS)
     for weight, expected, variance, rows in zip(*(np.add.reduceat(x, starts) for x in layers), strict=True):
         p = expected / weight if variance > 0 else 0
         if 0 < p < 1:
@@ -84,8 +97,10 @@ def ece_noise(
     return float(errors.mean()) / tally.weight, float(np.quantile(errors, subject.confidence)) / tally.weight
 
 
-def calibration(subject: Subject) -> Calibration:
+def calibration(subject: Subject) -> Calibration | None:
     tally = subject.tally
+    if not _has_probabilities(tally):
+        return None
     noise, noise_high = ece_noise(subject)
     return Calibration(
         bands=bands(tally, subject.confidence),
@@ -118,16 +133,18 @@ def _implied_sampling_rate(subject: Subject) -> Measurement | None:
     )
 
 
-def threshold_curve(subject: Subject) -> ThresholdCurve:
-    tally = subject.tally
-    thresholds = np.union1d(CURVE_THRESHOLDS, [tally.threshold] if 0 < tally.threshold < 1 else [])
-    first = np.searchsorted(tally.cuts.edges, thresholds) + 1
-    caught, raised = (from_top(sums.grid[WEIGHT])[first] for sums in (tally.event_sums, tally.others.sums))
+def threshold_curve(subject: Subject, threshold: float | None) -> ThresholdCurve | None:
+    if not _has_probabilities(subject.tally):
+        return None
+    tally, grid = subject.tally, subject.tally.grid
+    thresholds = np.union1d(CURVE_THRESHOLDS, [threshold] if threshold and 0 < threshold < 1 else [])
+    first = np.searchsorted(grid.edges, thresholds) + 1
+    caught, raised = (from_top(sums.cells[WEIGHT])[first] for sums in (grid.events, grid.others))
     odds = thresholds / (1 - thresholds)
     utility = None
-    if (worth := _worth(subject)) is not None and subject.costs:
+    if (worth := _worth(subject)) is not None:
         reached = np.searchsorted(tally.cuts.event_scores, thresholds)
-        utility = (np.append(worth, 0)[reached] - subject.costs.false_alert * raised).tolist()
+        utility = (np.append(worth, 0)[reached] - subject["costs"].false_alert * raised).tolist()
     return ThresholdCurve(
         thresholds=thresholds.tolist(),
         net_benefit=((caught - odds * raised) / tally.weight).tolist(),
@@ -141,8 +158,8 @@ def hindsight(subject: Subject) -> Hindsight | None:
     if not tally.event_rows or not tally.other_rows:
         return None
     ranks, worth = tally.ranks, _worth(subject)
-    if worth is not None and subject.costs:
-        values = worth - subject.costs.false_alert * ranks.raised
+    if worth is not None:
+        values = worth - subject["costs"].false_alert * ranks.raised
     else:
         values = 2 * ranks.caught / (ranks.caught + ranks.raised + ranks.caught[0])
     best = int(np.argmax(values))
@@ -157,6 +174,7 @@ def hindsight(subject: Subject) -> Hindsight | None:
 
 def _worth(subject: Subject) -> Floats | None:
     """The value of the alerts on events at or above each event score."""
-    if subject.amounts is None or subject.costs is None:
+    amounts, costs = subject.get("amounts"), subject.get("costs")
+    if amounts is None or costs is None:
         return None
-    return from_top(subject.tally.at_each_score(event_values(subject.tally, subject.amounts, subject.costs)))
+    return from_top(subject.tally.at_each_score(event_values(subject.tally, amounts, costs)))

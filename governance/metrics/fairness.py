@@ -2,39 +2,44 @@
 
 from governance.metrics.calibration import observed_expected
 from governance.metrics.confusion import alert_rate, recall, specificity
-from governance.metrics.intervals import Estimate, Undefined, difference, quotient
 from governance.metrics.registry import metric
-from governance.metrics.tally import Tally
+from governance.metrics.subject import Subject
+from governance.stats.grid import Grid
+from governance.stats.intervals import Estimate, Undefined, difference, quotient
+from governance.stats.sums import Count
+from governance.stats.tally import Confusion
 
 
 @metric("Alert-rate ratio", "number", "target", target=1, main=True)
-def alert_rate_ratio(tally: Tally, reference_group: Tally, confidence: float) -> Estimate:
+def alert_rate_ratio(alerts: tuple[Count, Count], reference_group: Subject, confidence: float) -> Estimate:
     """The group's alert rate divided by the reference group's."""
-    rates = alert_rate(tally, confidence), alert_rate(reference_group, confidence)
+    rates = alert_rate(alerts, confidence), alert_rate(reference_group.alerts, confidence)
     return quotient(*rates, "The reference group has no alerts.")
 
 
 @metric("Recall gap", "share", "target", target=0, bounds=(-1, 1), main=True)
-def recall_gap(tally: Tally, reference_group: Tally, confidence: float) -> Estimate:
+def recall_gap(confusion: Confusion, reference_group: Subject, confidence: float) -> Estimate:
     """The group's recall minus the reference group's."""
-    if not reference_group.event_rows:
+    if not reference_group.tally.event_rows:
         raise Undefined("The reference group has no events.")
-    return difference(recall(tally, confidence), recall(reference_group, confidence))
+    return difference(recall(confusion, confidence), recall(reference_group.tally.confusion, confidence))
 
 
 @metric("False-alert-rate gap", "share", "target", target=0, bounds=(-1, 1), main=True)
-def false_alert_rate_gap(tally: Tally, reference_group: Tally, confidence: float) -> Estimate:
+def false_alert_rate_gap(confusion: Confusion, reference_group: Subject, confidence: float) -> Estimate:
     """The share of the group's non-events that are alerts, minus the reference group's."""
-    if not reference_group.other_rows:
+    if not reference_group.tally.other_rows:
         raise Undefined("The reference group has no non-events.")
-    return difference(specificity(reference_group, confidence), specificity(tally, confidence))
+    return difference(
+        specificity(reference_group.tally.confusion, confidence), specificity(confusion, confidence)
+    )
 
 
 @metric("Observed / expected ratio", "number", "target", target=1, main=True)
-def observed_expected_ratio(tally: Tally, reference_group: Tally, confidence: float) -> Estimate:
+def observed_expected_ratio(grid: Grid, reference_group: Subject, confidence: float) -> Estimate:
     """The group's observed / expected divided by the reference group's.
 
     Below 1, its risk is more overstated.
     """
-    both = observed_expected(tally, confidence), observed_expected(reference_group, confidence)
+    both = observed_expected(grid, confidence), observed_expected(reference_group.tally.grid, confidence)
     return quotient(*both, "The reference group has no events.")

@@ -1,13 +1,20 @@
 """Signs that the holdout overlaps the development data, or that a feature gives the label away."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from governance.metrics.confusion import precision, recall
-from governance.metrics.intervals import Estimate, Undefined, exact
 from governance.metrics.ranking import pr_auc, roc_auc
-from governance.metrics.registry import metric
-from governance.metrics.subject import Overlap
-from governance.metrics.tally import Tally
+from governance.metrics.registry import Metric, metric
+from governance.metrics.subject import Subject
+from governance.stats.intervals import Estimate, Undefined, exact
+from governance.stats.tally import Tally
+
+
+@dataclass(frozen=True)
+class Overlap:
+    rows: int
+    events: int
+    share: float
 
 
 @metric("Overlapping rows", "count", "lower")
@@ -16,48 +23,41 @@ def overlap_rows(overlap: Overlap) -> Estimate:
     return exact(overlap.rows)
 
 
-@metric("Overlapping events", "count", "lower")
+@metric("Overlapping events", "count", "lower", needs_labels=True)
 def overlap_events(overlap: Overlap) -> Estimate:
     """Events among the overlapping rows."""
     return exact(overlap.events)
 
 
 @metric("Overlapping share", "share", "lower")
-def overlap_share(tally: Tally, overlap: Overlap) -> Estimate:
+def overlap_share(overlap: Overlap) -> Estimate:
     """The share of holdout rows that overlap the reference, by weight if there are weights."""
-    if not tally.weighted or not overlap.rows:
-        return exact(overlap.rows / tally.rows)
-    return exact(max(1 - overlap.without.weight / tally.weight, 0))
+    return exact(overlap.share)
 
 
-def _without(overlap: Overlap, confidence: float, measure: Callable[[Tally, float], Estimate]) -> Estimate:
-    if not overlap.without.rows:
-        raise Undefined("Every row overlaps the reference.")
-    return measure(overlap.without, confidence)
+def _without_overlap(ordinary: Metric) -> Metric:
+    def function(without_overlap: Subject, confidence: float) -> Estimate:
+        if not without_overlap.distribution.rows:
+            raise Undefined("Every row overlaps the reference.")
+        return ordinary.estimate(without_overlap.with_(confidence=confidence))
+
+    return replace(
+        ordinary,
+        function=function,
+        name=f"{ordinary.name}_without_overlap",
+        title=f"{ordinary.title} without overlap",
+        definition=f"{ordinary.title} on the rows that do not overlap the reference.",
+        subset="without_overlap",
+        scope="whole",
+        main=False,
+        for_views=False,
+    )
 
 
-@metric("PR-AUC without overlap", "number", "higher", bounds=(0, 1))
-def pr_auc_without_overlap(overlap: Overlap, confidence: float) -> Estimate:
-    """PR-AUC on the rows that do not overlap the reference."""
-    return _without(overlap, confidence, pr_auc)
-
-
-@metric("ROC-AUC without overlap", "number", "higher", bounds=(0, 1))
-def roc_auc_without_overlap(overlap: Overlap, confidence: float) -> Estimate:
-    """ROC-AUC on the rows that do not overlap the reference."""
-    return _without(overlap, confidence, roc_auc)
-
-
-@metric("Precision without overlap", "share", "higher")
-def precision_without_overlap(overlap: Overlap, confidence: float) -> Estimate:
-    """Precision on the rows that do not overlap the reference."""
-    return _without(overlap, confidence, precision)
-
-
-@metric("Recall without overlap", "share", "higher")
-def recall_without_overlap(overlap: Overlap, confidence: float) -> Estimate:
-    """Recall on the rows that do not overlap the reference."""
-    return _without(overlap, confidence, recall)
+pr_auc_without_overlap = _without_overlap(pr_auc)
+roc_auc_without_overlap = _without_overlap(roc_auc)
+precision_without_overlap = _without_overlap(precision)
+recall_without_overlap = _without_overlap(recall)
 
 
 @metric("Shared ids", "count", "lower")

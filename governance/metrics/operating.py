@@ -6,16 +6,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from governance.metrics.intervals import Estimate, rate, z_score
 from governance.metrics.ranking import share_of
 from governance.metrics.registry import metric
-from governance.metrics.sums import Flags, Floats
-from governance.metrics.tally import NO_ROWS, Tally, from_top
+from governance.stats.intervals import Estimate, rate, z_score
+from governance.stats.sums import Flags, Floats
+from governance.stats.tally import NO_ROWS, Tally, from_top
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 
 
-@metric("Recall at a precision", "share", "higher")
+@metric("Recall at a precision", "share", "higher", jumps=True)
 def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction = 0.8) -> Estimate:
     """The best recall at any cut whose precision reaches the given one. It ignores the threshold."""
     tally.require_both_classes()
@@ -32,7 +32,7 @@ def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction 
     return _best_recall(tally, confidence, ranks.precision >= precision, slack, margin)
 
 
-@metric("Recall at an alert budget", "share", "higher")
+@metric("Recall at an alert budget", "share", "higher", jumps=True)
 def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
     """The best recall at any cut that alerts on at most the given share of rows.
 

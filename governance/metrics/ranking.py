@@ -4,20 +4,21 @@ import math
 
 import numpy as np
 
-from governance.metrics.influence import area_under_roc, average_precision, event_placements, own_variance
-from governance.metrics.intervals import Estimate, beta_ends, difference, rate, tail
 from governance.metrics.registry import metric
-from governance.metrics.sums import Count, dot
-from governance.metrics.tally import NO_ROWS, Tally
+from governance.stats.influence import area_under_roc, average_precision, event_placements
+from governance.stats.intervals import Estimate, beta_ends, difference, rate, tail
+from governance.stats.sums import Count, dot
+from governance.stats.tally import NO_ROWS, Tally
+from governance.stats.variance import of_ranks
 
 
-@metric("PR-AUC", "number", "higher", bounds=(0, 1), main=True)
+@metric("PR-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
 def pr_auc(tally: Tally, confidence: float) -> Estimate:
     """Average precision: the area under the precision-recall steps, with tied scores as one step."""
     tally.require_both_classes()
     ranks, events = tally.ranks, tally.event_count
     influence = average_precision(ranks)
-    value, variance = influence.value, own_variance(tally, influence)
+    value, variance = influence.value, of_ranks(tally, influence)
     # When non-events were sampled, the few that outrank events are easily missed altogether.
     unseen = max(tally.other_count.step - events.scale, 0) * ranks.caught / events.total
     diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
@@ -26,12 +27,12 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
     return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
 
 
-@metric("ROC-AUC", "number", "higher", bounds=(0, 1), main=True)
+@metric("ROC-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
 def roc_auc(tally: Tally, confidence: float) -> Estimate:
     """The chance that an event scores above a non-event, with ties as half."""
     tally.require_both_classes()
     influence = area_under_roc(tally.ranks)
-    value, variance = influence.value, own_variance(tally, influence)
+    value, variance = influence.value, of_ranks(tally, influence)
     size = min(tally.event_count.steps, tally.other_count.steps)
     placements = event_placements(tally.ranks)
     # The worst event seen understates the worst there is, so the extra one falls twice as far short, and

@@ -1,58 +1,86 @@
-"""The one list of metrics. Policies, `governance metrics`, the glossary and the docs all read it.
+"""What a metric is, and the registry that policies, `governance metrics`, the glossary and the docs read.
 
-A metric is a function with the `@metric` decorator. Its name is the metric's name, its docstring
-the definition, and its keyword-only arguments the parameters. Its positional arguments say what it
-needs: `subject`, `tally`, `confidence`, or any part of the subject that `NEEDS` names.
+A metric is a function with the `@metric` decorator. Its name is the metric's name, its docstring the
+definition, and its keyword-only arguments the parameters. Its positional arguments name its inputs:
+see `metrics.subject`.
 """
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from types import ModuleType
+from typing import Any, Literal
 
 from pydantic import create_model
 
 from governance.formatting import Unit
-from governance.metrics.intervals import Estimate, Undefined
-from governance.metrics.subject import NEEDS, Subject
+from governance.metrics.subject import ALWAYS, NEEDS, WITHOUT_LABELS, Subject
 from governance.record import Measurement, MetricInfo, Parameters, Segment
+from governance.stats.intervals import Estimate, Undefined
+from governance.stats.tally import NO_EVENTS, NO_NON_EVENTS
 from governance.yamlfile import Section, Text
 
 Better = Literal["higher", "lower", "target", "neither"]
-Function = TypeVar("Function", bound=Callable[..., Estimate | dict[str, Estimate]])
-
-REGISTRY: dict[str, "Metric"] = {}
+Scope = Literal["any", "groups", "whole"]
 
 
 @dataclass(frozen=True)
 class Metric:
     function: Callable[..., Any]
+    name: str
+    definition: str
     title: str
     unit: Unit
     better: Better
     bounds: tuple[float, float]
-    target: float | None
-    main: bool
-    per_feature: bool
+    """The range of its values. By default 0 to 1 for a share, and from 0 up for the rest."""
+    scope: Scope
+    """Whether it can be measured on any segment, on fairness groups only, or on the whole holdout only."""
+    needs_labels: bool
+    needs_threshold: bool
+    is_total: bool
+    """It grows in step with the rows, as a count or a sum of money does."""
+    either_side: bool
+    """A limit on either side can be a guard, as for a comparison of two models."""
+    grows_with_events: bool
+    """A larger holdout would narrow its interval."""
+    target: float | None = None
+    main: bool = False
+    """It is measured for every segment."""
+    per_feature: bool = False
+    """It returns an estimate by feature."""
+    for_views: bool = False
+    """It is measured for an ensemble's members and the stages before calibration."""
+    timed: bool = False
+    """It depends on the machine, so a replay does not compare it."""
+    estimated: bool = False
+    """It is a forecast from rows that have no labels."""
+    back_test: bool = False
+    """It is the p-value of a back-test, which holds with any number of events."""
+    jumps: bool = False
+    """Its interval jumps as the data grows, so the width says nothing of what is to come."""
+    requires: str | None = None
+    """What a plan must give, for inputs that `NEEDS` does not list."""
+    within: Literal["events", "non_events"] | None = None
+    """The class whose rows it counts."""
+    subset: str | None = None
+    """The input that holds the rows it is measured on, if they are not the subject's own."""
+    grid_edges: Callable[..., Iterable[float]] | None = None
+    """From its parameters to the edges that the calibration grid must have."""
 
-    @property
-    def name(self) -> str:
-        return self.function.__name__
+    def __call__(self, *inputs: Any, **parameters: Any) -> Estimate:
+        """Estimate from the inputs themselves, as another metric that builds on this one does."""
+        found: Estimate = self.function(*inputs, **parameters)
+        return found
 
     @cached_property
-    def needs(self) -> list[str]:
-        return [name for name in self._positional if name in NEEDS]
-
-    @property
-    def scope(self) -> Literal["any", "groups", "whole"]:
-        """Whether it can be measured on any segment, on fairness groups only, or on the whole
-        holdout only.
-        """
-        if "reference_group" in self.needs:
-            return "groups"
-        return "any" if set(self.needs) <= {"amounts", "costs"} else "whole"
+    def needs(self) -> dict[str, str]:
+        """The inputs that a plan may leave out, each with what the plan must give to have it."""
+        return {
+            name: NEEDS.get(name) or self.requires or name for name in self._positional if name not in ALWAYS
+        }
 
     @cached_property
     def defaults(self) -> Parameters:
@@ -70,13 +98,38 @@ class Metric:
             unit=self.unit,
             better=self.better,
             target=self.target,
-            definition=" ".join((self.function.__doc__ or "").split()),
+            definition=self.definition,
             defaults=self.defaults,
         )
 
     def lacks(self, subject: Subject) -> list[str]:
         """Return what the plan must add before this can be measured."""
-        return [NEEDS[name] for name in self.needs if getattr(subject, name) is None]
+        lacking = [words for name, words in self.needs.items() if subject.get(name) is None]
+        if self.needs_threshold and None not in subject.tally.events.alerts:
+            lacking.append("model.threshold")
+        return list(dict.fromkeys(lacking))
+
+    def edges(self, parameters: Parameters) -> list[float]:
+        """Return the edges that the calibration grid must have before the rows are counted."""
+        return [*self.grid_edges(**self.defaults | parameters)] if self.grid_edges else []
+
+    def support(self, subject: Subject) -> int:
+        """Return the events that the value rests on, or the rows if it needs no labels.
+
+        A comparison of two groups rests on the smaller.
+        """
+        rows = [subject.get(self.subset) if self.subset else subject]
+        if self.scope == "groups":
+            rows.append(subject.get("reference_group"))
+        if not all(isinstance(one, Subject) for one in rows):
+            return 0
+        return int(min(one.tally.event_rows if self.needs_labels else one.distribution.rows for one in rows))
+
+    def unjudgeable(self, subject: Subject) -> str | None:
+        """Return why its value says nothing of the model: a count in an empty class could only be 0."""
+        if self.within == "events" and not subject.tally.event_rows:
+            return NO_EVENTS
+        return NO_NON_EVENTS if self.within == "non_events" and not subject.tally.other_rows else None
 
     def measure(
         self, subject: Subject, parameters: Parameters | None = None, segment: Segment | None = None
@@ -84,7 +137,7 @@ class Metric:
         """Measure once. A per-feature metric gives its largest value, and then one for each feature."""
         parameters = parameters or {}
         try:
-            found = self._estimate(subject, parameters)
+            found: Estimate | dict[str, Estimate] = self.estimate(subject, **parameters)
         except Undefined as why:
             found = Estimate(None, reason=str(why))
         if isinstance(found, Estimate):
@@ -92,12 +145,12 @@ class Metric:
         each = [self._measurement(estimate, {"feature": name}, segment) for name, estimate in found.items()]
         return [self._measurement(_largest(found), {}, segment), *each]
 
-    def _estimate(self, subject: Subject, parameters: Parameters) -> Estimate | dict[str, Estimate]:
+    def estimate(self, subject: Subject, /, **parameters: Any) -> Estimate:
         if lacking := self.lacks(subject):
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")
-        arguments = [subject if name == "subject" else getattr(subject, name) for name in self._positional]
-        found: Estimate | dict[str, Estimate] = self.function(*arguments, **parameters)
-        return found
+        if self.needs_labels:
+            subject["labels"]  # raises if they are absent
+        return self(*(subject[name] for name in self._positional), **parameters)
 
     def _measurement(self, found: Estimate, parameters: Parameters, segment: Segment | None) -> Measurement:
         if found.value is not None and not math.isfinite(found.value):
@@ -122,28 +175,52 @@ class Metric:
         return {one.name: (one.annotation, one.default) for one in given if one.kind is one.KEYWORD_ONLY}
 
 
-def metric(
-    title: str,
-    unit: Unit,
-    better: Better,
-    *,
-    bounds: tuple[float, float] | None = None,
-    target: float | None = None,
-    main: bool = False,
-    per_feature: bool = False,
-) -> Callable[[Function], Function]:
-    """Register a metric.
+def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[[Callable[..., Any]], Metric]:
+    """Make a metric of a function. `declared` sets any field of `Metric`; the rest follow from its inputs."""
 
-    `bounds` is the range of its values: by default 0 to 1 for a share, and from 0 up for the rest.
-    A `main` metric is measured for every segment. A `per_feature` one returns an estimate by feature.
-    """
+    def declare(function: Callable[..., Any]) -> Metric:
+        inputs = set(inspect.getfullargspec(function).args)
+        scope = "any" if inputs <= {*ALWAYS, "amounts", "costs"} else "whole"
+        implied: dict[str, Any] = {
+            "name": function.__name__,
+            "definition": " ".join((function.__doc__ or "").split()),
+            "bounds": (0, 1 if unit == "share" else math.inf),
+            "scope": "groups" if "reference_group" in inputs else scope,
+            "needs_labels": not inputs <= WITHOUT_LABELS,
+            "needs_threshold": bool(inputs & {"confusion", "alerts"}),
+            "is_total": unit in ("count", "money"),
+            "either_side": "challenger" in inputs,
+            "grows_with_events": not declared.get("timed"),
+        }
+        return Metric(function, title=title, unit=unit, better=better, **implied | declared)
 
-    def register(function: Function) -> Function:
-        limits = bounds or (0, 1 if unit == "share" else math.inf)
-        REGISTRY[function.__name__] = Metric(function, title, unit, better, limits, target, main, per_feature)
-        return function
+    return declare
 
-    return register
+
+def declared_in(module: ModuleType) -> list[Metric]:
+    """Return a module's own metrics, in order, without those that it imports."""
+    found = (one for one in vars(module).values() if isinstance(one, Metric))
+    return [one for one in found if one.function.__module__ == module.__name__]
+
+
+class Registry(Mapping[str, Metric]):
+    """The metrics of one run, by name."""
+
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics: dict[str, Metric] = {}
+        for one in metrics:
+            if one.name in self._metrics:
+                raise ValueError(f"there is already a metric named '{one.name}'. Choose another name.")
+            self._metrics[one.name] = one
+
+    def __getitem__(self, name: str) -> Metric:
+        return self._metrics[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._metrics)
+
+    def __len__(self) -> int:
+        return len(self._metrics)
 
 
 ANY_SIGN = (-math.inf, math.inf)

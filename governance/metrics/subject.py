@@ -1,101 +1,88 @@
 """Everything that a metric may be measured from."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from governance.metrics.paired import Pair
-from governance.metrics.sums import Count, Floats
-from governance.metrics.tally import Tally
-from governance.record import Costs, TableFacts
-
-
-@dataclass(frozen=True)
-class Timing:
-    one_row_ms: Floats
-    """Rising."""
-    rows_per_second: float
-    batch_rows: int
-    threads: int
+from governance.stats.distribution import Distribution
+from governance.stats.intervals import Undefined
+from governance.stats.sums import Count
+from governance.stats.tally import Tally
 
 
 @dataclass(frozen=True)
-class Histogram:
-    """One column's rows in bins that the reference set. The last bin holds the missing values."""
+class Absent:
+    """An input that the plan asks for and these rows cannot give. Its metrics have no value."""
 
-    weights: Floats
-    squares: Floats
-
-    def __add__(self, other: "Histogram") -> "Histogram":
-        return Histogram(self.weights + other.weights, self.squares + other.squares)
-
-    @property
-    def whole(self) -> Count:
-        total, squares = float(self.weights.sum()), float(self.squares.sum())
-        return Count(total, squares, squares / total)
-
-    def split(self, index: int) -> tuple[Count, Count]:
-        """Return one bin, and all the others."""
-        whole = self.whole
-        inside = Count(float(self.weights[index]), float(self.squares[index]), whole.step)
-        rest = [max(whole.total - inside.total, 0), max(whole.squares - inside.squares, 0)]
-        return inside, Count(rest[0], rest[1], whole.step)
-
-
-@dataclass(frozen=True)
-class Shift:
-    reference: Histogram
-    holdout: Histogram
-    categorical: bool = False
-    """If so, the last bin but one holds the categories that the reference does not have."""
-
-
-@dataclass(frozen=True)
-class Drift:
-    score: Shift
-    alerts: Shift
-    """Bin 1 holds the alerts."""
-    features: dict[str, Shift]
-
-
-@dataclass(frozen=True)
-class Overlap:
-    rows: int
-    events: int
-    without: Tally
-    """The holdout without those rows."""
-
-
-@dataclass(frozen=True)
-class Probes:
-    """The model on a sample, paired with itself after a change to the features."""
-
-    permuted: dict[str, Pair]
-    blanked: dict[str, Pair | None]
-    """None where the model failed without the feature."""
-    noisy: Pair | None
+    reason: str
 
 
 @dataclass(frozen=True)
 class Subject:
-    tally: Tally
-    confidence: float = 0.95
-    seed: int = 0
-    costs: Costs | None = None
-    table: TableFacts | None = None
-    timing: Timing | None = None
-    reference_group: Tally | None = None
-    challenger: Pair | None = None
-    drift: Drift | None = None
-    overlap: Overlap | None = None
-    shared_ids: int | None = None
-    period_overlap: int | None = None
-    single_features: dict[str, Tally] | None = None
-    """A sample, scored by each feature alone."""
-    probes: Probes | None = None
+    """Metrics' inputs by name. One that is None or left out is not in the plan."""
+
+    inputs: Mapping[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        tally: Tally,
+        unlabelled: Distribution | None = None,
+        *,
+        confidence: float = 0.95,
+        seed: int = 0,
+        **inputs: object,
+    ) -> "Subject":
+        return cls(
+            {"tally": tally, "unlabelled": unlabelled, "confidence": confidence, "seed": seed} | inputs
+        )
+
+    def with_(self, **inputs: object) -> "Subject":
+        return Subject({**self.inputs, **inputs})
+
+    def get(self, name: str) -> Any:
+        """Return an input as it was given: None if it is not in the plan, and perhaps `Absent`."""
+        return self.tally.events.amounts if name == "amounts" else self.inputs.get(name)
+
+    def __getitem__(self, name: str) -> Any:
+        """Return an input, or raise `Undefined` if it is absent."""
+        found = DERIVED[name](self) if name in DERIVED else self.get(name)
+        if isinstance(found, Absent):
+            raise Undefined(found.reason)
+        return found
 
     @property
-    def amounts(self) -> Floats | None:
-        return self.tally.events.amounts
+    def tally(self) -> Tally:
+        tally: Tally = self.inputs["tally"]
+        return tally
 
+    @property
+    def confidence(self) -> float:
+        return float(self.inputs["confidence"])
+
+    @property
+    def distribution(self) -> Distribution:
+        """Every row, labelled or not."""
+        labelled, unlabelled = self.tally.distribution, self.get("unlabelled")
+        return labelled + unlabelled if unlabelled else labelled
+
+    @property
+    def alerts(self) -> tuple[Count, Count]:
+        """The alerts and the rest, among every row."""
+        tally, whole = self.tally, self.distribution
+        if whole.rows > tally.rows:
+            return whole.split(tally.threshold, whole.whole.scale)
+        return tally.confusion.alerts, tally.confusion.quiet
+
+
+DERIVED: dict[str, Callable[[Subject], object]] = {
+    "subject": lambda subject: subject,
+    "distribution": lambda subject: subject.distribution,
+    "alerts": lambda subject: subject.alerts,
+    "confusion": lambda subject: subject.tally.confusion,
+    "grid": lambda subject: subject.tally.grid,
+}
+ALWAYS = {*DERIVED, "tally", "confidence", "seed"}
 
 NEEDS = {
     "amounts": "holdout.amount",
@@ -106,9 +93,16 @@ NEEDS = {
     "challenger": "challenger",
     "drift": "reference",
     "overlap": "a reference that shares features with the holdout",
+    "without_overlap": "a reference that shares features with the holdout",
     "shared_ids": "holdout.id and a reference with that column",
     "period_overlap": "holdout.time and a reference with that column",
     "single_features": "reference or explain, and features",
     "probes": "explain",
 }
-"""The parts of a subject that may be absent, and what a plan must give to have them."""
+"""What a plan must give to have each input. A metric that asks for another says so with `requires`."""
+
+WITHOUT_LABELS = {
+    *("confidence", "seed", "distribution", "alerts", "reference_group"),
+    *("table", "timing", "drift", "overlap", "shared_ids", "period_overlap"),
+}
+"""A metric that asks for these alone needs no labels, unless it says so."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from governance.metrics.intervals import Estimate, Undefined, difference, quotient, rate, total
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.sums import Count, Flags, Floats
-from governance.metrics.tally import NO_EVENTS, Tally
 from governance.record import Costs
+from governance.stats.intervals import Estimate, Undefined, difference, quotient, rate, total
+from governance.stats.sums import Count, Flags, Floats
+from governance.stats.tally import NO_EVENTS, Tally
 
 
 def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
@@ -38,7 +38,7 @@ def _amounts(tally: Tally, amounts: Floats) -> tuple[Count, Count]:
     return summed(tally, values, tally.alerted), summed(tally, values, ~tally.alerted)
 
 
-@metric("Net utility", "money", "higher", bounds=ANY_SIGN, main=True)
+@metric("Net utility", "money", "higher", bounds=ANY_SIGN, main=True, needs_threshold=True)
 def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
     """The gain over having no model: the amount recovered from caught events, less the cost of all alerts."""
     tally.require_both_classes()
@@ -47,25 +47,32 @@ def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) 
     return balance(summed(tally, values, tally.alerted), losses, confidence)
 
 
-@metric("Caught amount", "money", "higher")
+@metric("Caught amount", "money", "higher", needs_threshold=True)
 def caught_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The total amount of the events that are alerts."""
     return total(_amounts(tally, amounts)[0], confidence)
 
 
-@metric("Missed amount", "money", "lower")
+@metric("Missed amount", "money", "lower", needs_threshold=True)
 def missed_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The total amount of the events that are not alerts."""
     return total(_amounts(tally, amounts)[1], confidence)
 
 
-@metric("Amount-weighted recall", "share", "higher")
+@metric("Amount-weighted recall", "share", "higher", needs_threshold=True)
 def amount_recall(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The share of the events' total amount that is caught."""
     return rate(*_amounts(tally, amounts), confidence, "The events' amounts are all 0.")
 
 
-@metric("Break-even cost of a false alert", "money", "higher", bounds=ANY_SIGN)
+@metric(
+    "Break-even cost of a false alert",
+    "money",
+    "higher",
+    bounds=ANY_SIGN,
+    needs_threshold=True,
+    is_total=False,
+)
 def break_even_cost(tally: Tally, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
     """The cost of a false alert at which net utility would be 0."""
     tally.require_both_classes()

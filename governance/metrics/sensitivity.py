@@ -1,11 +1,22 @@
 """What drives the model, and how it copes with noisy or missing features. All on a seeded sample."""
 
+from dataclasses import dataclass
+
 from governance.metrics.challenger import changed_events, pr_auc_gain
-from governance.metrics.intervals import Estimate, Undefined, rate
-from governance.metrics.paired import Pair
 from governance.metrics.registry import metric
-from governance.metrics.subject import Probes
-from governance.metrics.sums import Count
+from governance.stats.intervals import Estimate, Undefined, rate
+from governance.stats.paired import Pair
+from governance.stats.sums import Count
+
+
+@dataclass(frozen=True)
+class Probes:
+    """The model on a sample, paired with itself after a change to the features."""
+
+    permuted: dict[str, Pair]
+    blanked: dict[str, Pair | None]
+    """None where the model failed without the feature."""
+    noisy: Pair | None
 
 
 @metric("Permutation importance", "number", "neither", bounds=(-1, 1), per_feature=True)
@@ -39,7 +50,7 @@ def noise_drop(probes: Probes, confidence: float) -> Estimate:
     return pr_auc_gain(_noisy(probes), confidence).negated()
 
 
-@metric("Alerts changed by noise", "share", "lower")
+@metric("Alerts changed by noise", "share", "lower", needs_threshold=True)
 def noise_alert_change(probes: Probes, confidence: float) -> Estimate:
     """Of the rows that are alerts with or without the noise, the share that are not alerts both times."""
     pair = _noisy(probes)

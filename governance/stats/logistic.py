@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit
 
-from governance.metrics.counting import LOGIT, LOGIT_SQUARED, ROWS, SQUARES, WEIGHT
-from governance.metrics.intervals import Undefined
-from governance.metrics.sums import Floats, Indexes, dot
-from governance.metrics.tally import Tally
+from governance.stats.grid import LOGIT, LOGIT_SQUARED, ROWS, SQUARES, WEIGHT, Grid
+from governance.stats.intervals import Undefined
+from governance.stats.sums import Floats, Indexes, dot
+from governance.stats.tally import Tally
 
 _UNSTABLE = "The regression does not settle, because the scores all but separate the classes."
 
@@ -17,12 +17,13 @@ def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float, float]:
     The first takes the fitted model to be right. The second rests on the residuals, and is the larger
     when scores are too extreme.
     """
+    grid = tally.grid
     tally.require_both_classes()
-    if not tally.null_variance.any():
+    if not grid.null_variance.any():
         raise Undefined("Every score is 0 or 1, which has no finite log-odds.")
     if slope:
         _require_overlap(tally)
-    cells, x, weights, labels = _points(tally)
+    cells, x, weights, labels = _points(grid)
     centre = dot(weights, x) / tally.weight
     design = np.column_stack([np.ones(len(x)), x - centre] if slope else [np.ones(len(x))])
     offset = np.zeros(len(x)) if slope else x
@@ -36,12 +37,10 @@ def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float, float]:
     except np.linalg.LinAlgError as error:
         raise Undefined(_UNSTABLE) from error
     leverage = (design @ inverse[-1]) ** 2
-    squares = (
-        np.where(labels, tally.event_sums.grid[SQUARES, cells], tally.others.sums.grid[SQUARES, cells]) / 2
-    )
+    squares = np.where(labels, grid.events.cells[SQUARES, cells], grid.others.cells[SQUARES, cells]) / 2
     return (
         float(coefficients[-1]),
-        dot(information * tally.design_factor(cells, fitted), leverage),
+        dot(information * grid.design_factor(cells, fitted), leverage),
         dot(squares * (labels - fitted) ** 2, leverage),
     )
 
@@ -55,14 +54,14 @@ def _require_overlap(tally: Tally) -> None:
         raise Undefined("The scores separate the classes, so the slope has no finite value.")
 
 
-def _points(tally: Tally) -> tuple[Indexes, Floats, Floats, Floats]:
+def _points(grid: Grid) -> tuple[Indexes, Floats, Floats, Floats]:
     """Stand for each class in each cell by two points that have its mean and variance of log-odds."""
-    grid = np.concatenate([tally.event_sums.grid, tally.others.sums.grid], axis=1)
-    size = tally.grid.shape[1]
-    filled = np.flatnonzero(grid[ROWS])
-    weights = grid[WEIGHT, filled]
-    mean = grid[LOGIT, filled] / weights
-    spread = np.sqrt(np.maximum(grid[LOGIT_SQUARED, filled] / weights - mean**2, 0))
+    both = np.concatenate([grid.events.cells, grid.others.cells], axis=1)
+    size = grid.cells.shape[1]
+    filled = np.flatnonzero(both[ROWS])
+    weights = both[WEIGHT, filled]
+    mean = both[LOGIT, filled] / weights
+    spread = np.sqrt(np.maximum(both[LOGIT_SQUARED, filled] / weights - mean**2, 0))
     x = np.concatenate([mean - spread, mean + spread])
     return np.tile(filled % size, 2), x, np.tile(weights / 2, 2), np.tile((filled < size).astype(float), 2)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 
 def dot(first: Floats, second: Floats) -> float:
@@ -100,3 +101,8 @@ def sum_runs(starts: Indexes, rows: int, layers: list[Floats | None]) -> Floats:
     return np.array(
         [lengths if layer is None else np.add.reduceat(layer, starts) for layer in layers], dtype=np.float64
     )
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """Divide, with 0 where there is nothing to divide by."""
+    return np.asarray(np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0))

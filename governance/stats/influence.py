@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from governance.metrics.sums import Floats, dot
-from governance.metrics.tally import Ranks, Tally
+from governance.stats.sums import Floats, dot
+from governance.stats.tally import Ranks
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,4 @@ def area_under_roc(ranks: Ranks) -> Influence:
     value = min(max(dot(ranks.events, placements) / events, 0.0), 1.0)
     return Influence(
         value, (placements - value) / events, (other_placements(ranks.events) - value) / ranks.others.sum()
-    )
-
-
-def variance(tally: Tally, from_events: float, from_others: float) -> float:
-    """Add the classes' sums of squared influence, each with the n / (n − 1) of a sample variance."""
-    parts = [(from_events, tally.event_rows), (from_others, tally.other_rows)]
-    return sum(part * rows / max(rows - 1, 1) for part, rows in parts)
-
-
-def own_variance(tally: Tally, influence: Influence) -> float:
-    ranks = tally.ranks
-    return variance(
-        tally,
-        dot(ranks.event_squares, influence.of_events**2),
-        dot(ranks.other_squares, influence.of_others**2),
     )

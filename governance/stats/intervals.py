@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import betaincinv, gammaincinv, ndtri
 
-from governance.metrics.sums import Count
+from governance.stats.sums import Count
 
 METHODS = {
     "clopper_pearson": "Exact binomial (Clopper–Pearson) interval.",

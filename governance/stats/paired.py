@@ -1,21 +1,24 @@
 """Two sets of scores on the same rows, tallied so that their differences keep the pairing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from governance.metrics.counting import Cuts
-from governance.metrics.influence import (
+from governance.stats import variance
+from governance.stats.counting import Cuts
+from governance.stats.distribution import count
+from governance.stats.influence import (
     Influence,
     area_under_roc,
     average_precision,
     other_placements,
-    variance,
 )
-from governance.metrics.sums import CellSums, Count, Floats, Indexes, dot
-from governance.metrics.tally import Events, Tally, ratio
+from governance.stats.intervals import Undefined
+from governance.stats.rows import Rows
+from governance.stats.sums import CellSums, Count, Flags, Floats, Indexes, dot, ratio
+from governance.stats.tally import Tally
 
 JOINT_CELLS = 512
 """Rank cells are merged down to this many for the table of one model's cell against the other's."""
@@ -27,13 +30,12 @@ class Side:
 
     cuts: Cuts
     placements: Floats
-    threshold: float
 
     @classmethod
-    def of(cls, events: Events, cuts: Cuts, threshold: float) -> "Side":
+    def of(cls, events: Rows, cuts: Cuts) -> "Side":
         cells = cuts.rank_cell(events.scores) // 2
         weights = np.bincount(cells, events.weights, len(cuts.event_scores)).astype(float)
-        return cls(cuts, other_placements(weights) if len(weights) else np.zeros(1), threshold)
+        return cls(cuts, other_placements(weights) if len(weights) else np.zeros(1))
 
 
 def _merged(cells: Indexes, cuts: Cuts) -> Indexes:
@@ -47,31 +49,34 @@ class PairedNonEvents:
     """Σw² by pair of merged cells."""
     placement_gaps: Floats
     """Σw², Σw²·d and Σw²·d², where d is the second model's placement minus the first's."""
-    changes: Floats
-    """Σw and Σw² of the false alerts that the second model adds, and of those that it removes."""
+    changes: dict[str | None, tuple[Count, Count]]
+    """By threshold: the false alerts that the second model adds, and those that it removes."""
 
     @classmethod
-    def count(cls, sides: tuple[Side, Side], scores: tuple[Floats, Floats], weights: Floats | None) -> Self:
-        weights = np.ones(len(scores[0])) if weights is None else weights
-        squares = weights**2
+    def count(cls, sides: tuple[Side, Side], rows: tuple[Rows, Rows]) -> Self:
+        weights = rows[0].weights
+        squares = np.ones(len(rows[0])) if weights is None else weights**2
         first, second = sides
-        cells = first.cuts.rank_cell(scores[0]), second.cuts.rank_cell(scores[1])
+        cells = first.cuts.rank_cell(rows[0].scores), second.cuts.rank_cell(rows[1].scores)
         gaps = second.placements[cells[1]] - first.placements[cells[0]]
         joint = _merged(cells[0], first.cuts) * JOINT_CELLS + _merged(cells[1], second.cuts)
         order = np.argsort(joint)
-        before, after = scores[0] >= first.threshold, scores[1] >= second.threshold
+        changes = {
+            name: (count(weights, after & ~before), count(weights, before & ~after))
+            for name, before in rows[0].alerts.items()
+            if (after := rows[1].alerts.get(name)) is not None
+        }
         return cls(
             CellSums.from_sorted(JOINT_CELLS**2, joint[order], [squares[order]]),
             np.array([squares.sum(), dot(squares, gaps), dot(squares, gaps**2)]),
-            np.array(
-                [[weights[rows].sum(), squares[rows].sum()] for rows in (after & ~before, before & ~after)]
-            ),
+            changes,
         )
 
     def __iadd__(self, other: "PairedNonEvents") -> Self:
         self.joint += other.joint
         self.placement_gaps += other.placement_gaps
-        self.changes += other.changes
+        for name, (added, removed) in other.changes.items():
+            self.changes[name] = self.changes[name][0] + added, self.changes[name][1] + removed
         return self
 
 
@@ -84,10 +89,11 @@ class Pair:
     others: PairedNonEvents
 
     @classmethod
-    def of(cls, first: Tally, second: Tally, scores: tuple[Floats, Floats], weights: Floats | None) -> "Pair":
-        """Pair two tallies whose non-events' scores are in memory."""
-        one, two = (Side.of(tally.events, tally.cuts, tally.threshold) for tally in (first, second))
-        return cls(first, second, PairedNonEvents.count((one, two), scores, weights))
+    def of(cls, labels: Flags, first: Rows, second: Rows) -> "Pair":
+        """Pair rows that are all in memory."""
+        one, two = Tally.of(labels, first), Tally.of(labels, second)
+        sides = Side.of(one.events, one.cuts), Side.of(two.events, two.cuts)
+        return cls(one, two, PairedNonEvents.count(sides, (first[~labels], second[~labels])))
 
     @property
     def false_alerts_added(self) -> Count:
@@ -107,7 +113,7 @@ class Pair:
         from_others = (
             max(gaps_squared - 2 * gain * gaps + gain**2 * squares, 0) / self.first.other_count.total**2
         )
-        return gain, variance(self.first, self._from_events(one, two), float(from_others))
+        return gain, variance.of_classes(self.first, self._from_events(one, two), float(from_others))
 
     @cached_property
     def pr_auc_gain(self) -> tuple[float, float]:
@@ -116,11 +122,14 @@ class Pair:
         one, two = average_precision(self.first.ranks), average_precision(self.second.ranks)
         gaps = _merged_influence(self.second, two) - _merged_influence(self.first, one)[:, None]
         from_others = self.others.joint.weigh(gaps.ravel() ** 2)
-        return two.value - one.value, variance(self.first, self._from_events(one, two), from_others)
+        return two.value - one.value, variance.of_classes(
+            self.first, self._from_events(one, two), from_others
+        )
 
     def _changed(self, direction: int) -> Count:
-        total, squares = self.others.changes[direction].tolist()
-        return Count(total, squares, self.first.other_count.step)
+        if self.first.threshold not in self.others.changes:
+            raise Undefined("One of the two models has no such threshold.")
+        return replace(self.others.changes[self.first.threshold][direction], step=self.first.other_count.step)
 
     def _from_events(self, one: Influence, two: Influence) -> float:
         first, second = (

@@ -1,0 +1,1 @@
+"""Tallies, variances and intervals: arrays in, numbers out."""

@@ -1,0 +1,76 @@
+"""Turn batches of non-events into sums that add.
+
+The events' distinct scores make the *rank cells*: counting non-events below, at and above each keeps
+PR-AUC, ROC-AUC, KS and the Kuiper statistic exact.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from governance.stats.distribution import Distribution
+from governance.stats.grid import ClassSums
+from governance.stats.grid import grid_edges as grid_edges
+from governance.stats.rows import Rows
+from governance.stats.sums import CellSums, Floats, Indexes
+
+
+@dataclass
+class NonEvents:
+    """The sums of any number of batches of non-events, counted against the same cuts."""
+
+    distribution: Distribution
+    sums: ClassSums | None
+    """None if the scores are not probabilities."""
+    ranks: CellSums
+    """By rank cell: Σw, Σw·p and, with weights, Σw². Cell 2k + 1 is the k-th event score itself."""
+
+    def __iadd__(self, other: "NonEvents") -> Self:
+        self.distribution += other.distribution
+        if self.sums and other.sums:
+            self.sums += other.sums
+        self.ranks += other.ranks
+        return self
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Where the cells lie. Batches that are counted against the same cuts add, on any machine."""
+
+    event_scores: Floats
+    """Distinct and rising."""
+    edges: Floats | None
+    """Of the calibration grid. None if the scores are not probabilities."""
+
+    @classmethod
+    def of(cls, events: Rows, edges: Floats | None = None) -> "Cuts":
+        if not events.probability:
+            return cls(np.unique(events.scores), None)
+        return cls(np.unique(events.scores), grid_edges() if edges is None else edges)
+
+    @property
+    def rank_cells(self) -> int:
+        return 2 * len(self.event_scores) + 1
+
+    def rank_cell(self, scores: Floats) -> Indexes:
+        if not len(self.event_scores):
+            return np.zeros(len(scores), dtype=np.intp)
+        below = np.searchsorted(self.event_scores, scores)
+        return np.asarray(2 * below + (self.event_scores.take(below, mode="clip") == scores))
+
+    def count(self, rows: Rows) -> NonEvents:
+        """Count one batch of non-events."""
+        scores, weights = rows.scores, rows.weights
+        if weights is None:
+            scores = np.sort(scores)
+            layers = [None, scores]
+        else:
+            order = np.argsort(scores)
+            scores, weights = scores[order], weights[order]
+            layers = [weights, weights * scores, weights**2]
+        return NonEvents(
+            Distribution.of(rows),
+            None if self.edges is None else ClassSums.of(scores, weights, self.edges, event=False),
+            CellSums.from_sorted(self.rank_cells, self.rank_cell(scores), layers),
+        )

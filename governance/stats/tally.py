@@ -1,0 +1,181 @@
+"""The tally: every event, and the sums of the non-events. All statistical metrics come from it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from governance.stats.counting import Cuts, NonEvents
+from governance.stats.distribution import Distribution
+from governance.stats.grid import ClassSums, Grid
+from governance.stats.intervals import Undefined
+from governance.stats.rows import Rows
+from governance.stats.sums import Count, Flags, Floats, Indexes, sum_runs
+
+NO_EVENTS = "There are no events."
+NO_NON_EVENTS = "There are no non-events."
+NO_ROWS = "There are no rows."
+NO_PROBABILITY = "The score ranks the rows but is not a probability, so calibration does not apply."
+
+
+@dataclass(frozen=True)
+class Confusion:
+    true_positives: Count
+    false_positives: Count
+    false_negatives: Count
+    true_negatives: Count
+
+    @property
+    def alerts(self) -> Count:
+        return self.true_positives + self.false_positives
+
+    @property
+    def quiet(self) -> Count:
+        return self.false_negatives + self.true_negatives
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Both classes, against the events' distinct scores in rising order."""
+
+    events: Floats
+    """The weight of the events at each score."""
+    event_squares: Floats
+    others: Floats
+    """The weight of the non-events in each rank cell."""
+    other_squares: Floats
+    other_scores: Floats
+
+    @cached_property
+    def caught(self) -> Floats:
+        """The weight of the events at or above each score."""
+        return from_top(self.events)
+
+    @cached_property
+    def raised(self) -> Floats:
+        """The weight of the non-events at or above each score."""
+        return from_top(self.others[1::2] + self.others[2::2])
+
+    @cached_property
+    def precision(self) -> Floats:
+        return self.caught / (self.caught + self.raised)
+
+
+def from_top(values: Floats) -> Floats:
+    """Return, for each position, the sum from there to the end."""
+    return np.cumsum(values[::-1])[::-1]
+
+
+@dataclass(frozen=True)
+class Tally:
+    events: Rows
+    cuts: Cuts
+    others: NonEvents
+    threshold: str | None = None
+    """The threshold that says which rows are alerts. None is the main one."""
+
+    @classmethod
+    def of(cls, labels: Flags, rows: Rows, edges: Floats | None = None) -> "Tally":
+        """Tally rows that are all in memory."""
+        events = rows[labels]
+        cuts = Cuts.of(events, edges)
+        return cls(events, cuts, cuts.count(rows[~labels]))
+
+    @property
+    def weighted(self) -> bool:
+        return self.events.weights is not None
+
+    @property
+    def event_rows(self) -> int:
+        return len(self.events.scores)
+
+    @property
+    def other_rows(self) -> int:
+        return self.others.distribution.rows
+
+    @property
+    def rows(self) -> int:
+        return self.event_rows + self.other_rows
+
+    def require_both_classes(self) -> None:
+        if not self.event_rows or not self.other_rows:
+            raise Undefined(NO_NON_EVENTS if self.event_rows else NO_EVENTS)
+
+    @cached_property
+    def event_weights(self) -> Floats:
+        return np.ones(self.event_rows) if self.events.weights is None else self.events.weights
+
+    @cached_property
+    def event_count(self) -> Count:
+        """One more event could be a missed one, whose weight may be far above that of the events seen.
+
+        If no event is missed, nothing shows how such events were sampled. They are then taken to be
+        thinned, against the alerts, as much as the non-events were.
+        """
+        own, others = self._event_distribution, self.others.distribution
+        step = own.whole.scale or others.whole.scale or 1.0
+        if self.threshold not in own.sides:
+            return replace(own.whole, step=step)
+        raised, thinned = (side.scale for side in others.split(self.threshold))
+        missed = own.split(self.threshold)[1].scale or thinned * (step / raised if raised else 1)
+        return replace(own.whole, step=max(step, missed))
+
+    @cached_property
+    def other_count(self) -> Count:
+        """A class that has no rows borrows the other's typical weight."""
+        whole = self.others.distribution.whole
+        return replace(whole, step=whole.scale or self._event_distribution.whole.scale or 1.0)
+
+    @cached_property
+    def _event_distribution(self) -> Distribution:
+        return Distribution.of(self.events)
+
+    @property
+    def distribution(self) -> Distribution:
+        return self._event_distribution + self.others.distribution
+
+    @property
+    def weight(self) -> float:
+        return self.event_count.total + self.other_count.total
+
+    @cached_property
+    def event_order(self) -> Indexes:
+        return np.argsort(self.events.scores)
+
+    @cached_property
+    def grid(self) -> Grid:
+        if self.cuts.edges is None or self.others.sums is None:
+            raise Undefined(NO_PROBABILITY)
+        weights = self.event_weights[self.event_order] if self.weighted else None
+        sums = ClassSums.of(self.events.scores[self.event_order], weights, self.cuts.edges, event=True)
+        return Grid(
+            self.cuts.edges, sums, self.others.sums, self.event_count, self.other_count, self.weighted
+        )
+
+    @property
+    def alerted(self) -> Flags:
+        """Which events are alerts."""
+        self._event_distribution.split(self.threshold)  # says why, if there is no such threshold
+        return self.events.alerts[self.threshold]
+
+    def at_each_score(self, values: Floats) -> Floats:
+        """Sum one value for each event over the events' distinct scores."""
+        ordered = values[self.event_order]
+        if len(ordered) == len(self.cuts.event_scores):
+            return ordered
+        starts = np.searchsorted(self.events.scores[self.event_order], self.cuts.event_scores)
+        return np.asarray(sum_runs(starts, len(ordered), [ordered])[0])
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        cells = self.others.ranks.dense()
+        events = self.at_each_score(self.event_weights)
+        if not self.weighted:
+            return Ranks(events, events, cells[0], cells[0], cells[1])
+        return Ranks(events, self.at_each_score(self.event_weights**2), cells[0], cells[2], cells[1])
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        caught, missed = self._event_distribution.split(self.threshold, self.event_count.step)
+        raised, passed = self.others.distribution.split(self.threshold, self.other_count.step)
+        return Confusion(replace(caught, step=self.event_count.scale), raised, missed, passed)
