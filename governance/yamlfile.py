@@ -139,9 +139,9 @@ def read(path: Path) -> tuple[dict[str, Any], YamlFile]:
     return _plain(root, (), file, lines), file
 
 
-def check(tree: Mapping[str, Any], file: YamlFile, model: type[S]) -> S:
+def check(tree: Mapping[str, Any], file: YamlFile, model: type[S], context: object = None) -> S:
     try:
-        return model.model_validate(tree)
+        return model.model_validate(tree, context=context)
     except ValidationError as error:
         faults = (f"{file.locate(fault['loc'])}: {explain(fault, model)}" for fault in error.errors())
         raise InputError("\n".join(dict.fromkeys(faults))) from error

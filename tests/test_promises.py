@@ -91,7 +91,7 @@ def test_a_format_1_plan_policy_waiver_and_bundle_give_their_result(stored, comm
 def test_a_newer_record_is_refused(stored, tmp_path):
     file = shutil.copy(stored / "run" / "record.json", tmp_path)
     (tmp_path / "record.json").write_text(
-        json.dumps(json.loads((tmp_path / "record.json").read_text()) | {"format": 2})
+        json.dumps(json.loads((tmp_path / "record.json").read_text()) | {"format": 3})
     )
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         governance.render(file, tmp_path / "out")

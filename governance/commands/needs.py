@@ -7,7 +7,6 @@ import polars as pl
 from governance.columns import Kind, Need
 from governance.commands.setup import Setup
 from governance.engine.aliases import AMOUNT, ID, LABEL, TIME, WEIGHT
-from governance.engine.divisions import Divider
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
 from governance.plan import ColumnRule, HoldoutSpec, Plan
@@ -64,13 +63,12 @@ def holdout_reader(
     setup: Setup,
     table: Table,
     scorers: Sequence[Scorer],
-    dividers: Sequence[Divider],
-    compared: dict[str, Need],
+    wanted: dict[str, Need],
 ) -> Reader:
     spec = setup.plan.holdout
     if spec.label is None:
         raise setup.refusal(("holdout", "label"), "is missing. Name the column that holds the outcome.")
-    needs = role_needs(spec) | {divider.alias: divider.need for divider in dividers} | compared
+    needs = role_needs(spec) | wanted
     label = table.find(spec.label)
     for scorer in scorers:
         needs |= scorer.needs

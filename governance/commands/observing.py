@@ -1,42 +1,43 @@
-"""Read, check, score and tally: everything in a run that touches the data or the model."""
+"""Open a plan's tables and models, and take its analyses through the passes."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from governance.analyses import ANALYSES
+from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.commands import needs
 from governance.commands.scorers import adopt_training, open_scorer
 from governance.commands.setup import Setup
-from governance.engine import probes
-from governance.engine.aliases import LABEL
-from governance.engine.baseline import read_baseline
-from governance.engine.divisions import dividers
-from governance.engine.executor import Executor, LocalExecutor
+from governance.engine.executor import Executor
 from governance.engine.job import Job
-from governance.engine.scorer import Scorer
-from governance.engine.tallying import Tallied, tally_holdout
+from governance.engine.tallying import Tallied, tally_table
 from governance.engine.threads import local_executor
-from governance.engine.timing import time_model
 from governance.errors import InputError
-from governance.metrics.counting import grid_edges
-from governance.metrics.subject import Probes, Timing
-from governance.metrics.tally import Tally
-from governance.plan import Explain
 from governance.policy import Policy
 from governance.progress import Progress
-from governance.record import Sample
+from governance.stats.grid import grid_edges
+from governance.stats.sums import Floats
+
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
+"""The most of the reference that is held in memory."""
 
 
 @dataclass(frozen=True)
-class Observed:
-    job: Job
-    tallied: Tallied
-    timing: Timing | None
-    probes: Probes | None
-    single_features: dict[str, Tally] | None
-    sample: Sample | None
-    threads: int
-    workers: int | None
+class Analysed:
+    observed: Observed
+    analyses: Sequence[Analysis]
+    results: dict[str, Result]
     libraries: tuple[str, ...]
+    workers: int | None
+
+    def with_set_aside(self) -> "Analysed | None":
+        """Return the results as they would be with the rows that were set aside put back."""
+        if self.observed.holdout.with_set_aside is None:
+            return None
+        observed = replace(self.observed, holdout=self.observed.holdout.with_set_aside)
+        again = _finish([one for one in self.analyses if one.sees_set_aside], observed)
+        return replace(self, observed=observed, results=self.results | again)
 
 
 def observe(
@@ -48,46 +49,54 @@ def observe(
     scheduler: str | None,
     threads: int,
     progress: Progress,
-) -> Observed:
+) -> Analysed:
     progress("Opening the model and the data", 0, None)
     table = setup.table("holdout", holdout)
     scorer = open_scorer(setup, "model", table, model)
     adopt_training(setup, scorer)
     plan = setup.plan
-    challenger = open_scorer(setup, "challenger", table) if plan.challenger else None
-    scorers = [scorer, challenger] if challenger else [scorer]
-    models = [one.model for one in scorers if one.model]
-    libraries = tuple(dict.fromkeys(name for one in models for name in one.libraries))
+    rival = open_scorer(setup, "challenger", table) if plan.challenger else None
     reference = setup.table("reference") if plan.reference else None
     compared = needs.compared_features(plan, scorer, table, reference) if reference else {}
-    reader = needs.holdout_reader(setup, table, scorers, dividers(plan), compared)
-    features = {need.column: alias for alias, need in compared.items()}
-    sampled = (
-        {need.column: alias for alias, need in scorer.needs.items()} if plan.explain else {}
-    ) | features
-    ece_bins = [int(one.parameters.get("bins") or 1) for one in policy.requirements if one.metric == "ece"]
-    edges = grid_edges([one.threshold for one in scorers], ece_bins)
+    inputs = setup.inputs.by_role
+    run = Run(
+        plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
+    )
+    analyses = [one for kind in ANALYSES if (one := kind.planned(run))]
+    scorers = [scorer, rival] if rival else [scorer]
+    columns = {alias: need for one in analyses for alias, need in one.columns().items()}
+    reader = needs.holdout_reader(setup, table, scorers, columns)
+    asked = (edge for one in policy.requirements for edge in one.definition.edges(one.parameters))
+    edges = grid_edges([one.threshold for one in scorers], list(asked))
+    models = [one.model for one in scorers if one.model]
+    users = (*models, table, *filter(None, [reference]))
+    libraries = tuple(dict.fromkeys(name for one in users for name in one.libraries))
 
     with ExitStack() as stack:
         local = stack.enter_context(local_executor(models, threads))
         executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
-        baseline = None
-        if reference:
-            reference_reader = needs.reference_reader(plan, reference, scorer, compared)
-            baseline = read_baseline(reference_reader, features, scorer, plan.seed, executor, progress)
-        sample_rows = (plan.explain or Explain()).rows
-        job = Job(
-            reader, scorer, challenger, dividers(plan), edges, baseline, sampled, sample_rows, plan.seed
-        )
-        tallied = tally_holdout(job, executor, progress)
-        probed, sample = _probe(scorer, tallied, plan.explain, plan.seed, local, progress)
+        if known := _tally_reference(run, analyses, edges, executor):
+            analyses = [one.with_reference(known) for one in analyses]
+        tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
+        analyses = [one for one in tallied.job.collectors if isinstance(one, Analysis)]
+        observed = Observed(run, tallied, known, local)
+        return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
 
-    timing = None
-    if scorer.model:
-        progress("Timing the model", 0, None)
-        timing = time_model(scorer, scorer.model, reader, threads)
-    alone = probes.single_features(tallied.sample, sampled, plan.seed) if tallied.sample else None
-    return Observed(job, tallied, timing, probed, alone, sample, threads, executor.workers, libraries)
+
+def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:
+    return {one.name: one.finish(observed.holdout.collected.get(one.name), observed) for one in analyses}
+
+
+def _tally_reference(
+    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor
+) -> Tallied | None:
+    if run.reference is None:
+        return None
+    reader = needs.reference_reader(run.plan, run.reference, run.scorer, dict(run.compared))
+    collectors = tuple(filter(None, (one.for_reference() for one in analyses)))
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len(reader.needs) + 1))
+    job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
+    return tally_table(job, executor, run.progress, " the reference")
 
 
 def _cluster(stack: ExitStack, address: str, setup: Setup, libraries: tuple[str, ...]) -> Executor:
@@ -100,20 +109,3 @@ def _cluster(stack: ExitStack, address: str, setup: Setup, libraries: tuple[str,
                 f"{role}: a cluster cannot read a Python object. Save it to a file that workers share."
             )
     return stack.enter_context(connect(address, sources.hashes(), libraries))
-
-
-def _probe(
-    scorer: Scorer,
-    tallied: Tallied,
-    explain: Explain | None,
-    seed: int,
-    executor: LocalExecutor,
-    progress: Progress,
-) -> tuple[Probes | None, Sample | None]:
-    if tallied.sample is None:
-        return None, None
-    rows, events = tallied.sample.rows.height, int(tallied.sample.rows[LABEL].sum())
-    if explain is None:
-        return None, Sample(rows=rows, events=events)
-    found, noisy = probes.probe(scorer, tallied.sample, explain.noise, seed, executor, progress)
-    return found, Sample(rows=rows, events=events, noise=explain.noise, noisy_features=noisy)

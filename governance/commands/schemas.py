@@ -4,6 +4,7 @@ import json
 
 from pydantic import BaseModel
 
+from governance.analyses import registry
 from governance.plan import Plan
 from governance.policy import Policy, WaiverFile
 from governance.record import Record
@@ -20,4 +21,6 @@ _MODELS: dict[str, type[BaseModel]] = {
 
 def json_schema(name: str) -> str:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **_MODELS[name].model_json_schema()}
+    if _MODELS[name] is Policy:
+        schema["$defs"]["Requirement"]["properties"]["metric"]["enum"] = [*registry()]
     return json.dumps(schema, indent=2) + "\n"

@@ -6,12 +6,11 @@ from typing import Literal
 
 from governance.commands.arguments import function_name, is_path
 from governance.commands.setup import Setup
-from governance.digests import digest
 from governance.engine.scorer import Origin, Scorer
 from governance.errors import InputError
-from governance.models import load_model, locate_model, wrap_model
+from governance.models import identify, load_model, with_path, wrap_model
 from governance.plan import ModelSpec
-from governance.record import Costs
+from governance.record import Costs, Input
 from governance.tables import Table
 
 
@@ -25,18 +24,22 @@ def open_scorer(
 ) -> Scorer:
     """Load a model. Without `alerts`, it may lack a threshold."""
     spec: ModelSpec = getattr(setup.plan, role)
-    base, model, origin = setup.base, None, None
+    base, model, origin, files = setup.base, None, None, []
     if given is not None:
         path = os.fspath(given) if is_path(given) else None
         # The version, and so any waiver, belongs to the model that the plan names, if it names one.
         named = spec.path or spec.score
-        version = spec.version if not named or _is_same_model(setup, spec.path, path) else None
-        spec, base = spec.model_copy(update={"path": path, "score": None, "version": version}), Path()
+        version = spec.version if not named or _is_same_model(setup, spec, path) else None
+        spec = with_path(spec, base, path).model_copy(update={"score": None, "version": version})
+        base = Path()
     positive = setup.plan.holdout.positive
     if spec.path:
-        sha256 = setup.inputs.add_file(role, spec.path, locate_model(spec.path, base))
+        identity = identify(spec, base)
+        setup.inputs.files += identity.watched
+        setup.inputs.watched[role], files = identity.watched[0], identity.files
+        setup.inputs.add(Input(role=role, path=spec.path, **vars(identity.digest)))
         model = load_model(spec, base, positive, section=role, header=table.columns)
-        origin = Origin(base.absolute(), positive, sha256)
+        origin = Origin(base.absolute(), positive, identity.digest.sha256)
     elif given is not None:
         setup.inputs.add_object(role, given)
         model = wrap_model(given, spec, positive, section=role, header=table.columns)
@@ -51,14 +54,16 @@ def open_scorer(
     threshold = spec.threshold if spec.threshold is not None else model.threshold if model else None
     if threshold is None and alerts:
         raise setup.refusal((role, "threshold"), "is missing. Give the score from which a row is an alert.")
-    return Scorer(role, spec, 1 if threshold is None else threshold, model, origin)
+    return Scorer(role, spec, 1 if threshold is None else threshold, model, origin, files)
 
 
-def _is_same_model(setup: Setup, planned: str | None, given: str | None) -> bool:
-    if planned is None or given is None or function_name(planned) != function_name(given):
+def _is_same_model(setup: Setup, spec: ModelSpec, given: str | None) -> bool:
+    if spec.path is None or given is None or function_name(spec.path) != function_name(given):
         return False
     try:
-        return digest(locate_model(planned, setup.base)) == digest(locate_model(given, Path()))
+        return (
+            identify(spec, setup.base).digest == identify(with_path(spec, setup.base, given), Path()).digest
+        )
     except InputError:
         return False
 

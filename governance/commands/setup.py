@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from governance import yamlfile
+from governance.analyses import registry
 from governance.commands.arguments import Where, is_path
 from governance.commands.inputs import Inputs
 from governance.errors import InputError
@@ -38,6 +39,7 @@ class Setup:
             self._source = Source("the plan", json.dumps(tree, indent=2, default=str).encode() + b"\n")
         self.plan = yamlfile.check(tree, self._source, Plan)
         self.inputs.add_text("plan", Path(self._source.name).name, self._source.data)
+        self.registry = registry()
 
     def refusal(self, place: Place, why: str) -> InputError:
         return InputError(f"{self._source.locate(place)}: {why}")
@@ -51,7 +53,7 @@ class Setup:
             role: locate_model(spec.path, self.base) for role, spec in models.items() if spec and spec.path
         }
 
-    def policy(self, given: Where | None, registry: Any = None) -> Policy:
+    def policy(self, given: Where | None) -> Policy:
         if given is not None and not is_path(given):
             raise InputError(
                 "policy: must be a file or a ready policy's name, so that it can be hashed and kept."
@@ -62,8 +64,7 @@ class Setup:
                 ("policy",), "is missing. Name a file or a ready policy, here or with --policy."
             )
         path = locate_policy(name, base)
-        extra: dict[str, Any] = {} if registry is None else {"registry": registry}
-        document = load_policy(path, **extra)
+        document = load_policy(path, self.registry)
         self.inputs.add_text("policy", name, document.source.data)
         return document.content.model_copy(update={"name": document.content.name or path.stem})
 

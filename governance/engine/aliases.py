@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from governance.metrics.sums import Floats
+from governance.stats.sums import Floats
 
 LABEL, AMOUNT, WEIGHT, TIME, ID = "label", "amount", "weight", "time", "id"
 

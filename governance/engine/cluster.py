@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -42,17 +42,19 @@ def connect(address: str, files: Mapping[Path, str], libraries: Sequence[str]) -
         from distributed import Client
     except ImportError as error:
         raise missing_extra("--scheduler", "dask") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
-    except (OSError, ValueError, RuntimeError, TimeoutError) as error:
-        raise InputError(
-            f"{address}: no Dask scheduler answers there. Check the address, such as tcp://host:8786, "
-            "and start one with `dask scheduler`."
-        ) from error
     terms = Terms(uuid4().hex, _versions(("polars", *libraries)), tuple(files.items()))
-    with client:
-        yield ClusterExecutor(client, address, terms)
+    with ExitStack() as stack:
+        logger = logging.getLogger("distributed")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)  # it would log a traceback for each fault that is worded here
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
+        except (OSError, ValueError, RuntimeError, TimeoutError) as error:
+            raise InputError(
+                f"{address}: no Dask scheduler answers there. Check the address, such as tcp://host:8786, "
+                "and start one with `dask scheduler`."
+            ) from error
+        yield ClusterExecutor(stack.enter_context(client), address, terms)
 
 
 class ClusterExecutor:
@@ -88,8 +90,9 @@ class ClusterExecutor:
                 pending.append(
                     self._client.submit(_run_part, shared, waiting.popleft(), self._terms, pure=False)
                 )
-            total += self._result(pending.popleft())
+            total = task.merge(total, self._result(pending.popleft()))
             report(total.rows)
+        self._client.run(_confirm, self._terms)
         return total
 
     def _threads(self) -> int:
@@ -125,13 +128,17 @@ def _same(wrapped: _Wrapped) -> _Wrapped:
 
 def _run_part(wrapped: _Wrapped, part: Part, terms: Terms) -> Any:
     with _CHECKING:
-        watched = _agree(terms)
+        _agree(terms)
     total = wrapped.task.zero()
     for batch in wrapped.task.batches(part):
-        total += wrapped.task.process(batch)
-    for file in watched:
-        file.confirm_untouched()
+        total = wrapped.task.merge(total, wrapped.task.process(batch))
     return total
+
+
+def _confirm(terms: Terms) -> None:
+    with _CHECKING:
+        for file in _agree(terms):
+            file.confirm_untouched()
 
 
 @lru_cache(maxsize=8)

@@ -4,28 +4,27 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from governance.tables import Part
 
 
-class Additive(Protocol):
+class Counted(Protocol):
     rows: int
     """The rows that have been read, for progress."""
 
-    def __iadd__(self, other: Self) -> Self: ...
+
+Result = TypeVar("Result", bound=Counted)
 
 
-Result = TypeVar("Result", bound=Additive)
-Result_co = TypeVar("Result_co", bound=Additive, covariant=True)
-
-
-class Task(Protocol[Result_co]):
-    def zero(self) -> Result_co: ...
+class Task(Protocol[Result]):
+    def zero(self) -> Result: ...
 
     def batches(self, part: Part) -> Iterator[Any]: ...
 
-    def process(self, batch: Any) -> Result_co: ...
+    def process(self, batch: Any, /) -> Result: ...
+
+    def merge(self, total: Result, more: Result) -> Result: ...
 
 
 class Executor(Protocol):
@@ -52,7 +51,7 @@ class LocalExecutor:
     def run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
         total = task.zero()
         for result in self.results(task.process, (batch for part in parts for batch in task.batches(part))):
-            total += result
+            total = task.merge(total, result)
             report(total.rows)
         return total
 

@@ -1,4 +1,4 @@
-"""The two passes over the holdout.
+"""The two passes over a table.
 
 The first checks every row and scores the events. Their scores become the cuts against which the
 second pass counts the non-events, so that memory follows the events and not the rows.
@@ -6,143 +6,138 @@ second pass counts the non-events, so that memory follows the events and not the
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from operator import iadd
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from governance.engine.aliases import AMOUNT, LABEL, WEIGHT, floats
-from governance.engine.baseline import Profile
-from governance.engine.job import FINAL, OVERLAPS, RIVAL, Job, Slice
+from governance.engine.collector import Slice
+from governance.engine.job import Job
 from governance.engine.sample import Reservoir
-from governance.metrics.counting import Cuts, NonEvents
-from governance.metrics.paired import PairedNonEvents, Side
-from governance.tables import ROW, Audit, Part
+from governance.errors import InputError
+from governance.stats.counting import Cuts, NonEvents
+from governance.stats.distribution import Distribution
+from governance.tables import Audit, Part
 
 MODEL_BATCH_ROWS = 65_536
 """Smaller than a batch that is read, so that a small holdout still keeps every core busy."""
 
-SCORE_FLOOR = 0.01
-"""A non-event is sampled in proportion to its score plus this, since the high scores decide precision."""
-
 
 @dataclass
-class Survey:
+class Sums:
+    """What any number of batches gave, in either pass."""
+
     rows: int = 0
     audit: Audit = field(default_factory=Audit)
-    events: list[pl.DataFrame] = field(default_factory=list)
-    alerts_set_aside: list[pl.DataFrame] = field(default_factory=list)
-    segments: dict[str, set[str | None]] = field(default_factory=dict)
+    kept: list[pl.DataFrame] = field(default_factory=list)
+    """Scored rows that are held whole: the events or, of the rows set aside, the false alerts."""
     sample: Reservoir = field(default_factory=lambda: Reservoir(0))
-    profile: Profile = field(default_factory=Profile)
-
-    def __iadd__(self, other: "Survey") -> Self:
-        self.rows += other.rows
-        self.audit += other.audit
-        self.events += other.events
-        self.alerts_set_aside += other.alerts_set_aside
-        for column, values in other.segments.items():
-            self.segments.setdefault(column, set()).update(values)
-        self.sample += other.sample
-        self.profile += other.profile
-        return self
+    others: dict[Slice, NonEvents] = field(default_factory=dict)
+    unlabelled: dict[Slice, Distribution] = field(default_factory=dict)
+    collected: dict[str, Any] = field(default_factory=dict)
+    set_aside: "Sums | None" = None
 
 
 @dataclass(frozen=True)
-class FirstPass:
+class Pass:
     job: Job
 
-    def zero(self) -> Survey:
-        return Survey()
+    def zero(self) -> Sums:
+        return Sums()
 
+    def merge(self, total: Sums, more: Sums) -> Sums:
+        total.rows += more.rows
+        total.audit += more.audit
+        total.kept += more.kept
+        total.sample += more.sample
+        for ours, theirs in ((total.others, more.others), (total.unlabelled, more.unlabelled)):
+            for key, sums in theirs.items():
+                _add(ours, key, sums, iadd)
+        for one in self.job.collectors:
+            _add(total.collected, one.name, more.collected.get(one.name), one.merge)
+        if more.set_aside:
+            total.set_aside = self.merge(total.set_aside or Sums(), more.set_aside)
+        return total
+
+
+def _add(sums: dict[Any, Any], key: object, more: object, merge: Any) -> None:
+    if more is not None:
+        sums[key] = more if sums.get(key) is None else merge(sums[key], more)
+
+
+@dataclass(frozen=True)
+class FirstPass(Pass):
     def batches(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         return self.job.reader.check(part)
 
-    def process(self, batch: tuple[pl.DataFrame, Audit]) -> Survey:
+    def process(self, batch: tuple[pl.DataFrame, Audit]) -> Sums:
         job, (rows, audit) = self.job, batch
-        survey = Survey(audit.rows, replace(audit, aside=None))
+        sums = Sums(audit.rows, replace(audit, aside=None))
+        sums.collected = {one.name: one.inspect(rows) for one in job.collectors}
         if audit.aside is not None:
-            survey.alerts_set_aside = job.false_alerts_among(audit.aside)
-        for divider in job.dividers:
-            names = divider.names(rows).unique()
-            divider.check_size(len(names), job.reader.table.name)
-            survey.segments[divider.column] = set(names)
-        events = rows.filter(rows[LABEL])
-        if events.height:
-            scored = job.scored(events)
-            survey.events = [scored]
-            survey.sample, survey.profile = _extras(job, events, scored, events=True)
-        return survey
+            sums.set_aside = self._set_aside(audit.aside)
+        if job.sample_rows:
+            weights = floats(rows, WEIGHT)
+            sizes = np.ones(rows.height) if weights is None else weights
+            sums.sample = Reservoir.of(rows, sizes, job.sample_rows, job.seed)
+        if LABEL in rows and rows[LABEL].any():
+            sums.kept = [job.scored(rows.filter(rows[LABEL]))]
+        return sums
 
-
-@dataclass
-class Counts:
-    rows: int = 0
-    slices: dict[Slice, NonEvents] = field(default_factory=dict)
-    paired: PairedNonEvents | None = None
-    overlaps: int = 0
-    sample: Reservoir = field(default_factory=lambda: Reservoir(0))
-    profile: Profile = field(default_factory=Profile)
-
-    def __iadd__(self, other: "Counts") -> Self:
-        self.rows += other.rows
-        for key, sums in other.slices.items():
-            if key in self.slices:
-                self.slices[key] += sums
-            else:
-                self.slices[key] = sums
-        if self.paired and other.paired:
-            self.paired += other.paired
-        else:
-            self.paired = self.paired or other.paired
-        self.overlaps += other.overlaps
-        self.sample += other.sample
-        self.profile += other.profile
-        return self
+    def _set_aside(self, aside: pl.DataFrame) -> Sums | None:
+        """Score those bad rows that still can be. False alerts keep their label, and the others lose it."""
+        job = replace(self.job, collectors=tuple(one for one in self.job.collectors if one.sees_set_aside))
+        rows = aside.filter(job.scorer.can_score(aside)).drop(AMOUNT, strict=False)
+        if WEIGHT in rows:
+            weight = pl.col(WEIGHT)
+            rows = rows.with_columns(pl.when(weight.is_between(1e-12, 1e12)).then(weight).otherwise(1.0))
+        try:
+            scored = job.scored(rows) if rows.height else None
+        except InputError:  # the rule that they broke may be there to protect the model
+            return None
+        if scored is None:
+            return None
+        false = (job.scorer.alerted(scored) & ~_labels(scored)).fill_null(False)
+        unlabelled = rows.with_columns(scored).with_columns(pl.lit(None, pl.Boolean).alias(LABEL))
+        return Sums(
+            kept=[scored.filter(false)],
+            unlabelled=_distributions(job, scored.filter(~false)),
+            collected={one.name: one.collect(unlabelled) for one in job.collectors},
+        )
 
 
 @dataclass(frozen=True)
-class SecondPass:
-    job: Job
+class SecondPass(Pass):
     cuts: Mapping[Slice, Cuts]
-    sides: tuple[Side, Side] | None
-
-    def cuts_of(self, key: Slice) -> Cuts:
-        return self.cuts.get(key) or Cuts(np.empty(0), self.job.edges)
-
-    def zero(self) -> Counts:
-        return Counts()
+    no_cuts: Cuts
+    """For a slice that has no event."""
 
     def batches(self, part: Part) -> Iterator[pl.DataFrame]:
         for rows in self.job.reader.read(part):
             yield from rows.iter_slices(MODEL_BATCH_ROWS) if self.job.scorer.model else [rows]
 
-    def process(self, batch: pl.DataFrame) -> Counts:
-        job, counts = self.job, Counts(batch.height)
-        rows = batch.drop(AMOUNT, strict=False).filter(~batch[LABEL])
+    def process(self, rows: pl.DataFrame) -> Sums:
+        job, labels = self.job, _labels(rows)
         if not rows.height:
-            return counts
-        scored = job.scored(rows)
-        for key, part, column in job.slices(scored):
-            counts.slices[key] = self.cuts_of(key).count(part[column].to_numpy(), floats(part, WEIGHT))
-        if self.sides:
-            both = scored[FINAL].to_numpy(), scored[RIVAL].to_numpy()
-            counts.paired = PairedNonEvents.count(self.sides, both, floats(scored, WEIGHT))
-        if OVERLAPS in scored:
-            counts.overlaps = int(scored[OVERLAPS].sum())
-        counts.sample, counts.profile = _extras(job, rows, scored, events=False)
-        return counts
-
-
-def _extras(job: Job, rows: pl.DataFrame, scored: pl.DataFrame, *, events: bool) -> tuple[Reservoir, Profile]:
-    """Sample one class's rows and bin them, if the plan asks for either."""
-    scores, sample = scored[FINAL].to_numpy(), Reservoir(0)
-    if job.sampled:
-        weights = floats(rows, WEIGHT)
-        sizes = (np.ones(rows.height) if events else scores + SCORE_FLOOR) * (
-            1 if weights is None else weights
+            return Sums()
+        scored = job.scored(rows.drop(AMOUNT, strict=False))
+        whole = rows.with_columns(scored).with_columns(labels)
+        return Sums(
+            rows.height,
+            others=self.count(scored.filter(~labels)),
+            unlabelled=_distributions(job, scored.filter(labels.is_null())) if labels.has_nulls() else {},
+            collected={one.name: one.collect(whole) for one in job.collectors},
         )
-        wanted = {*job.sampled.values(), *job.scorer.needs, ROW, LABEL, WEIGHT}
-        kept = rows.select(column for column in rows.columns if column in wanted)
-        sample = Reservoir.of(kept, sizes, job.sample_rows // 4 if events else job.sample_rows, job.seed)
-    return sample, job.baseline.profile(rows, scores) if job.baseline else Profile()
+
+    def count(self, others: pl.DataFrame) -> dict[Slice, NonEvents]:
+        return {key: self.cuts.get(key, self.no_cuts).count(rows) for key, rows in self.job.slices(others)}
+
+
+def _labels(rows: pl.DataFrame) -> pl.Series:
+    return rows[LABEL] if LABEL in rows else pl.Series(LABEL, dtype=pl.Boolean).clear(rows.height)
+
+
+def _distributions(job: Job, scored: pl.DataFrame) -> dict[Slice, Distribution]:
+    return {key: Distribution.of(rows) for key, rows in job.slices(scored)} if scored.height else {}

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from governance.metrics.sums import Floats
+from governance.stats.sums import Floats
 from governance.tables import ROW
 
 _PRIORITY, _SIZE = "sample:priority", "sample:size"

@@ -1,5 +1,6 @@
 """The final scores of a batch: a model's or a column's, after any correction."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,10 +12,16 @@ import numpy as np
 import polars as pl
 
 from governance.columns import Need
+from governance.engine.aliases import AMOUNT, WEIGHT, floats
 from governance.models import Model, Scores, ViewName, load_model
 from governance.models.calibration import correct_downsampling
 from governance.plan import ModelSpec
+from governance.record import ModelFacts
+from governance.record.models import ModelFile
+from governance.stats.rows import Rows
+from governance.stats.sums import Flags
 
+VIEW = "view:"
 UNCORRECTED: ViewName = ("stage", "Before the correction")
 
 _LOADING = Lock()
@@ -37,6 +44,7 @@ class Scorer:
     threshold: float
     loaded: Model | None = field(default=None, repr=False)
     origin: Origin | None = None
+    files: Sequence[ModelFile] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"loaded": None}
@@ -68,11 +76,61 @@ class Scorer:
     def predict(self, features: pl.DataFrame) -> Scores:
         return self._corrected(self._raw(features, views=False)[0])
 
-    def predict_with_views(self, features: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
-        scores, views = self._raw(features, views=True)
-        if self.spec.negative_sampling_rate is not None:
-            views = views | {UNCORRECTED: scores}
-        return self._corrected(scores), views
+    def score(self, rows: pl.DataFrame, *, views: bool = False) -> list[pl.Series]:
+        """Return a batch's scores and alerts, and with `views` those of any members and earlier stages."""
+        raw, others = self._raw(self.features(rows), views=views)
+        if views and self.spec.negative_sampling_rate is not None:
+            others = others | {UNCORRECTED: raw}
+        columns = [pl.Series(f"{VIEW}{kind}:{name}", scores) for (kind, name), scores in others.items()]
+        scores = self._corrected(raw)
+        return [pl.Series(self.risk, scores), pl.Series(self._alert, scores >= self.threshold), *columns]
+
+    @property
+    def risk(self) -> str:
+        """The column of `score` that holds the final scores."""
+        return f"risk of {self.role}"
+
+    @property
+    def _alert(self) -> str:
+        return f"alert of {self.role}"
+
+    def alerted(self, scored: pl.DataFrame) -> pl.Series:
+        return scored[self._alert]
+
+    def rows(self, scored: pl.DataFrame) -> Rows:
+        """Take this model's side of some scored rows, as a tally wants it."""
+        alerts: dict[str | None, Flags] = {None: self.alerted(scored).to_numpy()}
+        return Rows(scored[self.risk].to_numpy(), alerts, floats(scored, WEIGHT), floats(scored, AMOUNT))
+
+    def tallied_columns(self, scored: pl.DataFrame) -> list[str]:
+        """Return the columns that `rows` reads."""
+        return [name for name in (self.risk, self._alert, WEIGHT, AMOUNT) if name in scored]
+
+    def facts(self) -> ModelFacts:
+        spec, model = self.spec, self.model
+        settings = {"version", "negative_sampling_rate", "output", "event_class", "rounds", "missing_value"}
+        return ModelFacts(
+            name=spec.name or spec.score or (Path(spec.path).absolute().name if spec.path else self.role),
+            kind=model.kind if model else "scores",
+            threshold=self.threshold,
+            threshold_source="bundle" if spec.threshold is None else "plan",
+            score_column=spec.score,
+            features=[need.column for need in model.features] if model else list(spec.features or ()),
+            files=list(self.files),
+            training=model.training if model else None,
+            **spec.model_dump(include={*settings, "unseen_categories"}),
+        )
+
+    def can_score(self, bad: pl.DataFrame) -> list[pl.Expr]:
+        """Return the conditions under which a row that broke some rule is still fit for the model."""
+        conditions = []
+        for alias, need in self.needs.items():
+            value = pl.col(alias)
+            fits = value.is_in(need.allowed) if need.allowed else value.is_not_null()
+            if bad[alias].dtype.is_float():
+                fits = value.is_between(0, 1) if need.kind == "score" else value.is_finite()
+            conditions.append(fits | (value.is_null() & need.nullable))
+        return conditions
 
     def _raw(self, features: pl.DataFrame, *, views: bool) -> tuple[Scores, dict[ViewName, Scores]]:
         model = self.model

@@ -1,124 +1,78 @@
-"""Run both passes over the holdout, and put their sums together as tallies."""
+"""Run both passes over a table, and put their sums together as tallies."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-import numpy as np
 import polars as pl
 
-from governance.engine.aliases import AMOUNT, WEIGHT, floats
-from governance.engine.baseline import Profile
+from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.executor import Executor
-from governance.engine.job import CHALLENGER, FINAL, MODEL, OVERLAPS, WITHOUT_OVERLAP, Job, Slice
-from governance.engine.passes import Counts, FirstPass, SecondPass, Survey
-from governance.metrics.paired import Pair, PairedNonEvents, Side
-from governance.metrics.subject import Overlap
-from governance.metrics.sums import Floats
-from governance.metrics.tally import Events, Tally
+from governance.engine.job import Job
+from governance.engine.passes import FirstPass, SecondPass, Sums
 from governance.progress import Progress
-from governance.record import Division, TableFacts
+from governance.record import TableFacts
+from governance.stats.counting import Cuts
+from governance.stats.distribution import Distribution
+from governance.stats.tally import Tally
 
-
-@dataclass(frozen=True)
-class Sampled:
-    """Rows of both classes, with the weights that make them stand for the whole holdout."""
-
-    rows: pl.DataFrame
-    weights: Floats
+C = TypeVar("C", bound=Collector)
 
 
 @dataclass(frozen=True)
 class Tallied:
+    job: Job
+    """With its collectors as they were in the second pass."""
     facts: TableFacts
-    tallies: dict[Slice, Tally]
-    divisions: list[Division]
-    pair: Pair | None
-    overlap: Overlap | None
-    profile: Profile
-    sample: Sampled | None
-    with_alerts_set_aside: Tally | None
-    """The model's tally with the false alerts that were set aside put back, if there were any."""
+    events: pl.DataFrame
+    """The events' scores, marks, weights and amounts."""
+    tallies: Mapping[Slice, Tally]
+    unlabelled: Mapping[Slice, Distribution]
+    collected: Mapping[str, Any]
+    """By the collector's name."""
+    with_set_aside: "Tallied | None" = None
+    """The same with the rows that were set aside put back, if any could be scored."""
+
+    def collector(self, kind: type[C]) -> C:
+        return next(one for one in self.job.collectors if isinstance(one, kind))
 
 
-def tally_holdout(job: Job, executor: Executor, progress: Progress) -> Tallied:
-    reader, name = job.reader, job.reader.table.name
-    survey = executor.run(
-        FirstPass(job), reader.parts, lambda rows: progress("Checking", rows, reader.table.rows)
+def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "") -> Tallied:
+    reader = job.reader
+    first = executor.run(
+        FirstPass(job), reader.parts, lambda rows: progress(f"Checking{title}", rows, reader.table.rows)
     )
-    facts = reader.conclude(survey.audit)
-    divisions = [divider.division(survey.segments[divider.column], facts, name) for divider in job.dividers]
+    facts = reader.conclude(first.audit)
+    scored = pl.concat(first.kept, rechunk=True) if first.kept else job.scored(first_rows(job, 1)).clear()
+    events, none = dict(job.slices(scored)), dict(job.slices(scored.clear()))
+    cuts = {key: Cuts.of(rows, job.edges) for key, rows in events.items()}
+    checked = Checked(facts, events, cuts, first.sample.drawn()[0] if job.sample_rows else pl.DataFrame())
+    ready = tuple(one.ready(checked, first.collected.get(one.name)) for one in job.collectors)
+    second = SecondPass(replace(job, collectors=ready), cuts, Cuts.of(none[MODEL], job.edges))
+    sums = executor.run(second, reader.parts, lambda rows: progress(f"Scoring{title}", rows, facts.rows_read))
 
-    events = _events(job, survey)
-    none = Events(
-        np.empty(0), *(np.empty(0) if alias in reader.needs else None for alias in (WEIGHT, AMOUNT))
-    )
-    cuts = {key: found.cuts(job.edges) for key, found in ({MODEL: none, CHALLENGER: none} | events).items()}
-    thresholds = {CHALLENGER: job.challenger.threshold} if job.challenger else {}
-    sides = None
-    if job.challenger:
-        sides = (
-            Side.of(events.get(MODEL, none), cuts[MODEL], job.scorer.threshold),
-            Side.of(events.get(CHALLENGER, none), cuts[CHALLENGER], job.challenger.threshold),
-        )
-    second = SecondPass(job, cuts, sides)
-    counts = executor.run(second, reader.parts, lambda rows: progress("Scoring", rows, facts.rows_used))
+    def tallied(sums: Sums) -> Tallied:
+        tallies = {}
+        for key in events | sums.others | sums.unlabelled:
+            own, empty = cuts.get(key, second.no_cuts), none.get(key, none[MODEL])
+            tallies[key] = Tally(events.get(key, empty), own, sums.others.get(key) or own.count(empty))
+        return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.collected)
 
-    tallies = {
-        key: Tally(
-            events.get(key, none),
-            second.cuts_of(key),
-            counts.slices.get(key) or second.cuts_of(key).count(none.scores, none.weights),
-            thresholds.get(key, job.scorer.threshold),
-        )
-        for key in events | counts.slices
-    }
-    if tallies[MODEL].rows != facts.rows_used:
-        raise RuntimeError(f"{facts.rows_used} rows were checked, but {tallies[MODEL].rows} were tallied.")
-    pair = None
-    if sides:
-        paired = counts.paired or PairedNonEvents.count(sides, (none.scores, none.scores), None)
-        pair = Pair(tallies[MODEL], tallies[CHALLENGER], paired)
-    survey.profile += counts.profile
-    return Tallied(
-        facts,
-        tallies,
-        divisions,
-        pair,
-        _overlap(survey, counts, tallies),
-        survey.profile,
-        _sample(survey, counts),
-        _restored(tallies[MODEL], survey),
-    )
+    found = tallied(sums)
+    labelled = facts.rows_used - facts.unlabelled_rows if facts.event_label else 0
+    if found.tallies[MODEL].rows != labelled:
+        raise RuntimeError(f"{labelled} rows were checked, but {found.tallies[MODEL].rows} were tallied.")
+    if (aside := first.set_aside) is None:
+        return found
+    seeing = tuple(one for one in ready if one.sees_set_aside)
+    aside.others = replace(second, job=replace(job, collectors=seeing)).count(pl.concat(aside.kept))
+    copied = {one.name: deepcopy(sums.collected.get(one.name)) for one in seeing}
+    restored = Sums(others=deepcopy(sums.others), unlabelled=deepcopy(sums.unlabelled), collected=copied)
+    return replace(found, with_set_aside=tallied(second.merge(restored, aside)))
 
 
-def _events(job: Job, survey: Survey) -> dict[Slice, Events]:
-    if not survey.events:
-        return {}
-    return {
-        key: Events(rows[column].to_numpy(), floats(rows, WEIGHT), floats(rows, AMOUNT))
-        for key, rows, column in job.slices(pl.concat(survey.events, rechunk=True))
-    }
-
-
-def _restored(tally: Tally, survey: Survey) -> Tally | None:
-    if not survey.alerts_set_aside:
-        return None
-    alerts = pl.concat(survey.alerts_set_aside)
-    others = tally.cuts.count(alerts[FINAL].to_numpy(), floats(alerts, WEIGHT) if tally.weighted else None)
-    others += tally.others
-    return replace(tally, others=others)
-
-
-def _overlap(survey: Survey, counts: Counts, tallies: dict[Slice, Tally]) -> Overlap | None:
-    if WITHOUT_OVERLAP not in tallies:
-        return None
-    events = sum(int(scored[OVERLAPS].sum()) for scored in survey.events)
-    return Overlap(events + counts.overlaps, events, tallies[WITHOUT_OVERLAP])
-
-
-def _sample(survey: Survey, counts: Counts) -> Sampled | None:
-    drawn = [reservoir.drawn() for reservoir in (survey.sample, counts.sample) if reservoir.kept is not None]
-    if not drawn:
-        return None
-    rows = pl.concat([rows for rows, _ in drawn], how="vertical_relaxed", rechunk=True)
-    own = floats(rows, WEIGHT)
-    return Sampled(rows, np.concatenate([factors for _, factors in drawn]) * (1 if own is None else own))
+def first_rows(job: Job, most: int) -> pl.DataFrame:
+    """Return rows from the start of a table that has passed its checks."""
+    batches = (rows for part in job.reader.parts for rows in job.reader.read(part))
+    return next(rows for rows in batches if rows.height).head(most)

@@ -100,6 +100,8 @@ class Metric:
             target=self.target,
             definition=self.definition,
             defaults=self.defaults,
+            timed=self.timed,
+            needs_labels=self.needs_labels,
         )
 
     def lacks(self, subject: Subject) -> list[str]:

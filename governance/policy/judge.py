@@ -2,31 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from governance.errors import suggest
 from governance.formatting import counted, figure, limits_text
-from governance.metrics import REGISTRY
+from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
 from governance.policy.verdict import Limits, growth_to_settle
-from governance.record import Check, Decision, Division, Finding, Measurement, Parameters, Segment
+from governance.record import Check, Decision, Finding, Measurement, Segment
 
 _WORST_FIRST = ("fail", "inconclusive", "pass")
-_COUNTED_WITHIN = {
-    "recall": ("true_positives", "false_negatives", "events_gained", "events_lost"),
-    "specificity": ("false_positives", "true_negatives", "false_alerts_added", "false_alerts_removed"),
-}
-"""Where the rate has no value, its class has no rows, and these counts could not have been anything but 0."""
 
 
-def judge(
-    policy: Policy,
-    measurements: Sequence[Measurement],
-    divisions: Sequence[Division] = (),
-    currency: str = "",
-) -> list[Finding]:
-    index = {_key(one.metric, one.parameters, one.segment): one for one in measurements}
-    bench = _Bench(index, divisions, policy.confidence, currency)
+def judge(policy: Policy, measured: Measured, currency: str = "") -> list[Finding]:
+    bench = _Bench(measured, policy.confidence, currency)
     return [bench.finding(requirement) for requirement in policy.requirements]
 
 
@@ -37,18 +26,13 @@ def decide(findings: Iterable[Finding]) -> Decision:
     return "go_with_conditions" if unmet else "go"
 
 
-def _key(metric: str, parameters: Parameters, segment: Segment | None) -> tuple[object, ...]:
-    return metric, frozenset(parameters.items()), segment
-
-
 class _Absent(Exception):
     """The rows that a requirement is about are not in this run. The message says why."""
 
 
 @dataclass(frozen=True)
 class _Bench:
-    index: dict[tuple[object, ...], Measurement]
-    divisions: Sequence[Division]
+    measured: Measured
     confidence: float
     currency: str
 
@@ -56,11 +40,10 @@ class _Bench:
         each = None
         try:
             segments, each = self._segments(requirement)
-            found = [self._measurement(requirement, segment) for segment in segments]
-            checks = [self._check(requirement, one, self._events(requirement, one.segment)) for one in found]
+            checks = [self._check(requirement, *self._evidence(requirement, one)) for one in segments]
         except _Absent as why:
             none = Measurement(metric=requirement.metric, parameters=requirement.parameters, reason=str(why))
-            checks = [self._check(requirement, none, 0)]
+            checks = [self._check(requirement, none, 0, 0)]
         checks.sort(key=lambda check: (_WORST_FIRST.index(check.status), _headroom(requirement, check)))
         return Finding(
             status=checks[0].status,
@@ -76,10 +59,11 @@ class _Bench:
 
     def _segments(self, requirement: Requirement) -> tuple[Sequence[Segment | None], str | None]:
         """Return the segments to check, and their column if the requirement is for each."""
-        choice, about_groups = requirement.segment, REGISTRY[requirement.metric].scope == "groups"
+        choice, about_groups = requirement.segment, requirement.definition.scope == "groups"
         if choice is None and not about_groups:
             return [None], None
-        candidates = [one for one in self.divisions if one.reference_group is not None or not about_groups]
+        divisions = self.measured.divisions
+        candidates = [one for one in divisions if one.reference_group is not None or not about_groups]
         division = next((one for one in candidates if choice is None or one.column == choice.column), None)
         if division is None and about_groups:
             named = f" for {choice.column}" if choice else ""
@@ -100,53 +84,39 @@ class _Bench:
             )
         return [Segment(column=division.column, value=choice.value)], None
 
-    def _measurement(self, requirement: Requirement, segment: Segment | None) -> Measurement:
-        for name, counts in _COUNTED_WITHIN.items():
-            within = self.index.get(_key(name, {}, segment))
-            if requirement.metric in counts and within and within.value is None:
-                return Measurement(metric=requirement.metric, segment=segment, reason=within.reason)
-        if found := self.index.get(_key(requirement.metric, requirement.parameters, segment)):
-            return found
-        whole = self.index.get(_key(requirement.metric, {}, segment))
-        features = [
-            str(one.parameters["feature"])
-            for one in self.index.values()
-            if one.metric == requirement.metric and "feature" in one.parameters
-        ]
-        if features:
+    def _evidence(self, requirement: Requirement, segment: Segment | None) -> tuple[Measurement, int, int]:
+        """Return the measurement, the events that it rests on, and the count that `min_events` is about."""
+        metric, subject = requirement.definition, self.measured.subjects[segment]
+        counts = replace(metric, needs_labels=True).support(subject), metric.support(subject)
+        if why := metric.unjudgeable(subject):
+            return Measurement(metric=metric.name, segment=segment, reason=why), *counts
+        found = self.measured.of(metric, requirement.parameters, segment)
+        for one in found:
+            if one.parameters == requirement.parameters:
+                return one, *counts
+        if features := [str(one.parameters["feature"]) for one in found[1:]]:
             feature = str(requirement.parameters["feature"])
             raise _Absent(f"It was not measured for a feature named {feature}. {suggest(feature, features)}")
-        raise _Absent(whole.reason if whole and whole.value is None else "It was not measured.")
+        raise _Absent(found[0].reason)
 
-    def _events(self, requirement: Requirement, segment: Segment | None) -> int:
-        """The events that the value rests on. A comparison of two groups rests on the smaller."""
-        segments = [segment]
-        if REGISTRY[requirement.metric].scope == "groups":
-            groups = (one for one in self.divisions if one.reference_group is not None)
-            segments += [Segment(column=one.column, value=one.reference_group) for one in groups]
-        counts = (self.index.get(_key("events", {}, one)) for one in segments)
-        events = min(int(count.value or 0) if count else 0 for count in counts)
-        overlapping = self.index.get(_key("overlap_events", {}, None))
-        if overlapping and requirement.metric.endswith("_without_overlap"):
-            events -= int(overlapping.value or 0)
-        return events
-
-    def _check(self, requirement: Requirement, measurement: Measurement, events: int) -> Check:
+    def _check(self, requirement: Requirement, measurement: Measurement, events: int, support: int) -> Check:
         limits = Limits(requirement.at_least, requirement.at_most)
         status = limits.judge(measurement, requirement.evidence)
         straddles = measurement.low is not None and limits.judge(measurement, "interval") == "inconclusive"
-        growth = growth_to_settle(measurement, limits, self.confidence) if straddles and events else None
+        narrows = straddles and events and not requirement.definition.jumps
+        growth = growth_to_settle(measurement, limits, self.confidence) if narrows else None
         needed = _about(events * growth) if growth else None
         sentences = [self._statement(requirement, measurement)]
         if measurement.value is None:
             sentences.append(measurement.reason or "")
-        elif events < requirement.least_events:
+        elif support < requirement.least_events:
             needed = max(requirement.least_events, needed or 0 if status == "inconclusive" else 0)
             status = "inconclusive"
-            sentences.append(f"It rests on {counted(events, 'event')}, and needs at least {needed:,}.")
+            noun = "event" if requirement.definition.needs_labels else "row"
+            sentences.append(f"It rests on {counted(support, noun)}, and needs at least {needed:,}.")
         elif straddles:
             lead = "The estimate passes, but its interval" if status == "pass" else "The interval"
-            sentences.append(f"{lead} crosses the limit{_prospect(requirement, measurement, needed)}.")
+            sentences.append(f"{lead} crosses the limit{_prospect(requirement, needed)}.")
         elif status == "inconclusive":
             sentences.append(f"The requirement asks for an interval. {measurement.reason}")
         return Check(
@@ -159,7 +129,7 @@ class _Bench:
         )
 
     def _statement(self, requirement: Requirement, measurement: Measurement) -> str:
-        metric, limits = REGISTRY[requirement.metric], (requirement.at_least, requirement.at_most)
+        metric, limits = requirement.definition, (requirement.at_least, requirement.at_most)
 
         def show(value: float | None) -> str:
             return figure(value, metric.unit, limits=limits, currency=self.currency)
@@ -180,14 +150,11 @@ class _Bench:
         return f"{subject}: {show(measurement.value)}{interval}; it must be {bound}."
 
 
-def _prospect(requirement: Requirement, measurement: Measurement, needed: int | None) -> str:
+def _prospect(requirement: Requirement, needed: int | None) -> str:
     if needed is None:
-        too_close = measurement.method != "cut_bound"
+        too_close = not requirement.definition.jumps
         return ", and the estimate is too close to it for more events to settle it" if too_close else ""
-    is_total = (
-        REGISTRY[requirement.metric].unit in ("count", "money") and requirement.metric != "break_even_cost"
-    )
-    scaled = is_total and (requirement.at_least or requirement.at_most)
+    scaled = requirement.definition.is_total and (requirement.at_least or requirement.at_most)
     held = "the estimate and the limit grew in step" if scaled else "the estimate held"
     return f"; about {needed:,} events would settle it if {held}"
 

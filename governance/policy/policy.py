@@ -1,7 +1,7 @@
 """The policy file."""
 
 import math
-from datetime import date
+from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,15 +10,20 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 
 from governance import yamlfile
 from governance.errors import InputError, suggest
-from governance.metrics import REGISTRY
+from governance.metrics import BUILT_IN as OUR_METRICS
+from governance.metrics.registry import Metric, Registry
 from governance.plan.table import spelled_out
 from governance.record import Parameters
 from governance.resources import shipped
-from governance.yamlfile import Document, Filled, Section, Text
+from governance.yamlfile import Day, Document, Filled, Section, Text, YamlFile
 
 SEGMENT_MIN_EVENTS = 20
 MAX_REQUIREMENTS = 1000
 BUILT_IN = "built-in:"
+
+
+def _registry(info: ValidationInfo) -> Registry:
+    return info.context or Registry(OUR_METRICS)
 
 
 class SegmentChoice(Section):
@@ -35,7 +40,7 @@ class SegmentChoice(Section):
 class Requirement(Section):
     id: Text
     """A name of your choice, unique in the policy."""
-    metric: str = Field(json_schema_extra={"enum": [*REGISTRY]})
+    metric: str
     """See `governance metrics`."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     """The metric's own settings."""
@@ -57,12 +62,17 @@ class Requirement(Section):
     """A column, to hold for each of its values; or a column and one value."""
     rationale: Text | None = None
     """Printed in the report beside the finding."""
+    _definition: Metric
+
+    @property
+    def definition(self) -> Metric:
+        return self._definition
 
     @property
     def least_events(self) -> int:
         if self.min_events is not None:
             return self.min_events
-        return SEGMENT_MIN_EVENTS if self.segment or REGISTRY[self.metric].scope == "groups" else 0
+        return SEGMENT_MIN_EVENTS if self.segment or self.definition.scope == "groups" else 0
 
     @field_validator("id")
     @classmethod
@@ -73,9 +83,9 @@ class Requirement(Section):
 
     @field_validator("metric")
     @classmethod
-    def _known(cls, name: str) -> str:
-        if name not in REGISTRY:
-            raise ValueError(f"unknown metric '{name}'. {suggest(name, REGISTRY)} See `governance metrics`.")
+    def _known(cls, name: str, info: ValidationInfo) -> str:
+        if name not in (known := _registry(info)):
+            raise ValueError(f"unknown metric '{name}'. {suggest(name, known)} See `governance metrics`.")
         return name
 
     @field_validator("parameters")
@@ -84,7 +94,7 @@ class Requirement(Section):
         """Convert the parameters, and keep those that differ from the defaults."""
         if "metric" not in info.data:
             return given
-        metric = REGISTRY[info.data["metric"]]
+        metric = _registry(info)[info.data["metric"]]
         try:
             return metric.parameter_model.model_validate(given).model_dump(exclude_defaults=True)
         except ValidationError as error:
@@ -97,7 +107,7 @@ class Requirement(Section):
     @classmethod
     def _in_range(cls, limit: float, info: ValidationInfo) -> float:
         if "metric" in info.data:
-            low, high = REGISTRY[info.data["metric"]].bounds
+            low, high = _registry(info)[info.data["metric"]].bounds
             if not low <= limit <= high:
                 span = f"is never below {low:g}" if high == math.inf else f"runs from {low:g} to {high:g}"
                 hint = f"For {limit:g}%, write {limit / 100:g}." if 1 < limit <= 100 else "Correct the limit."
@@ -105,8 +115,8 @@ class Requirement(Section):
         return limit
 
     @model_validator(mode="after")
-    def _possible(self) -> Self:
-        metric = REGISTRY[self.metric]
+    def _possible(self, info: ValidationInfo) -> Self:
+        self._definition = metric = _registry(info)[self.metric]
         if self.at_least is None and self.at_most is None:
             raise ValueError(f"'{self.id}' has no limit. Add at_least, at_most or both.")
         low, high = self.allowed
@@ -124,7 +134,7 @@ class Requirement(Section):
     @property
     def allowed(self) -> tuple[float, float]:
         """The range of values that pass."""
-        low, high = REGISTRY[self.metric].bounds
+        low, high = self.definition.bounds
         return low if self.at_least is None else self.at_least, high if self.at_most is None else self.at_most
 
 
@@ -137,7 +147,7 @@ class Policy(Section):
     """Printed in the report."""
     approver: Text | None = None
     """Who set these limits."""
-    approved_on: date | None = None
+    approved_on: Day | None = None
     """When. A hash cannot show that the limits came before the results, so the report prints this."""
     confidence: float = Field(0.95, ge=0.5, le=0.99999)
     """The level of every interval. Intervals are two-sided."""
@@ -162,21 +172,25 @@ def locate_policy(name: str, base: Path) -> Path:
     return ready[name]
 
 
-def load_policy(path: Path) -> Document[Policy]:
-    document = yamlfile.load(path, Policy)
+def load_policy(path: Path, registry: Registry | None = None) -> Document[Policy]:
+    return check_policy(*yamlfile.read(path), registry)
+
+
+def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | None) -> Document[Policy]:
+    document = Document(yamlfile.check(tree, file, Policy, registry), file)
     requirements = list(enumerate(document.content.requirements))
     faults = []
     if not any(one.severity == "blocking" for _, one in requirements):
-        place = document.source.locate(("requirements",))
+        place = file.locate(("requirements",))
         faults.append(
             f"{place}: none is blocking, so every model would be released. Make at least one blocking."
         )
     for (_, first), (index, second) in combinations(requirements, 2):
         if first.id == second.id:
-            place = document.source.locate(("requirements", index, "id"))
+            place = file.locate(("requirements", index, "id"))
             faults.append(f"{place}: the id '{second.id}' is repeated. Give each requirement its own.")
         elif _contradict(first, second):
-            place = document.source.locate(("requirements", index))
+            place = file.locate(("requirements", index))
             faults.append(f"{place}: nothing could meet both '{first.id}' and '{second.id}'. Correct one.")
     if faults:
         raise InputError("\n".join(dict.fromkeys(faults)))

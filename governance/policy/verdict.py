@@ -5,9 +5,9 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Literal
 
-from governance.metrics.intervals import rate
-from governance.metrics.sums import Count
 from governance.record import Measurement, Outcome
+from governance.stats.intervals import rate
+from governance.stats.sums import Count
 
 MOST_GROWTH = 10_000
 """An estimate that would need more than this many times the events is taken to sit on its limit."""
@@ -37,8 +37,7 @@ class Limits:
 def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float) -> float | None:
     """Return how many times more data would take the interval off the limits, if the estimate held."""
     value, low, high, trials = measurement.value, measurement.low, measurement.high, measurement.trials
-    # A bound over cuts jumps as the data grows, so its width says nothing of what is to come.
-    if value is None or low is None or high is None or measurement.method == "cut_bound":
+    if value is None or low is None or high is None:
         return None
 
     def settled(percent: int) -> bool:

@@ -72,6 +72,10 @@ class Latency(Stored):
     milliseconds: list[float]
     batch_rows: int
     batch_threads: int
+    code: str | None = None
+    """What single rows were timed on, in words, if not the code that scored the holdout."""
+    checked_rows: int = 0
+    """The timed rows whose scores were found to equal their scores in a batch."""
 
 
 class View(Stored):
@@ -88,7 +92,7 @@ class Division(Stored):
     """A column that divides the rows. The measurements carry its name and values as their segment."""
 
     column: str
-    kind: Literal["values", "bands", "day", "week", "month", "quarter"]
+    kind: Literal["values", "bands", "day", "week", "month", "quarter", "year"]
     values: list[str | None]
     """In the order in which to show them."""
     empty: list[str] = Field(default_factory=list)

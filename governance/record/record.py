@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from governance.errors import InputError
 from governance.record.base import Stored
@@ -24,6 +24,7 @@ from governance.record.exhibits import (
     View,
 )
 from governance.record.inputs import Input, Role
+from governance.record.migration import from_format_1
 from governance.record.models import ModelFacts
 from governance.record.results import (
     Caveat,
@@ -37,14 +38,17 @@ from governance.record.results import (
 )
 from governance.record.tables import TableFacts
 
-FORMAT = 1
+FORMAT = 2
 RECORD_FILE = "record.json"
 
 
 class Record(Stored):
     """One run. Every report is drawn from this alone."""
 
-    format: Literal[1] = 1
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    format: Literal[1, 2] = 2
+    """That of the release that made it. Format 2 only adds keys to format 1."""
     decision: Decision
     created: datetime
     """In UTC."""
@@ -66,10 +70,10 @@ class Record(Stored):
     hindsight: Hindsight | None = None
     latency: Latency | None = None
     views: list[View] = Field(default_factory=list)
-    divisions: list[Division] = Field(default_factory=list)
+    segments: list[Division] = Field(default_factory=list, alias="divisions")
     challenger: Challenger | None = None
-    reference: Reference | None = None
-    sample: Sample | None = None
+    drift: Reference | None = Field(None, alias="reference")
+    sensitivity: Sample | None = Field(None, alias="sample")
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]
@@ -78,6 +82,18 @@ class Record(Stored):
     command: str | None = None
     environment: Environment
     look: Look
+
+    @property
+    def divisions(self) -> list[Division]:
+        return self.segments
+
+    @property
+    def reference(self) -> Reference | None:
+        return self.drift
+
+    @property
+    def sample(self) -> Sample | None:
+        return self.sensitivity
 
     def measurement(
         self, metric: str, *, segment: tuple[str, str | None] | None = None, **parameters: float | str
@@ -120,11 +136,12 @@ class Record(Stored):
                 "Upgrade model-governance to open it."
             )
         try:
-            return cls.model_validate(tree)
+            record = cls.model_validate(tree)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name}: is damaged at '{place}' ({fault['msg']}). {remedy}") from error
+        return record if version == FORMAT else record.model_copy(update=from_format_1(record))
 
 
 def read_record(path: Path) -> tuple[bytes, str]:

@@ -47,6 +47,12 @@ class MetricInfo(Stored):
     target: float | None = None
     definition: str
     defaults: Parameters = Field(default_factory=dict)
+    timed: bool = False
+    """Whether its value comes from a clock, and so differs from run to run."""
+    custom: bool = False
+    """Whether a firm wrote it, so that its title and definition are their text."""
+    needs_labels: bool | None = None
+    """Null in format 1, where every row had a label."""
 
 
 class Check(Stored):

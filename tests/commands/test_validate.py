@@ -150,7 +150,7 @@ def test_an_estimator_and_a_frame_from_python(make_rows):
     expected = roc_auc_score(holdout["label"], model.predict_proba(holdout[["x2", "x1"]])[:, 1])
     assert record.measurement("roc_auc").value == pytest.approx(expected)
     assert record.measurement("latency_p50_ms").value <= record.measurement("latency_p99_ms").value
-    assert record.latency.calls == 1000 and record.measurement("throughput").value > 0
+    assert record.latency.calls >= 100 and record.measurement("throughput").value > 0
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,28 @@
+from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pytest
 from scipy.stats import beta
 
-from governance.policy import Policy, apply_waivers, decide, judge
-from governance.record import Measurement, Waiver
+from governance.metrics import Registry, Subject, Tally
+from governance.metrics.confusion import recall
+from governance.policy import Measured, Policy, apply_waivers, decide, judge
+from governance.record import Waiver
+from governance.stats.intervals import Estimate
+from governance.stats.rows import Rows
 
 RECALL = (0.81, 0.70, 0.89)
 
 
 def finding(ends=RECALL, events=74, trials=None, **requirement):
     value, low, high = ends
-    measurements = [
-        Measurement(metric="events", value=events),
-        Measurement(metric="recall", value=value, low=low, high=high, trials=trials, reason="Why not."),
-    ]
-    policy = Policy.model_validate({"requirements": [{"id": "r", "metric": "recall", **requirement}]})
-    return judge(policy, measurements)[0]
+    found = Estimate(value, low, high, trials=trials, reason="Why not.")
+    fixed = replace(recall, function=lambda: found)
+    rules = {"requirements": [{"id": "r", "metric": "recall", **requirement}]}
+    tally = Tally.of(np.ones(events, bool), Rows(np.ones(events), {None: np.ones(events, bool)}))
+    policy = Policy.model_validate(rules, context=Registry([fixed]))
+    return judge(policy, Measured({None: Subject.of(tally)}))[0]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from governance.metrics.subject import Histogram
-from governance.metrics.sums import Flags, Floats, Indexes
+from governance.stats.histogram import Histogram
+from governance.stats.sums import Flags, Floats
 
 Hashes = NDArray[np.uint64]
 
@@ -18,17 +18,13 @@ NAMED_CATEGORIES = 20
 """The most common categories have a bin each. The others share one."""
 
 
-def comparable(values: pl.Series) -> pl.Series:
-    """Return 32-bit numbers or text, so that the way a file stores a value does not matter."""
-    if values.dtype.is_numeric():
-        return (values.cast(pl.Float32) + 0.0).fill_nan(None)  # adding 0 turns −0 into 0
-    if values.dtype in (pl.Datetime, pl.Date):
-        values = values.cast(pl.Datetime("us", "UTC"))
-    return values.cast(pl.String)
-
-
 def fingerprints(features: pl.DataFrame) -> Hashes:
     return np.asarray(features.hash_rows().to_numpy())
+
+
+def distinct(pieces: list[Hashes]) -> Hashes:
+    """Sort, and drop repeats."""
+    return np.asarray(pl.Series(np.concatenate(pieces)).sort().unique(maintain_order=True).to_numpy())
 
 
 def among(hashes: Hashes, known: Hashes) -> Flags:
@@ -39,13 +35,6 @@ def among(hashes: Hashes, known: Hashes) -> Flags:
         wanted = hashes[order]
         found[order] = known.take(np.searchsorted(known, wanted), mode="clip") == wanted
     return found
-
-
-def histogram(index: Indexes, size: int, weights: Floats | None) -> Histogram:
-    totals = np.bincount(index, weights, size).astype(float)
-    return Histogram(
-        totals, totals if weights is None else np.bincount(index, weights**2, size).astype(float)
-    )
 
 
 @dataclass(frozen=True)
@@ -70,7 +59,7 @@ class NumberBins:
     def count(self, values: pl.Series, weights: Floats | None) -> Histogram:
         index = np.searchsorted(self.edges, values.to_numpy(), side="right")
         index[values.is_null().to_numpy()] = len(self.edges) + 1
-        return histogram(index, len(self.edges) + 2, weights)
+        return Histogram.of(index, len(self.edges) + 2, weights)
 
 
 @dataclass(frozen=True)
@@ -90,4 +79,4 @@ class CategoryBins:
         index = bins.to_numpy(writable=True)
         index[~among(values.hash().to_numpy(), self.known)] = other + 1
         index[values.is_null().to_numpy()] = other + 2
-        return histogram(index, other + 3, weights)
+        return Histogram.of(index, other + 3, weights)

@@ -22,19 +22,25 @@ _PERIODS = {
     "week": ("1w", "%G-W%V"),
     "month": ("1mo", "%Y-%m"),
     "quarter": ("1q", "%Y-Q%q"),
+    "year": ("1y", "%Y"),
 }
 
 
 @dataclass(frozen=True)
 class Divider:
     column: str
-    kind: Literal["values", "bands", "day", "week", "month", "quarter"]
+    kind: Literal["values", "bands", "day", "week", "month", "quarter", "year"]
     cuts: tuple[float, ...] = ()
     reference_group: str | None = None
 
     @property
     def alias(self) -> str:
         return f"by:{self.column}"
+
+    @property
+    def mark(self) -> str:
+        """The column of scored rows that holds `names`."""
+        return f"segment:{self.column}"
 
     @property
     def need(self) -> Need:
@@ -61,7 +67,12 @@ class Divider:
         named = pl.Series(self.alias, self._band_names).gather(bands)
         return named.set(values.is_null(), None)
 
-    def check_size(self, values: int, table: str) -> None:
+    def distinct(self, rows: pl.DataFrame, table: str) -> set[str | None]:
+        names = self.names(rows).unique()
+        self._check_size(len(names), table)
+        return set(names)
+
+    def _check_size(self, values: int, table: str) -> None:
         if self.kind in _PERIODS and values > MAX_PERIODS:
             raise InputError(
                 f"{table}: '{self.column}' spans more than the limit of {MAX_PERIODS:,} periods. "
@@ -75,7 +86,7 @@ class Divider:
             )
 
     def division(self, seen: Collection[str | None], facts: TableFacts, table: str) -> Division:
-        self.check_size(len(seen), table)
+        self._check_size(len(seen), table)
         names = [name for name in seen if name is not None]
         if self.reference_group is not None and self.reference_group not in names:
             raise InputError(

@@ -1,0 +1,53 @@
+"""Score a sample by each feature alone, in the way that separates the classes best."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from governance.analyses.base import Observed
+from governance.engine.aliases import LABEL, WEIGHT
+from governance.stats.rows import Rows
+from governance.stats.sums import Flags, Floats, Indexes
+from governance.stats.tally import Tally
+
+
+def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: Observed) -> dict[str, Tally]:
+    labels, weights = sample[LABEL].to_numpy(), sample[WEIGHT].to_numpy()
+    halves = np.random.default_rng(observed.run.plan.seed).permutation(len(labels)) % 2 == 0
+    # With the classes balanced, a value that is new to one half scores in the middle.
+    balanced = weights / np.where(labels, weights[labels].sum(), weights[~labels].sum())
+
+    def best(alias: str) -> Tally:
+        values = sample[alias]
+        codes = _ranks(values)
+        rates = _cross_fitted(codes, labels, balanced, halves)
+        candidates = [(_ranks(pl.Series(rates)), rates)]
+        if values.dtype.is_numeric():
+            top = codes.max() + 1
+            # Missing values first, then last.
+            for ranks in (codes, np.where(codes == 0, top, codes))[: 1 + values.has_nulls()]:
+                candidates += [(ranks, ranks / top), (top - ranks, 1 - ranks / top)]
+        _, scores = max(candidates, key=lambda one: _area(one[0], labels, balanced))
+        return Tally.of(labels, Rows(scores, {None: scores >= 0.5}, weights, probability=False))
+
+    return dict(zip(features, observed.executor.results(best, iter(features.values())), strict=True))
+
+
+def _ranks(values: pl.Series) -> Indexes:
+    return np.asarray(values.rank("dense").fill_null(0).to_numpy().astype(np.intp))
+
+
+def _cross_fitted(codes: Indexes, labels: Flags, weights: Floats, halves: Flags) -> Floats:
+    """Score each row by the event rate of its value in the other half of the sample."""
+    size = codes.max() + 1
+    events, everything = (
+        np.bincount(codes + size * halves, one, 2 * size) for one in (weights * labels, weights)
+    )
+    rates = np.divide(events, everything, out=np.full(2 * size, 0.5), where=everything > 0)
+    return np.asarray(rates[codes + size * ~halves])
+
+
+def _area(ranks: Indexes, labels: Flags, balanced: Floats) -> float:
+    events, others = (np.bincount(ranks, balanced * own) for own in (labels, ~labels))
+    return float((events * (np.cumsum(others) - others / 2)).sum())

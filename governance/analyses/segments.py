@@ -1,0 +1,70 @@
+"""The same metrics on each segment, fairness group and period."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.dividers import Divider, dividers
+from governance.columns import Need
+from governance.engine.collector import Checked, Slice
+from governance.engine.scorer import Scorer
+from governance.policy.caveats import Gravity, Said, listed
+from governance.record import Division, Segment
+from governance.stats.rows import Rows
+
+Values = dict[str, set[str | None]]
+
+
+@dataclass(frozen=True)
+class Segments(Analysis):
+    name = "segments"
+    sees_set_aside = True
+    scorer: Scorer
+    dividers: tuple[Divider, ...]
+    table: str
+    divisions: tuple[Division, ...] = ()
+
+    @classmethod
+    def planned(cls, run: Run) -> Self | None:
+        found = dividers(run.plan)
+        return cls(run.scorer, found, run.table.name) if found else None
+
+    def columns(self) -> dict[str, Need]:
+        return {divider.alias: divider.need for divider in self.dividers}
+
+    def inspect(self, rows: pl.DataFrame) -> Values:
+        return {one.column: one.distinct(rows, self.table) for one in self.dividers}
+
+    @staticmethod
+    def merge(total: Values, more: Values) -> Values:
+        return {column: values | more[column] for column, values in total.items()}
+
+    def ready(self, checked: Checked, inspected: Values) -> Self:
+        found = (one.division(inspected[one.column], checked.facts, self.table) for one in self.dividers)
+        return replace(self, divisions=tuple(found))
+
+    def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
+        return [divider.names(rows).alias(divider.mark) for divider in self.dividers]
+
+    def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
+        own = scored.select(self.scorer.tallied_columns(scored))
+        for divider in self.dividers:
+            groups = own.with_columns(scored[divider.mark]).partition_by(divider.mark, as_dict=True)
+            for (value,), rows in groups.items():
+                yield (self.name, divider.column, value), self.scorer.rows(rows)
+
+    def finish(self, collected: None, observed: Observed) -> Result:
+        segments, caveats = {}, []
+        for division in self.divisions:
+            each = {value: observed.subject((self.name, division.column, value)) for value in division.values}
+            for value, subject in each.items():
+                compared = division.reference_group not in (None, value)
+                group = each[division.reference_group] if compared else None
+                segments[Segment(column=division.column, value=value)] = subject.with_(reference_group=group)
+            if division.empty:
+                text = f"No row has {division.column} in: {listed(division.empty)}. No finding covers them."
+                caveats.append(Said(Gravity.NOTABLE, "empty_segments", text))
+        return Result(list(self.divisions), divisions=self.divisions, segments=segments, caveats=caveats)
