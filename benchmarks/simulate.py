@@ -18,11 +18,12 @@ from peers.make_scored import PREVALENCE, SHIFT, make_chunk
 from scipy import integrate, special, stats
 
 from governance.metrics import REGISTRY, Subject, Tally
-from governance.metrics.paired import Pair
-from governance.metrics.sums import Flags, Floats
 from governance.policy import judge, load_policy, ready_policies
 from governance.policy.verdict import Limits
 from governance.record import Costs, Measurement
+from governance.stats.paired import Pair
+from governance.stats.rows import Rows
+from governance.stats.sums import Flags, Floats
 
 SIZES = (20, 74, 500)
 METRICS = ("precision", "recall", "specificity", "pr_auc", "roc_auc", "observed_expected", "net_utility")
@@ -30,6 +31,10 @@ CALIBRATION = ("ece", "observed_expected", "calibration_", "kuiper", "spiegelhal
 THRESHOLD = 0.5
 COSTS = Costs(false_alert=50)
 PRIOR = special.logit(PREVALENCE)
+
+
+def at_threshold(scores: Floats, weights: Floats | None = None, amounts: Floats | None = None) -> Rows:
+    return Rows(scores, {None: scores >= THRESHOLD}, weights, amounts)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class World:
                 weights = np.where(labels, 1, 1 / self.kept)
             money = np.zeros(len(labels))
             money[labels] = random.choice(amounts, labels.sum())
-            yield labels, scores, Tally.of(labels, scores, THRESHOLD, weights=weights, amounts=money)
+            yield labels, scores, Tally.of(labels, at_threshold(scores, weights, money))
 
     def truth(self, events: int, amounts: Floats) -> dict[str, float]:
         """Derive each value from the two normal distributions of the signal."""
@@ -120,7 +125,7 @@ def intervals(world: World, draws: Draws, amounts: Floats) -> dict[tuple[str, in
         found = defaultdict(list)
         for _, _, tally in world.holdouts(events, draws, amounts):
             for name in METRICS:
-                found[name] += REGISTRY[name].measure(Subject(tally, costs=COSTS))
+                found[name] += REGISTRY[name].measure(Subject.of(tally, costs=COSTS))
         truth = world.truth(events, amounts)
         results |= {(name, events): summarise(found[name], truth[name]) for name in METRICS}
     return results
@@ -134,7 +139,7 @@ def calibration_gate(draws: Draws, amounts: Floats) -> dict[str, float]:
     passes: dict[str, float] = defaultdict(float)
     for labels, scores, _ in PLAIN.holdouts(74, draws, amounts):
         for name, odds in {"true probabilities": 1, "odds × 5": 5, "odds ÷ 5": 0.2, "all zero": 0}.items():
-            subject = Subject(Tally.of(labels, odds * scores / (odds * scores + 1 - scores), THRESHOLD))
+            subject = Subject.of(Tally.of(labels, at_threshold(odds * scores / (odds * scores + 1 - scores))))
             found = [
                 REGISTRY[metric].measure(subject)[0] for metric in ("events", *(one.metric for one in wanted))
             ]
@@ -153,9 +158,9 @@ def blind_challenger(events: int, blind: float, draws: Draws) -> list[float]:
         hidden = labels & (random.random(len(labels)) < blind)
         rival = scores.copy()
         rival[hidden] = random.choice(scores[~labels], hidden.sum())
-        pair = Pair.of(first, Tally.of(labels, rival, THRESHOLD), (scores[~labels], rival[~labels]), None)
+        pair = Pair.of(labels, at_threshold(scores), at_threshold(rival))
         for index, name in enumerate(("roc_auc", "pr_auc")):
-            (found,) = REGISTRY[f"{name}_gain"].measure(Subject(first, challenger=pair))
+            (found,) = REGISTRY[f"{name}_gain"].measure(Subject.of(first, challenger=pair))
             passes[index] += (
                 Limits(after[name] - before[name] + 1e-12, None).judge(found, "interval") == "pass"
             )

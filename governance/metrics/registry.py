@@ -2,7 +2,7 @@
 
 A metric is a function with the `@metric` decorator. Its name is the metric's name, its docstring the
 definition, and its keyword-only arguments the parameters. Its positional arguments name its inputs:
-see `metrics.subject`.
+see `metrics.subject`. A paragraph that starts with "Interval:" ends the definition, and gives the method.
 """
 
 import inspect
@@ -185,7 +185,7 @@ def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[
         scope = "any" if inputs <= {*ALWAYS, "amounts", "costs"} else "whole"
         implied: dict[str, Any] = {
             "name": function.__name__,
-            "definition": " ".join((function.__doc__ or "").split()),
+            "definition": " ".join(inspect.cleandoc(function.__doc__ or "").split("\nInterval:")[0].split()),
             "bounds": (0, 1 if unit == "share" else math.inf),
             "scope": "groups" if "reference_group" in inputs else scope,
             "needs_labels": not inputs <= WITHOUT_LABELS,

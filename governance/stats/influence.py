@@ -18,6 +18,7 @@ class Influence:
 
 
 def average_precision(ranks: Ranks) -> Influence:
+    """Σ eₖ·precisionₖ / E over the events' scores k, and its derivative by each cell's weight."""
     events = float(ranks.caught[0])
     value = min(dot(ranks.events, ranks.precision) / events, 1.0)
     # A row moves the precision at every event score up to its own.
@@ -41,6 +42,14 @@ def other_placements(events: Floats) -> Floats:
 
 
 def area_under_roc(ranks: Ranks) -> Influence:
+    """The events' mean placement. A row's influence is its placement less that (DeLong et al. 1988).
+
+    >>> from governance.stats.rows import Rows
+    >>> from governance.stats.tally import Tally
+    >>> rows = Rows(np.array([0.1, 0.4, 0.35, 0.8]), alerts={})
+    >>> area_under_roc(Tally.of(np.array([False, False, True, True]), rows).ranks).value
+    0.75
+    """
     placements, events = event_placements(ranks), float(ranks.caught[0])
     value = min(max(dot(ranks.events, placements) / events, 0.0), 1.0)
     return Influence(

@@ -66,6 +66,9 @@ class Estimate:
             raise Undefined(self.reason)
         return self.low, self.value, self.high
 
+    def rounded(self, digits: int = 3) -> tuple[float, ...]:
+        return tuple(round(float(end), digits) for end in self.ends)
+
     def negated(self) -> "Estimate":
         value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
         return replace(self, value=value, low=low, high=high)
@@ -88,7 +91,14 @@ def z_score(confidence: float) -> float:
 
 
 def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
-    """Estimate hits / (hits + misses). With equal weights the interval is exactly Clopper–Pearson."""
+    """Estimate hits / (hits + misses). With equal weights the interval is Clopper and Pearson's (1934).
+
+    For h hits and m misses, the lower end is the α/2 quantile of Beta(h, m + 1); the upper mirrors it.
+    With weights, h and m are effective counts (Kish 1965), and the quantile is weighed back.
+
+    >>> rate(Count(60, 60, 1), Count(14, 14, 1), 0.95, "No rows.").rounded()
+    (0.703, 0.811, 0.893)
+    """
     total = hits.total + misses.total
     if total == 0:
         raise Undefined(empty)
@@ -113,7 +123,14 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
 def beta_ends(
     value: float, variance: float, down: float, up: float, confidence: float
 ) -> tuple[float, float]:
-    """Bound a value between 0 and 1, which one more row could move `down` or `up`."""
+    """Bound a value between 0 and 1, which one more row could move `down` or `up`.
+
+    Each end is a quantile of the beta distribution with mean value + shift and variance `variance` + shift².
+    It is `gamma_ends` for a share, and for a binomial it is close to Clopper–Pearson:
+
+    >>> [round(end, 2) for end in beta_ends(60 / 74, 60 * 14 / 74**3, 60 / 74 / 75, 14 / 74 / 75, 0.95)]
+    [0.7, 0.89]
+    """
 
     def quantile(shift: float, level: float) -> float:
         mean = value + shift
@@ -128,7 +145,11 @@ def beta_ends(
 def gamma_ends(
     value: float, variance: float, down: float, up: float, confidence: float
 ) -> tuple[float, float]:
-    """Bound a value that is never negative, which one more row could move `down` or `up`."""
+    """Bound a value that is never negative, which one more row could move `down` or `up`.
+
+    Each end is a quantile of the gamma distribution with mean value + shift and variance `variance` + shift²
+    (Fay and Feuer 1997).
+    """
 
     def quantile(shift: float, level: float) -> float:
         mean, spread = value + shift, variance + shift**2
@@ -140,18 +161,31 @@ def gamma_ends(
 
 
 def total(count: Count, confidence: float) -> Estimate:
-    """Estimate a sum over rows whose number is itself a matter of chance."""
+    """Estimate a sum over rows whose number is itself a matter of chance.
+
+    It is `gamma_ends` with the variance Σx², and for a count it is exact Poisson (Garwood 1936):
+
+    >>> total(Count(5, 5, 1), 0.95).rounded(2)
+    (1.62, 5.0, 11.67)
+    """
     return Estimate(count.total, *gamma_ends(count.total, count.squares, 0, count.step, confidence), "gamma")
 
 
 def normal(value: float, variance: float, confidence: float, method: str) -> Estimate:
+    """Return value ± z·√variance (Wald)."""
     error = math.sqrt(variance)
     reach = z_score(confidence) * error
     return Estimate(value, value - reach, value + reach, method, standard_error=error)
 
 
 def difference(first: Estimate, second: Estimate, method: str = "mover") -> Estimate:
-    """Estimate first − second, for independent estimates."""
+    """Estimate first − second, for independent estimates, by MOVER (Zou and Donner 2008).
+
+    The lower end lies √((v₁ − low₁)² + (high₂ − v₂)²) below the value; the upper mirrors it.
+
+    >>> difference(Estimate(10, 7, 13), Estimate(4, 0, 8)).rounded()
+    (1.0, 6.0, 11.0)
+    """
     (low_1, value_1, high_1), (low_2, value_2, high_2) = first.ends, second.ends
     value = value_1 - value_2
     below, above = (
@@ -162,7 +196,13 @@ def difference(first: Estimate, second: Estimate, method: str = "mover") -> Esti
 
 
 def quotient(first: Estimate, second: Estimate, zero: str) -> Estimate:
-    """Estimate first / second, for independent estimates that are never negative."""
+    """Estimate first / second, for independent estimates that are never negative.
+
+    It is `difference` on their logarithms.
+
+    >>> quotient(Estimate(6, 3, 12), Estimate(2, 2, 2), "It is 0.").rounded()
+    (1.5, 3.0, 6.0)
+    """
     (low_1, value_1, high_1), (low_2, value_2, high_2) = first.ends, second.ends
     if value_2 == 0:
         raise Undefined(zero)

@@ -51,7 +51,11 @@ class Count:
 
     @property
     def effective(self) -> float:
-        """The number of equally weighted rows that would be as informative (Kish)."""
+        """The number of equally weighted rows that would be as informative: (Σw)² / Σw² (Kish 1965).
+
+        >>> Count.of(np.array([1.0, 1.0, 4.0]), step=1).effective
+        2.0
+        """
         return self.total / self.scale if self.total > 0 else 0.0
 
 

@@ -3,6 +3,8 @@ import pytest
 
 from governance.metrics import REGISTRY, Subject, Tally
 from governance.record import Costs
+from governance.stats.grid import grid_edges
+from governance.stats.rows import Rows
 
 
 @pytest.fixture(scope="session")
@@ -11,10 +13,10 @@ def measured():
 
     def measure(labels, scores, threshold=0.5, *, weights=None, amounts=None, costs=None, confidence=0.95):
         weights, amounts = (None if one is None else np.asarray(one, float) for one in (weights, amounts))
-        tally = Tally.of(
-            np.asarray(labels) == 1, np.asarray(scores, float), threshold, weights=weights, amounts=amounts
-        )
-        subject = Subject(tally, confidence, costs=Costs(**costs or {"false_alert": 50}))
+        scores = np.asarray(scores, float)
+        rows = Rows(scores, {None: scores >= threshold}, weights, amounts)
+        tally = Tally.of(np.asarray(labels) == 1, rows, grid_edges([threshold]))
+        subject = Subject.of(tally, confidence=confidence, costs=Costs(**costs or {"false_alert": 50}))
 
         def get(name, **parameters):
             return REGISTRY[name].measure(subject, parameters)[0]

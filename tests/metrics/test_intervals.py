@@ -4,8 +4,9 @@ from scipy.stats import binom, binomtest, chi2, gamma
 from sklearn.metrics import average_precision_score
 
 from governance.metrics import REGISTRY, Subject
-from governance.metrics.paired import Pair
-from governance.metrics.subject import Timing
+from governance.metrics.speed import Timing
+from governance.stats.paired import Pair
+from governance.stats.rows import Rows
 
 NO_INTERVAL = {"rows", "events", "spiegelhalter_z", "spiegelhalter_p", "kuiper", "kuiper_p"}
 
@@ -88,7 +89,7 @@ def test_scaling_all_weights_narrows_nothing(measured, make_rows, factor):
         for k in (1, factor)
     )
     for name in set(plain.names) - {"rows", "events"}:
-        is_total = REGISTRY[name].unit in ("count", "money") and name != "break_even_cost"
+        is_total = REGISTRY[name].is_total
         one, two = plain(name), scaled(name)
         expected = [
             None if end is None else end * (factor if is_total else 1)
@@ -122,15 +123,15 @@ def test_pr_auc_errors_match_the_bootstrap(measured, make_rows):
     second = first * random.uniform(0.4, 1, len(y))
     draws = [random.integers(len(y), size=len(y)) for _ in range(300)]
     areas = np.array([[average_precision_score(y[i], p[i]) for p in (first, second)] for i in draws])
-    one, two = measured(y, first), measured(y, second)
-    pair = Pair.of(one.subject.tally, two.subject.tally, (first[~y], second[~y]), None)
+    one = measured(y, first)
+    pair = Pair.of(y, Rows(first, {}), Rows(second, {}))
     assert one("pr_auc").standard_error == pytest.approx(areas[:, 0].std(), rel=0.12)
     assert pair.pr_auc_gain[1] ** 0.5 == pytest.approx(np.diff(areas).std(), rel=0.12)
 
 
 def test_latency_lies_between_the_binomial_order_statistics(measured):
     timing = Timing(np.arange(1.0, 1001), 1, 1, 1)
-    subject = Subject(measured([0, 1], [0, 1]).subject.tally, timing=timing)
+    subject = Subject.of(measured([0, 1], [0, 1]).subject.tally, timing=timing)
     for name, level in (("latency_p50_ms", 0.5), ("latency_p99_ms", 0.99)):
         found = REGISTRY[name].measure(subject)[0]
         low, high = binom.interval(0.95, 1000, level)

@@ -1,4 +1,8 @@
-from governance.metrics import REGISTRY
+from importlib import import_module
+
+import pytest
+
+from governance.metrics import BUILT_IN, REGISTRY, Registry
 
 CONTRACT = """rows events true_positives false_positives false_negatives true_negatives precision recall
 specificity f1 alert_rate review_reduction pr_auc roc_auc ks brier log_loss ece observed_expected
@@ -10,12 +14,17 @@ def test_the_promised_names_exist():
     assert set(CONTRACT.split()) <= set(REGISTRY)
 
 
-def test_every_metric_is_named_in_a_test_of_its_value(project):
-    folders = ("metrics", "commands")
-    text = "".join(
-        file.read_text() for name in folders for file in (project / "tests" / name).glob("test_*.py")
-    )
-    assert [name for name in REGISTRY if f'"{name}"' not in text] == []
+def test_every_metric_has_an_independent_expected_value(project):
+    """See oracle.py for how to give one."""
+    files = (one for one in (project / "tests").rglob("test_*.py") if "\n@oracle(" in one.read_text())
+    modules = (import_module(".".join(one.relative_to(project).with_suffix("").parts)) for one in files)
+    tests = (one for module in modules for name, one in vars(module).items() if name.startswith("test_"))
+    assert set(REGISTRY) - {name for test in tests for name in getattr(test, "oracle_of", ())} == set()
+
+
+def test_a_repeated_name_is_refused():
+    with pytest.raises(ValueError, match="already a metric named 'recall'"):
+        Registry([*BUILT_IN, REGISTRY["recall"]])
 
 
 def test_the_manual_lists_the_registry(project, command):

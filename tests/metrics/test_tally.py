@@ -8,9 +8,9 @@ from scipy.stats import ks_2samp
 from sklearn import metrics
 
 from governance.metrics import REGISTRY, Subject, Tally
-from governance.metrics.counting import grid_edges
-from governance.metrics.tally import Events
 from governance.record import Costs
+from governance.stats.counting import Cuts, grid_edges
+from governance.stats.rows import Rows
 
 SCORES = st.one_of(st.sampled_from([0.0, 0.1, 0.3, 0.5, 0.7, 1.0]), st.floats(0, 1))
 ROWS = st.lists(
@@ -19,15 +19,13 @@ ROWS = st.lists(
 
 
 def in_batches(y, p, w, amounts, threshold, size):
-    events = Events(p[y], None if w is None else w[y], amounts[y])
-    cuts = events.cuts(grid_edges([threshold], [7]))
-    others = cuts.count(np.empty(0), None if w is None else np.empty(0))
+    rows = Rows(p, {None: p >= threshold}, w, amounts)
+    cuts = Cuts.of(rows[y], grid_edges([threshold], REGISTRY["ece"].edges({"bins": 7})))
+    others = cuts.count(rows[:0])
     for start in range(0, len(y), size):
-        rows = np.flatnonzero(~y[start : start + size]) + start
-        others += cuts.count(p[rows], None if w is None else w[rows])
-    return Subject(
-        Tally(events, cuts, others, threshold), costs=Costs(false_alert=5, true_alert=2, recovery_rate=0.8)
-    )
+        others += cuts.count(rows[start : start + size][~y[start : start + size]])
+    costs = Costs(false_alert=5, true_alert=2, recovery_rate=0.8)
+    return Subject.of(Tally(rows[y], cuts, others), costs=costs)
 
 
 def ece(y, p, w, bins):
