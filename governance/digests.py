@@ -2,7 +2,7 @@
 
 import hashlib
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,14 +49,17 @@ def _files(folder: Path, entered: dict[Path, Path]) -> Iterator[Path]:
 def digest(path: Path) -> Digest:
     """Hash a file. A folder's hash is that of the listing that `sha256sum` prints for its members."""
     if path.is_dir():
-        parts = {file.relative_to(path).as_posix(): digest(file) for file in members(path)}
-        listing = "".join(f"{part.sha256}  {name}\n" for name, part in parts.items())
-        return Digest(digest_bytes(listing.encode()).sha256, sum(part.size for part in parts.values()))
+        return digest_listing({file.relative_to(path).as_posix(): digest(file) for file in members(path)})
     try:
         with path.open("rb") as file:
             return Digest(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def digest_listing(parts: Mapping[str, Digest]) -> Digest:
+    listing = "".join(f"{part.sha256}  {name}\n" for name, part in parts.items())
+    return Digest(digest_bytes(listing.encode()).sha256, sum(part.size for part in parts.values()))
 
 
 def _marks(path: Path) -> Sequence[object]:

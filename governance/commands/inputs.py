@@ -1,14 +1,14 @@
 """A run's inputs: where each is, what its hash is, and that it does not change while it is in use."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from governance.digests import Watched, digest_bytes
+from governance.digests import Digest, Watched, digest_bytes, digest_listing
 from governance.errors import InputError
 from governance.record import Input, Role
 
@@ -24,6 +24,8 @@ class Inputs:
     """The first file of each role."""
     copies: dict[str, bytes] = field(default_factory=dict)
     """The small files that go into the run's folder, as they were read."""
+    libraries: set[str] = field(default_factory=set)
+    """The distributions that read the tables, beside Polars and Arrow."""
 
     def add(self, read: Input) -> None:
         if read not in self.all:
@@ -34,19 +36,30 @@ class Inputs:
         self.copies[f"{role}.yaml"] = data
         self.add(Input(role=role, path=name, **vars(digest_bytes(data))))
 
-    def add_file(self, role: Role, name: str, path: Path) -> str:
-        """Hash a file or folder before it is read."""
+    def add_file(self, role: Role, name: str, path: Path, **facts: Any) -> str:
+        """Hash a file or folder before it is read. `facts` are further fields of its Input."""
         if not path.exists():
             raise InputError(
                 f"{path}: does not exist. Check the {role}'s path; a plan's is relative to the plan."
             )
+        found = self._watch(role, path)
+        self.add(Input(role=role, path=name, **vars(found), **facts))
+        return found.sha256
+
+    def add_files(self, role: Role, name: str, folder: Path, files: Sequence[Path], **facts: Any) -> None:
+        """Hash the files that a glob matched, as if the folder held nothing else."""
+        found = digest_listing(
+            {file.relative_to(folder).as_posix(): self._watch(role, file) for file in files}
+        )
+        self.add(Input(role=role, path=name, **vars(found), **facts))
+
+    def _watch(self, role: Role, path: Path) -> Digest:
         file = Watched(path)
         self.files.append(file)
         self.watched.setdefault(role, file)
-        self.add(Input(role=role, path=name, **vars(file.digest)))
-        return file.digest.sha256
+        return file.digest
 
-    def add_frame(self, role: Role, frame: object) -> pl.DataFrame:
+    def add_frame(self, role: Role, frame: object, **facts: Any) -> pl.DataFrame:
         """Take a polars or pandas frame. Its hash is that of its Parquet form, as this Polars writes it."""
         if not isinstance(frame, pl.DataFrame | pl.LazyFrame) and not _is_pandas(frame):
             raise InputError(
@@ -60,7 +73,7 @@ class Inputs:
             raise InputError(
                 f"{role}: the frame cannot be read ({error}). Give each column one type."
             ) from error
-        self.add(Input(role=role, path="a data frame", **vars(digest_bytes(buffer.getvalue()))))
+        self.add(Input(role=role, path="a data frame", **vars(digest_bytes(buffer.getvalue())), **facts))
         return rows
 
     def add_object(self, role: Role, model: object) -> None:

@@ -1,0 +1,187 @@
+"""Copy objects from S3, Google Cloud Storage or Azure, byte for byte."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from governance.errors import InputError, missing_extra
+from governance.plan.source import scheme_of
+from governance.tables.sources import globs
+from governance.tables.sources.delta import LOG
+from governance.tables.sources.managed import is_skipped, live_names, refuse_marked
+from governance.tables.sources.redaction import discreetly
+from governance.tables.table import quoted
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
+
+SILENT_SECONDS = 30
+RETRIES = 2
+
+_LOGS = (LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
+_COMMIT = re.compile(r"(?:(.*)/)?_(?:started|committed)_\w+")
+_ENDPOINTS = {
+    "s3": ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"),
+    "gs": ("GOOGLE_BASE_URL",),
+    "az": ("AZURE_STORAGE_ENDPOINT", "AZURE_ENDPOINT"),
+}
+_AWS_CREDENTIALS = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SKIP_SIGNATURE",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+)
+
+
+class Remote:
+    """One object, a folder or a glob in a store. Credentials come from the environment."""
+
+    def __init__(self, address: str, section: str) -> None:
+        try:
+            from obstore.store import from_url
+        except ImportError as error:
+            raise missing_extra(f"{scheme_of(address)}:// in {section}.path", "cloud") from error
+        self.address, self.section = address, section
+        bucket, _, key = address.partition("://")[2].partition("/")
+        self.bucket = f"{scheme_of(address)}://{bucket}"
+        prefix, self.pattern = globs.split(key)
+        self.key = prefix.strip("/")
+        self.root = f"{self.bucket}/{self.key}"
+        self.remedy = (
+            f"No row of it was used. Check {section}.path, and the store's credentials, region and "
+            "endpoint in the environment."
+        )
+        self._is_s3 = address.lower().startswith("s3")
+        if self._is_s3:
+            _refuse_lookup(address)
+        variables = _ENDPOINTS.get(address[:2].lower(), _ENDPOINTS["az"])
+        self._endpoint = next(filter(None, map(os.environ.get, variables)), "")
+        # Whoever sets an http:// endpoint has asked for it.
+        self._plain = {"allow_http": "true"} if self._endpoint.startswith("http://") else {}
+        client: Any = {"connect_timeout": "5s", "read_timeout": f"{SILENT_SECONDS}s", "timeout": "1day"}
+        retry: Any = {"max_retries": RETRIES, "retry_timeout": timedelta(seconds=SILENT_SECONDS)}
+        with discreetly(address, self.remedy):
+            self._store = from_url(self.bucket, client_options=client | self._plain, retry_config=retry)
+            self._object = None if self.pattern or address.endswith("/") else self._head()
+            self.is_delta = (
+                not self._object and not self.pattern and bool(self._first(PurePosixPath(self.key, LOG), 1))
+            )
+
+    @property
+    def delta_options(self) -> dict[str, str]:
+        waits = {"connect_timeout": "5s", "max_retries": str(RETRIES), "retry_timeout": f"{SILENT_SECONDS}s"}
+        # Three libraries read such a table, and each has its own list of variables.
+        return waits | self._plain | ({"endpoint": self._endpoint} if self._endpoint and self._is_s3 else {})
+
+    def download(self, folder: Path) -> Path:
+        """Return the copy: a file, or a folder with the objects under their own names."""
+        if self._object:
+            copy = folder / PurePosixPath(self.key).name
+            self._copy(self._object, copy)
+            return copy
+        listed = self._listing()
+        for name, found in listed.items():
+            self._copy(found, folder / "rows" / name)
+        if self._listing() != listed:
+            raise self._changed()
+        return folder / "rows"
+
+    def _head(self) -> "ObjectMeta | None":
+        try:
+            found = self._store.head(self.key) if self.key else None
+        except FileNotFoundError:
+            return None
+        return found if found and found["size"] else None  # Some tools mark a folder with an empty object.
+
+    def _first(self, folder: PurePosixPath, most: int) -> list[str]:
+        return [one["path"] for one in next(iter(self._store.list(str(folder), chunk_size=most)), [])]
+
+    def _refuse_managed_parent(self) -> None:
+        """A partition's folder shows nothing of its table's log, which is further up."""
+        from obstore.exceptions import PermissionDeniedError
+
+        key = table = PurePosixPath(self.key)
+        while "=" in table.name:
+            table = table.parent
+        table = table.parent if table.name == "data" else table
+        for log in _LOGS if table != key else ():
+            with suppress(PermissionDeniedError):  # The user may be allowed only their own folder.
+                refuse_marked(self._first(table / log, 1000), self.address)
+
+    def _listing(self) -> Mapping[str, "ObjectMeta"]:
+        with discreetly(self.address, self.remedy):
+            found = self._store.list(self.key or None).collect()
+            self._refuse_managed_parent()
+        named = {one["path"].removeprefix(self.key).lstrip("/"): one for one in found}
+        folders = {str(parent) for name in named for parent in PurePosixPath(name).parents}
+        names = sorted(name for name in named if name and name not in folders)
+        if self.pattern:
+            names = self._matched(names)
+        elif not names:
+            raise InputError(f"{self.address}: does not exist, or is empty. Check {self.section}.path.")
+        refuse_marked(names, self.address)
+        if any(".." in PurePosixPath(name).parts for name in names):
+            raise InputError(f"{self.address}: holds an object with '..' in its name. Rename it.")
+        return {name: named[name] for name in names}
+
+    def _matched(self, names: Sequence[str]) -> list[str]:
+        """Judge the files that match by the logs and commit files that lie beside and above them."""
+
+        def read(name: str) -> bytes:
+            with discreetly(self.address, self.remedy):
+                return bytes(self._store.get(str(PurePosixPath(self.key, name))).bytes())
+
+        matched = [name for name in names if globs.matches(name, self.pattern)]
+        above = {
+            "/".join(name.split("/")[:depth]) for name in matched for depth in range(name.count("/") + 1)
+        }
+        logs = tuple(f"{folder}/{log}/".lstrip("/") for folder in above for log in _LOGS)
+        refuse_marked((name for name in names if name.startswith(logs)), self.address)
+        commits = [name for name in names if (found := _COMMIT.fullmatch(name)) and (found[1] or "") in above]
+        live = live_names([*matched, *commits], read, self.address)
+        if hidden := next(filter(is_skipped, matched), None):
+            raise InputError(
+                f"{self.address}: matches {quoted(hidden)}, which Spark and Arrow would skip for its leading "
+                "underscore. Rename it, or narrow the glob."
+            )
+        if not live:
+            raise globs.no_match(self.address, self.section)
+        return live
+
+    def _copy(self, found: "ObjectMeta", copy: Path) -> None:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with discreetly(f"{self.bucket}/{found['path']}", self.remedy), copy.open("wb") as file:
+            answer = self._store.get(found["path"])
+            tags = {tag.strip('"') for tag in (answer.meta["e_tag"], found["e_tag"]) if tag}
+            for chunk in answer.stream():
+                file.write(chunk)
+            if len(tags) > 1 or file.tell() != found["size"]:
+                raise self._changed()
+
+    def _changed(self) -> InputError:
+        return InputError(
+            f"{self.address}: changed or was cut short while it was being read. "
+            "Run again when nothing is writing to it."
+        )
+
+
+def _refuse_lookup(address: str) -> None:
+    """AWS's tools honour these. The store's library would ask the metadata service anyway."""
+    if any(map(os.environ.get, _AWS_CREDENTIALS)):
+        return
+    if os.environ.get("AWS_PROFILE"):
+        raise InputError(
+            f"{address}: AWS_PROFILE is set, but profiles are not read. Put its credentials in the "
+            'environment with: eval "$(aws configure export-credentials --format env)"'
+        )
+    if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() == "true":
+        raise InputError(
+            f"{address}: there are no credentials, and AWS_EC2_METADATA_DISABLED forbids looking for the "
+            "machine's. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a "
+            "public bucket."
+        )

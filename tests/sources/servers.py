@@ -1,0 +1,158 @@
+"""Servers on loopback: a real PostgreSQL, and a mock of the three object stores."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from xml.sax.saxutils import escape
+
+PASSWORD = "dummy/p@ss-word"
+SECRET = "ZHVtbXktc2VjcmV0"
+TOKEN = "dummy-session-token"
+_MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def postgres_programs():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+@contextmanager
+def postgres():
+    """Yield the URL of an empty database. PostgreSQL refuses to run as root."""
+    programs, port = postgres_programs(), free_port()
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        Path(home, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(home, user)
+
+        def call(program, *arguments):
+            command = [programs / program, "-D", "data", *arguments]
+            subprocess.run(command, cwd=home, user=user, check=True, capture_output=True)
+
+        call("initdb", "-U", "analyst", "--pwfile=password", "--auth=password", "-EUTF8", "--no-locale", "-N")
+        options = f"-F -h 127.0.0.1 -p {port} -k ''"
+        call("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+        try:
+            yield f"postgresql://analyst:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/postgres"
+        finally:
+            call("pg_ctl", "stop", "-m", "immediate")
+
+
+class Store(ThreadingHTTPServer):
+    """Lists and serves the files below a folder. `fault` is None, 'refuse', 'cut' or 'stall'."""
+
+    def serve(self, root):
+        self.root, self.fault, self.asked = root, None, []
+        self.on_get = lambda: None
+
+    def environment(self):
+        """Dummy credentials. Every endpoint, and every metadata address, is this server."""
+        host = f"127.0.0.1:{self.server_port}"
+        urls = ("AWS_ENDPOINT_URL", "AWS_METADATA_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT")
+        urls += ("GOOGLE_BASE_URL", "AZURE_STORAGE_ENDPOINT", "AZURE_MSI_ENDPOINT")
+        return dict.fromkeys(urls, f"http://{host}") | {
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": SECRET,
+            "AWS_SESSION_TOKEN": TOKEN,
+            "AWS_REGION": "eu-west-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "GOOGLE_BEARER_TOKEN": TOKEN,
+            "GCE_METADATA_HOST": host,
+            "GCE_METADATA_IP": host,
+            "AZURE_STORAGE_ACCOUNT_NAME": "dummy",
+            "AZURE_STORAGE_ACCOUNT_KEY": SECRET,
+        }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        query, path = dict(parse_qsl(url.query)), self.server.root / unquote(url.path).lstrip("/")
+        self.server.asked.append(url.path)
+        if self.server.fault == "refuse":
+            # As the real ones do, it repeats the request, tokens and all.
+            body = f"<Error><Code>AccessDenied</Code><Request>{self.headers}</Request></Error>"
+            self._answer(403, body.encode())
+        elif "list-type" in query or "comp" in query:
+            self._answer(200, _listing(path, query).encode())
+        elif not path.is_file():
+            self._answer(404, b"")
+        else:
+            self._object(path.read_bytes())
+
+    do_HEAD = do_PUT = do_GET
+
+    def _object(self, data):
+        headers = {"ETag": f'"{sha256(data).hexdigest()}"', "Last-Modified": _MODIFIED}
+        if self.command == "GET":
+            self.server.on_get()
+        if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", "")):
+            low = int(asked[1]) if asked[1] else max(len(data) - int(asked[2]), 0)
+            piece = data[low : int(asked[2]) + 1 if asked[1] and asked[2] else None]
+            span = {"Content-Range": f"bytes {low}-{low + len(piece) - 1}/{len(data)}"}
+            self._answer(206, piece, headers | span)
+        else:
+            self._answer(200, data, headers)
+
+    def _answer(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            broken = headers and self.server.fault in ("cut", "stall")
+            with suppress(OSError):
+                self.wfile.write(body[: len(body) // 2] if broken else body)
+                if broken and self.server.fault == "stall":
+                    self.rfile.read(1)  # until the client hangs up
+
+
+def _listing(bucket, query):
+    files = {file.relative_to(bucket).as_posix(): file for file in bucket.rglob("*") if file.is_file()}
+    found = [
+        (escape(name), len(data := files[name].read_bytes()), sha256(data).hexdigest())
+        for name in sorted(files)
+        if name.startswith(query.get("prefix", "")) and name > query.get("start-after", "")
+    ]
+    if "comp" in query:
+        blobs = "".join(
+            f"<Blob><Name>{name}</Name><Properties><Last-Modified>{_MODIFIED}</Last-Modified><Etag>{tag}</Etag>"
+            f"<Content-Length>{size}</Content-Length><Content-Type>a/b</Content-Type></Properties></Blob>"
+            for name, size, tag in found
+        )
+        return f"<EnumerationResults><Blobs>{blobs}</Blobs></EnumerationResults>"
+    objects = "".join(
+        f'<Contents><Key>{name}</Key><Size>{size}</Size><ETag>"{tag}"</ETag>'
+        "<LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
+        for name, size, tag in found
+    )
+    return f"<ListBucketResult>{objects}</ListBucketResult>"
+
+
+@contextmanager
+def store():
+    with Store(("127.0.0.1", 0), _Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

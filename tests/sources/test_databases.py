@@ -1,0 +1,159 @@
+import json
+import traceback
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import polars as pl
+import psycopg
+import pytest
+
+from governance import InputError
+from governance.tables.sources import database
+from tests.sources import servers
+from tests.sources.conftest import POLICY
+
+ALL = "select * from scored"
+
+
+def bank(query=ALL, **keys):
+    return {"url_from": "BANK", "query": query} | keys
+
+
+def refusal(read, *query, **keys):
+    """Return all that a traceback would show."""
+    with pytest.raises(InputError) as caught:
+        read(database=bank(*query, **keys))
+    assert not list(Path("tmp").iterdir())
+    return "".join(traceback.format_exception(caught.value))
+
+
+@pytest.fixture(scope="module")
+def url(rows):
+    if not servers.postgres_programs():
+        pytest.skip("PostgreSQL is not installed")
+    with servers.postgres() as url:
+        with psycopg.connect(url) as connection:
+            connection.execute(
+                "create table scored (label smallint, score float8, amount numeric(12, 2), region text, "
+                "id varchar(9), booked timestamp)"
+            )
+            with connection.cursor().copy("copy scored from stdin (format csv)") as copy:
+                copy.write(rows.write_csv(include_header=False))
+        yield url
+
+
+@pytest.fixture
+def postgres(url, monkeypatch):
+    monkeypatch.setenv("BANK", url)
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_a_query_gives_the_values_of_the_file(either, run, expected):
+    record = run(database=bank(f"{ALL} where id like 't%';"))
+    assert record.measurements == expected.measurements
+    assert record.input("holdout").query == f"{ALL} where id like 't%';"
+    assert record.input("holdout").snapshot
+
+
+def test_where_filters_a_query(either, read, rows):
+    kept = read(database=bank(), where="region = 'east' and booked >= '2026-02-01'")
+    assert kept["id"].equals(rows.filter(pl.col("booked") >= date(2026, 2, 1), region="east")["id"])
+
+
+def test_a_query_that_returns_nothing_is_refused(either, read):
+    assert "returned no rows" in refusal(read, f"{ALL} where 1 = 0")
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["delete from scored returning *", "select 1; commit; delete from scored", "commit; drop table scored"],
+)
+def test_a_query_cannot_write(either, read, rows, query):
+    refusal(read, query)
+    assert read(database=bank("select count(*) as n from scored")).item() == rows.height
+
+
+def test_a_repeated_column_is_refused(either, read):
+    assert "repeats the column 'id'" in refusal(read, "select id, id from scored")
+
+
+def test_a_slow_query_times_out(either, read):
+    endless = "with recursive r(n) as (select 1 union all select n + 1 from r) select max(n) from r"
+    assert "timeout" in refusal(read, endless, timeout_seconds=1)
+
+
+def test_postgres_types_keep_their_values(postgres, read):
+    query = """select true as b, 12345678901234567890123::numeric as long, 0.1::float8 + 0.2 as f, null as no,
+        date '2026-01-31' as d, timestamptz '2026-01-01 00:30+01' as tz, '{"a": 1}'::jsonb as j, '50%:x' as t,
+        'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid as u, 'DE'::char(4) as padded"""
+    assert read(database=bank(query)).row(0) == (
+        *(True, "12345678901234567890123", 0.1 + 0.2, None, date(2026, 1, 31)),
+        *(datetime(2025, 12, 31, 23, 30, tzinfo=UTC), '{"a": 1}', "50%:x"),
+        *("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "DE"),
+    )
+
+
+def test_a_columns_type_holds_the_values_of_every_batch(sqlite, read, monkeypatch):
+    monkeypatch.setattr(database, "FETCH_CELLS", 1)
+    query = "values (null, 1, 7), (9007199254740993, 2.5, 'x'), (2, 3, 8.0)"
+    assert read(database=bank(query)).rows() == [(None, 1, "7"), (2**53 + 1, 2.5, "x"), (2, 3, "8")]
+
+
+@pytest.mark.parametrize(
+    "late", ["1 / (1200 - n)", "case when n = 1200 then pg_terminate_backend(pg_backend_pid()) end"]
+)
+def test_a_query_that_breaks_off_gives_no_verdict(postgres, command, plan_for, monkeypatch, late):
+    monkeypatch.setattr(database, "FETCH_CELLS", 700)
+    query = f"select *, {late} as late from (select *, row_number() over () as n from scored) as numbered"
+    Path("plan.yaml").write_text(json.dumps(plan_for(database=bank(query)) | {"policy": "policy.yaml"}))
+    Path("policy.yaml").write_text(json.dumps(POLICY))
+    done = command("validate", "plan.yaml", "--out", "run", "--format", "json")
+    assert done.code == 2
+    assert "No row of it was used" in " ".join(done.err.split())
+    assert not Path("run").exists()
+
+
+def test_no_output_holds_the_password(postgres, plan_for, command):
+    Path("plan.yaml").write_text(json.dumps(plan_for(database=bank()) | {"policy": "policy.yaml"}))
+    Path("policy.yaml").write_text(json.dumps(POLICY))
+    done = command("validate", "plan.yaml", "--out", "run", "--format", "json,md")
+    assert done.code == 0
+    written = done.out + done.err + "".join(file.read_text() for file in Path("run").iterdir())
+    assert "postgresql://127.0.0.1" in written
+    assert "ss-word" not in written
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("postgresql://analyst:hunter2@{host}/postgres", "password authentication failed"),
+        ("postgres://analyst@{host}/postgres?password=hunter2", "password authentication failed"),
+        ("postgresql://analyst:hunter2@127.0.0.1:{closed}/postgres", "refused"),
+        ("postgresql://analyst:a@hunter2@{host}/postgres", "%40"),
+        ("host=127.0.0.1 password=hunter2", "does not hold a URL"),
+        ("nosuch://analyst:hunter2@{host}/postgres", "nosuch"),
+        ("postgresql+pg8000://analyst:hunter2@{host}/postgres", "needs the driver 'pg8000'"),
+        ("sqlite:///absent.db", "there is no file"),
+        ("", "BANK is not set"),
+    ],
+)
+def test_a_refusal_says_why_without_the_password(postgres, read, monkeypatch, address, message):
+    host = postgres.split("@")[1].split("/")[0]
+    monkeypatch.setenv("BANK", address.format(host=host, closed=servers.free_port()))
+    shown = refusal(read)
+    assert message in shown
+    assert "hunter2" not in shown
+    assert not Path("absent.db").exists()
+
+
+@pytest.mark.parametrize("key", ["url_from", "path", "url"])
+def test_a_password_in_the_plan_is_refused_and_not_repeated(read, key):
+    given = {key: "postgresql://analyst:" + "hunter2@127.0.0.1/bank"}
+    with pytest.raises(InputError) as caught:
+        read(**given if key == "path" else {"database": bank() | given})
+    assert "hunter2" not in str(caught.value)

@@ -1,0 +1,117 @@
+import traceback
+from hashlib import sha256
+from pathlib import Path
+
+import polars as pl
+import pytest
+from deltalake import DeltaTable, write_deltalake
+
+from governance import InputError
+from governance.commands.setup import Setup
+from governance.tables.sources import stores
+from tests.sources.servers import SECRET, TOKEN
+
+every_store = pytest.mark.parametrize("scheme", ["s3", "gs", "az"])
+
+
+@pytest.fixture(autouse=True)
+def _only_the_mock(store, monkeypatch):
+    monkeypatch.setattr(stores, "RETRIES", 0)
+
+
+def write(files):
+    for name, text in files.items():
+        Path("bank", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("bank", name).write_text(text)
+
+
+def refusal(read, path):
+    with pytest.raises(InputError) as caught:
+        read(path=path)
+    shown = "".join(traceback.format_exception(caught.value))
+    assert SECRET not in shown
+    assert TOKEN not in shown
+    assert not list(Path("tmp").iterdir())
+    return str(caught.value)
+
+
+@every_store
+def test_an_object_gives_the_values_and_the_hash_of_the_file(rows, run, expected, scheme):
+    rows.write_parquet("bank/März 1.parquet")
+    record = run(path=f"{scheme}://bank/März 1.parquet")
+    assert record.measurements == expected.measurements
+    read = record.input("holdout")
+    assert (read.path, read.snapshot) == (f"{scheme}://bank/März 1.parquet", True)
+    assert read.sha256 == sha256(Path("bank/März 1.parquet").read_bytes()).hexdigest()
+    assert SECRET.encode() not in record.to_json()
+    assert TOKEN.encode() not in record.to_json()
+
+
+@every_store
+def test_a_folder_and_a_glob(read, scheme):
+    pl.DataFrame({"n": [1, 2], "m": ["D E", "FR"]}).write_parquet("bank/t", partition_by="m")
+    write({"t/_SUCCESS": "", "t2/a.csv": "n\n3\n", "t2/b.csv": "n\n4\n", "t2/c.txt": "n\n5\n"})
+    assert read(path=f"{scheme}://bank/t").rows() == [(1, "D E"), (2, "FR")]
+    assert read(path=f"{scheme}://bank/t/", where="n = 2").rows() == [(2, "FR")]
+    assert read(path=f"{scheme}://bank/t2/*.csv")["n"].to_list() == ["3", "4"]
+    assert read(path=f"{scheme}://bank/t?/?.txt")["n"].to_list() == ["5"]
+
+
+def test_a_delta_table_in_a_store(rows, run, read, same_values):
+    write_deltalake("bank/t", pl.concat([rows, rows.with_columns(score=-1.0)]), partition_by="region")
+    DeltaTable("bank/t").delete("score < 0")
+    record = run(path="s3://bank/t/")
+    same_values(record)
+    assert record.input("holdout").version == 1
+    assert read(path="s3://bank/t", version=0).height == 2 * rows.height
+    for inside in ("t/region=east", "t/**/*.parquet", "t/region=east/*.parquet", ""):
+        assert "Delta table" in refusal(read, f"s3://bank/{inside}")
+
+
+def test_an_argument_may_be_an_address(cells):
+    write({"t.csv": "n\n1\n"})
+    for given in ("s3://bank/t.csv", Path("s3://bank/t.csv")):
+        setup = Setup({"holdout": {"database": {"url_from": "UNSET", "query": "select 1"}}})
+        assert cells(setup.table("holdout", given)).item() == "1"
+    with pytest.raises(InputError, match="holds a password, a token or options") as caught:
+        setup.table("holdout", f"az://bank/t.csv?sig={TOKEN}")
+    assert TOKEN not in str(caught.value)
+
+
+@every_store
+@pytest.mark.parametrize("fault", ["refuse", "cut"])
+def test_a_store_that_fails_gives_no_rows_and_no_secret(store, read, scheme, fault):
+    write({"t/a.csv": "n\n" + "1\n" * 1000})
+    store.fault = fault
+    for name in ("a.csv", "*.csv"):
+        assert "No row of it was used" in refusal(read, f"{scheme}://bank/t/{name}")
+
+
+def test_a_store_that_falls_silent_times_out(store, read, monkeypatch):
+    monkeypatch.setattr(stores, "SILENT_SECONDS", 1)
+    write({"a.csv": "n\n" + "1\n" * 1000})
+    store.fault = "stall"
+    assert "No row of it was used" in refusal(read, "s3://bank/a.csv")
+
+
+@pytest.mark.parametrize("name", ["b.csv", "c.csv"])
+def test_a_folder_that_is_being_written_is_refused(store, read, name):
+    write({"a.csv": "n\n1\n", "b.csv": "n\n2\n"})
+    store.on_get = lambda: write({name: "n\n3\n"})
+    assert "changed" in refusal(read, "s3://bank/*.csv")
+
+
+def test_messages_name_the_address(read):
+    write({"t/a.csv": "n,n\n1,2\n3,4,5\n", "t/b.parquet": "PAR1 cut", "empty.csv": ""})
+    assert refusal(read, "s3://bank/t/a.csv").startswith("s3://bank/t/a.csv")
+    assert refusal(read, "s3://bank/t/*.parquet").startswith("s3://bank/t/b.parquet")
+    assert "does not exist, or is empty" in refusal(read, "s3://bank/empty.csv")
+    assert "matches no file" in refusal(read, "s3://bank/t/*.xlsx")
+
+
+@pytest.mark.parametrize(("profile", "message"), [("", "there are no credentials"), ("risk", "AWS_PROFILE")])
+def test_missing_credentials_are_not_looked_for(store, read, monkeypatch, profile, message):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_PROFILE", profile)
+    assert message in refusal(read, "s3://bank/t.csv")
+    assert not store.asked
