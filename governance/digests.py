@@ -1,7 +1,7 @@
 """SHA-256 of files and folders, and a guard against their changing during a run."""
 
 import hashlib
-import stat
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,10 +21,13 @@ def digest_bytes(data: bytes) -> Digest:
 
 def members(path: Path) -> list[Path]:
     """Return the file itself, or a folder's files in name order, without hidden ones. Links are followed."""
-    if not path.is_dir():
-        return [path]
+    return [path / name for name in _names(path)] if path.is_dir() else [path]
+
+
+def _names(folder: Path) -> list[str]:
+    """Names are strings, because a table may have thousands of files and pathlib is slow."""
     try:
-        return sorted(_files(path, {}), key=Path.as_posix)
+        return sorted(_files(folder, "", {}))
     except OSError as error:
         raise InputError(
             f"{error.filename}: cannot be read ({error.strerror}). "
@@ -32,26 +35,32 @@ def members(path: Path) -> list[Path]:
         ) from error
 
 
-def _files(folder: Path, entered: dict[Path, Path]) -> Iterator[Path]:
+def _files(folder: Path, prefix: str, entered: dict[Path, Path]) -> Iterator[str]:
     if (first := entered.setdefault(folder.resolve(), folder)) != folder:
         raise InputError(
             f"{folder}: is the same folder as {first}, so its files would count twice. Remove the link."
         )
-    for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith("."):
-            mode = entry.stat().st_mode
-            if stat.S_ISDIR(mode):
-                yield from _files(entry, entered)
-            elif stat.S_ISREG(mode):
-                yield entry
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _files(folder / entry.name, f"{prefix}{entry.name}/", entered)
+        elif entry.is_file():
+            yield prefix + entry.name
+        else:
+            entry.stat()  # Raises for a broken link.
 
 
 def digest(path: Path) -> Digest:
     """Hash a file. A folder's hash is that of the listing that `sha256sum` prints for its members."""
     if path.is_dir():
-        return digest_listing({file.relative_to(path).as_posix(): digest(file) for file in members(path)})
+        return digest_listing({name: _digest_file(f"{path}/{name}") for name in _names(path)})
+    return _digest_file(str(path))
+
+
+def _digest_file(path: str) -> Digest:
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             return Digest(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
@@ -64,8 +73,9 @@ def digest_listing(parts: Mapping[str, Digest]) -> Digest:
 
 def _marks(path: Path) -> Sequence[object]:
     """Return what any write alters, even one that is undone before the run ends."""
+    files = [f"{path}/{name}" for name in _names(path)] if path.is_dir() else [str(path)]
     try:
-        stats = {file: file.stat() for file in members(path)}
+        stats = dict(zip(files, map(os.stat, files), strict=True))
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
     return [(file, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats.items()]

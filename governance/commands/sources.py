@@ -61,7 +61,8 @@ class Sources:
             return _kept(then, opener.source, self.snapshots, opener.section)
         found = opener.locate(base, then.version if then else None)
         if found.copied and self.snapshots and not self.earlier:
-            return replace(found, path=_keep(found.path, self.snapshots))
+            kept = _keep(found.path, self.snapshots)
+            return replace(found, path=kept, files=copy_at(kept, found.name).files if found.files else ())
         return found
 
 

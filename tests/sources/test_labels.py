@@ -104,6 +104,7 @@ def test_listed_events_take_the_positive_label(join):
         ({"id": [2**60]}, {"id": [2.0**60]}, {}, "lost their last digits"),
         ("id\n1\n", "id\n1\n4.51E+15\n", {}, r"lost their last digits: '4.51E\+15' \(line 3\)"),
         ("id\na\nb\n", "id,is_fraud\na,0\nb,1\n", {}, "'is_fraud' looks like a label"),
+        ("id\na\nb\n", "id,why,has_chargeback\na,x,N\nb,x,Y\n", {}, "'has_chargeback' looks like a label"),
         ("id\na\nb\n", "id\na\n", {"absent": 1}, "would make every row an event"),
         ("id\na\nb\n", "id,fraud\na,1\nb,0\nc,2\n", {}, r"two labels.* '2' \(labels.csv, line 4\)"),
         ("id\na\n", "id,fraud\na,1\n,1\n", {}, r"a label has no id.*line 3"),

@@ -1,6 +1,7 @@
 """The live rows of one version of a Delta table."""
 
 from collections.abc import Generator
+from typing import Any
 
 import polars as pl
 
@@ -50,8 +51,8 @@ class Delta:
                 frames = map(pl.DataFrame, self._table.scan())
                 yield from map(condition.filter, frames) if condition else frames
                 return
-            options = self._options and {
-                k: int(v) if k == "max_retries" else v for k, v in self._options.items()
+            options: Any = self._options and self._options | {
+                "max_retries": int(self._options["max_retries"])
             }
             rows = pl.scan_delta(self._table, storage_options=options, credential_provider=None)
             kept = condition.keep(rows) if condition else rows

@@ -19,7 +19,19 @@ from governance.tables.values.fields import Field
 
 UNLABELLED = 0
 _MEANINGS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
-_OUTCOMES = {"label", "class", "target", "y", "outcome", "fraud", "default", "bad"}
+_OUTCOMES = {
+    "label",
+    "class",
+    "target",
+    "y",
+    "outcome",
+    "event",
+    "fraud",
+    "chargeback",
+    "default",
+    "defaulted",
+    "bad",
+}
 
 
 class Vocabulary:
@@ -117,13 +129,13 @@ class LabelTable:
         table, pairs = self.table, LABEL_PAIRS | LETTER_PAIRS
         others = [name for name in table.columns if name != self.id]
         for name in others:
-            words = set(re.findall(r"[^\W\d_]+", folded(name))) - {"is", "flag"}
+            words = set(re.findall(r"[^\W\d_]+", folded(name)))
             alike = folded(label) in folded(name) or get_close_matches(folded(label), [folded(name)], 1, 0.8)
             dtype = table.schema[name]
             if (
                 dtype.is_nested()
                 or dtype == pl.Binary
-                or not (alike or words <= _OUTCOMES or len(others) == 1)
+                or not (alike or words & _OUTCOMES or len(others) == 1)
             ):
                 continue
             for cells in slices(table, [name]):
