@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.stats.grid import WEIGHT, Grid
+from governance.stats.back_tests import BackTest
+from governance.stats.grid import SCORE, WEIGHT, Grid
 from governance.stats.intervals import Estimate, Undefined, statistic
 from governance.stats.sums import Floats, dot
-from governance.stats.tally import Tally
+from governance.stats.tally import NO_ROWS, Tally
 
 
 def _null_error(grid: Grid, unweighted_form: float, multiplier: Floats) -> float:
@@ -72,3 +73,24 @@ def kuiper_p(tally: Tally) -> Estimate:
         return statistic(1.0)
     k = np.arange(1, 61)
     return statistic(min(float(8 * np.sum((-1.0) ** (k - 1) * k * ndtr(-k * width))), 1.0))
+
+
+def _back_test(grid: Grid) -> BackTest:
+    if not grid.weight:
+        raise Undefined(NO_ROWS)
+    return BackTest.of(grid.event_count, grid.other_count, float(grid.cells[SCORE].sum()))
+
+
+@metric("Jeffreys p-value", "number", "higher", bounds=(0, 1), main=True, back_test=True)
+def jeffreys_p(grid: Grid) -> Estimate:
+    """The ECB's one-sided test of the event rate against the mean score.
+
+    A small one is evidence that risk is understated.
+    """
+    return statistic(_back_test(grid).jeffreys_p)
+
+
+@metric("Binomial p-value", "number", "higher", bounds=(0, 1), main=True, back_test=True)
+def binomial_p(grid: Grid) -> Estimate:
+    """The chance of this many events or more, if the mean score were the true event rate."""
+    return statistic(_back_test(grid).binomial_p)

@@ -1,14 +1,19 @@
-"""The challenger against the model, on the same rows. Gains are the challenger's minus the model's."""
+"""Two models on the same rows: a challenger against the model, or the model against a baseline.
+
+The input `challenger` is the pair in either case, with the incumbent first. Gains are second minus first.
+"""
 
 import math
 from dataclasses import replace
 
 from scipy.special import ndtr
 
+from governance.metrics.operating import Fraction
 from governance.metrics.registry import ANY_SIGN, metric
 from governance.metrics.utility import balance, event_values, summed
 from governance.record import Costs
-from governance.stats.intervals import Estimate, Undefined, normal, statistic, total, z_score
+from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total, z_score
+from governance.stats.operating import Constraint, most_alerts, most_false_alerts
 from governance.stats.paired import Pair
 from governance.stats.sums import Count, Floats
 
@@ -24,7 +29,7 @@ def _paired(pair: Pair, gain: float, variance: float, confidence: float, method:
 
 @metric("ROC-AUC gain", "number", "higher", bounds=(-1, 1))
 def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
-    """The challenger's ROC-AUC minus the model's."""
+    """A challenger's ROC-AUC minus the model's, or the model's minus a baseline's."""
     gain, variance = challenger.roc_auc_gain
     # DeLong's variance knows nothing of a kind of event, not yet seen, that only one model ranks at random.
     unproven = 1 - (1 - confidence) ** (1 / challenger.first.event_count.steps)
@@ -40,15 +45,55 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
 
 @metric("PR-AUC gain", "number", "higher", bounds=(-1, 1))
 def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
-    """The challenger's PR-AUC minus the model's."""
+    """A challenger's PR-AUC minus the model's, or the model's minus a baseline's."""
     gain, variance = challenger.pr_auc_gain
     one_more_event = 1 / (challenger.first.event_count.steps + 1)
     return _paired(challenger, gain, variance + 2 * one_more_event**2, confidence, "influence_paired")
 
 
+def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Estimate:
+    """MOVER over the events that only one model catches, and the recall that each cut could gain or lose."""
+    weights, events = first.tally.event_weights, first.tally.event_count
+    gained, lost = (
+        total(Count.of(weights[one.caught & ~other.caught], events.step).times(1 / events.total), confidence)
+        for one, other in ((second, first), (first, second))
+    )
+
+    def drift(cuts: Constraint) -> Estimate:
+        value = cuts.recall(cuts.met)
+        return Estimate(0, cuts.recall(cuts.proven) - value, cuts.recall(cuts.possible) - value)
+
+    return difference(difference(gained, lost), difference(drift(first), drift(second)), "cut_paired")
+
+
+@metric("Recall gain at a false-alert rate", "share", "higher", bounds=(-1, 1), jumps=True)
+def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0.01) -> Estimate:
+    """A challenger's recall minus the model's, or the model's minus a baseline's.
+
+    Each alerts on at most the given share of non-events.
+    """
+    first, second = (most_false_alerts(one, fpr, confidence) for one in (challenger.first, challenger.second))
+    return _recall_gain(first, second, confidence)
+
+
+@metric("Recall gain at an alert budget", "share", "higher", bounds=(-1, 1), jumps=True)
+def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
+    """A challenger's recall minus the model's, or the model's minus a baseline's.
+
+    Each alerts on at most the given share of rows.
+    """
+    first, second = (
+        most_alerts(one, alert_rate, confidence) for one in (challenger.first, challenger.second)
+    )
+    return _recall_gain(first, second, confidence)
+
+
 @metric("Net utility gain", "money", "higher", bounds=ANY_SIGN, needs_threshold=True)
 def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
-    """The challenger's net utility minus the model's, each at its own threshold."""
+    """A challenger's net utility minus the model's, or the model's minus a baseline's.
+
+    Each has its own threshold.
+    """
     challenger.first.require_both_classes()
     values = event_values(challenger.first, amounts, costs)
     before, after = challenger.first.alerted, challenger.second.alerted
@@ -96,23 +141,23 @@ def changed_events(pair: Pair) -> tuple[Count, Count]:
 
 @metric("Events gained", "count", "higher", needs_threshold=True, within="events")
 def events_gained(challenger: Pair, confidence: float) -> Estimate:
-    """Events that the challenger catches and the model misses."""
+    """Events that a challenger catches and the model misses, or likewise the model and a baseline."""
     return total(changed_events(challenger)[0], confidence)
 
 
 @metric("Events lost", "count", "lower", needs_threshold=True, within="events")
 def events_lost(challenger: Pair, confidence: float) -> Estimate:
-    """Events that the model catches and the challenger misses."""
+    """Events that the model catches and a challenger misses, or likewise a baseline and the model."""
     return total(changed_events(challenger)[1], confidence)
 
 
 @metric("False alerts added", "count", "lower", needs_threshold=True, within="non_events")
 def false_alerts_added(challenger: Pair, confidence: float) -> Estimate:
-    """False alerts that only the challenger raises."""
+    """False alerts of a challenger that the model lacks, or of the model that a baseline lacks."""
     return total(challenger.false_alerts_added, confidence)
 
 
 @metric("False alerts removed", "count", "higher", needs_threshold=True, within="non_events")
 def false_alerts_removed(challenger: Pair, confidence: float) -> Estimate:
-    """False alerts that only the model raises."""
+    """False alerts of the model that a challenger lacks, or of a baseline that the model lacks."""
     return total(challenger.false_alerts_removed, confidence)

@@ -1,6 +1,6 @@
 """How far the holdout has moved from the reference, by effect size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from governance.metrics.registry import metric
 from governance.stats.distribution import NO_THRESHOLD
@@ -16,6 +16,11 @@ class Drift:
     alerts: Shift | None
     """Bin 1 holds the alerts. None if there is no threshold."""
     features: dict[str, Shift]
+    further_alerts: dict[str, Shift] = field(default_factory=dict)
+    """As `alerts`, for each named threshold."""
+
+    def at_threshold(self, name: str) -> "Drift":
+        return replace(self, alerts=self.further_alerts.get(name))
 
 
 @metric("Score PSI", "number", "lower")

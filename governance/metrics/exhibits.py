@@ -5,16 +5,19 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import betainc
 
 from governance.metrics.calibration import Binning, bin_starts, calibration_intercept, calibration_slope
 from governance.metrics.subject import Subject
 from governance.metrics.utility import event_values
 from governance.record import Band, Calibration, Hindsight, Measurement, PrecisionRecall, ThresholdCurve
+from governance.record.exhibits import DeLong, RocCurve
+from governance.stats.back_tests import BackTest
 from governance.stats.grid import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
-from governance.stats.intervals import Undefined, rate
+from governance.stats.influence import area_under_roc
+from governance.stats.intervals import Undefined, normal, rate
 from governance.stats.sums import Floats
 from governance.stats.tally import NO_ROWS, Tally, from_top
+from governance.stats.variance import of_ranks
 
 CURVE_POINTS = 300
 LEAST_BAND_ROWS = 10
@@ -29,6 +32,32 @@ def precision_recall(tally: Tally) -> PrecisionRecall | None:
     return PrecisionRecall(
         recall=(ranks.caught[kept] / ranks.caught[0]).tolist(), precision=ranks.precision[kept].tolist()
     )
+
+
+def roc(tally: Tally) -> RocCurve | None:
+    if not tally.event_rows or not tally.other_rows:
+        return None
+    ranks = tally.ranks
+    kept = np.unique(np.linspace(0, len(ranks.caught) - 1, CURVE_POINTS // 2).round().astype(int))[::-1]
+
+    def shares(reached: Floats, tied: Floats, whole: float) -> list[float]:
+        """Just above each score, and at it."""
+        both = np.column_stack([reached - tied, reached])[kept].ravel()
+        return [0.0, *np.maximum.accumulate(np.clip(both / whole, 0, 1)).tolist(), 1.0]
+
+    return RocCurve(
+        false_alert_rate=shares(ranks.raised, ranks.others[1::2], tally.other_count.total),
+        recall=shares(ranks.caught, ranks.events, tally.event_count.total),
+    )
+
+
+def delong(tally: Tally, confidence: float) -> DeLong | None:
+    if min(tally.event_rows, tally.other_rows) < 2:
+        return None
+    area = area_under_roc(tally.ranks)
+    variance = of_ranks(tally, area)
+    low, _, high = normal(area.value, variance, confidence, "delong").ends
+    return DeLong(low=max(low, 0), high=min(high, 1), standard_error=math.sqrt(variance))
 
 
 def _has_probabilities(tally: Tally) -> bool:
@@ -61,8 +90,6 @@ def _band(tally: Tally, cells: slice, start: float, end: float, confidence: floa
     expected = float(grid.cells[SCORE, cells].sum())
     mean = min(expected / (events.total + others.total), 1.0)
     low, value, high = rate(events, others, confidence, NO_ROWS).ends
-    # With weights, the forecast is restated as the event rate that it implies among the sampled rows.
-    forecast = mean * others.scale / (mean * others.scale + (1 - mean) * events.scale)
     return Band(
         start=start,
         end=end,
@@ -73,7 +100,7 @@ def _band(tally: Tally, cells: slice, start: float, end: float, confidence: floa
         event_rate=value,
         low=low,
         high=high,
-        jeffreys_p=float(betainc(events.effective + 0.5, others.effective + 0.5, forecast)),
+        jeffreys_p=BackTest.of(events, others, expected).jeffreys_p,
     )
 
 

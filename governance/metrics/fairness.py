@@ -1,7 +1,7 @@
 """Each group of the fairness attribute against the reference group."""
 
 from governance.metrics.calibration import observed_expected
-from governance.metrics.confusion import alert_rate, recall, specificity
+from governance.metrics.confusion import alert_rate, recall, review_reduction, specificity
 from governance.metrics.registry import metric
 from governance.metrics.subject import Subject
 from governance.stats.grid import Grid
@@ -15,6 +15,16 @@ def alert_rate_ratio(alerts: tuple[Count, Count], reference_group: Subject, conf
     """The group's alert rate divided by the reference group's."""
     rates = alert_rate(alerts, confidence), alert_rate(reference_group.alerts, confidence)
     return quotient(*rates, "The reference group has no alerts.")
+
+
+@metric("Approval ratio", "number", "target", target=1, main=True)
+def approval_ratio(alerts: tuple[Count, Count], reference_group: Subject, confidence: float) -> Estimate:
+    """The group's share of rows that are not alerts, divided by the reference group's.
+
+    It is the adverse impact ratio.
+    """
+    rates = review_reduction(alerts, confidence), review_reduction(reference_group.alerts, confidence)
+    return quotient(*rates, "Every row of the reference group is an alert.")
 
 
 @metric("Recall gap", "share", "target", target=0, bounds=(-1, 1), main=True)

@@ -1,14 +1,15 @@
 """How well the scores rank events above non-events, at any threshold."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from governance.metrics.registry import metric
 from governance.stats.influence import area_under_roc, average_precision, event_placements
-from governance.stats.intervals import Estimate, beta_ends, difference, rate, tail
-from governance.stats.sums import Count, dot
-from governance.stats.tally import NO_ROWS, Tally
+from governance.stats.intervals import Estimate, beta_ends, difference, share_of, tail
+from governance.stats.sums import dot
+from governance.stats.tally import Tally
 from governance.stats.variance import of_ranks
 
 
@@ -44,6 +45,14 @@ def roc_auc(tally: Tally, confidence: float) -> Estimate:
     return Estimate(value, *ends, "delong_beta", standard_error=math.sqrt(variance))
 
 
+@metric("Gini", "number", "higher", bounds=(-1, 1), main=True)
+def gini(tally: Tally, confidence: float) -> Estimate:
+    """The accuracy ratio: 2 × ROC-AUC − 1."""
+    area = roc_auc(tally, confidence)
+    value, low, high = (None if end is None else 2 * end - 1 for end in (area.value, area.low, area.high))
+    return replace(area, value=value, low=low, high=high, standard_error=2 * (area.standard_error or 0))
+
+
 @metric("KS", "number", "higher", bounds=(0, 1))
 def ks(tally: Tally, confidence: float) -> Estimate:
     """The largest gap between the events' and the non-events' cumulative shares (Kolmogorov–Smirnov)."""
@@ -61,13 +70,3 @@ def ks(tally: Tally, confidence: float) -> Estimate:
     _, value, high = difference(higher, lower).ends
     reach = math.sqrt(-math.log(tail(confidence)) / 2 * (1 / events.steps + 1 / others.steps))
     return Estimate(value, value - reach, high, "ks_bound")
-
-
-def share_of(share: float, whole: Count, confidence: float) -> Estimate:
-    """Estimate a share of a class, taking its rows as typical of the class's weights."""
-
-    def part(fraction: float) -> Count:
-        fraction = min(max(fraction, 0.0), 1.0)
-        return Count(whole.total * fraction, whole.squares * fraction, whole.step)
-
-    return rate(part(share), part(1 - share), confidence, NO_ROWS)

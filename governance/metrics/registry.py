@@ -40,6 +40,7 @@ class Metric:
     """Whether it can be measured on any segment, on fairness groups only, or on the whole holdout only."""
     needs_labels: bool
     needs_threshold: bool
+    """If so, it takes the parameter `threshold`: the name of a further one."""
     is_total: bool
     """It grows in step with the rows, as a count or a sum of money does."""
     either_side: bool
@@ -107,7 +108,7 @@ class Metric:
     def lacks(self, subject: Subject) -> list[str]:
         """Return what the plan must add before this can be measured."""
         lacking = [words for name, words in self.needs.items() if subject.get(name) is None]
-        if self.needs_threshold and None not in subject.tally.events.alerts:
+        if self.needs_threshold and subject.tally.threshold not in subject.tally.events.alerts:
             lacking.append("model.threshold")
         return list(dict.fromkeys(lacking))
 
@@ -148,6 +149,10 @@ class Metric:
         return [self._measurement(_largest(found), {}, segment), *each]
 
     def estimate(self, subject: Subject, /, **parameters: Any) -> Estimate:
+        if self.needs_threshold and (name := parameters.pop("threshold", None)) is not None:
+            if name not in subject.tally.events.alerts:
+                raise Undefined(f"The plan has no threshold named {name}: see model.thresholds.")
+            subject = subject.at_threshold(name)
         if lacking := self.lacks(subject):
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")
         if self.needs_labels:
@@ -174,7 +179,8 @@ class Metric:
         if self.per_feature:
             return {"feature": (Text | None, None)}
         given = inspect.signature(self.function).parameters.values()
-        return {one.name: (one.annotation, one.default) for one in given if one.kind is one.KEYWORD_ONLY}
+        own = {one.name: (one.annotation, one.default) for one in given if one.kind is one.KEYWORD_ONLY}
+        return own | ({"threshold": (Text | None, None)} if self.needs_threshold else {})
 
 
 def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[[Callable[..., Any]], Metric]:

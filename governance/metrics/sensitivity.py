@@ -1,6 +1,6 @@
 """What drives the model, and how it copes with noisy or missing features. All on a seeded sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from governance.metrics.challenger import changed_events, pr_auc_gain
 from governance.metrics.registry import metric
@@ -17,6 +17,9 @@ class Probes:
     blanked: dict[str, Pair | None]
     """None where the model failed without the feature."""
     noisy: Pair | None
+
+    def at_threshold(self, name: str) -> "Probes":
+        return replace(self, noisy=self.noisy and self.noisy.at_threshold(name))
 
 
 @metric("Permutation importance", "number", "neither", bounds=(-1, 1), per_feature=True)

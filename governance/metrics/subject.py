@@ -40,6 +40,11 @@ class Subject:
     def with_(self, **inputs: object) -> "Subject":
         return Subject({**self.inputs, **inputs})
 
+    def at_threshold(self, name: str) -> "Subject":
+        """Move the alerts to a further threshold, in every input that has this method too."""
+        moving = {key: one for key, one in self.inputs.items() if hasattr(one, "at_threshold")}
+        return self.with_(**{key: one.at_threshold(name) for key, one in moving.items()})
+
     def get(self, name: str) -> Any:
         """Return an input as it was given: None if it is not in the plan, and perhaps `Absent`."""
         return self.tally.events.amounts if name == "amounts" else self.inputs.get(name)
@@ -90,7 +95,7 @@ NEEDS = {
     "table": "a holdout file",
     "timing": "a model to time (model.path)",
     "reference_group": "fairness",
-    "challenger": "challenger",
+    "challenger": "challenger or baseline",
     "drift": "reference",
     "overlap": "a reference that shares features with the holdout",
     "without_overlap": "a reference that shares features with the holdout",

@@ -17,6 +17,21 @@ class PrecisionRecall(Stored):
     precision: list[float]
 
 
+class RocCurve(Stored):
+    """Points from (0, 0) to (1, 1), joined by straight lines. Tied scores make a diagonal."""
+
+    false_alert_rate: list[float]
+    recall: list[float]
+
+
+class DeLong(Stored):
+    """ROC-AUC's normal interval as pROC's `ci.auc` gives it, for independent rows. No verdict uses it."""
+
+    low: float
+    high: float
+    standard_error: float
+
+
 class Band(Stored):
     """The rows whose scores lie from `start` up to `end`."""
 

@@ -31,6 +31,10 @@ METHODS = {
     ),
     "ks_bound": "Dvoretzky–Kiefer–Wolfowitz bound below; exact intervals at the best cut, combined, above.",
     "cut_bound": "The exact interval of recall, over every cut that the constraint's own interval allows.",
+    "cut_paired": (
+        "Gamma intervals for the events that only one model catches, combined by MOVER "
+        "with how far chance could move each model's cut."
+    ),
     "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
     "wald": "Normal interval from the larger of the logistic regression's own and robust standard errors.",
     "delong_paired": (
@@ -118,6 +122,16 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
         "clopper_pearson" if plain else "weighted_clopper_pearson",
         trials=round(total) if plain else None,
     )
+
+
+def share_of(share: float, whole: Count, confidence: float) -> Estimate:
+    """Estimate a share of a class, taking its rows as typical of the class's weights."""
+
+    def part(fraction: float) -> Count:
+        fraction = min(max(fraction, 0.0), 1.0)
+        return Count(whole.total * fraction, whole.squares * fraction, whole.step)
+
+    return rate(part(share), part(1 - share), confidence, "There are no rows.")
 
 
 def beta_ends(

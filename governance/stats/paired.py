@@ -95,6 +95,9 @@ class Pair:
         sides = Side.of(one.events, one.cuts), Side.of(two.events, two.cuts)
         return cls(one, two, PairedNonEvents.count(sides, (first[~labels], second[~labels])))
 
+    def at_threshold(self, name: str) -> "Pair":
+        return Pair(self.first.at_threshold(name), self.second.at_threshold(name), self.others)
+
     @property
     def false_alerts_added(self) -> Count:
         return self._changed(0)

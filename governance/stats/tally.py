@@ -81,6 +81,9 @@ class Tally:
         cuts = Cuts.of(events, edges)
         return cls(events, cuts, cuts.count(rows[~labels]))
 
+    def at_threshold(self, name: str) -> "Tally":
+        return replace(self, threshold=name)
+
     @property
     def weighted(self) -> bool:
         return self.events.weights is not None

@@ -8,7 +8,16 @@ from governance.metrics.speed import Timing
 from governance.stats.paired import Pair
 from governance.stats.rows import Rows
 
-NO_INTERVAL = {"rows", "events", "spiegelhalter_z", "spiegelhalter_p", "kuiper", "kuiper_p"}
+NO_INTERVAL = {
+    "rows",
+    "events",
+    "spiegelhalter_z",
+    "spiegelhalter_p",
+    "kuiper",
+    "kuiper_p",
+    "jeffreys_p",
+    "binomial_p",
+}
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95, 0.99])

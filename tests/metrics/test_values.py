@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import logit
 from sklearn import metrics as sk
 
-from governance.metrics import Subject, Tally
+from governance.metrics import REGISTRY, Subject, Tally, exhibits
 from governance.metrics.drift import Drift
 from governance.metrics.leakage import Overlap
 from governance.metrics.sensitivity import Probes
@@ -31,8 +31,9 @@ TN, FP, FN, TP = sk.confusion_matrix(Y, A).ravel()
 AP, AUC = sk.average_precision_score, sk.roc_auc_score
 
 
-def subject():
-    first, second = Rows(P, {None: A}, amounts=AMOUNT), Rows(Q, {None: B}, amounts=AMOUNT)
+def subject(name=None):
+    """The alerts are at the threshold of this name."""
+    first, second = (Rows(p, {None: p > 0.7} | {name: p >= 0.4}, amounts=AMOUNT) for p in (P, Q))
     pair, half = Pair.of(Y, first, second), Subject.of(Tally.of(Y[HALF], first[HALF]))
     shift = Shift(Histogram.of(BEFORE, 4, None), Histogram.of(AFTER, 4, None), categorical=True)
     return Subject.of(
@@ -42,7 +43,7 @@ def subject():
         timing=Timing(np.arange(1.0, 201), 7000, 1, 1),
         reference_group=half,
         challenger=pair,
-        drift=Drift(shift, shift, {"x": shift}),
+        drift=Drift(shift, None if name else shift, {"x": shift}, {name: shift}),
         overlap=Overlap(30, 4, 0.02),
         without_overlap=half,
         shared_ids=5,
@@ -58,6 +59,10 @@ def utility(alerts):
 
 def best_recall(allowed):
     return max(np.mean(P[Y] >= cut) for cut in np.unique(P) if allowed(cut <= P))
+
+
+def recall_at(score, among, share=0.01):
+    return max(np.mean(score[Y] >= cut) for cut in [*score, 2] if np.mean(score[among] >= cut) <= share)
 
 
 def spiegelhalter():
@@ -107,6 +112,13 @@ EXPECTED = {
     "ks": lambda: stats.ks_2samp(P[Y], P[~Y]).statistic,
     "recall_at_precision": lambda: best_recall(lambda alerts: Y[alerts].mean() >= 0.8),
     "recall_at_budget": lambda: best_recall(lambda alerts: alerts.mean() <= 0.01),
+    "gini": lambda: np.sign(P[Y, None] - P[~Y]).mean(),
+    "recall_at_fpr": lambda: recall_at(P, ~Y),
+    "recall_gain_at_fpr": lambda: recall_at(Q, ~Y) - recall_at(P, ~Y),
+    "recall_gain_at_budget": lambda: recall_at(Q, ...) - recall_at(P, ...),
+    "approval_ratio": lambda: (~A).mean() / (~A[HALF]).mean(),
+    "jeffreys_p": lambda: stats.beta.cdf(P.mean(), Y.sum() + 0.5, (~Y).sum() + 0.5),
+    "binomial_p": lambda: stats.binomtest(Y.sum(), len(Y), P.mean(), "greater").pvalue,
     "brier": lambda: sk.brier_score_loss(Y, P),
     "log_loss": lambda: sk.log_loss(Y, P),
     "ece": lambda: np.abs(np.bincount(np.digitize(P, np.arange(1, 10) / 10), Y - P)).sum() / len(Y),
@@ -174,3 +186,26 @@ def test_recalibration():
 def test_an_oracle_fails_on_a_wrong_value_or_none(expected):
     with pytest.raises(AssertionError):
         oracle("recall")(lambda: (subject(), expected))()
+
+
+def test_a_further_threshold_gives_what_a_main_one_would():
+    main, further = subject(), subject("review")
+    for metric in REGISTRY.values():
+        wanted = metric.estimate(main)
+        if metric.needs_threshold:
+            assert metric.estimate(further, threshold="review") == wanted, metric.name
+            assert "no threshold named decline" in metric.measure(further, {"threshold": "decline"})[0].reason
+        else:
+            assert metric.estimate(further) == wanted, metric.name
+
+
+def test_the_roc_curve_has_the_area_of_tied_scores():
+    curve = exhibits.roc(Tally.of(Y, Rows(P.round(1), {})))
+    assert sk.auc(curve.false_alert_rate, curve.recall) == pytest.approx(AUC(Y, P.round(1)))
+
+
+def test_delongs_interval_is_the_normal_one_from_placements():
+    wins = (np.sign(P[Y, None] - P[~Y]) + 1) / 2
+    error = np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
+    found = exhibits.delong(subject().tally, 0.9)
+    assert (found.low, found.high) == pytest.approx(stats.norm.interval(0.9, wins.mean(), error))
