@@ -54,6 +54,7 @@ class Challenger(Analysis):
             model=self.rival.facts(),
             measurements=measure(subject, observed.run.registry.values()),
             precision_recall=exhibits.precision_recall(subject.tally),
+            roc=exhibits.roc(subject.tally),
         )
         pair = Pair(tallies[MODEL], tallies[RIVAL], collected)
         return Result(section, inputs={"challenger": pair}, measurements=section.measurements)

@@ -24,6 +24,8 @@ class Performance(Analysis):
         fields = {
             "weighted": subject.tally.weighted,
             "precision_recall": exhibits.precision_recall(subject.tally),
+            "roc": exhibits.roc(subject.tally),
+            "delong": exhibits.delong(subject.tally, subject.confidence),
             "calibration": exhibits.calibration(subject),
             "threshold_curve": exhibits.threshold_curve(subject, observed.run.scorer.threshold),
             "hindsight": exhibits.hindsight(subject),

@@ -120,6 +120,7 @@ class Challenger(Stored):
     model: ModelFacts
     measurements: list[Measurement]
     precision_recall: PrecisionRecall | None = None
+    roc: RocCurve | None = None
 
 
 class Reference(Stored):

@@ -14,11 +14,13 @@ from governance.record.environment import Environment, Look
 from governance.record.exhibits import (
     Calibration,
     Challenger,
+    DeLong,
     Division,
     Hindsight,
     Latency,
     PrecisionRecall,
     Reference,
+    RocCurve,
     Sample,
     ThresholdCurve,
     View,
@@ -65,6 +67,8 @@ class Record(Stored):
     costs: Costs | None = None
     inventory: Inventory
     precision_recall: PrecisionRecall | None = None
+    roc: RocCurve | None = None
+    delong: DeLong | None = None
     calibration: Calibration
     threshold_curve: ThresholdCurve
     hindsight: Hindsight | None = None

@@ -12,7 +12,8 @@ from functools import wraps
 
 import pytest
 
-from governance.metrics import REGISTRY, Subject
+from governance.analyses import registry
+from governance.metrics import Subject
 
 
 def given(value, **where):
@@ -29,7 +30,7 @@ def oracle(*names, rel=1e-9):
             for name, wanted in expected.items():
                 value, where = wanted if isinstance(wanted, tuple) else (wanted, {})
                 if isinstance(source, Subject):
-                    found = REGISTRY[name].measure(source, where)[0]
+                    found = registry()[name].measure(source, where)[0]
                 else:
                     found = source.measurement(name, **where)
                 assert found.value == pytest.approx(float(value), rel=rel, abs=0 if value else 1e-12), name

@@ -2,6 +2,7 @@ from importlib import import_module
 
 import pytest
 
+from governance.analyses import registry
 from governance.metrics import BUILT_IN, REGISTRY, Registry
 
 CONTRACT = """rows events true_positives false_positives false_negatives true_negatives precision recall
@@ -19,7 +20,7 @@ def test_every_metric_has_an_independent_expected_value(project):
     files = (one for one in (project / "tests").rglob("test_*.py") if "\n@oracle(" in one.read_text())
     modules = (import_module(".".join(one.relative_to(project).with_suffix("").parts)) for one in files)
     tests = (one for module in modules for name, one in vars(module).items() if name.startswith("test_"))
-    assert set(REGISTRY) - {name for test in tests for name in getattr(test, "oracle_of", ())} == set()
+    assert set(registry()) - {name for test in tests for name in getattr(test, "oracle_of", ())} == set()
 
 
 def test_a_repeated_name_is_refused():
