@@ -15,13 +15,14 @@ def validate(
     *,
     holdout: object = None,
     model: object = None,
-    policy: Where | None = None,
+    policy: Where | Mapping[str, Any] | None = None,
     out: Where | None = None,
     formats: str | Collection[str] = DEFAULT_FORMATS,
     force: bool = False,
     sign: Where | None = None,
     scheduler: str | None = None,
     threads: int | None = None,
+    keep_snapshots: Where | None = None,
 ) -> Record:
     """Validate a model, and return the record. A no-go is a result, not an exception: read `record.decision`.
 
@@ -29,13 +30,14 @@ def validate(
         plan: A plan file, or its keys as a mapping.
         holdout: Replaces the plan's: a path, or a polars or pandas frame.
         model: Replaces the plan's: a path, a fitted estimator, a booster or a function.
-        policy: Replaces the plan's: a file, or the name of a ready policy.
+        policy: Replaces the plan's: a file, the name of a ready policy, or its keys as a mapping.
         out: The folder for the record, the reports and the seal. Without it, nothing is written.
-        formats: Any of json, html, pdf, md and junit. The record is always written.
+        formats: Any of json, html, pdf, md, junit and xlsx. The record is always written.
         force: Replace an earlier run in `out`.
         sign: An Ed25519 private key, in PEM.
         scheduler: The address of a Dask scheduler.
         threads: The most threads to score with. Default: every core.
+        keep_snapshots: A folder for the copies of databases and remote tables, to replay from.
 
     Raises:
         InputError: Nothing was decided or written. The message gives the place and the remedy.
@@ -53,6 +55,7 @@ def validate(
         sign=_path(sign),
         scheduler=scheduler,
         threads=threads,
+        snapshots=_path(keep_snapshots),
     )
 
 
@@ -64,10 +67,12 @@ def render(
     force: bool = False,
     signoffs: bool = False,
     signoff_keys: Where | Sequence[Where] = (),
+    assessment: Where | None = None,
 ) -> list[Path]:
     """Draw a record again, from a Record, a record.json or a run's folder. Return the files written.
 
-    With `signoffs`, the copy shows the folder's sign-offs, checked against any `signoff_keys`.
+    With `signoffs`, the copy shows the folder's sign-offs, checked against any `signoff_keys`, and the
+    assessment that they bind. `assessment` is a file to show, which may be a draft.
     """
     from governance.commands.render import render
 
@@ -78,6 +83,7 @@ def render(
         force=force,
         signoffs=signoffs,
         signoff_keys=_paths(signoff_keys),
+        assessment=_path(assessment),
     )
 
 
@@ -88,27 +94,31 @@ def verify(
     signoff_keys: Where | Sequence[Where] = (),
     replay: Where | None = None,
     model: Where | None = None,
-    policy: Where | None = None,
-    threshold: float | None = None,
+    policy: Where | Mapping[str, Any] | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     negative_sampling_rate: float | None = None,
     allow_conditions: bool = False,
+    snapshots: Where | None = None,
 ) -> Verification:
-    """Check a run's folder. The result is true only if nothing is wrong.
+    """Check a run's folder, or a package. The result is true only if nothing is wrong.
 
-    `key` is the public key that must have signed the run, or several of which one must have.
-    `replay` is a plan to measure again. With `model` and `policy`, the result is true only if that
-    model has a signed go under that policy, at `threshold` and `negative_sampling_rate`.
+    `key` is the public key that must have signed it, or several of which one must have.
+    `replay` is a plan to measure again, from `snapshots` if the run kept them. With `model` and `policy`,
+    the result is true only if that model has a signed go under that policy, at `threshold` and
+    `negative_sampling_rate`. Give several thresholds as {"": 0.5, "decline": 0.9, "market:BR": 0.4}.
     """
     from governance.commands.verify import verify
 
+    cuts = threshold if isinstance(threshold, Mapping) else {"": threshold}
     return verify(
         Path(folder),
         keys=_paths(() if key is None else key),
         signoff_keys=_paths(signoff_keys),
         replay=_path(replay),
         model=None if model is None else os.fspath(model),
-        policy=None if policy is None else os.fspath(policy),
-        threshold=threshold,
+        policy=os.fspath(policy) if isinstance(policy, os.PathLike) else policy,
+        thresholds=[(label, cut) for label, cut in cuts.items() if cut is not None],
+        snapshots=_path(snapshots),
         negative_sampling_rate=negative_sampling_rate,
         allow_conditions=allow_conditions,
     )

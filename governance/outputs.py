@@ -77,7 +77,7 @@ def write_folder(
 
     The entries named in `keeps` are moved to a new folder beside `out`, which is returned.
     """
-    names = {*files, *supersedes} - set(keeps)
+    names = {Path(name).parts[0] for name in (*files, *supersedes)} - set(keeps)
     check_folder(out, names, force=force, inputs=inputs, reseals=reseals)
     with _workspace(out, inside=out.is_dir()) as work:
         new = work / "new"

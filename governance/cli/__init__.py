@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from governance.cli import audit, prepare, run
+from governance.cli import audit, committee, prepare, run
 from governance.cli.common import Negative
 from governance.cli.process import borrowed
 from governance.errors import InputError
@@ -31,7 +31,9 @@ for _command in (
     run.score,
     audit.render,
     audit.verify,
-    audit.signoff,
+    committee.assess,
+    committee.signoff,
+    committee.package,
     audit.history,
     prepare.metrics,
     prepare.schema,

@@ -1,25 +1,22 @@
 """The commands that work on stored runs."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from governance.cli.common import (
+    AssessmentFile,
     Force,
     Formats,
     Negative,
     NewFolder,
-    Sign,
     SignoffKeys,
     new_folder,
     say,
     working,
 )
-from governance.commands.arguments import DEFAULT_FORMATS, parse_formats
-
-Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+from governance.commands.arguments import DEFAULT_FORMATS, parse_formats, parse_threshold
 
 
 def render(
@@ -31,6 +28,7 @@ def render(
         bool, typer.Option("--signoffs", help="Show the run's sign-offs in the copy.")
     ] = False,
     signoff_keys: SignoffKeys = None,
+    assessment: AssessmentFile = None,
 ) -> None:
     """Draw a report again from its record alone."""
     from governance.commands.render import render as run
@@ -43,13 +41,14 @@ def render(
             force=force,
             signoffs=signoffs,
             signoff_keys=signoff_keys or (),
+            assessment=assessment,
         )
     for file in files:
         say(f"Wrote {file}")
 
 
 def verify(
-    folder: Run,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a package.")],
     key: Annotated[
         list[Path] | None,
         typer.Option(
@@ -59,6 +58,9 @@ def verify(
     signoff_keys: SignoffKeys = None,
     replay: Annotated[
         Path | None, typer.Option(metavar="PLAN", help="Measure again with this plan, and compare.")
+    ] = None,
+    snapshots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Replay from the snapshots that the run kept here.")
     ] = None,
     model: Annotated[
         str | None,
@@ -70,8 +72,11 @@ def verify(
         str | None, typer.Option(metavar="FILE|NAME", help="The policy that the go must be under.")
     ] = None,
     threshold: Annotated[
-        float | None,
-        typer.Option(metavar="T", help="The threshold to be deployed, unless it is the bundle's own."),
+        list[str] | None,
+        typer.Option(
+            metavar="T",
+            help="Each threshold to be deployed, but a bundle's own: 0.5, NAME=850 or COLUMN:VALUE=0.4.",
+        ),
     ] = None,
     negative_sampling_rate: Annotated[
         float | None, typer.Option(metavar="RATE", help="The correction to be deployed, if any.")
@@ -92,9 +97,10 @@ def verify(
             keys=key or (),
             signoff_keys=signoff_keys or (),
             replay=replay,
+            snapshots=snapshots,
             model=model,
             policy=policy,
-            threshold=threshold,
+            thresholds=[parse_threshold(one) for one in threshold or ()],
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             progress=progress,
@@ -132,33 +138,6 @@ def _line(text: str) -> None:
 
 def _words(name: str) -> str:
     return name.replace("no_go", "no-go").replace("_", " ")
-
-
-class Role(StrEnum):
-    VALIDATOR = "validator"
-    APPROVER = "approver"
-
-
-class Verdict(StrEnum):
-    APPROVE = "approve"
-    APPROVE_WITH_CONDITIONS = "approve_with_conditions"
-    REJECT = "reject"
-
-
-def signoff(
-    folder: Run,
-    role: Annotated[Role, typer.Option(help="A validator gives an opinion; an approver decides.")],
-    name: Annotated[str, typer.Option(metavar="TEXT", help="Who is signing off.")],
-    verdict: Annotated[Verdict, typer.Option(help="Their judgement.")],
-    comment: Annotated[str | None, typer.Option(metavar="TEXT", help="Reasons or conditions.")] = None,
-    sign: Sign = None,
-) -> None:
-    """Add a person's judgement of a run, outside its seal."""
-    from governance.evidence import load_signer, sign_off
-
-    signer = load_signer(sign) if sign else None
-    file = sign_off(folder, role=role.value, name=name, verdict=verdict.value, comment=comment, signer=signer)
-    say(f"Wrote {file}")
 
 
 def history(

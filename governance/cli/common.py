@@ -18,7 +18,8 @@ from governance.progress import Progress
 
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
 Formats = Annotated[
-    str, typer.Option("--format", metavar="LIST", help="Any of json, html, pdf, md and junit, with commas.")
+    str,
+    typer.Option("--format", metavar="LIST", help="Any of json, html, pdf, md, junit and xlsx, with commas."),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The most threads to use. Default: every core.")
@@ -35,6 +36,10 @@ SignoffKeys = Annotated[
     typer.Option(
         "--signoff-key", metavar="PUBLIC_KEY", help="A key that sign-offs may be signed with. Repeatable."
     ),
+]
+
+AssessmentFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The validator's written assessment.")
 ]
 
 LOG_SECONDS = 10

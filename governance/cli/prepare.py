@@ -101,6 +101,7 @@ class Document(StrEnum):
     POLICY = "policy"
     WAIVERS = "waivers"
     TRAINING = "training"
+    ASSESSMENT = "assessment"
     RECORD = "record"
 
 

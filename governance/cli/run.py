@@ -85,6 +85,12 @@ def validate(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    keep_snapshots: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Keep the copies of databases and remote tables here, for a replay."
+        ),
+    ] = None,
 ) -> None:
     """Judge a model against a policy, and write the report.
 
@@ -111,6 +117,7 @@ def validate(
             force=force,
             sign=sign,
             scheduler=scheduler,
+            snapshots=keep_snapshots,
             threads=threads,
             command=_as_typed(sys.argv[1:]),
             tell=say,

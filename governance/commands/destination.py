@@ -21,6 +21,8 @@ class Destination:
 
     def check(self, inputs: Sequence[Path], copies: Mapping[str, bytes]) -> None:
         out = self._as_typed
+        if (out / evidence.RUN_FOLDER).is_dir() and evidence.run_folder(out) != out:
+            raise InputError(f"{out}: is a package, which a run never replaces. Choose another folder.")
         own = [] if evidence.is_sealed(out) else [name for name in _COPIES if (out / name).exists()]
         if own:
             raise InputError(

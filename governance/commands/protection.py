@@ -10,6 +10,7 @@ from governance.commands.arguments import is_path
 from governance.commands.setup import Setup
 from governance.errors import InputError
 from governance.models import locate_model
+from governance.tables.sources.locating import local_paths
 
 _PATH_KEYS = {"path", "policy", "waivers", "files", "master_scale", "metrics", "logo", "templates"}
 
@@ -18,7 +19,10 @@ def named_files(setup: Setup, *arguments: object) -> list[Path]:
     """Return the local files and folders that the plan or an argument names, whether or not they are read."""
     named = [(name, setup.base) for name in _names(setup.plan.model_dump(mode="json"))]
     named += [(os.fspath(given), Path()) for given in arguments if is_path(given)]
-    return [path.absolute() for name, base in named for path in _places(name, base)]
+    places = [path for name, base in named for path in _places(name, base)]
+    for table in (setup.plan.holdout, setup.plan.holdout.labels, setup.plan.reference):
+        places += local_paths(table, setup.base) if table and table.database else []
+    return [path.absolute() for path in places]
 
 
 def _names(tree: object, key: str = "") -> Iterator[str]:

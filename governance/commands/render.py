@@ -18,29 +18,38 @@ def render(
     force: bool = False,
     signoffs: bool = False,
     signoff_keys: Sequence[Path] = (),
+    assessment: Path | None = None,
 ) -> list[Path]:
     report.check_formats(formats)
-    check_folder(out, report.FILES.values(), force=force)
+    check_folder(out, report.FILES.values(), force=force, inputs=[assessment] if assessment else [])
     data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
     stored = Record.from_json(data) if isinstance(record, Record) else unaltered_record(data, Path(name))
     _check_inputs_kept(stored, [out / name for name in report.FILES.values()])
+    sha256, folder = digest_bytes(data).sha256, Path(name).parent
     found: list[CheckedSignoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
             raise InputError("signoffs: are kept in a run's folder. Give that folder instead of a Record.")
-        found, problems = evidence.read_signoffs(Path(name).parent, digest_bytes(data).sha256, signoff_keys)
-        if signoff_keys:
-            problems += [
-                f"{one.file}: is not signed by a given sign-off key." for one in found if not one.trusted
-            ]
-        if problems or not found:
-            none = f"{Path(name).parent}: has no sign-offs. Add one with `governance signoff`."
-            raise InputError("\n".join(problems) or none)
-    files = report.draw(stored, data, formats, found)
+        folder = evidence.run_folder(folder)
+        found = _signoffs(folder, sha256, signoff_keys)
+    written = evidence.signed_assessment(folder, sha256, found, assessment)
+    files = report.draw(stored, data, formats, found, written and report.Review(written, stored, found))
     write_folder(
         out, files, force=force, supersedes=report.FILES.values() if (out / RECORD_FILE).exists() else ()
     )
     return [out / file for file in files]
+
+
+def _signoffs(folder: Path, sha256: str, keys: Sequence[Path]) -> list[CheckedSignoff]:
+    found, problems = evidence.read_signoffs(folder, sha256, keys)
+    problems += [
+        f"{one.file}: is not signed by a given sign-off key." for one in found if keys and not one.trusted
+    ]
+    if problems or not found:
+        raise InputError(
+            "\n".join(problems) or f"{folder}: has no sign-offs. Add one with `governance signoff`."
+        )
+    return found
 
 
 def _check_inputs_kept(record: Record, targets: Sequence[Path]) -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from governance.analyses import registry
 from governance.plan import Plan
 from governance.policy import Policy, WaiverFile
-from governance.record import Record
+from governance.record import Assessment, Record
 from governance.training import TrainingConfig
 
 _MODELS: dict[str, type[BaseModel]] = {
@@ -15,6 +15,7 @@ _MODELS: dict[str, type[BaseModel]] = {
     "policy": Policy,
     "waivers": WaiverFile,
     "training": TrainingConfig,
+    "assessment": Assessment,
     "record": Record,
 }
 

@@ -37,10 +37,12 @@ def score(
     """Return the number of rows. Every row is scored, or none: nothing is set aside or left out."""
     if out.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"{out}: scores are written as Parquet or CSV. End the name with .parquet or .csv.")
-    setup = Setup(plan)
-    spec = setup.plan.holdout
-    with staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged:
-        table = setup.table("holdout", holdout)
+    with (
+        Setup(plan) as setup,
+        staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged,
+    ):
+        spec = setup.plan.holdout
+        table = setup.table("holdout", holdout, labelled=False)
         scorer = open_scorer(setup, "model", table, model, alerts=False)
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}

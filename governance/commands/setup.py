@@ -81,7 +81,7 @@ class Setup:
 
     def policy(self, given: Where | Mapping[str, Any] | None) -> Policy:
         if isinstance(given, Mapping):
-            name, title, data = "a mapping", "policy", _as_yaml(given)
+            name, title, data = "a mapping", "policy", policy_bytes(given)
             document = check_policy(json.loads(data), YamlFile("the policy", data), self.registry)
         else:
             name, path = self._policy_file(given)
@@ -128,7 +128,7 @@ class Setup:
         return self._sources.join(table, holdout, self.base) if labels else table
 
 
-def _as_yaml(policy: Mapping[str, Any]) -> bytes:
+def policy_bytes(policy: Mapping[str, Any]) -> bytes:
     """Write JSON, which is YAML too. These bytes are what is checked, hashed and sealed."""
 
     def plain(value: object) -> object:

@@ -1,7 +1,8 @@
 """The main job: from a plan to a decision and a sealed folder."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from governance import evidence, report
 from governance.commands.arguments import Where
@@ -12,8 +13,9 @@ from governance.commands.recording import make_record
 from governance.commands.setup import PlanArgument, Setup
 from governance.engine.executor import cores
 from governance.errors import InputError
+from governance.outputs import check_folder
 from governance.progress import Progress, silent
-from governance.record import Record
+from governance.record import Input, Record
 
 
 def validate(
@@ -21,13 +23,15 @@ def validate(
     *,
     holdout: object = None,
     model: object = None,
-    policy: Where | None = None,
+    policy: Where | Mapping[str, Any] | None = None,
     out: Path | None = None,
     formats: Collection[str] = (),
     force: bool = False,
     sign: Path | None = None,
     scheduler: str | None = None,
     threads: int | None = None,
+    snapshots: Path | None = None,
+    replaying: Sequence[Input] = (),
     command: str | None = None,
     progress: Progress = silent,
     tell: Callable[[str], None] = lambda news: None,
@@ -40,28 +44,35 @@ def validate(
     elif sign:
         raise InputError("sign: there is nothing to sign without a folder. Give 'out' too.")
     signer = evidence.load_signer(sign) if sign else None
-    setup = Setup(plan)
-    rules, waivers = setup.policy(policy), setup.waivers()
-    look = report.load_look(setup.plan.report, setup.base)
-    destination = out and Destination(out, force=force)
-    if destination:
-        destination.check(named_files(setup, plan, holdout, model, policy, sign), setup.inputs.copies)
-    try:
-        observed = observe(
-            setup,
-            rules,
-            holdout=holdout,
-            model=model,
-            scheduler=scheduler,
-            threads=threads or cores(),
-            progress=progress,
+    if out and snapshots and snapshots.resolve().is_relative_to(out.resolve()):
+        raise InputError(
+            f"{snapshots}: is in the run's folder, whose seal it would break. Keep the snapshots apart."
         )
-    except Exception:
-        setup.inputs.confirm_untouched()  # a file that is being rewritten can cause any fault
-        raise
-    progress("Measuring", 0, None)
-    setup.inputs.confirm()
-    record = make_record(setup, rules, waivers, observed, look, command)
+    destination = out and Destination(out, force=force)
+    with Setup(plan, snapshots=snapshots, replaying=replaying) as setup:
+        rules, waivers = setup.policy(policy), setup.waivers()
+        look = report.load_look(setup.plan.report, setup.base)
+        named = named_files(setup, plan, holdout, model, policy, sign)
+        if destination:
+            destination.check(named, setup.inputs.copies)
+        if snapshots and not replaying:
+            check_folder(snapshots, ["a snapshot"], force=True, inputs=named)
+        try:
+            observed = observe(
+                setup,
+                rules,
+                holdout=holdout,
+                model=model,
+                scheduler=scheduler,
+                threads=threads or cores(),
+                progress=progress,
+            )
+        except Exception:
+            setup.inputs.confirm_untouched()  # a file that is being rewritten can cause any fault
+            raise
+        progress("Measuring", 0, None)
+        setup.inputs.confirm()
+        record = make_record(setup, rules, waivers, observed, look, command)
     if destination:
         progress("Writing the report", 0, None)
         data = record.to_json()

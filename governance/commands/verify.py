@@ -1,13 +1,13 @@
 """Check a run's folder, and answer the auditor's and the deployment's further questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from governance import evidence
 from governance.commands.arguments import function_name
-from governance.digests import digest
+from governance.digests import digest, digest_bytes
 from governance.errors import InputError
 from governance.evidence import Verification
 from governance.progress import Progress, silent
@@ -20,50 +20,96 @@ def verify(
     keys: Sequence[Path] = (),
     signoff_keys: Sequence[Path] = (),
     replay: Path | None = None,
+    snapshots: Path | None = None,
     model: str | None = None,
-    policy: str | None = None,
-    threshold: float | None = None,
+    policy: str | Mapping[str, object] | None = None,
+    thresholds: Sequence[tuple[str, float]] = (),
     negative_sampling_rate: float | None = None,
     allow_conditions: bool = False,
     progress: Progress = silent,
 ) -> Verification:
-    asked = allow_conditions or any(
-        one is not None for one in (model, policy, threshold, negative_sampling_rate)
+    """`thresholds` are by label, as `evidence.deployment.thresholds_of` gives them."""
+    asked = (
+        allow_conditions
+        or thresholds
+        or any(one is not None for one in (model, policy, negative_sampling_rate))
     )
     if asked and (model is None or policy is None):
         raise InputError("To ask whether a model may be deployed, give both --model and --policy.")
+    if len(dict(thresholds)) < len(set(thresholds)):
+        raise InputError(
+            "--threshold gives two values for one threshold. Name the others, as in decline=850."
+        )
+    if snapshots and not replay:
+        raise InputError("--snapshots is for a replay. Give the plan with --replay.")
     found = evidence.verify_folder(folder, keys, signoff_keys=signoff_keys)
-    problems, notes = list(found.problems), list(found.notes)
+    problems, notes, record = list(found.problems), list(found.notes), found.record
     if model is not None and policy is not None:
-        from governance.models import locate_model
-        from governance.policy import locate_policy
-
         obstacles = evidence.deployment_problems(
             found,
-            model=locate_model(model, Path()),
-            policy_sha256=digest(locate_policy(policy, Path())).sha256,
-            threshold=threshold,
+            policy_sha256=_policy_sha256(policy),
+            thresholds=dict(thresholds),
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             today=datetime.now(UTC).date(),
         )
-        validated = found.record and found.record.input("model")
-        if validated and function_name(validated.path) != function_name(model):
-            obstacles.append(f"{model}: is not the function that was validated, {validated.path}.")
+        obstacles += _model_problems(record, model)
+        if (
+            found.signed
+            and (run := evidence.run_folder(folder)) != folder
+            and not evidence.verify_folder(run, keys)
+        ):
+            obstacles.append(
+                f"{run}: is not signed by a given key. Give the run's key as well as the package's."
+            )
         problems += obstacles
-        if found.record and not obstacles:
-            notes.append(_may_be_deployed(found.record.model))
-    if replay and found.record is None:
+        if record and not obstacles:
+            notes.append(_may_be_deployed(record.model))
+    if replay and record is None:
         notes.append("Nothing was replayed, because the record is not the one that was sealed.")
-    elif replay and found.record:
-        differences = _replay(found.record, replay, progress)
+    elif replay and record:
+        from governance.commands.replay import replay_run
+
+        differences, changes = replay_run(record, replay, snapshots, progress)
         problems += differences
-        notes += (
-            []
-            if differences
-            else ["The replay read the same inputs and gave the same results, timings aside."]
-        )
+        notes += changes
     return replace(found, problems=tuple(problems), notes=tuple(notes))
+
+
+def _policy_sha256(policy: str | Mapping[str, object]) -> str:
+    if isinstance(policy, Mapping):
+        from governance.commands.setup import policy_bytes
+
+        return digest_bytes(policy_bytes(policy)).sha256
+    from governance.policy import locate_policy
+
+    return digest(locate_policy(policy, Path())).sha256
+
+
+def _model_problems(record: Record | None, model: str) -> Iterator[str]:
+    from governance.models import identify_at, locate_model
+
+    locate_model(model, Path())  # a path that leads nowhere is bad input, and no answer
+    if record is None:
+        return
+    validated = record.input("model")
+    if record.model.score_column is not None or validated is None:
+        yield f"{model}: the run read its scores from a column, which proves nothing about a model file."
+        return
+    if validated.sha256 is None:
+        yield f"{model}: the run was given a Python object, which proves nothing about a model file."
+        return
+    if function_name(validated.path) != function_name(model):
+        yield f"{model}: is not the function that was validated, {validated.path}."
+    try:
+        now = identify_at(model, Path(), [file.path for file in record.model.files])
+    except InputError as error:
+        yield f"{model}: lacks a file that was validated with it. {error}"
+        return
+    if now.digest.sha256 != validated.sha256:
+        changed = ", ".join(file.path for file in now.files if file not in record.model.files)
+        hashes = f"SHA-256 {now.digest.sha256}, not {validated.sha256}"
+        yield f"{model}: is not the model that was validated ({hashes}).{changed and f' Changed: {changed}.'}"
 
 
 def _may_be_deployed(facts: ModelFacts) -> str:
@@ -73,22 +119,7 @@ def _may_be_deployed(facts: ModelFacts) -> str:
     )
     how = ", ".join(f"{key}: {value}" for key, value in keys.items())
     condition = f", if it is read as the sealed plan read it ({how})" if how else ""
-    return f"This model, threshold and correction may be deployed under this policy{condition}."
-
-
-def _replay(stored: Record, plan: Path, progress: Progress) -> list[str]:
-    """Hashes come first, so that a file that was swapped is named, and no model but the sealed one is run."""
-    from governance.commands.setup import Setup
-    from governance.commands.validate import validate
-
-    swapped = [
-        f"{role} ({path}): is not the one that was read (SHA-256 {now}, not {then.sha256})."
-        for role, path in Setup(plan).files().items()
-        if (then := stored.input(role)) and then.sha256 and (now := digest(path).sha256) != then.sha256
-    ]
-    if swapped:
-        return swapped
-    fresh = validate(plan, progress=progress)
-    # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
-    same_plan = [stored.input("plan") if one.role == "plan" else one for one in fresh.inputs]
-    return evidence.replay_differences(stored, fresh.model_copy(update={"inputs": same_plan}))
+    covered = (
+        " Only its source was compared: list what it loads under model.files." if facts.source_only else ""
+    )
+    return f"This model, threshold and correction may be deployed under this policy{condition}.{covered}"

@@ -1,26 +1,33 @@
 """Seal a run's folder, and answer an auditor's questions about it."""
 
-from governance.evidence.deployment import deployment_problems
+from governance.evidence.assessments import read_assessment, signed_assessment
+from governance.evidence.deployment import approval_problems, deployment_problems
 from governance.evidence.keys import Signer, load_signer
-from governance.evidence.replay import replay_differences
-from governance.evidence.sealing import seal
+from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER, seal
 from governance.evidence.signing_off import sign_off
 from governance.evidence.signoffs import SIGNOFF_FOLDER, has_signoffs, read_signoffs
-from governance.evidence.verification import Verification, verify_folder
+from governance.evidence.verification import Run, Verification, intact_run, run_folder, verify_folder
 from governance.outputs import SEAL_FILES, is_sealed
 
 __all__ = [
+    "ASSESSMENT_FILE",
+    "RUN_FOLDER",
     "SEAL_FILES",
     "SIGNOFF_FOLDER",
+    "Run",
     "Signer",
     "Verification",
+    "approval_problems",
     "deployment_problems",
     "has_signoffs",
+    "intact_run",
     "is_sealed",
     "load_signer",
+    "read_assessment",
     "read_signoffs",
-    "replay_differences",
+    "run_folder",
     "seal",
     "sign_off",
+    "signed_assessment",
     "verify_folder",
 ]

@@ -1,20 +1,18 @@
-"""May this exact model be deployed, at this threshold and correction, under this exact policy?"""
+"""May the run's model be deployed, at these thresholds and this correction, under this exact policy?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from pathlib import Path
+from itertools import product
 
-from governance.digests import digest
 from governance.evidence.verification import Verification
-from governance.record import ModelFacts, Record
+from governance.record import CheckedSignoff, ModelFacts, Record
 
 
 def deployment_problems(
     verification: Verification,
     *,
-    model: Path,
     policy_sha256: str,
-    threshold: float | None,
+    thresholds: Mapping[str, float],
     negative_sampling_rate: float | None,
     allow_conditions: bool,
     today: date,
@@ -31,33 +29,38 @@ def deployment_problems(
         return problems
     return [
         *problems,
-        *_model_problems(record, model),
-        *_setting_problems(record.model, threshold, negative_sampling_rate),
+        *_threshold_problems(record.model, thresholds),
+        *_correction_problems(record.model, negative_sampling_rate),
         *_policy_problems(record, policy_sha256),
         *_decision_problems(record, allow_conditions, today),
         *_signoff_problems(verification, allow_conditions),
+        *approval_problems(getattr(record.policy, "approvals", ()), verification.signoffs),
     ]
 
 
-def _model_problems(record: Record, model: Path) -> Iterator[str]:
-    validated, given = record.input("model"), digest(model).sha256
-    if record.model.score_column is not None or validated is None:
-        yield f"{model}: the run read its scores from a column, which proves nothing about a model file."
-    elif validated.sha256 is None:
-        yield f"{model}: the run was given a Python object, which proves nothing about a model file."
-    elif validated.sha256 != given:
-        yield f"{model}: is not the model that was validated (SHA-256 {given}, not {validated.sha256})."
+def thresholds_of(facts: ModelFacts) -> dict[str, float]:
+    """Return each cut by its label: "" for the main one or its default, a name, or column:value."""
+    return {"": facts.threshold}
 
 
-def _setting_problems(facts: ModelFacts, threshold: float | None, rate: float | None) -> Iterator[str]:
-    if threshold is None:
-        if facts.threshold_source != "bundle":
+def _threshold_problems(facts: ModelFacts, given: Mapping[str, float]) -> Iterator[str]:
+    validated = thresholds_of(facts)
+    for label in validated | dict(given):
+        name = f"threshold '{label}'" if label else "threshold"
+        if label not in validated:
+            known = ", ".join(f"{key}={cut!r}" if key else repr(cut) for key, cut in validated.items())
+            yield f"The {name} at {given[label]!r} was not validated. The run had {known or 'none'}."
+        elif label in given:
+            if given[label] != validated[label]:
+                yield f"The {name} {given[label]!r} is not the one that was validated, {validated[label]!r}."
+        elif label or facts.threshold_source != "bundle":
             yield (
-                f"The run's threshold, {facts.threshold!r}, came from its plan and is not part of the model. "
-                "Give the one that will be deployed with --threshold."
+                f"The run's {name}, {validated[label]!r}, came from its plan and is not part of the model. "
+                f"Give the one that will be deployed with --threshold {label}{'=' * bool(label)}NUMBER."
             )
-    elif threshold != facts.threshold:
-        yield f"The threshold {threshold!r} is not the one that was validated, {facts.threshold!r}."
+
+
+def _correction_problems(facts: ModelFacts, rate: float | None) -> Iterator[str]:
     validated, given = _correction(facts.negative_sampling_rate), _correction(rate)
     if validated != given:
         yield f"The scores were validated with {validated}, but would be deployed with {given}."
@@ -84,6 +87,22 @@ def _decision_problems(record: Record, allow_conditions: bool, today: date) -> I
     for finding in record.findings:
         if finding.status == "waived" and finding.waiver and finding.waiver.expires < today:
             yield f"The waiver of '{finding.id}' expired on {finding.waiver.expires}. Validate again."
+
+
+def approval_problems(roles: Sequence[str], signoffs: Sequence[CheckedSignoff]) -> Iterator[str]:
+    """Only a trusted key counts, because anyone can make two."""
+    choices = []
+    for role in roles:
+        given = [one for one in signoffs if one.signoff.role == role and one.signoff.verdict != "reject"]
+        choices.append({one.key_id for one in given if one.trusted})
+        if not given:
+            yield f"The policy needs the {role}'s approval, and there is none."
+        elif not any(one.key_id for one in given):
+            yield f"The {role}'s approval is not signed. The policy needs one that is made with --sign."
+        elif not choices[-1]:
+            yield f"The {role}'s approval counts only if its public key is given with --signoff-key."
+    if all(choices) and not any(len(set(keys)) == len(keys) for keys in product(*choices)):
+        yield f"One key signed as {' and as '.join(roles)}. The policy needs a different key in each role."
 
 
 def _signoff_problems(verification: Verification, allow_conditions: bool) -> Iterator[str]:

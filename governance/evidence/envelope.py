@@ -1,10 +1,11 @@
 """DSSE envelopes around statements. securesystemslib signs and verifies."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from governance.evidence.keys import PublicKey, Signer
-from governance.evidence.statement import DamageError, Statement, read_statement
+from governance.evidence.statement import DamageError, Kind, Statement, read_statement
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
@@ -18,7 +19,7 @@ def write_envelope(statement: bytes, signer: Signer) -> bytes:
     return _serialise(envelope)
 
 
-def read_envelope(data: bytes, kind: str, name: str) -> Statement:
+def read_envelope(data: bytes, kinds: Sequence[Kind], name: str) -> Statement:
     """Return the statement, if the key that it names has signed it. Whose key that is, the caller decides."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from securesystemslib.dsse import Envelope
@@ -29,7 +30,7 @@ def read_envelope(data: bytes, kind: str, name: str) -> Statement:
         envelope = Envelope.from_dict(json.loads(data))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, Error) as error:
         raise DamageError("was altered: it is not a well-formed envelope.") from error
-    statement = read_statement(envelope.payload, kind, name)
+    statement = read_statement(envelope.payload, kinds, name)
     if statement.signer is None:
         raise DamageError("was added: the statement in it is of an unsigned run.")
     key_id = statement.signer.id

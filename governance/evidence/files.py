@@ -21,6 +21,18 @@ def entries(folder: Path) -> dict[str, Path]:
         raise InputError(f"{folder}: cannot be listed ({error.strerror}). Give a run's folder.") from error
 
 
+def tree(folder: Path) -> dict[str, Path]:
+    """Return every file, link and empty folder at any depth, by its path. No link is followed."""
+    found, waiting = {}, list(entries(folder).values())
+    while waiting:
+        path = waiting.pop()
+        if path.is_dir() and not path.is_symlink() and (inner := entries(path)):
+            waiting += inner.values()
+        else:
+            found[path.relative_to(folder).as_posix()] = path
+    return found
+
+
 def content(path: Path, most: int | None = MAX_STATEMENT_BYTES) -> bytes:
     with _opened(path) as file:
         data = file.read(-1 if most is None else most + 1)

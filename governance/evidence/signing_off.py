@@ -1,5 +1,7 @@
 """Add a person's judgement to a run's folder."""
 
+from collections.abc import Mapping
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -7,9 +9,10 @@ from pydantic import ValidationError
 
 from governance.digests import digest_bytes
 from governance.errors import InputError
+from governance.evidence.assessments import read_assessment
 from governance.evidence.keys import Signer
-from governance.evidence.signoffs import SIGNOFF_FOLDER, signoff_bytes
-from governance.evidence.verification import inspect_folder
+from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name, signoff_bytes
+from governance.evidence.verification import intact_run, run_folder
 from governance.outputs import staged_file
 from governance.record import Signoff
 from governance.yamlfile import explain
@@ -18,7 +21,14 @@ MAX_TEXT = 20_000
 
 
 def sign_off(
-    folder: Path, *, role: str, name: str, verdict: str, comment: str | None, signer: Signer | None
+    folder: Path,
+    *,
+    role: str,
+    name: str,
+    verdict: str,
+    comment: str | None,
+    signer: Signer | None,
+    assessment: Path | None = None,
 ) -> Path:
     """Write a new file in the folder's signoffs/, and return its path."""
     name, comment = name.strip(), (comment or "").strip()
@@ -30,11 +40,20 @@ def sign_off(
         raise InputError(
             "The name or comment is not UTF-8 text. Set the terminal to UTF-8, and type it again."
         )
-    verification, record_sha256 = inspect_folder(folder)
-    if not verification:
-        lines = "\n".join(f"  {line}" for line in verification.problems)
-        raise InputError(f"{folder}: is not intact, so it cannot be signed off. Restore it first.\n{lines}")
-    fields = {"record_sha256": record_sha256, "role": role, "name": name, "verdict": verdict}
+    if run_folder(folder) != folder:
+        raise InputError(
+            f"{folder}: is a package, which is sealed whole. Sign off the run, and package it again."
+        )
+    record_sha256 = intact_run(folder, "signed off").sha256
+    fields: dict[str, object] = {
+        "record_sha256": record_sha256,
+        "role": role,
+        "name": name,
+        "verdict": verdict,
+    }
+    text = read_assessment(assessment, record_sha256).file.data if assessment else None
+    if text:
+        fields |= {"format": 2, "assessment_sha256": digest_bytes(text).sha256}
     try:
         signoff = Signoff.model_validate(fields | {"comment": comment or None, "dated": datetime.now(UTC)})
     except ValidationError as error:
@@ -42,7 +61,17 @@ def sign_off(
         raise InputError(f"The sign-off's {fault['loc'][0]} {explain(fault, Signoff)}") from error
     data = signoff_bytes(signoff, signer)
     stem = f"{signoff.dated:%Y%m%dT%H%M%SZ}-{signoff.role}-{digest_bytes(data).sha256[:8]}"
-    path = folder / SIGNOFF_FOLDER / f"{stem}.json"
-    with staged_file(path, adds_to=folder) as staged:
-        staged.write_bytes(data)
-    return path
+    file = f"{SIGNOFF_FOLDER}/{stem}.json"
+    files = {assessment_name(digest_bytes(text).sha256): text} if text else {}
+    _add(folder, {name: new for name, new in files.items() if not (folder / name).exists()} | {file: data})
+    return folder / file
+
+
+def _add(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Add all or none: an assessment without its sign-off would fail verification."""
+    with ExitStack() as undo:
+        for name, data in files.items():
+            with staged_file(folder / name, adds_to=folder) as staged:
+                staged.write_bytes(data)
+            undo.callback((folder / name).unlink)
+        undo.pop_all()

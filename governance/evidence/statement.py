@@ -8,16 +8,18 @@ Every later format must keep that rule, and the `format` number beside it.
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.keys import PublicKey
 from governance.outputs import PREDICATE_PREFIX
 
-FORMAT = 1
+Kind = Literal["validation", "signoff", "package"]
+FORMATS: dict[Kind, int] = {"validation": 1, "signoff": 2, "package": 2}
+"""The newest of each kind. A package starts at 2, so that release 1 asks to be upgraded for it."""
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
 _CHECKSUM = re.compile(rb'(?<=\n  "checksum": ")[0-9a-f]{64}(?=")')
@@ -31,6 +33,7 @@ class DamageError(Exception):
 @dataclass(frozen=True)
 class Statement:
     data: bytes
+    kind: Kind
     subjects: Mapping[str, str]
     """The SHA-256 of each file, by name."""
     predicate: Mapping[str, Any]
@@ -39,40 +42,48 @@ class Statement:
 
 
 def write_statement(
-    kind: str, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
+    kind: Kind, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
 ) -> bytes:
+    """`predicate` may name an older format than the kind's newest."""
+    predicate = {"format": FORMATS[kind], **predicate}
     tree = {
         "_type": STATEMENT_TYPE,
         "subject": [{"name": name, "digest": {"sha256": subjects[name]}} for name in sorted(subjects)],
-        "predicateType": _predicate_type(kind),
-        "predicate": {"format": FORMAT, **predicate, "signer": signer and signer.text, "checksum": _BLANK},
+        "predicateType": _predicate_type(kind, predicate["format"]),
+        "predicate": {**predicate, "signer": signer and signer.text, "checksum": _BLANK},
     }
     data = json.dumps(tree, indent=1).encode() + b"\n"
     return _CHECKSUM.sub(digest_bytes(data).sha256.encode(), data)
 
 
-def read_statement(data: bytes, kind: str, name: str) -> Statement:
+def read_statement(data: bytes, kinds: Sequence[Kind], name: str) -> Statement:
     """Raise DamageError if it has changed, and InputError if it is intact but of a newer format."""
     if _CHECKSUM.findall(data) != [digest_bytes(_CHECKSUM.sub(_BLANK.encode(), data)).sha256.encode()]:
         raise DamageError("was altered: it does not match its own checksum.")
     try:
         tree = json.loads(data)
         predicate = tree["predicate"]
-        if predicate["format"] > FORMAT:
-            raise InputError(
-                f"{name}: is of format {predicate['format']}, and this release reads up to format {FORMAT}. "
-                "Upgrade model-governance to check it."
-            )
-        if (tree["_type"], tree["predicateType"]) != (STATEMENT_TYPE, _predicate_type(kind)):
-            raise DamageError(f"was replaced: it is not a statement of a {kind}.")
+        version, named = predicate["format"], tree["predicateType"]
+        kind = next((one for one in FORMATS if named.startswith(f"{PREDICATE_PREFIX}{one}:")), None)
+        check_format(version, FORMATS[kind] if kind else 1, name)
+        if kind not in kinds or (tree["_type"], named) != (STATEMENT_TYPE, _predicate_type(kind, version)):
+            raise DamageError(f"was replaced: it is not a statement of a {kinds[0]}.")
         subjects = {str(entry["name"]): str(entry["digest"]["sha256"]) for entry in tree["subject"]}
         if len(subjects) < len(tree["subject"]):
             raise DamageError("was altered: it names a file twice.")
         signer = None if predicate["signer"] is None else PublicKey(base64.b64decode(predicate["signer"]))
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise DamageError("was altered: it is not a well-formed statement.") from error
-    return Statement(data, subjects, predicate, signer)
+    return Statement(data, kind, subjects, predicate, signer)
 
 
-def _predicate_type(kind: str) -> str:
-    return f"{PREDICATE_PREFIX}{kind}:v{FORMAT}"
+def check_format(version: int, newest: int, name: str) -> None:
+    if version > newest:
+        raise InputError(
+            f"{name}: is of format {version}, and this release reads up to format {newest}. "
+            "Upgrade model-governance to check it."
+        )
+
+
+def _predicate_type(kind: str | None, version: int) -> str:
+    return f"{PREDICATE_PREFIX}{kind}:v{version}"

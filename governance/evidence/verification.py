@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.envelope import read_envelope
-from governance.evidence.files import content, entries, problem, sha256
+from governance.evidence.files import content, entries, problem, sha256, tree
 from governance.evidence.keys import PublicKey, load_public_keys
-from governance.evidence.sealing import KIND
+from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER
 from governance.evidence.signoffs import SIGNOFF_FOLDER, check_signoffs
-from governance.evidence.statement import DamageError, Statement, read_statement
+from governance.evidence.statement import DamageError, Kind, Statement, read_statement
 from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE
 from governance.record import RECORD_FILE, CheckedSignoff, Record
 
+_KINDS: tuple[Kind, ...] = ("validation", "package")
 _ALTERED = "was altered: its SHA-256 is not the one in the seal."
 
 
@@ -44,44 +46,101 @@ def verify_folder(
     folder: Path, keys: Sequence[Path] = (), *, signoff_keys: Sequence[Path] = ()
 ) -> Verification:
     """Check every byte. One of `keys` must have signed the run, and one of `signoff_keys` each sign-off."""
-    return inspect_folder(folder, keys, signoff_keys)[0]
+    return _inspect(folder, load_public_keys(keys), load_public_keys(signoff_keys)).found
 
 
-def inspect_folder(
-    folder: Path, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
-) -> tuple[Verification, str | None]:
-    """Return the verification, and the hash that the seal gives for the record."""
+@dataclass(frozen=True)
+class Run:
+    """A run that is intact."""
+
+    folder: Path
+    record: Record
+    sha256: str
+    """The record's."""
+    signoffs: tuple[CheckedSignoff, ...]
+
+
+def intact_run(
+    folder: Path, purpose: str, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
+) -> Run:
+    """Open a run, or the run in a package, so that it can be `purpose`."""
+    found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_public_keys(signoff_keys))
+    if not (found and found.record and record_sha256):
+        lines = "\n".join(f"  {line}" for line in found.problems)
+        raise InputError(
+            f"{folder}: is not intact, so it cannot be {purpose}. Put this right first:\n{lines}"
+        )
+    return Run(run_folder(folder), found.record, record_sha256, found.signoffs)
+
+
+def run_folder(folder: Path) -> Path:
+    """Return the folder itself or, if it is a package, the run in it."""
+    statement = _open_seal(entries(folder))[0] if folder.is_dir() else None
+    return folder / RUN_FOLDER if statement and statement.kind == "package" else folder
+
+
+class _Inspection(NamedTuple):
+    found: Verification
+    record_sha256: str | None
+    """As the seal gives it."""
+    signer: PublicKey | None
+
+
+def _inspect(
+    folder: Path, run_keys: set[PublicKey], people_keys: set[PublicKey], kinds: Sequence[Kind] = _KINDS
+) -> _Inspection:
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder. Give the folder that `governance validate` wrote.")
-    run_keys, people_keys = load_public_keys(keys), load_public_keys(signoff_keys)
     present = entries(folder)
-    statement, signer, problems = _open_seal(present)
+    statement, signer, problems = _open_seal(present, kinds)
+    packaged = statement is not None and statement.kind == "package"
     if run_keys and signer not in run_keys:
         problems.append(_signature_problem(signer))
     record, record_sha256 = None, None
     if statement:
         record_sha256 = statement.subjects.get(RECORD_FILE)
-        problems += _file_problems(present, statement.subjects)
+        covered = tree(folder) if packaged else {n: p for n, p in present.items() if n != SIGNOFF_FOLDER}
+        problems += _file_problems(covered, statement.subjects)
         record = _sealed_record(present, record_sha256, problems)
     signed = bool(run_keys) and not problems
     signoffs: list[CheckedSignoff] = []
-    if record_sha256:
+    run_signer, notes = signer, []
+    if statement and packaged:
+        if not problems:
+            run = _inspect(folder / RUN_FOLDER, set(), people_keys, ["validation"])
+            signoffs, run_signer = list(run.found.signoffs), run.signer
+            problems += _package_problems(statement, run)
+            signature = f"signed by the key {run_signer.id}" if run_signer else "not signed"
+            notes.append(f"This is a package. The run in it is {signature}.")
+    elif record_sha256:
         signoffs, faults = check_signoffs(folder, record_sha256, people_keys)
         problems += faults + (_untrusted(signoffs) if people_keys else [])
-    notes = _notes(signer, run_keys, people_keys, signoffs, record)
+    notes += [*_seal_notes(signer, run_keys), *_notes(run_signer, people_keys, signoffs, record)]
     found = Verification(
         problems=tuple(problems), notes=tuple(notes), signed=signed, record=record, signoffs=tuple(signoffs)
     )
-    return found, record_sha256
+    return _Inspection(found, record_sha256, signer)
 
 
-def _open_seal(present: Mapping[str, Path]) -> tuple[Statement | None, PublicKey | None, list[str]]:
+def _package_problems(statement: Statement, run: _Inspection) -> Iterator[str]:
+    """Whoever seals a package cannot thereby vouch for another record or opinion than was signed off."""
+    yield from (f"{RUN_FOLDER}/{line}" for line in run.found.problems)
+    if run.record_sha256 != statement.subjects.get(RECORD_FILE):
+        yield problem(RECORD_FILE, f"is not the record of the run in {RUN_FOLDER}/.")
+    bound = {checked.signoff.assessment_sha256 for checked in run.found.signoffs} - {None}
+    if statement.subjects.get(ASSESSMENT_FILE) not in (bound or {None}):
+        yield problem(ASSESSMENT_FILE, "is not an assessment that was signed off.")
+
+
+def _open_seal(
+    present: Mapping[str, Path], kinds: Sequence[Kind] = _KINDS
+) -> tuple[Statement | None, PublicKey | None, list[str]]:
     """Return the best intact copy of the statement, the key that really signed it, and the seal's faults."""
     copies, problems = {}, []
     for name, read in ((STATEMENT_FILE, read_statement), (ENVELOPE_FILE, read_envelope)):
         try:
             if name in present:
-                copies[name] = read(content(present[name]), KIND, str(present[name]))
+                copies[name] = read(content(present[name]), kinds, str(present[name]))
         except DamageError as damage:
             problems.append(problem(name, damage))
     plain, signed = copies.get(STATEMENT_FILE), copies.get(ENVELOPE_FILE)
@@ -105,7 +164,7 @@ def _signature_problem(signer: PublicKey | None) -> str:
 
 def _file_problems(present: Mapping[str, Path], sealed: Mapping[str, str]) -> Iterator[str]:
     # Only what the folder lists is opened, so no name in a statement can lead outside it.
-    for name in sorted({*present, *sealed} - {*SEAL_FILES, SIGNOFF_FOLDER}):
+    for name in sorted({*present, *sealed} - {*SEAL_FILES}):
         if name not in present:
             yield problem(name, "was removed.")
         elif name not in sealed:
@@ -151,22 +210,24 @@ def _untrusted(signoffs: Sequence[CheckedSignoff]) -> list[str]:
     ]
 
 
-def _notes(
-    signer: PublicKey | None,
-    run_keys: set[PublicKey],
-    people_keys: set[PublicKey],
-    signoffs: Sequence[CheckedSignoff],
-    record: Record | None,
-) -> Iterator[str]:
+def _seal_notes(signer: PublicKey | None, run_keys: set[PublicKey]) -> Iterator[str]:
     if not run_keys:
         yield "Hashes alone do not show who made these files: whoever can change them can seal them again."
         if signer:
             yield f"It is signed by the key {signer.id}. To learn whose that is, give a public key."
     elif signer and signer in run_keys:
         yield f"The seal is signed by the given key, {signer.id}."
+
+
+def _notes(
+    signer: PublicKey | None,
+    people_keys: set[PublicKey],
+    signoffs: Sequence[CheckedSignoff],
+    record: Record | None,
+) -> Iterator[str]:
     if signoffs and not people_keys:
         yield "No sign-off key was given, so nothing shows that the people named made the sign-offs."
     if signer and any(checked.key_id == signer.id for checked in signoffs):
         yield "A sign-off is signed by the same key as the run, so it is not an independent judgement."
-    if record and record.model.kind == "function":
+    if record and record.model.source_only:
         yield "The model is a function. Its hash covers its source file, not what that loads or imports."

@@ -1,5 +1,6 @@
 """The versioned JSON document that a run produces."""
 
+from governance.record.assessment import Assessment, Issue
 from governance.record.declared import Costs, Inventory, Waiver
 from governance.record.environment import Environment, Look
 from governance.record.exhibits import (
@@ -40,6 +41,7 @@ from governance.record.tables import Breach, ColumnFacts, TableFacts
 __all__ = [
     "FORMAT",
     "RECORD_FILE",
+    "Assessment",
     "Band",
     "Breach",
     "Calibration",
@@ -57,6 +59,7 @@ __all__ = [
     "Hindsight",
     "Input",
     "Inventory",
+    "Issue",
     "Latency",
     "Look",
     "Measurement",

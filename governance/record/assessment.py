@@ -1,15 +1,11 @@
 """A validator's own written judgement of a run. It never changes the policy's result."""
 
-import re
 from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from governance.yamlfile import Section, Text
-
-SEVERITIES = ("high", None, "medium", "low")
-"""Worst first. An issue that nobody has rated may be grave."""
+from governance.yamlfile import Day, Section, Text
 
 
 def _folded(given: object) -> object:
@@ -20,19 +16,12 @@ def _blank_is_none(given: object) -> object:
     return None if isinstance(given, str) and not given.strip() else given
 
 
-def _iso_only(given: object) -> object:
-    """pydantic would read a bare number as seconds since 1970."""
-    if isinstance(given, str) and given.strip() and not re.fullmatch(r"\d{4}-\d\d-\d\d", given):
-        raise ValueError(f"{given[:60]!r} is not a date. Write dates as 2026-12-31.")
-    return _blank_is_none(given)
-
-
 def _blank_is_empty(given: object) -> object:
     return () if given is None else given
 
 
 _Words = Annotated[Text | None, BeforeValidator(_blank_is_none)]
-_Day = Annotated[date | None, BeforeValidator(_iso_only)]
+_Day = Annotated[Day | None, BeforeValidator(_blank_is_none)]
 
 
 class Area(Section):
@@ -58,6 +47,11 @@ class Issue(Section):
     """The id of the finding that it is about."""
     raised: _Day = None
     """For an issue of an earlier review: the day of that review."""
+    overdue_since: _Day = None
+    """A due date that it had missed when it was carried forward. A new due date does not hide it."""
+
+    def is_overdue(self, day: date) -> bool:
+        return self.status == "open" and self.due is not None and self.due < day
 
 
 class Assessment(Section):
@@ -69,28 +63,3 @@ class Assessment(Section):
     """The opinion, in Markdown. Page one shows its start."""
     areas: Annotated[tuple[Area, ...], BeforeValidator(_blank_is_empty), Field(max_length=100)] = ()
     issues: Annotated[tuple[Issue, ...], BeforeValidator(_blank_is_empty), Field(max_length=1000)] = ()
-
-
-class CheckedAssessment(Assessment):
-    """An assessment that was read for one run, as a report shows it."""
-
-    sha256: str
-    as_of: date
-    """The latest of the run's day, its own, and that of a sign-off that binds it."""
-    signed: bool = False
-    """Whether one of the sign-offs that are shown binds these very bytes."""
-
-    @property
-    def overdue(self) -> list[str]:
-        """The ids of the open issues that were due before `as_of`."""
-        return [one.id for one in self.issues if one.status == "open" and one.due and one.due < self.as_of]
-
-    @property
-    def open_issues(self) -> list[Issue]:
-        """The worst first, and among equals the one that is due first."""
-        still_open = (one for one in self.issues if one.status == "open")
-        return sorted(still_open, key=lambda one: (SEVERITIES.index(one.severity), one.due or date.max))
-
-    @property
-    def closed_issues(self) -> list[Issue]:
-        return [one for one in self.issues if one.status == "closed"]

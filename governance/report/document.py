@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from governance.record import CheckedSignoff, Record
 from governance.report import verdict
+from governance.report.assessment import Review
 from governance.report.charts import Charts
 from governance.report.engine import Engine, has_section
 from governance.report.front import ON_SCREEN, Room, front_page
@@ -37,7 +38,7 @@ _RELEASE_1 = (
 
 class Document:
     def __init__(
-        self, record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: object = None
+        self, record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
     ) -> None:
         self.record = record
         say, find, colours = Wording(record), Lookup(record), palette(record.look.colour)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from governance.digests import digest_bytes
 from governance.errors import InputError, suggest
 from governance.record import RECORD_FILE, CheckedSignoff, Record
+from governance.report.assessment import Review
 
 FILES = {
     "json": RECORD_FILE,
@@ -12,6 +13,7 @@ FILES = {
     "pdf": "report.pdf",
     "md": "summary.md",
     "junit": "junit.xml",
+    "xlsx": "tables.xlsx",
 }
 
 
@@ -31,7 +33,7 @@ def draw(
     record_json: bytes,
     formats: Collection[str],
     signoffs: Sequence[CheckedSignoff] = (),
-    review: object = None,
+    review: Review | None = None,
 ) -> dict[str, bytes]:
     """Return each file's bytes by its name. They depend on the arguments alone."""
     check_formats(formats)
@@ -50,11 +52,15 @@ def draw(
     if "md" in formats:
         from governance.report.markdown import draw_markdown
 
-        files[FILES["md"]] = draw_markdown(record, sha256, signoffs)
+        files[FILES["md"]] = draw_markdown(record, sha256, signoffs, review)
     if "junit" in formats:
         from governance.report.junit import draw_junit
 
         files[FILES["junit"]] = draw_junit(record, sha256)
+    if "xlsx" in formats:
+        from governance.report.workbook import draw_workbook
+
+        files[FILES["xlsx"]] = draw_workbook(record, sha256, signoffs, review)
     return files
 
 

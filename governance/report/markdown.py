@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from governance.formatting import printable
 from governance.record import CheckedSignoff, Finding, Record
 from governance.report import verdict
+from governance.report.assessment import Review
 from governance.report.wording import Wording, moment
 
 _MOST_FINDINGS = 100
 
 
-def draw_markdown(record: Record, sha256: str, signoffs: Sequence[CheckedSignoff]) -> bytes:
+def draw_markdown(
+    record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
+) -> bytes:
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     shown, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
     facts = f"Holdout: {say.holdout}. Threshold: {say.threshold}. Policy: {say.policy}."
@@ -33,6 +36,8 @@ def draw_markdown(record: Record, sha256: str, signoffs: Sequence[CheckedSignoff
     lines += _list("Conditions", [_reason(f) for f in unmet if not verdict.blocks(f)])
     lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
     lines += _list("Caveats", [_plain(caveat.text) for caveat in record.caveats])
+    written = review.summary_lines() if review else []
+    lines += _list("Assessment", [f"**{_plain(name)}**: {_plain(text)}" for name, text in written])
     lines += _list("Sign-off", [_signoff(checked) for checked in signoffs])
     lines += ["", f"Record `{sha256}`, made {moment(record.created)}.", ""]
     return "\n".join(lines).encode()

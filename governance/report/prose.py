@@ -1,10 +1,14 @@
 """A validator's Markdown, as HTML that can load, run and restyle nothing."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
+
+from governance.formatting import printable
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -18,15 +22,31 @@ def markdown(text: str | None) -> Markup:
     parser = _parser()
     tokens = parser.parse(text or "")
     for token in tokens:
+        for image in (part for part in token.children or () if part.type == "image"):
+            image.type = "text"  # its description stands in for it
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h4"
     return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
-def plain(text: str | None) -> str:
-    """Return all its words on one line, for a place that has no room for layout."""
-    blocks = ("".join(_words(token)) for token in _parser().parse(text or ""))
-    return " ".join(" ".join(blocks).split())
+def opening(text: str | None) -> str:
+    """Return its words on one line, up to the first heading or table that follows any."""
+    words: list[str] = []
+    for before, token in pairwise([None, *_parser().parse(text or "")]):
+        if words and token.type in ("heading_open", "table_open"):
+            words.append("…")
+            break
+        words += "".join(_words(token)).split()
+        if words and before and before.type == "heading_open" and words[-1][-1].isalnum():
+            words[-1] += "."
+    return " ".join(words)
+
+
+def escaped(text: str) -> str:
+    """Return Markdown that shows `text` as it is, with as few backslashes as will do."""
+    text = " ".join(printable(text).split())
+    text = re.sub(r"[\\`*\[<]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>~]", r"\\\g<0>", text)
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
 
 def _words(token: "Token") -> Iterator[str]:
@@ -44,4 +64,4 @@ def _parser() -> "MarkdownIt":
         def validateLink(self, url: str) -> bool:
             return url.lower().startswith(_SCHEMES)
 
-    return Strict("commonmark", {"html": False, "xhtmlOut": False}).enable("table").disable("image")
+    return Strict("commonmark", {"html": False, "xhtmlOut": False}).enable("table")

@@ -33,7 +33,7 @@ def openssl():
 def keys(tmp_path_factory, openssl):
     """Key pairs, made as the manual says."""
     folder, pairs = tmp_path_factory.mktemp("keys"), {}
-    for name in ("pipeline", "approver"):
+    for name in ("pipeline", "validator", "approver"):
         pairs[name] = pair = Pair(folder / f"{name}.pem", folder / f"{name}.pub")
         openssl("genpkey", "-algorithm", "ed25519", "-out", pair.private)
         openssl("pkey", "-in", pair.private, "-pubout", "-out", pair.public)

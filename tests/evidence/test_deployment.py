@@ -6,24 +6,23 @@ from governance.evidence import deployment_problems, sign_off, verify_folder
 
 
 @pytest.fixture
-def ask(keys, model_file):
-    def problems(folder, key="pipeline", **changes):
+def ask(keys):
+    def problems(folder, key="pipeline", people=(), **changes):
         question = {
-            "model": model_file,
             "policy_sha256": "b" * 64,
-            "threshold": 0.5,
+            "thresholds": {"": 0.5},
             "negative_sampling_rate": None,
             "allow_conditions": False,
             "today": date(2026, 6, 30),
         }
         return deployment_problems(
-            verify_folder(folder, [keys[key].public] if key else []), **question | changes
+            verify_folder(
+                folder, [keys[key].public] if key else [], signoff_keys=[keys[one].public for one in people]
+            ),
+            **question | changes,
         )
 
     return problems
-
-
-POLICY = {"role": "policy", "path": "p", "sha256": "b" * 64}
 
 
 @pytest.mark.parametrize(
@@ -33,19 +32,17 @@ POLICY = {"role": "policy", "path": "p", "sha256": "b" * 64}
         ({}, {"key": None}, "No signature was verified"),
         ({}, {"key": "approver"}, "did not pass verification"),
         ({}, {"policy_sha256": "c" * 64}, "policy is not the one"),
-        ({}, {"threshold": 0.5000000001}, "threshold 0.5000000001"),
-        ({}, {"threshold": 0.0}, "threshold 0.0"),
-        ({}, {"threshold": float("nan")}, "threshold nan"),
-        ({}, {"threshold": None}, "--threshold"),
-        ({"model": {"threshold_source": "bundle"}}, {"threshold": None}, None),
-        ({"model": {"threshold_source": "bundle"}}, {"threshold": 0.4}, "threshold 0.4"),
+        ({}, {"thresholds": {"": 0.5000000001}}, "threshold 0.5000000001"),
+        ({}, {"thresholds": {"": 0.0}}, "threshold 0.0"),
+        ({}, {"thresholds": {"": float("nan")}}, "threshold nan"),
+        ({}, {"thresholds": {}}, "--threshold"),
+        ({"model": {"threshold_source": "bundle"}}, {"thresholds": {}}, None),
+        ({"model": {"threshold_source": "bundle"}}, {"thresholds": {"": 0.4}}, "threshold 0.4"),
         ({}, {"negative_sampling_rate": 1}, None),
         ({}, {"negative_sampling_rate": 0.2}, "validated with no correction"),
         ({}, {"negative_sampling_rate": 0}, "validated with no correction"),
         ({"model": {"negative_sampling_rate": 0.2}}, {}, "deployed with no correction"),
         ({"model": {"negative_sampling_rate": 0.2}}, {"negative_sampling_rate": 0.2}, None),
-        ({"model": {"score_column": "p"}, "inputs": [POLICY]}, {}, "from a column"),
-        ({"inputs": [POLICY, {"role": "model", "path": "object", "sha256": None}]}, {}, "Python object"),
         ({"decision": "no_go"}, {"allow_conditions": True}, "no-go"),
         ({"decision": "go_with_conditions"}, {}, "--allow-conditions"),
         ({"decision": "go_with_conditions"}, {"allow_conditions": True}, None),
@@ -54,11 +51,6 @@ POLICY = {"role": "policy", "path": "p", "sha256": "b" * 64}
 def test_only_the_exact_question_gets_a_yes(ask, sealed, make_record, record, question, message):
     problems = ask(sealed(record=make_record(**record)), **question)
     assert [message in problem for problem in problems] == ([True] if message else [])
-
-
-def test_another_model_file(ask, sealed, model_file):
-    model_file.write_bytes(b"another model")
-    assert "not the model that was validated" in ask(sealed())[0]
 
 
 @pytest.mark.parametrize("name", ["record.json", "report.html"])

@@ -63,3 +63,37 @@ def test_only_the_model_that_was_validated_may_be_deployed(run, keys, tmp_path):
         assert not governance.verify(folder, threshold=0.5, **question | {"model": tmp_path / other})
     (tmp_path / "scorer.py").write_text("def predict(rows): return 1 - rows['score']")
     assert not governance.verify(folder, threshold=0.5, **question)
+
+
+def test_a_functions_files_are_part_of_the_question_and_the_replay(run, keys, tmp_path):
+    weights = tmp_path / "weights.bin"
+    weights.write_bytes(b"1")
+    folder = run("path: 'scorer:predict', features: [score], files: [weights.bin]")
+    question = {"key": keys["pipeline"].public, "policy": tmp_path / "gate.yaml", "threshold": 0.5}
+    question["model"] = tmp_path / "scorer.py:predict"
+    assert governance.verify(folder, replay=tmp_path / "plan.yaml", **question).problems == ()
+    weights.write_bytes(b"2")
+    deployment, replay = governance.verify(folder, replay=tmp_path / "plan.yaml", **question).problems
+    assert "Changed: weights.bin" in deployment and "not the one that was read" in replay
+    weights.unlink()
+    assert "weights.bin" in governance.verify(folder, **question).problems[0]
+
+
+def test_a_column_or_an_object_proves_nothing_about_a_file(run, keys, tmp_path):
+    policy = {"requirements": [{"id": "auc", "metric": "roc_auc", "at_least": 0.6}]}
+    question = {"key": keys["pipeline"].public, "threshold": 0.5, "model": tmp_path / "scorer.py:predict"}
+    (problem,) = governance.verify(run(), policy=tmp_path / "gate.yaml", **question).problems
+    assert "from a column" in problem
+    plan = {"model": {"features": ["score"], "threshold": 0.5}, "holdout": {"label": "label"}}
+    given = {"holdout": tmp_path / "holdout.csv", "formats": "json", "sign": keys["pipeline"].private}
+    governance.validate(
+        plan, model=lambda rows: rows["score"], policy=policy, out=tmp_path / "object", **given
+    )
+    (problem,) = governance.verify(tmp_path / "object", policy=policy, **question).problems
+    assert "Python object" in problem
+
+
+def test_a_release_1_run_replays_and_stays_of_format_1(project):
+    stored = project / "tests/fixtures/format-1"
+    found = governance.verify(stored / "run", replay=stored / "plan.yaml")
+    assert found.problems == () and found.record.format == 1 and "same results" in found.notes[-1]

@@ -1,0 +1,154 @@
+"""Draft an assessment. It states what the run found, and leaves every judgement blank."""
+
+import io
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from itertools import count
+from pathlib import Path
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from governance import evidence, yamlfile
+from governance.errors import InputError
+from governance.formatting import counted, printable
+from governance.outputs import staged_file
+from governance.record import Finding, Issue, Record
+from governance.report.prose import escaped
+from governance.report.verdict import worst_first
+
+_AREAS = {
+    "Purpose and use": "What is the model for, and does its use stay within what was approved?",
+    "Conceptual soundness": "Do the design, the assumptions and the choice of features suit that purpose?",
+    "Data": "Is the data traceable, of good quality, and like the population that the model will meet?",
+    "Outcomes analysis": "Do ranking and calibration hold against real outcomes, and against a benchmark?",
+    "Segments and fairness": "Does the model serve each material segment and group?",
+    "Stability and sensitivity": "Do the results hold over time, and under changes in the inputs?",
+    "Implementation": "Is the model in production the one that was tested, and are changes controlled?",
+    "Ongoing monitoring": "What is watched, against which limits, and who acts on a breach?",
+    "Limitations and controls": "Which weaknesses remain, and what restricts or makes up for them?",
+}
+_OUTCOMES = {
+    "fail": "is not met",
+    "inconclusive": "is inconclusive",
+    "waived": "is waived",
+    "pass": "is near its limit",
+}
+_HEAD = """\
+# Your own judgement of one run. It never changes the policy's result.
+# `summary` and `text` are Markdown. For several lines, write | and indent them below it.
+# rating: green, amber or red.  severity: high, medium or low.  status: open or closed.  Dates: 2026-12-31.
+record: "{sha256}"
+dated: {today}
+# Your opinion. Page one shows its start.
+summary:
+"""
+
+
+def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool = False) -> list[str]:
+    """Write the draft, and return what to tell the user about it."""
+    run, today = evidence.intact_run(folder, "assessed"), datetime.now(UTC).date()
+    earlier = _earlier_issues(previous) if previous else []
+    carried = [_carried(issue, today) for issue in earlier if issue.status == "open"]
+    drafted = list(_drafted(run.record, earlier))
+    if force and out.is_file() and not _is_assessment(out):
+        raise InputError(f"{out}: is not an assessment, so --force does not replace it. Choose another name.")
+    with staged_file(out, force=force) as staged:
+        lines = [_HEAD.format(sha256=run.sha256, today=today), *_areas(), *_issues(carried, drafted)]
+        staged.write_bytes("".join(lines).encode())
+    news = [f"Drafted {counted(len(drafted), 'issue')} from the findings."]
+    if previous:
+        late = [issue.id for issue in carried if issue.is_overdue(today)]
+        news += [f"Carried forward {counted(len(carried), 'open issue')}."]
+        news += [f"Overdue: {', '.join(late)}."] if late else []
+    return news
+
+
+def _earlier_issues(previous: Path) -> list[Issue]:
+    run = evidence.intact_run(previous, "carried forward")
+    written = evidence.signed_assessment(run.folder, run.sha256, run.signoffs, _packaged(previous))
+    if written is None:
+        raise InputError(
+            f"{previous}: has no signed assessment, so its issues are not known. "
+            "Add it with `governance signoff --assessment`, or leave out --previous."
+        )
+    day = written.content.dated or run.record.created.date()
+    return [issue.model_copy(update={"raised": issue.raised or day}) for issue in written.content.issues]
+
+
+def _packaged(folder: Path) -> Path | None:
+    file = folder / evidence.ASSESSMENT_FILE
+    return file if file.exists() else None
+
+
+def _carried(issue: Issue, today: date) -> Issue:
+    missed = issue.overdue_since or (issue.due if issue.is_overdue(today) else None)
+    return issue.model_copy(update={"overdue_since": missed})
+
+
+def _drafted(record: Record, earlier: Sequence[Issue]) -> Iterator[Issue]:
+    """Numbers go on from the last review's, so that an id means one issue through the years."""
+    numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
+    ids = count(max((int(found[1]) for found in numbers if found), default=0) + 1)
+    for finding in worst_first(record.findings):
+        if finding.status != "pass":
+            text = escaped(finding.explanation)
+            yield Issue(id=f"V-{next(ids)}", title=_title(finding), text=text, finding=finding.id)
+
+
+def _title(finding: Finding) -> str:
+    kind = "The built-in check" if finding.built_in else "Requirement"
+    return f"{kind} {' '.join(printable(finding.id).split())} {_OUTCOMES[finding.status]}"
+
+
+def _areas() -> Iterator[str]:
+    yield "\nareas:\n"
+    for name, question in _AREAS.items():
+        yield f"  # {question}\n{_item({'name': name, 'rating': None, 'text': None})}"
+
+
+def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]:
+    if not carried and not drafted:
+        example = {"id": "V-1", "title": None, "severity": None, "owner": None, "due": None, "status": "open"}
+        yield "\n# Every finding is green. To add an issue of your own, replace [] with lines like these:\n"
+        yield textwrap.indent(_item(example), "#")
+    yield "\nissues:\n" if carried or drafted else "issues: []\n"
+    for title, issues in (
+        ("Carried forward from the last review", carried),
+        ("From this run's findings", drafted),
+    ):
+        yield f"  # {title}\n" if issues else ""
+        for issue in issues:
+            fields = issue.model_dump()
+            blank = ("severity", "owner", "due")
+            yield _item({key: value for key, value in fields.items() if value is not None or key in blank})
+
+
+def _item(fields: Mapping[str, object]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 100
+    yaml.indent(sequence=4, offset=2)
+    yaml.representer.ignore_aliases = lambda value: not isinstance(value, dict | list)
+    yaml.dump({"key": [{key: _styled(value) for key, value in fields.items()}]}, text)
+    return text.getvalue().removeprefix("key:\n")
+
+
+def _styled(value: object) -> object:
+    """Keep the line breaks of Markdown as they were typed, where a block can hold them."""
+    if (
+        isinstance(value, str)
+        and "\n" in value
+        and value.replace("\n", "").isprintable()
+        and value[0] not in " \n"
+    ):
+        return LiteralScalarString(value.rstrip("\n") + "\n")
+    return value
+
+
+def _is_assessment(file: Path) -> bool:
+    try:
+        return not {"summary", "areas", "issues"}.isdisjoint(yamlfile.read(file)[0])
+    except InputError:
+        return file.stat().st_size == 0

@@ -1,0 +1,73 @@
+"""Put a run, its assessment, its sign-offs and the final report under one seal."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from governance import evidence, report
+from governance.digests import digest_bytes, members
+from governance.errors import InputError
+from governance.outputs import check_folder, write_folder
+from governance.record import RECORD_FILE
+
+FORMATS = ("html", "pdf", "xlsx")
+
+
+def package(
+    folder: Path,
+    out: Path,
+    *,
+    sign: Path | None = None,
+    keys: Sequence[Path] = (),
+    signoff_keys: Sequence[Path] = (),
+    assessment: Path | None = None,
+    force: bool = False,
+) -> list[str]:
+    """Write the package, and return what the user should know about it."""
+    report.check_formats(FORMATS)
+    signer = evidence.load_signer(sign) if sign else None
+    run = evidence.intact_run(folder, "packaged", keys, signoff_keys)
+    earlier = _earlier_package(out, force)
+    if assessment and not any(one.signoff.assessment_sha256 for one in run.signoffs):
+        raise InputError(
+            f"{assessment}: has not been signed off. Do that with `governance signoff --assessment`."
+        )
+    written = evidence.signed_assessment(run.folder, run.sha256, run.signoffs, assessment)
+    copy = {file.relative_to(run.folder).as_posix(): file.read_bytes() for file in members(run.folder)}
+    if digest_bytes(copy[RECORD_FILE]).sha256 != run.sha256:
+        raise InputError(f"{folder}: changed while it was being packaged. Try again.")
+    review = written and report.Review(written, run.record, run.signoffs)
+    files = report.draw(run.record, copy[RECORD_FILE], FORMATS, run.signoffs, review)
+    files |= {evidence.ASSESSMENT_FILE: written.file.data} if written else {}
+    files |= {f"{evidence.RUN_FOLDER}/{name}": data for name, data in copy.items()}
+    files |= evidence.seal(files, run.record, signer, "package")
+    aside = write_folder(out, files, reseals=bool(earlier), keeps=earlier)
+    return [
+        *_gaps(run, assessed=written is not None),
+        *([f"The earlier package was moved to {aside}"] if aside else []),
+    ]
+
+
+def _earlier_package(out: Path, force: bool) -> list[str]:
+    """Return what has to make way. The seal covers the whole folder, so nothing else may stay in it."""
+    replaces = evidence.run_folder(out) != out
+    check_folder(out, (), force=force, reseals=replaces)
+    held = [entry.name for entry in out.iterdir()] if out.exists() else []
+    if held and not replaces:
+        raise InputError(f"{out}: is not empty, and a package needs a folder of its own. Choose a new one.")
+    if held and not force:
+        raise InputError(
+            f"{out}: is a package already. Choose another folder, or move it aside with --force."
+        )
+    return held
+
+
+def _gaps(run: evidence.Run, *, assessed: bool) -> Iterator[str]:
+    if not assessed:
+        yield "The package has no assessment, because no sign-off binds one."
+    for role in ("validator", "approver"):
+        if not any(one.signoff.role == role for one in run.signoffs):
+            yield f"The {role} has not signed off."
+    if any(one.key_id and not one.trusted for one in run.signoffs):
+        yield "The report says that the sign-offs' keys were not checked. Give them with --signoff-key."
+    elif {one.signoff.role for one in run.signoffs} >= set(getattr(run.record.policy, "approvals", ())):
+        yield from evidence.approval_problems(getattr(run.record.policy, "approvals", ()), run.signoffs)

@@ -1,0 +1,45 @@
+"""Measure a stored run again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from governance.commands.setup import Setup
+from governance.commands.validate import validate
+from governance.digests import digest
+from governance.evidence.replay import Comparison, compare_replay
+from governance.models import identify
+from governance.plan import ModelSpec
+from governance.policy import decide
+from governance.progress import Progress
+from governance.record import Record
+
+
+def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Progress) -> Comparison:
+    """Hashes come first, so that a file that was swapped is named, and no code but the sealed code is run."""
+    with Setup(plan) as setup:
+        if swapped := list(_swapped(stored, setup)):
+            return Comparison(swapped, [])
+    fresh = validate(plan, snapshots=snapshots, replaying=stored.inputs, progress=progress)
+    # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
+    same_plan = [stored.input("plan") if one.role == "plan" else one for one in fresh.inputs]
+    differences, notes = compare_replay(stored, fresh.model_copy(update={"inputs": same_plan}))
+    if not differences and decide(stored.findings) != stored.decision:
+        differences.append(f"decision: {stored.decision} does not follow from the record's own findings.")
+    if not differences:
+        aside = "timings and the changes noted" if notes else "timings"
+        notes.append(f"The replay read the same inputs and gave the same results, {aside} aside.")
+    elif (made := stored.environment.governance) != fresh.environment.governance:
+        notes.append(
+            f"The run was made by release {made}. To rule out a corrected fault, replay it with that."
+        )
+    return Comparison(differences, notes)
+
+
+def _swapped(stored: Record, setup: Setup) -> Iterator[str]:
+    for role, path in setup.files().items():
+        then, spec = stored.input(role), getattr(setup.plan, role, None)
+        if then and then.sha256 and not then.snapshot:
+            now = identify(spec, setup.base).digest if isinstance(spec, ModelSpec) else digest(path)
+            if now.sha256 != then.sha256:
+                hashes = f"SHA-256 {now.sha256}, not {then.sha256}"
+                yield f"{role} ({path}): is not the one that was read ({hashes})."

@@ -1,0 +1,75 @@
+"""Read an assessment for one run, and find the one that its sign-offs bind."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from governance import yamlfile
+from governance.digests import digest, digest_bytes
+from governance.errors import InputError
+from governance.evidence.sealing import ASSESSMENT_FILE
+from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name
+from governance.outputs import is_sealed
+from governance.record import RECORD_FILE, Assessment, CheckedSignoff
+from governance.yamlfile import Document
+
+_CARRY = "Draft one for this run with `governance assess`, whose --previous carries the open issues forward."
+
+
+def read_assessment(path: Path, record_sha256: str) -> Document[Assessment]:
+    document = yamlfile.load(path, Assessment)
+    if faults := [*_repeats(document), *_other_run(document, path, record_sha256)]:
+        raise InputError("\n".join(faults))
+    return document
+
+
+def signed_assessment(
+    folder: Path, record_sha256: str, signoffs: Sequence[CheckedSignoff], given: Path | None = None
+) -> Document[Assessment] | None:
+    """Return the assessment to show beside these sign-offs. If they bind any, it is one that they bind.
+
+    A person's later sign-off replaces their earlier version. If people differ, `given` is chosen.
+    """
+    binding = [one.signoff for one in signoffs if one.signoff.assessment_sha256]
+    latest = {(one.role, one.name): str(one.assessment_sha256) for one in binding}
+    if given is None:
+        if len(set(latest.values())) > 1:
+            versions = "; ".join(
+                f"{name}: {folder / assessment_name(one)}" for (_, name), one in latest.items()
+            )
+            raise InputError(
+                f"{folder}: people signed different assessments ({versions}). "
+                "Have them sign the same one, or choose one with --assessment."
+            )
+        if not latest:
+            return None
+        given = folder / assessment_name(next(iter(latest.values())))
+    document = read_assessment(given, record_sha256)
+    if latest and digest_bytes(document.file.data).sha256 not in latest.values():
+        raise InputError(
+            f"{given}: is not the assessment that was signed off, so it cannot stand beside the sign-offs. "
+            "Sign it off, or leave out --assessment to show the signed one."
+        )
+    return document
+
+
+def _repeats(document: Document[Assessment]) -> Iterator[str]:
+    first: dict[str, int] = {}
+    for index, issue in enumerate(document.content.issues):
+        earlier = first.setdefault(re.sub(r"\s", "", issue.id).casefold(), index)
+        if earlier != index:
+            line = document.file.lines.get(("issues", earlier, "id"))
+            place = document.file.locate(("issues", index, "id"))
+            yield f"{place}: the id '{issue.id}' is repeated from line {line}. Give each issue its own."
+
+
+def _other_run(document: Document[Assessment], path: Path, record_sha256: str) -> Iterator[str]:
+    """An assessment names its record. One that does not may still lie in the run that it was signed for."""
+    named, real = document.content.record, path.resolve()
+    stored = real.parent.name == SIGNOFF_FOLDER or real.name == ASSESSMENT_FILE
+    home = real.parent.parent if real.parent.name == SIGNOFF_FOLDER else real.parent
+    if named and named != record_sha256:
+        place = document.file.locate(("record",))
+        yield f"{place}: is about another run (this one's record has SHA-256 {record_sha256}). {_CARRY}"
+    elif stored and is_sealed(home) and digest(home / RECORD_FILE).sha256 != record_sha256:
+        yield f"{path}, line 1: was signed for another run, {home}. {_CARRY}"
