@@ -35,7 +35,7 @@ def package(
     copy = {file.relative_to(run.folder).as_posix(): file.read_bytes() for file in members(run.folder)}
     if digest_bytes(copy[RECORD_FILE]).sha256 != run.sha256:
         raise InputError(f"{folder}: changed while it was being packaged. Try again.")
-    review = written and report.Review(written, run.record, run.signoffs)
+    review = report.Review(written, run.record, run.signoffs) if written else None
     files = report.draw(run.record, copy[RECORD_FILE], FORMATS, run.signoffs, review)
     files |= {evidence.ASSESSMENT_FILE: written.file.data} if written else {}
     files |= {f"{evidence.RUN_FOLDER}/{name}": data for name, data in copy.items()}

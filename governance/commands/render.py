@@ -33,7 +33,9 @@ def render(
         folder = evidence.run_folder(folder)
         found = _signoffs(folder, sha256, signoff_keys)
     written = evidence.signed_assessment(folder, sha256, found, assessment)
-    files = report.draw(stored, data, formats, found, written and report.Review(written, stored, found))
+    files = report.draw(
+        stored, data, formats, found, report.Review(written, stored, found) if written else None
+    )
     write_folder(
         out, files, force=force, supersedes=report.FILES.values() if (out / RECORD_FILE).exists() else ()
     )

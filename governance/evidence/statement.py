@@ -66,7 +66,11 @@ def read_statement(data: bytes, kinds: Sequence[Kind], name: str) -> Statement:
         version, named = predicate["format"], tree["predicateType"]
         kind = next((one for one in FORMATS if named.startswith(f"{PREDICATE_PREFIX}{one}:")), None)
         check_format(version, FORMATS[kind] if kind else 1, name)
-        if kind not in kinds or (tree["_type"], named) != (STATEMENT_TYPE, _predicate_type(kind, version)):
+        if (
+            not kind
+            or kind not in kinds
+            or (tree["_type"], named) != (STATEMENT_TYPE, _predicate_type(kind, version))
+        ):
             raise DamageError(f"was replaced: it is not a statement of a {kinds[0]}.")
         subjects = {str(entry["name"]): str(entry["digest"]["sha256"]) for entry in tree["subject"]}
         if len(subjects) < len(tree["subject"]):
@@ -85,5 +89,5 @@ def check_format(version: int, newest: int, name: str) -> None:
         )
 
 
-def _predicate_type(kind: str | None, version: int) -> str:
+def _predicate_type(kind: Kind, version: int) -> str:
     return f"{PREDICATE_PREFIX}{kind}:v{version}"

@@ -84,7 +84,7 @@ class Review:
         ]
 
     def _terms(self, issue: Issue) -> str:
-        due = issue.due and f"due {day(issue.due)}"
+        due = f"due {day(issue.due)}" if issue.due else ""
         return ", ".join(
             filter(None, [issue.severity or "not rated", issue.owner, due, "overdue" * self.overdue(issue)])
         )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -32,12 +31,12 @@ def markdown(text: str | None) -> Markup:
 def opening(text: str | None) -> str:
     """Return its words on one line, up to the first heading or table that follows any."""
     words: list[str] = []
-    for before, token in pairwise([None, *_parser().parse(text or "")]):
+    for token in _parser().parse(text or ""):
         if words and token.type in ("heading_open", "table_open"):
             words.append("…")
             break
         words += "".join(_words(token)).split()
-        if words and before and before.type == "heading_open" and words[-1][-1].isalnum():
+        if words and token.type == "heading_close" and words[-1][-1].isalnum():
             words[-1] += "."
     return " ".join(words)
 

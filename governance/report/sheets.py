@@ -42,7 +42,7 @@ def sheets(
 ) -> dict[str, list[Row]]:
     """Return each sheet's rows by its title. A new part of the record needs no code here."""
     tables, parts = _Tables(record), _Parts(record)
-    found = {
+    found: dict[str, list[Row]] = {
         "Summary": tables.summary(sha256, review),
         "Findings": tables.findings(),
         **(_assessment(review) if review else {}),
