@@ -9,7 +9,10 @@ from governance.metrics.registry import Metric, Registry, declared_in
 
 _NAMES = (
     "data",
+    "model",
+    "plausibility",
     "performance",
+    "bands",
     "views",
     "segments",
     "challenger",

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from governance.analyses.comparison import Compared
 from governance.columns import Need
+from governance.engine.aliases import LABEL
 from governance.engine.collector import MODEL, Collector, Slice
 from governance.engine.executor import LocalExecutor
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
 from governance.metrics.registry import Registry
-from governance.metrics.subject import Subject
+from governance.metrics.subject import Absent, Subject
 from governance.plan import Plan
 from governance.policy import Objection, Policy
 from governance.policy.caveats import Said
@@ -31,10 +33,14 @@ class Run:
     scorer: Scorer
     rival: Scorer | None
     reference: Table | None
-    compared: Mapping[str, Need]
-    """The columns that are read from both the holdout and the reference, by alias."""
+    comparing: Compared | None
     threads: int
     progress: Progress
+
+    @property
+    def compared(self) -> Mapping[str, Need]:
+        """The columns that are read from both the holdout and the reference, by alias."""
+        return self.comparing.needs if self.comparing else {}
 
 
 @dataclass(frozen=True)
@@ -45,15 +51,36 @@ class Observed:
     holdout: Tallied
     reference: Tallied | None
     executor: LocalExecutor
+    unread_labels: str | None = None
+    """Why the reference was read without its labels."""
 
     def subject(self, key: Slice = MODEL) -> Subject:
         """Return what metrics measure one slice of the holdout from."""
+        return self._subject(self.holdout, key)
+
+    def reference_subject(self, key: Slice = MODEL) -> Subject | Absent | None:
+        """Return the same for the reference; or why its labels cannot be used; or None without any."""
+        if self.unread_labels:
+            return Absent(self.unread_labels)
+        if self.reference is None or LABEL not in self.reference.job.reader.needs:
+            return None
+        found = self._subject(self.reference, key)
+        return found if found.tally.rows else Absent("No row of the reference has a label.")
+
+    def _subject(self, table: Tallied, key: Slice) -> Subject:
+        tally, plan = table.tallies[key], self.run.plan
+        why = (
+            "None of these rows has a label yet."
+            if plan.holdout.label
+            else "It needs labels: see holdout.label."
+        )
         return Subject.of(
-            self.holdout.tallies[key],
-            self.holdout.unlabelled.get(key),
+            tally,
+            table.unlabelled.get(key),
             confidence=self.run.policy.confidence,
-            seed=self.run.plan.seed,
-            costs=self.run.plan.costs,
+            seed=plan.seed,
+            costs=plan.costs,
+            labels=Absent(why) if key in table.unlabelled and not tally.rows else None,
         )
 
 

@@ -37,6 +37,15 @@ def among(hashes: Hashes, known: Hashes) -> Flags:
     return found
 
 
+def _slack(common: NDArray[np.floating], distinct: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Return how far each value may be off and still be that value, stored with another precision."""
+    gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    at = np.searchsorted(distinct, common)
+    gap = np.minimum(np.minimum(gaps[at], gaps[at + 1]), np.abs(common))
+    slack = np.minimum(np.maximum(np.abs(common) / 1e5, gap / 20), gap / 2)
+    return np.asarray(np.maximum(slack, np.abs(np.spacing(common))), common.dtype)
+
+
 @dataclass(frozen=True)
 class NumberBins:
     edges: NDArray[np.floating]
@@ -54,12 +63,18 @@ class NumberBins:
         # A value that many rows share gets a bin to itself, or a move away from it would go unseen.
         ties = np.searchsorted(values, edges, side="right") - np.searchsorted(values, edges)
         shared = edges[ties > max(len(values) / 20, 1)]
-        return cls(np.union1d(edges, np.nextafter(shared, shared.dtype.type(np.inf))))
+        above = np.nextafter(shared, shared.dtype.type(np.inf))
+        common = edges[(ties > max(len(values) / 500, 2)) & (edges != edges.round())]
+        if len(common):
+            slack = _slack(common, np.unique(values))
+            edges = np.append(np.setdiff1d(edges, common), common - slack)
+            above = np.append(above[~np.isin(shared, common)], (common + slack)[np.isin(common, shared)])
+        return cls(np.union1d(edges, above))
 
-    def count(self, values: pl.Series, weights: Floats | None) -> Histogram:
+    def count(self, values: pl.Series, weights: Floats | None, clusters: Hashes | None) -> Histogram:
         index = np.searchsorted(self.edges, values.to_numpy(), side="right")
         index[values.is_null().to_numpy()] = len(self.edges) + 1
-        return Histogram.of(index, len(self.edges) + 2, weights)
+        return Histogram.of(index, len(self.edges) + 2, weights, clusters)
 
 
 @dataclass(frozen=True)
@@ -73,10 +88,10 @@ class CategoryBins:
         counts = sample.drop_nulls().alias("value").value_counts().sort("count", "value", descending=True)
         return cls(counts["value"].head(NAMED_CATEGORIES).to_list(), known)
 
-    def count(self, values: pl.Series, weights: Floats | None) -> Histogram:
+    def count(self, values: pl.Series, weights: Floats | None, clusters: Hashes | None) -> Histogram:
         other = len(self.named)
         bins = values.replace_strict(self.named, range(other), default=other, return_dtype=pl.Int64)
         index = bins.to_numpy(writable=True)
         index[~among(values.hash().to_numpy(), self.known)] = other + 1
         index[values.is_null().to_numpy()] = other + 2
-        return Histogram.of(index, other + 3, weights)
+        return Histogram.of(index, other + 3, weights, clusters)

@@ -32,7 +32,7 @@ class Challenger(Analysis):
         return cls(run.scorer, run.rival) if run.rival else None
 
     def columns(self) -> dict[str, Need]:
-        return self.rival.needs
+        return self.rival.columns
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
         return self.rival.score(rows)
@@ -40,21 +40,32 @@ class Challenger(Analysis):
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         yield RIVAL, self.rival.rows(scored)
 
+    @property
+    def _order(self) -> int:
+        """A gain is the second model's figure minus the first's."""
+        return -1 if self.rival.role == "baseline" else 1
+
     def ready(self, checked: Checked, inspected: None) -> Self:
-        return replace(self, sides=tuple(Side.of(checked.events[k], checked.cuts[k]) for k in (MODEL, RIVAL)))
+        return replace(
+            self,
+            sides=tuple(Side.of(checked.events[k], checked.cuts[k]) for k in (MODEL, RIVAL)[:: self._order]),
+        )
 
     def collect(self, rows: pl.DataFrame) -> PairedNonEvents:
         columns = {*self.scorer.tallied_columns(rows), *self.rival.tallied_columns(rows)} - {AMOUNT}
         others, (first, second) = rows.select(columns).filter(~rows[LABEL]), self.sides
-        return PairedNonEvents.count((first, second), (self.scorer.rows(others), self.rival.rows(others)))
+        one, other = (scorer.rows(others) for scorer in (self.scorer, self.rival)[:: self._order])
+        return PairedNonEvents.count((first, second), (one, other))
 
     def finish(self, collected: PairedNonEvents, observed: Observed) -> Result:
         subject, tallies = observed.subject(RIVAL), observed.holdout.tallies
         section = record.Challenger(
             model=self.rival.facts(),
+            baseline=self.rival.role == "baseline",
             measurements=measure(subject, observed.run.registry.values()),
             precision_recall=exhibits.precision_recall(subject.tally),
             roc=exhibits.roc(subject.tally),
         )
-        pair = Pair(tallies[MODEL], tallies[RIVAL], collected)
+        first, second = (MODEL, RIVAL)[:: self._order]
+        pair = Pair(tallies[first], tallies[second], collected)
         return Result(section, inputs={"challenger": pair}, measurements=section.measurements)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from governance.analyses.base import Analysis, Observed, Result
+from governance.engine.aliases import CLUSTER
 from governance.formatting import counted, figure
 from governance.metrics.confusion import set_aside_events, set_aside_unlabelled
 from governance.metrics.subject import Subject
 from governance.policy import Objection
 from governance.policy.caveats import Gravity, Said
 from governance.record import Record
+from governance.record.exhibits import Clusters
 
 UNSEEN = "so the results say nothing about new rows. Validate on rows that the model has not seen."
 
@@ -35,7 +37,15 @@ class Data(Analysis):
         if any(training and training.data_sha256 == run.inputs["holdout"].sha256 for training in trained):
             why = f"The holdout is the file that the bundle was trained on, {UNSEEN}"
             objections.append(Objection("holdout-is-training-data", why))
-        return Result(fields={"holdout": table}, inputs={"table": table}, objections=objections)
+        fields: dict[str, object] = {"holdout": table}
+        if column := run.plan.holdout.cluster:
+            missing = next(one.nulls for one in table.columns if "holdout.cluster" in one.used_by)
+            fields["clusters"] = Clusters(
+                column=column,
+                event_clusters=observed.holdout.events[CLUSTER].n_unique(),
+                missing_rows=missing,
+            )
+        return Result(fields=fields, inputs={"table": table}, objections=objections)
 
     def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
         table = record.holdout
@@ -48,16 +58,50 @@ class Data(Analysis):
                 f"{counted(table.set_aside_unlabelled, 'unlabelled row')}. "
                 f"No figure includes them.{_if_all_were_false_alerts(record)}",
             )
-        if table.immature_rows:
-            yield Said(
-                Gravity.GRAVE,
-                "immature",
-                f"Left out because their outcome is not known yet: {counted(table.immature_rows, 'row')} "
-                f"dated after {table.mature_until}, with {counted(table.immature_events, 'event')} so far.",
+        yield from _labels(record, subject)
+        if record.clusters and record.clusters.missing_rows:
+            text = (
+                f"'{record.clusters.column}' is missing on {counted(record.clusters.missing_rows, 'row')}. "
+                "Each was taken as a cluster of its own, so the intervals are too narrow if they are related."
             )
+            yield Said(Gravity.NOTABLE, "cluster_missing", text)
         if record.weighted:
             text = "Rows have sampling weights: rates, counts of alerts and amounts stand for the population."
             yield Said(Gravity.MINOR, "weights", text)
+
+
+def _labels(record: Record, subject: Subject) -> Iterator[Said]:
+    table, labelled = record.holdout, subject.tally.rows
+    if table.immature_rows:
+        yield Said(
+            Gravity.GRAVE,
+            "immature",
+            "Left out of the figures that need labels, because their outcome is not known yet: "
+            f"{counted(table.immature_rows, 'row')} dated after {table.mature_until}, "
+            f"with {counted(table.immature_events, 'event')} so far.",
+        )
+    if table.immature_breaches:
+        broken = counted(table.immature_breaches, "immature row")
+        text = f"A schema rule is broken by {broken}. No figure includes them."
+        yield Said(Gravity.GRAVE, "immature_breaches", text)
+    if not labelled:
+        text = "No row has a label, so nothing here measures whether the model is right."
+        yield Said(Gravity.SERIOUS, "no_labels", text)
+    elif table.unlabelled_rows:
+        text = (
+            f"Only {labelled:,} of {table.rows_used:,} rows ({figure(labelled / table.rows_used, 'share')}) "
+            "have a label. The figures that need labels leave out the unlabelled rows, and mislead if the "
+            "labelled ones were chosen by their score or their outcome."
+        )
+        alerts = [
+            rows.sides[None][0].total / rows.weight
+            for rows in (subject.tally.distribution, subject.distribution)
+            if None in rows.sides
+        ]
+        if alerts:
+            own, whole = (figure(share, "share") for share in alerts)
+            text += f" Alerts are {own} of them, and {whole} of all rows."
+        yield Said(Gravity.GRAVE, "unlabelled", text)
 
 
 def _if_all_were_false_alerts(record: Record) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from governance.columns import Need
+from governance.engine.scorer import Scorer
 from governance.errors import InputError, suggest
 from governance.plan import Plan
 from governance.record import Division, TableFacts
@@ -29,9 +30,12 @@ _PERIODS = {
 @dataclass(frozen=True)
 class Divider:
     column: str
-    kind: Literal["values", "bands", "day", "week", "month", "quarter", "year"]
+    kind: Literal["values", "bands", "grades", "day", "week", "month", "quarter", "year"]
     cuts: tuple[float, ...] = ()
     reference_group: str | None = None
+    grades: tuple[str, ...] = ()
+    scorers_mark: str | None = None
+    """For grades, which the scorer works out."""
 
     @property
     def alias(self) -> str:
@@ -40,7 +44,7 @@ class Divider:
     @property
     def mark(self) -> str:
         """The column of scored rows that holds `names`."""
-        return f"segment:{self.column}"
+        return self.scorers_mark or f"segment:{self.column}"
 
     @property
     def need(self) -> Need:
@@ -93,7 +97,8 @@ class Divider:
                 f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in "
                 f"'{self.column}'. " + suggest(self.reference_group, sorted(names))
             )
-        ordered: list[str | None] = [*sorted(names, key=self._band_names.index if self.cuts else _natural)]
+        order = self._band_names if self.cuts else self.grades
+        ordered: list[str | None] = [*sorted(names, key=order.index if order else _natural)]
         return Division(
             column=self.column,
             kind=self.kind,
@@ -104,8 +109,10 @@ class Divider:
 
     def _possible(self, facts: TableFacts) -> list[str]:
         if self.kind not in _PERIODS or not (facts.first_time and facts.last_time):
-            return self._band_names if self.cuts else []
-        days = pl.date_range(facts.first_time.date(), facts.last_time.date(), eager=True)
+            return self._band_names if self.cuts else list(self.grades)
+        days = pl.date_range(
+            facts.first_time.date(), (facts.latest_time or facts.last_time).date(), eager=True
+        )
         return (
             self.names(pl.DataFrame({self.alias: days}))
             .unique(maintain_order=True)
@@ -130,13 +137,18 @@ def _natural(name: str) -> tuple[float, str, str]:
     return np.inf, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def dividers(plan: Plan) -> tuple[Divider, ...]:
+def dividers(plan: Plan, scorer: Scorer) -> tuple[Divider, ...]:
     cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
-    groups = {plan.fairness.attribute: plan.fairness.reference_group} if plan.fairness else {}
+    groups = {one.attribute: one.reference_group for one in plan.fairness}
+    graded = (plan.model.grade or "grade") if scorer.grades else None
     found = [
         Divider(column, "bands" if cuts.get(column) else "values", cuts.get(column, ()), groups.get(column))
         for column in cuts | groups
+        if column != graded
     ]
+    if graded:
+        order = tuple(grade.name for grade in scorer.grades)
+        found.insert(0, Divider(graded, "grades", (), groups.get(graded), order, scorer.grade))
     if plan.holdout.time:
         found.append(Divider(plan.holdout.time, plan.holdout.period))
     return tuple(found)

@@ -6,44 +6,58 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.binning import Hashes, among, distinct, fingerprints
-from governance.analyses.comparison import Comparison
+from governance.analyses.comparison import Compared, Comparison
 from governance.analyses.data import UNSEEN
-from governance.columns import Need
 from governance.engine.aliases import ID, LABEL, TIME, WEIGHT
-from governance.engine.collector import Checked, Collector, Slice
+from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
 from governance.formatting import counted
 from governance.metrics.leakage import Overlap
 from governance.metrics.subject import Subject
 from governance.policy import Objection
-from governance.policy.caveats import Gravity, Said
+from governance.policy.caveats import Gravity, Said, listed
 from governance.record import Record
 from governance.stats.rows import Rows
 
 WITHOUT_OVERLAP: Slice = ("leakage",)
-OVERLAPS = "overlaps"
+OVERLAPS, EVENTS = "overlaps", "event prints"
+SAME_LABELS = 0.8
+"""If fewer of the holdout's events are events of the reference, it has other outcomes."""
+CHECKSUM_BASE = 2**31 - 1
 Prints = dict[str, list[Hashes]]
 
 
 @dataclass(frozen=True)
 class _OfReference(Collector):
     name = "leakage"
-    reference: str
-    compared: Mapping[str, Need]
+    compared: Compared
     comparison: Comparison | None = None
+    """Of the columns that make a row's fingerprint, if there are any."""
 
     def ready(self, checked: Checked, inspected: None) -> Self:
-        return replace(self, comparison=Comparison.of(self.reference, self.compared, checked.sample))
+        found = Comparison.of(self.compared, checked.sample, checked.facts.rows_used)
+        filled = {name: alias for name, alias in found.aliases.items() if found.types[name] != pl.Null}
+        # A row number hides every copy. But if little else tells rows apart, all would seem copies.
+        rest = {name: alias for name, alias in filled.items() if name not in found.ids}
+        if (
+            found.ids
+            and rest
+            and checked.sample.select(rest.values()).n_unique() >= 0.9 * checked.sample.height
+        ):
+            filled = rest
+        return replace(self, comparison=replace(found, aliases=filled) if rest else None)
 
     def collect(self, rows: pl.DataFrame) -> Prints:
         prints = {ID: [rows[ID].drop_nulls().hash().to_numpy()]} if ID in rows else {}
-        if self.comparison and self.compared:
-            prints[OVERLAPS] = [fingerprints(self.comparison.columns(rows))]
+        if self.comparison:
+            own = fingerprints(self.comparison.columns(rows))
+            prints |= {OVERLAPS: [own], EVENTS: [own[rows[LABEL].fill_null(False).to_numpy()]]}
         return prints
 
     @staticmethod
@@ -61,7 +75,7 @@ class Leakage(Analysis):
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        return cls(run.scorer, _OfReference(run.reference.name, run.compared) if run.reference else None)
+        return cls(run.scorer, _OfReference(run.comparing) if run.comparing else None)
 
     def for_reference(self) -> Collector | None:
         return self.own
@@ -76,7 +90,8 @@ class Leakage(Analysis):
         if not (self.known and OVERLAPS in self.known and self.own and self.own.comparison):
             return []
         prints = fingerprints(self.own.comparison.columns(rows))
-        return [pl.Series(OVERLAPS, among(prints, self.known[OVERLAPS]))]
+        marks = [pl.Series(key, among(prints, self.known[key])) for key in (OVERLAPS, EVENTS)]
+        return [*marks, pl.Series("checksum", prints % CHECKSUM_BASE)]
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         if OVERLAPS in scored:
@@ -92,6 +107,9 @@ class Leakage(Analysis):
             counts = rows.select(
                 rows=overlaps.sum(),
                 events=(overlaps & pl.col(LABEL)).sum(),
+                same_events=(pl.col(EVENTS) & pl.col(LABEL)).sum(),
+                same_others=(~pl.col(EVENTS) & ~pl.col(LABEL)).sum(),
+                checksum=pl.col("checksum").sum(),
                 weight=weight.filter(overlaps).sum(),
                 whole=weight.sum(),
             ).row(0, named=True)
@@ -113,13 +131,26 @@ class Leakage(Analysis):
             share = collected["weight"] / collected["whole"]
             inputs["overlap"] = Overlap(collected["rows"], collected["events"], share)
             inputs["without_overlap"] = without = observed.subject(WITHOUT_OVERLAP)
-            # Its rows in another order or format, or a part of them, are the reference too. That every row
-            # overlaps shows this only if the features tell the reference's own rows apart.
-            rows = observed.reference.facts.rows_read
-            telling = rows == observed.holdout.facts.rows_read or len(self.known[OVERLAPS]) >= rows / 2
-            same |= telling and not without.tally.rows
+            same |= not without.distribution.rows and self._is_reference(
+                collected, observed, observed.reference
+            )
         why = f"The holdout is the reference itself, or a part of it, {UNSEEN}"
         return Result(inputs=inputs, objections=[Objection("holdout-is-reference", why)] * same)
+
+    def _is_reference(self, counts: Counter[str], observed: Observed, reference: Tallied) -> bool:
+        """Every row overlaps. That is the reference in another order or format, or a part of it, unless
+        the features are too coarse to tell its rows apart, or the same customers have new outcomes.
+        """
+        prints, ours = np.concatenate(reference.collected[self.name][OVERLAPS]), observed.subject()
+        alike = len(prints) == counts["rows"] and int((prints % CHECKSUM_BASE).sum()) == counts["checksum"]
+        if not alike and len(distinct([prints])) < len(prints) / 2:
+            return False
+        if self.period and counts[TIME] == counts["rows"]:
+            return True
+        if ours.tally.event_rows and reference.tallies[MODEL].event_rows:
+            swapped = counts["same_events"] + counts["same_others"] <= (1 - SAME_LABELS) * ours.tally.rows
+            return swapped or counts["same_events"] >= SAME_LABELS * ours.tally.event_rows
+        return not self.period or counts[TIME] > 0
 
     def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
         if (overlap := subject.get("overlap")) is None:
@@ -133,6 +164,13 @@ class Leakage(Analysis):
                 f"The reference has the same features as {counted(overlap.rows, 'holdout row')} "
                 f"({counted(overlap.events, 'event')}). The leakage section gives the results without them.",
             )
+        found = self.own and self.own.comparison
+        if found and (kept := [f"'{name}'" for name in found.ids if name in found.aliases]):
+            text = (
+                f"Overlap could not be checked without {listed(kept)}, since the other columns do not "
+                "tell rows apart. If that is a row number, copied rows were missed."
+            )
+            yield Said(Gravity.SERIOUS, "overlap_by_id", text)
         if ids := subject.get("shared_ids"):
             text = f"The reference has the id of {counted(ids, 'holdout row')} too."
             yield Said(Gravity.NOTABLE, "shared_ids", text)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Observed
-from governance.engine.aliases import LABEL, WEIGHT
+from governance.engine.aliases import CLUSTER, LABEL, WEIGHT
 from governance.stats.rows import Rows
 from governance.stats.sums import Flags, Floats, Indexes
 from governance.stats.tally import Tally
@@ -14,6 +14,7 @@ from governance.stats.tally import Tally
 
 def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: Observed) -> dict[str, Tally]:
     labels, weights = sample[LABEL].to_numpy(), sample[WEIGHT].to_numpy()
+    clusters = sample[CLUSTER].to_numpy() if CLUSTER in sample else None
     halves = np.random.default_rng(observed.run.plan.seed).permutation(len(labels)) % 2 == 0
     # With the classes balanced, a value that is new to one half scores in the middle.
     balanced = weights / np.where(labels, weights[labels].sum(), weights[~labels].sum())
@@ -29,7 +30,9 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
             for ranks in (codes, np.where(codes == 0, top, codes))[: 1 + values.has_nulls()]:
                 candidates += [(ranks, ranks / top), (top - ranks, 1 - ranks / top)]
         _, scores = max(candidates, key=lambda one: _area(one[0], labels, balanced))
-        return Tally.of(labels, Rows(scores, {None: scores >= 0.5}, weights, probability=False))
+        return Tally.of(
+            labels, Rows(scores, {None: scores >= 0.5}, weights, clusters=clusters, probability=False)
+        )
 
     return dict(zip(features, observed.executor.results(best, iter(features.values())), strict=True))
 

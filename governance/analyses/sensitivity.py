@@ -10,7 +10,7 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.lone_features import lone_features
 from governance.analyses.perturbing import perturb
-from governance.engine.aliases import LABEL, WEIGHT, floats
+from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats
 from governance.engine.sample import Reservoir
 from governance.engine.scorer import Scorer
 from governance.formatting import figure
@@ -39,15 +39,17 @@ class Sensitivity(Analysis):
     @classmethod
     def planned(cls, run: Run) -> Self | None:
         needs = (run.scorer.needs if run.plan.explain else {}) | dict(run.compared)
+        needs = needs if run.plan.holdout.label or run.plan.explain else {}
         features = {need.column: alias for alias, need in needs.items()}
         return (
             cls(run.scorer, features, (run.plan.explain or Explain()).rows, run.plan.seed) if needs else None
         )
 
     def collect(self, rows: pl.DataFrame) -> ByClass:
-        wanted = {*self.features.values(), *self.scorer.needs, ROW, LABEL, WEIGHT}
+        wanted = {*self.features.values(), *self.scorer.columns, ROW, CLUSTER, LABEL, WEIGHT}
         kept, labels = rows.select(column for column in rows.columns if column in wanted), rows[LABEL]
-        sizes = pl.Series(np.where(labels.fill_null(False), 1, rows[self.scorer.risk] + SCORE_FLOOR))
+        risks = self.scorer.alerted(rows) / 2 if self.scorer.risk_scale.ranks else rows[self.scorer.risk]
+        sizes = pl.Series(np.where(labels.fill_null(False), 1, risks + SCORE_FLOOR))
         if WEIGHT in rows:
             sizes *= rows[WEIGHT]
         return [
@@ -60,6 +62,8 @@ class Sensitivity(Analysis):
         return [one.__iadd__(other) for one, other in zip(total, more, strict=True)]
 
     def finish(self, collected: ByClass, observed: Observed) -> Result:
+        if why := observed.subject().get("labels"):
+            return Result(inputs={"single_features": why, "probes": observed.run.plan.explain and why})
         parts, factors = zip(*(reservoir.drawn() for reservoir in collected), strict=True)
         sample = pl.concat(parts, how="vertical_relaxed", rechunk=True)
         own = floats(sample, WEIGHT)

@@ -28,15 +28,14 @@ class Views(Analysis):
         for column in scored.columns:
             if column.startswith(VIEW):
                 scores = scored[column].to_numpy()
-                rows = replace(
-                    self.scorer.rows(scored), scores=scores, alerts={None: scores >= self.scorer.threshold}
-                )
+                alerts = {name: scores >= cut for name, cut in self.scorer.risk_thresholds.items()}
+                rows = replace(self.scorer.rows(scored), scores=scores, alerts=alerts)
                 yield (self.name, *column.split(":", 2)[1:]), rows
 
     def finish(self, collected: None, observed: Observed) -> Result:
         metrics, views = [one for one in observed.run.registry.values() if one.for_views], []
         for key in observed.holdout.tallies:
-            if key[0] == self.name:
+            if key[0] == self.name and observed.holdout.tallies[key].rows:
                 subject = observed.subject(key)
                 bands = exhibits.bands(subject.tally, observed.run.policy.confidence)
                 found = {"kind": key[1], "name": key[2], "measurements": measure(subject, metrics)}

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from governance.analyses.comparison import Compared
 from governance.columns import Kind, Need
 from governance.commands.setup import Setup
-from governance.engine.aliases import AMOUNT, ID, LABEL, TIME, WEIGHT
+from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, TIME, WEIGHT
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
 from governance.plan import ColumnRule, HoldoutSpec, Plan
 from governance.tables import Reader, Table
+from governance.tables.table import folded
 
 _ROLES: dict[str, Kind] = {LABEL: "label", AMOUNT: "amount", WEIGHT: "weight", TIME: "time", ID: "id"}
 
@@ -23,8 +25,8 @@ def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[
     }
 
 
-def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> dict[str, Need]:
-    """Return the columns for drift and overlap, by alias."""
+def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> Compared:
+    """Choose the columns for drift and overlap."""
 
     def types(column: str) -> list[pl.DataType]:
         return [table.schema[name] for table in (holdout, reference) if (name := table.find(column))]
@@ -32,14 +34,19 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
     own = scorer.needs if scorer.model else {}
     names = (plan.reference and plan.reference.features) or plan.model.features
     names = names or tuple(need.column for need in own.values())
-    if not names:
-        spec, rival = plan.holdout, plan.challenger and plan.challenger.score
-        roles = [spec.label, spec.weight, spec.time, spec.id, plan.model.score, rival]
-        taken = {holdout.find(column) for column in roles if column}
-        shared = (column for column in holdout.columns if column not in taken and reference.find(column))
+    guessed, left_out = not names, []
+    if guessed:
+        ours, theirs = _without_roles(plan, holdout), _without_roles(plan, reference)
+        readable = [
+            name for name in ours if name not in holdout.unreadable and name not in reference.unreadable
+        ]
+        shared = [name for name in readable if reference.find(name) in theirs]
+        dated = [name for name in shared if any(one.is_temporal() for one in types(name))]
         names = tuple(
-            name for name in shared if not any(one.is_temporal() or one.is_nested() for one in types(name))
+            name for name in shared if name not in dated and not any(one.is_nested() for one in types(name))
         )
+        seen = {folded(name) for name in (*names, *dated)}
+        left_out = [name for name in dict.fromkeys(ours + theirs) if folded(name) not in seen]
     compared = {}
     for name in names:
         rule, stored = plan.holdout.columns.get(name), types(name)
@@ -55,44 +62,88 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
         if scorer.alias(name) in own:
             compared[scorer.alias(name)] = own[scorer.alias(name)]
         else:
-            compared[f"compare:{name}"] = Need(name, "any", asked_by="the comparison with the reference")
-    return compared
+            compared[f"compare:{name}"] = Need(
+                name, "any", asked_by="the comparison with the reference", any_units=True
+            )
+    described = (plan.holdout.amount, plan.holdout.exposure, *(one.column for one in plan.holdout.segments))
+    expected = {folded(name) for name in (*described, *(one.attribute for one in plan.fairness)) if name}
+    return Compared(
+        reference.name, compared, guessed, tuple(n for n in left_out if folded(n) not in expected)
+    )
 
 
-def holdout_reader(
-    setup: Setup,
-    table: Table,
-    scorers: Sequence[Scorer],
-    wanted: dict[str, Need],
-) -> Reader:
+def _without_roles(plan: Plan, table: Table) -> list[str]:
+    spec, models = plan.holdout, filter(None, (plan.model, plan.challenger, plan.baseline))
+    roles = [
+        spec.label,
+        spec.weight,
+        spec.time,
+        spec.id,
+        spec.cluster,
+        plan.reference and plan.reference.label,
+    ]
+    roles += [column for model in models for column in (model.score, model.grade)]
+    taken = {table.find(column) for column in roles if column and column not in table.unreadable}
+    return [column for column in table.columns if column not in taken and column not in table.index_columns]
+
+
+def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted: dict[str, Need]) -> Reader:
     spec = setup.plan.holdout
-    if spec.label is None:
-        raise setup.refusal(("holdout", "label"), "is missing. Name the column that holds the outcome.")
-    needs = role_needs(spec) | wanted
-    label = table.find(spec.label)
+    rivals = {alias for scorer in scorers[1:] for alias in scorer.columns}
+    needs = role_needs(spec) | {alias: need for alias, need in wanted.items() if alias not in rivals}
+    label = spec.label and table.find(spec.label)
     for scorer in scorers:
-        needs |= scorer.needs
-        if label and any(table.find(need.column) == label for need in scorer.needs.values()):
+        needs |= scorer.columns
+        if label and any(table.find(need.column) == label for need in scorer.columns.values()):
             raise setup.refusal(
                 (scorer.role,),
                 f"reads the label, '{spec.label}', so it would be judged on its own answers. "
                 + ("Train it without that column." if scorer.model else "Name the column of scores."),
             )
-    return Reader(table, needs, spec)
+    if spec.cluster:
+        needs[CLUSTER] = _cluster(table, spec.cluster)
+    unlabelled = spec.label is None or spec.unlabelled == "keep"
+    return Reader(table, needs, spec, keep_unlabelled=unlabelled, keep_immature=bool(spec.maturity_days))
 
 
-def reference_reader(plan: Plan, table: Table, scorer: Scorer, compared: dict[str, Need]) -> Reader:
-    """The reference needs no label. Its weights, times and ids are used if it has them."""
-    optional = role_needs(plan.holdout, (WEIGHT, TIME, ID))
-    needs = (
-        {role: need for role, need in optional.items() if table.find(need.column)} | compared | scorer.needs
-    )
+def _cluster(table: Table, column: str) -> Need:
+    """Whole numbers are left as they are, which is quicker."""
+    whole = (name := table.find(column)) and table.schema[name].is_integer()
+    return Need(column, "any" if whole else "category", asked_by="holdout.cluster")
+
+
+def reference_roles(plan: Plan, table: Table, roles: Sequence[str]) -> dict[str, Need]:
+    return {role: need for role, need in role_needs(plan.holdout, roles).items() if table.find(need.column)}
+
+
+def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
+    if plan.reference and plan.reference.label:
+        return plan.reference.label
+    training = scorer.model and scorer.model.training
+    usual = plan.holdout.label or (training.label if training else None)
+    return usual if usual and usual not in table.unreadable and table.find(usual) else None
+
+
+def reference_reader(
+    plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None
+) -> Reader:
+    """The reference's weights, times, ids and clusters are used if it has them."""
+    spec, training = plan.holdout, scorer.model and scorer.model.training
+    needs = reference_roles(plan, table, (WEIGHT, TIME, ID)) | wanted | scorer.columns
     if ID in needs:  # development data may hold a customer more than once
         needs[ID] = Need(needs[ID].column, "category", asked_by="holdout.id")
+    if spec.cluster and table.find(spec.cluster):
+        needs[CLUSTER] = _cluster(table, spec.cluster)
     read = {table.find(need.column) for need in needs.values()} - {None}
     types = {
         name: ColumnRule(type=rule.type)
-        for name, rule in plan.holdout.columns.items()
+        for name, rule in spec.columns.items()
         if rule.type and table.find(name) in read
     }
-    return Reader(table, needs, HoldoutSpec(columns=types))
+    if label:
+        needs[LABEL] = Need(label, "label", nullable=False, asked_by="reference.label")
+    positive = (
+        (plan.reference and plan.reference.positive) or spec.positive or (training and training.positive)
+    )
+    own = HoldoutSpec(columns=types).model_copy(update={"positive": positive, "time_zone": spec.time_zone})
+    return Reader(table, needs, own, keep_unlabelled=True)

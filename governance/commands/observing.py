@@ -9,15 +9,18 @@ from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.commands import needs
 from governance.commands.scorers import adopt_training, open_scorer
 from governance.commands.setup import Setup
+from governance.engine.aliases import ID, TIME, WEIGHT
 from governance.engine.executor import Executor
 from governance.engine.job import Job
 from governance.engine.tallying import Tallied, tally_table
 from governance.engine.threads import local_executor
 from governance.errors import InputError
+from governance.models import Model
 from governance.policy import Policy
 from governance.progress import Progress
 from governance.stats.grid import grid_edges
 from governance.stats.sums import Floats
+from governance.tables import Table
 
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
 """The most of the reference that is held in memory."""
@@ -55,9 +58,11 @@ def observe(
     scorer = open_scorer(setup, "model", table, model)
     adopt_training(setup, scorer)
     plan = setup.plan
-    rival = open_scorer(setup, "challenger", table) if plan.challenger else None
+    rival = None
+    if plan.challenger or plan.baseline:
+        rival = open_scorer(setup, "baseline" if plan.baseline else "challenger", table)
     reference = setup.table("reference") if plan.reference else None
-    compared = needs.compared_features(plan, scorer, table, reference) if reference else {}
+    compared = needs.compared_features(plan, scorer, table, reference) if reference else None
     inputs = setup.inputs.by_role
     run = Run(
         plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
@@ -67,19 +72,20 @@ def observe(
     columns = {alias: need for one in analyses for alias, need in one.columns().items()}
     reader = needs.holdout_reader(setup, table, scorers, columns)
     asked = (edge for one in policy.requirements for edge in one.definition.edges(one.parameters))
-    edges = grid_edges([one.threshold for one in scorers], list(asked))
+    edges = grid_edges((cut for one in scorers for cut in one.risk_thresholds.values()), asked)
     models = [one.model for one in scorers if one.model]
-    users = (*models, table, *filter(None, [reference]))
+    users: list[Model | Table] = [*models, table, *filter(None, [reference])]
     libraries = tuple(dict.fromkeys(name for one in users for name in one.libraries))
 
     with ExitStack() as stack:
         local = stack.enter_context(local_executor(models, threads))
         executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
-        if known := _tally_reference(run, analyses, edges, executor):
+        known, unread = _tally_reference(run, analyses, edges, executor)
+        if known:
             analyses = [one.with_reference(known) for one in analyses]
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
         analyses = [one for one in tallied.job.collectors if isinstance(one, Analysis)]
-        observed = Observed(run, tallied, known, local)
+        observed = Observed(run, tallied, known, local, unread)
         return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
 
 
@@ -89,14 +95,28 @@ def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Resul
 
 def _tally_reference(
     run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor
-) -> Tallied | None:
-    if run.reference is None:
-        return None
-    reader = needs.reference_reader(run.plan, run.reference, run.scorer, dict(run.compared))
+) -> tuple[Tallied | None, str | None]:
+    """Return the reference's tallies and, if its labels could not be read, why."""
+    if (table := run.reference) is None:
+        return None, None
     collectors = tuple(filter(None, (one.for_reference() for one in analyses)))
-    most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len(reader.needs) + 1))
-    job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
-    return tally_table(job, executor, run.progress, " the reference")
+    wanted = dict(run.compared) | {alias: need for one in collectors for alias, need in one.columns().items()}
+    roles = needs.reference_roles(run.plan, table, (WEIGHT, TIME, ID))
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
+
+    def tally(label: str | None) -> Tallied:
+        reader = needs.reference_reader(run.plan, table, run.scorer, wanted, label)
+        job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
+        return tally_table(job, executor, run.progress, " the reference")
+
+    label = needs.reference_label(run.plan, table, run.scorer)
+    try:
+        return tally(label), None
+    except InputError as error:
+        if label is None:
+            raise
+        why = " ".join(str(error.problems[0]).split())
+    return tally(None), f"The reference's labels could not be read. {why}"
 
 
 def _cluster(stack: ExitStack, address: str, setup: Setup, libraries: tuple[str, ...]) -> Executor:

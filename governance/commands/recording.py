@@ -1,5 +1,6 @@
 """Measure, judge, and put the record together."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -8,9 +9,11 @@ from governance.commands.observing import Analysed
 from governance.commands.setup import Setup
 from governance.metrics.confusion import set_aside_rows
 from governance.metrics.subject import Subject
+from governance.plan import Plan
 from governance.policy import Measured, Objection, Policy, apply_waivers, built_in_findings, decide, judge
 from governance.policy.caveats import caveats
 from governance.record import Finding, Look, PolicyFacts, Record, Segment, Waiver
+from governance.record.declared import Words
 from governance.stats.intervals import METHODS
 
 
@@ -25,6 +28,10 @@ def make_record(
     run, now = analysed.observed.run, datetime.now(UTC).replace(microsecond=0)
     plan, results, measured = run.plan, analysed.results, to_measure(analysed)
     measured.take_usual(run.registry.values())
+    for name in plan.model.thresholds:
+        for metric in run.registry.values():
+            if metric.needs_threshold and not metric.lacks(measured.subjects[None].at_threshold(name)):
+                measured.of(metric, {"threshold": name}, None)
     for one in policy.requirements:
         if one.segment and one.definition.scope == "any":
             measured.take_by(one.definition, one.parameters, one.segment.column)
@@ -39,7 +46,6 @@ def make_record(
     record = Record(
         decision=decide(findings),
         created=now,
-        model=run.scorer.facts(),
         policy=PolicyFacts(**policy.model_dump(exclude={"requirements"})),
         findings=findings,
         caveats=[],
@@ -52,14 +58,26 @@ def make_record(
         methods={name: text for name, text in METHODS.items() if name in used},
         seed=plan.seed,
         command=command,
-        environment=environment(analysed.libraries, run.threads, analysed.workers),
-        look=look,
+        environment=environment(
+            (*analysed.libraries, *sorted(setup.inputs.libraries)), run.threads, analysed.workers
+        ),
+        look=look.model_copy(update={"words": plan.report.words or _usual_words(plan, policy)}),
         **{name: result.section for name, result in results.items() if result.section is not None},
         **{name: value for result in results.values() for name, value in result.fields.items()},
     )
     whole = measured.subjects[None]
     said = [x for one in analysed.analyses for x in (*results[one.name].caveats, *one.caveats(record, whole))]
     return record.model_copy(update={"caveats": caveats(said, record, policy)})
+
+
+def _usual_words(plan: Plan, policy: Policy) -> Words:
+    model, clues = plan.model, f"{plan.holdout.label} {policy.name}".casefold()
+    if re.search("fraud|chargeback", clues):
+        return "fraud"
+    scorecard = model.master_scale or plan.holdout.exposure or (model.scale and model.scale.points)
+    return (
+        "credit" if scorecard or re.search(r"default|\bcredit-review|\brating-review", clues) else "general"
+    )
 
 
 def to_measure(analysed: Analysed) -> Measured:

@@ -43,7 +43,7 @@ def score(
     ):
         spec = setup.plan.holdout
         table = setup.table("holdout", holdout, labelled=False)
-        scorer = open_scorer(setup, "model", table, model, alerts=False)
+        scorer = open_scorer(setup, "model", table, model)
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})

@@ -5,24 +5,24 @@ from pathlib import Path
 from typing import Literal
 
 from governance.commands.arguments import function_name, is_path
+from governance.commands.master_scale import read_master_scale
 from governance.commands.setup import Setup
 from governance.engine.scorer import Origin, Scorer
 from governance.errors import InputError
 from governance.models import identify, load_model, with_path, wrap_model
 from governance.plan import ModelSpec
+from governance.plan.scoring import Scoring
 from governance.record import Costs, Input
+from governance.record.scoring import Grade, ThresholdBy
 from governance.tables import Table
 
 
 def open_scorer(
     setup: Setup,
-    role: Literal["model", "challenger"],
+    role: Literal["model", "challenger", "baseline"],
     table: Table,
     given: object = None,
-    *,
-    alerts: bool = True,
 ) -> Scorer:
-    """Load a model. Without `alerts`, it may lack a threshold."""
     spec: ModelSpec = getattr(setup.plan, role)
     base, model, origin, files = setup.base, None, None, []
     if given is not None:
@@ -43,18 +43,29 @@ def open_scorer(
     elif given is not None:
         setup.inputs.add_object(role, given)
         model = wrap_model(given, spec, positive, section=role, header=table.columns)
-    elif spec.score is None:
+    elif spec.score is None and spec.grade is None:
         raise setup.refusal(
             (role,),
             "needs 'path' (a model) or 'score' (a column of scores). "
             "`governance init HOLDOUT` writes a plan.",
         )
     elif idle := sorted(spec.model_fields_set - _FOR_A_COLUMN):
-        raise setup.refusal((role, idle[0]), "has no effect on a column of probabilities. Remove it.")
-    threshold = spec.threshold if spec.threshold is not None else model.threshold if model else None
-    if threshold is None and alerts:
-        raise setup.refusal((role, "threshold"), "is missing. Give the score from which a row is an alert.")
-    return Scorer(role, spec, 1 if threshold is None else threshold, model, origin, files)
+        raise setup.refusal((role, idle[0]), "has no effect on a column of scores. Remove it.")
+    if model and not spec.is_probability and model.kind != "function":
+        key = "scale" if spec.scale else "master_scale"
+        raise setup.refusal(
+            (role, key), f"is for points, and a {model.kind} model gives probabilities. Remove it."
+        )
+    if spec.negative_sampling_rate and (spec.scale or spec.master_scale):
+        raise setup.refusal((role, "negative_sampling_rate"), "corrects probabilities only. Remove it.")
+    main = model.threshold if model and spec.threshold is None else spec.threshold
+    thresholds: dict[str | None, float | ThresholdBy] = {} if main is None else {None: main}
+    thresholds.update(spec.thresholds.items())
+    grades: tuple[Grade, ...] = ()
+    if spec.master_scale:
+        setup.inputs.add_file("master_scale", spec.master_scale, setup.base / spec.master_scale)
+        grades = read_master_scale(setup.base / spec.master_scale, spec, role)
+    return Scorer(role, spec, thresholds, model, origin, files, grades)
 
 
 def _is_same_model(setup: Setup, spec: ModelSpec, given: str | None) -> bool:
@@ -69,15 +80,13 @@ def _is_same_model(setup: Setup, spec: ModelSpec, given: str | None) -> bool:
 
 
 def adopt_training(setup: Setup, scorer: Scorer) -> None:
-    """With no holdout.label in the plan, take the label, amount and costs that a bundle was
-    trained with.
-    """
+    """With no holdout.label key, take the label, amount and costs that a bundle was trained with."""
     training, holdout = scorer.model and scorer.model.training, setup.plan.holdout
-    if training and holdout.label is None:
+    if training and holdout.label is None and "label" not in holdout.model_fields_set:
         known = {"label": training.label, "positive": training.positive, "amount": training.amount}
         holdout = holdout.model_copy(update={key: getattr(holdout, key) or own for key, own in known.items()})
         costs = setup.plan.costs or (Costs.model_validate(training.costs) if training.costs else None)
         setup.plan = setup.plan.model_copy(update={"holdout": holdout, "costs": costs})
 
 
-_FOR_A_COLUMN = {"name", "version", "score", "threshold", "negative_sampling_rate", "features"}
+_FOR_A_COLUMN = {"name", "version", "negative_sampling_rate", "features", *Scoring.model_fields}

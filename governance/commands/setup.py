@@ -72,7 +72,11 @@ class Setup:
             "labels": plan.holdout.labels,
             "reference": plan.reference,
         }
-        models: dict[Role, ModelSpec | None] = {"model": plan.model, "challenger": plan.challenger}
+        models: dict[Role, ModelSpec | None] = {
+            "model": plan.model,
+            "challenger": plan.challenger,
+            "baseline": plan.baseline,
+        }
         return {
             role: self.base / spec.path
             for role, spec in tables.items()

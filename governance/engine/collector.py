@@ -24,7 +24,7 @@ class Checked:
     events: Mapping[Slice, Rows]
     cuts: Mapping[Slice, Cuts]
     sample: pl.DataFrame
-    """Of the reference: a seeded sample of its rows. Of the holdout: empty."""
+    """Of the reference: a seeded sample of its rows, scored. Of the holdout: empty."""
 
 
 class Collector:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from governance.engine.aliases import AMOUNT, LABEL, WEIGHT
+from governance.engine.aliases import CLUSTER, LABEL
+from governance.engine.clusters import cluster_hashes
 from governance.engine.collector import MODEL, Collector, Slice
-from governance.engine.scorer import Scorer
+from governance.engine.scorer import TALLIED, Scorer
 from governance.stats.rows import Rows
 from governance.stats.sums import Floats
-from governance.tables import Reader
+from governance.tables import ROW, Reader
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,13 @@ class Job:
     sample_rows: int = 0
     seed: int = 0
 
+    def hashed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(cluster_hashes(rows[CLUSTER], rows[ROW])) if CLUSTER in rows else rows
+
     def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Return what the tallies need of each row: its label, scores, marks, weight and amount."""
+        """Return what the tallies need of each row: its label, scores, marks, weight, amount and cluster."""
         marks = (mark for one in self.collectors for mark in one.mark(rows))
-        kept = (rows[alias] for alias in (LABEL, WEIGHT, AMOUNT) if alias in rows)
+        kept = (rows[alias] for alias in (LABEL, *TALLIED) if alias in rows)
         return pl.DataFrame([*self.scorer.score(rows, views=True), *kept, *marks])
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:

@@ -77,13 +77,13 @@ class FirstPass(Pass):
         sums = Sums(audit.rows, replace(audit, aside=None))
         sums.collected = {one.name: one.inspect(rows) for one in job.collectors}
         if audit.aside is not None:
-            sums.set_aside = self._set_aside(audit.aside)
+            sums.set_aside = self._set_aside(job.hashed(audit.aside))
         if job.sample_rows:
             weights = floats(rows, WEIGHT)
             sizes = np.ones(rows.height) if weights is None else weights
-            sums.sample = Reservoir.of(rows, sizes, job.sample_rows, job.seed)
+            sums.sample = Reservoir.of(job.hashed(rows), sizes, job.sample_rows, job.seed)
         if LABEL in rows and rows[LABEL].any():
-            sums.kept = [job.scored(rows.filter(rows[LABEL]))]
+            sums.kept = [job.scored(job.hashed(rows.filter(rows[LABEL])))]
         return sums
 
     def _set_aside(self, aside: pl.DataFrame) -> Sums | None:
@@ -119,7 +119,7 @@ class SecondPass(Pass):
             yield from rows.iter_slices(MODEL_BATCH_ROWS) if self.job.scorer.model else [rows]
 
     def process(self, rows: pl.DataFrame) -> Sums:
-        job, labels = self.job, _labels(rows)
+        job, labels, rows = self.job, _labels(rows), self.job.hashed(rows)
         if not rows.height:
             return Sums()
         scored = job.scored(rows.drop(AMOUNT, strict=False))

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from governance.engine.clusters import mixed
 from governance.stats.sums import Floats
 from governance.tables import ROW
 
@@ -13,11 +14,9 @@ _PRIORITY, _SIZE = "sample:priority", "sample:size"
 
 
 def _uniform(rows: pl.Series, seed: int) -> Floats:
-    """Give each row number its own number in (0, 1], by SplitMix64's mixing function."""
-    z = (rows.to_numpy().astype(np.uint64) + np.uint64(seed << 32)) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray((((z ^ (z >> np.uint64(31))) >> np.uint64(11)) + 1) / 2.0**53)
+    """Give each row number its own number in (0, 1]."""
+    z = mixed(rows.to_numpy().astype(np.uint64) + np.uint64(seed << 32))
+    return np.asarray(((z >> np.uint64(11)) + 1) / 2.0**53)
 
 
 @dataclass

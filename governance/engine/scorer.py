@@ -1,9 +1,9 @@
 """The final scores of a batch: a model's or a column's, after any correction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
@@ -11,18 +11,23 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from governance.columns import Need
-from governance.engine.aliases import AMOUNT, WEIGHT, floats
+from governance.columns import Kind, Need
+from governance.engine import grading
+from governance.engine.aliases import AMOUNT, CLUSTER, WEIGHT
 from governance.models import Model, Scores, ViewName, load_model
 from governance.models.calibration import correct_downsampling
 from governance.plan import ModelSpec
 from governance.record import ModelFacts
 from governance.record.models import ModelFile
+from governance.record.scoring import Grade, ScoreScale, ThresholdBy
 from governance.stats.rows import Rows
-from governance.stats.sums import Flags
+from governance.stats.scale import Scale
+from governance.stats.sums import Floats
+from governance.tables import IMMATURE
 
 VIEW = "view:"
 UNCORRECTED: ViewName = ("stage", "Before the correction")
+TALLIED = (WEIGHT, AMOUNT, CLUSTER, IMMATURE)
 
 _LOADING = Lock()
 _ONE_AT_A_TIME = Lock()
@@ -39,12 +44,14 @@ class Origin:
 
 @dataclass
 class Scorer:
-    role: Literal["model", "challenger"]
+    role: Literal["model", "challenger", "baseline"]
     spec: ModelSpec
-    threshold: float
+    thresholds: Mapping[str | None, float | ThresholdBy]
+    """In the score's own units. The main one is under None."""
     loaded: Model | None = field(default=None, repr=False)
     origin: Origin | None = None
     files: Sequence[ModelFile] = ()
+    grades: Sequence[Grade] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"loaded": None}
@@ -59,61 +66,145 @@ class Scorer:
                 )
         return self.loaded
 
+    @cached_property
+    def scale(self) -> Scale:
+        """Of the score in its own units."""
+        scale = self.spec.scale
+        if self.spec.is_probability:
+            return Scale()
+        return Scale(scale.safer, not scale.points, scale.points) if scale else Scale(safer=True, ranks=True)
+
+    @property
+    def risk_scale(self) -> Scale:
+        """What takes a risk back to the units that charts show. On a master scale those are PDs."""
+        return Scale() if self.grades else self.scale
+
+    @property
+    def risk_thresholds(self) -> dict[str | None, float]:
+        """Those thresholds that are one cut on the probability."""
+        if self.risk_scale.ranks or self.risk_scale != self.scale:
+            return {}
+        fixed = {name: cut for name, cut in self.thresholds.items() if not isinstance(cut, ThresholdBy)}
+        return dict(zip(fixed, self.scale.risk(np.array([*fixed.values()])).tolist(), strict=True))
+
     def alias(self, column: str) -> str:
         return f"{self.role}:{column}"
 
-    @property
+    @cached_property
     def needs(self) -> dict[str, Need]:
+        """The model's features, or the column of scores."""
         if self.model:
             return {self.alias(need.column): need for need in self.model.features}
-        column = self.spec.score or ""
-        return {self.alias(column): Need(column, "score", nullable=False, asked_by=f"{self.role}.score")}
+        if (column := self.spec.score) is None:
+            return {}
+        kind: Kind = "score" if self.spec.is_probability else "rank"
+        return {self.alias(column): Need(column, kind, nullable=False, asked_by=f"{self.role}.score")}
+
+    @cached_property
+    def columns(self) -> dict[str, Need]:
+        """All that `score` reads: `needs`, any grade, and what thresholds go by."""
+        columns = dict(self.needs)
+        if self.spec.grade:
+            names = tuple(grade.name for grade in self.grades)
+            columns[self.grade] = Need(self.spec.grade, "category", False, names, f"{self.role}.grade", names)
+        for name, cut in self.thresholds.items():
+            if isinstance(cut, ThresholdBy):
+                listed, others = tuple(cut.values), cut.default is not None
+                asker = f"{self.role}.threshold" + (f"s.{name}" if name else "")
+                columns[self.by(name)] = Need(
+                    cut.by, "category", others, None if others else listed, asker, listed
+                )
+        return columns
 
     def features(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Take the model's own columns from a batch."""
         return pl.DataFrame({need.column: rows[alias] for alias, need in self.needs.items()})
 
     def predict(self, features: pl.DataFrame) -> Scores:
+        """Return the final scores, in their own units."""
         return self._corrected(self._raw(features, views=False)[0])
 
     def score(self, rows: pl.DataFrame, *, views: bool = False) -> list[pl.Series]:
-        """Return a batch's scores and alerts, and with `views` those of any members and earlier stages."""
-        raw, others = self._raw(self.features(rows), views=views)
+        """Return a batch's risks first, then its alerts, its grades, and with `views` any other scores."""
+        grades = grading.by_name(self.grades, rows[self.grade]) if self.spec.grade else None
+        pds = np.array([grade.pd for grade in self.grades])
+        raw, others = self._raw(self.features(rows), views=views) if self.needs else (pds[grades], {})
         if views and self.spec.negative_sampling_rate is not None:
             others = others | {UNCORRECTED: raw}
-        columns = [pl.Series(f"{VIEW}{kind}:{name}", scores) for (kind, name), scores in others.items()]
-        scores = self._corrected(raw)
-        return [pl.Series(self.risk, scores), pl.Series(self._alert, scores >= self.threshold), *columns]
+        scores, cuts = self._corrected(raw), {name: self._cuts(name, rows) for name in self.thresholds}
+        for cut in cuts.values():
+            # Stored in 32 bits, a score of 0.7 falls just short of the threshold 0.7. It is still on it.
+            narrowed = np.asarray(cut, np.float32).astype(float)
+            if (short := (narrowed < cut) & (narrowed != 0)).any():
+                scores = np.where(short & (scores == narrowed), cut, scores)
+        columns: dict[str, Any] = {
+            self.alert(name): self.scale.alerts(scores, cut) for name, cut in cuts.items()
+        }
+        columns |= {f"{VIEW}{kind}:{name}": own for (kind, name), own in others.items()}
+        found = [pl.Series(name, values) for name, values in columns.items()]
+        if self.scale != Scale():
+            found.append(pl.Series(self.own, scores))
+        if not self.grades:
+            return [pl.Series(self.risk, self.scale.risk(scores)), *found]
+        if grades is None:
+            grades = grading.by_points(self.grades, scores, self.spec.master_scale or "")
+        names = pl.Series(self.grade, [grade.name for grade in self.grades])
+        return [pl.Series(self.risk, pds[grades]), *found, names.gather(grades)]
 
     @property
     def risk(self) -> str:
-        """The column of `score` that holds the final scores."""
+        """The column of `score` that is higher when riskier: the probability, if there is one."""
         return f"risk of {self.role}"
 
     @property
-    def _alert(self) -> str:
-        return f"alert of {self.role}"
+    def own(self) -> str:
+        """The column of `score` that holds the scores in their own units."""
+        return self.risk if self.scale == Scale() else f"score of {self.role}"
+
+    @property
+    def grade(self) -> str:
+        return f"grade of {self.role}"
+
+    def alert(self, threshold: str | None = None) -> str:
+        return f"alert of {self.role}" + (f":{threshold}" if threshold else "")
+
+    def by(self, threshold: str | None) -> str:
+        """The alias of the column that a threshold goes by."""
+        return f"chooser of {self.alert(threshold)}"
 
     def alerted(self, scored: pl.DataFrame) -> pl.Series:
-        return scored[self._alert]
+        """Mark the alerts at the main threshold. Without one there are none."""
+        return scored[self.alert()] if None in self.thresholds else scored[self.risk].is_null()
 
     def rows(self, scored: pl.DataFrame) -> Rows:
         """Take this model's side of some scored rows, as a tally wants it."""
-        alerts: dict[str | None, Flags] = {None: self.alerted(scored).to_numpy()}
-        return Rows(scored[self.risk].to_numpy(), alerts, floats(scored, WEIGHT), floats(scored, AMOUNT))
+        weights, amounts, clusters, immature = (
+            scored[n].to_numpy() if n in scored else None for n in TALLIED
+        )
+        alerts = {name: scored[self.alert(name)].to_numpy() for name in self.thresholds}
+        probability = not self.risk_scale.ranks
+        return Rows(scored[self.risk].to_numpy(), alerts, weights, amounts, clusters, probability, immature)
 
     def tallied_columns(self, scored: pl.DataFrame) -> list[str]:
         """Return the columns that `rows` reads."""
-        return [name for name in (self.risk, self._alert, WEIGHT, AMOUNT) if name in scored]
+        return [name for name in (self.risk, *map(self.alert, self.thresholds), *TALLIED) if name in scored]
 
     def facts(self) -> ModelFacts:
-        spec, model = self.spec, self.model
+        spec, model, main = self.spec, self.model, self.thresholds.get(None)
         settings = {"version", "negative_sampling_rate", "output", "event_class", "rounds", "missing_value"}
         return ModelFacts(
-            name=spec.name or spec.score or (Path(spec.path).absolute().name if spec.path else self.role),
+            name=spec.name
+            or spec.score
+            or spec.grade
+            or (Path(spec.path).absolute().name if spec.path else self.role),
             kind=model.kind if model else "scores",
-            threshold=self.threshold,
-            threshold_source="bundle" if spec.threshold is None else "plan",
+            threshold=None if isinstance(main, ThresholdBy) else main,
+            threshold_by=main if isinstance(main, ThresholdBy) else None,
+            threshold_source="bundle" if spec.threshold is None and main is not None else "plan",
+            thresholds=spec.thresholds,
+            scale=spec.scale or (ScoreScale(higher_is="safer") if self.scale.safer else None),
+            master_scale=list(self.grades),
+            grade_column=spec.grade,
             score_column=spec.score,
             features=[need.column for need in model.features] if model else list(spec.features or ()),
             files=list(self.files),
@@ -124,7 +215,7 @@ class Scorer:
     def can_score(self, bad: pl.DataFrame) -> list[pl.Expr]:
         """Return the conditions under which a row that broke some rule is still fit for the model."""
         conditions = []
-        for alias, need in self.needs.items():
+        for alias, need in self.columns.items():
             value = pl.col(alias)
             fits = value.is_in(need.allowed) if need.allowed else value.is_not_null()
             if bad[alias].dtype.is_float():
@@ -135,17 +226,20 @@ class Scorer:
     def _raw(self, features: pl.DataFrame, *, views: bool) -> tuple[Scores, dict[ViewName, Scores]]:
         model = self.model
         if model is None:
-            return features.to_series().to_numpy(), {}
+            return features.to_series().cast(pl.Float64).to_numpy(), {}
         with nullcontext() if model.thread_safe else _ONE_AT_A_TIME:
             return model.predict_with_views(features) if views else (model.predict(features), {})
 
     def _corrected(self, scores: Scores) -> Scores:
-        scores = correct_downsampling(scores, self.spec.negative_sampling_rate or 1)
-        # Stored in 32 bits, a score of 0.7 falls just short of the threshold 0.7. It is still an alert.
-        narrowed = float(np.float32(self.threshold))
-        return (
-            np.where(scores == narrowed, self.threshold, scores) if 0 < narrowed < self.threshold else scores
-        )
+        rate = self.spec.negative_sampling_rate
+        return scores if rate is None else correct_downsampling(scores, rate)
+
+    def _cuts(self, name: str | None, rows: pl.DataFrame) -> Floats | float:
+        cut = self.thresholds[name]
+        if not isinstance(cut, ThresholdBy):
+            return cut
+        chosen = rows[self.by(name)].replace_strict(cut.values, default=cut.default, return_dtype=pl.Float64)
+        return chosen.to_numpy()
 
 
 @lru_cache(maxsize=4)

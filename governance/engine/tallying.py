@@ -47,7 +47,10 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
     scored = pl.concat(first.kept, rechunk=True) if first.kept else job.scored(first_rows(job, 1)).clear()
     events, none = dict(job.slices(scored)), dict(job.slices(scored.clear()))
     cuts = {key: Cuts.of(rows, job.edges) for key, rows in events.items()}
-    checked = Checked(facts, events, cuts, first.sample.drawn()[0] if job.sample_rows else pl.DataFrame())
+    sample = first.sample.drawn()[0] if job.sample_rows else pl.DataFrame()
+    checked = Checked(
+        facts, events, cuts, sample.with_columns(job.scorer.score(sample) if sample.height else [])
+    )
     ready = tuple(one.ready(checked, first.collected.get(one.name)) for one in job.collectors)
     second = SecondPass(replace(job, collectors=ready), cuts, Cuts.of(none[MODEL], job.edges))
     sums = executor.run(second, reader.parts, lambda rows: progress(f"Scoring{title}", rows, facts.rows_read))
@@ -60,7 +63,7 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
         return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.collected)
 
     found = tallied(sums)
-    labelled = facts.rows_used - facts.unlabelled_rows if facts.event_label else 0
+    labelled = facts.rows_used - facts.unlabelled_rows
     if found.tallies[MODEL].rows != labelled:
         raise RuntimeError(f"{labelled} rows were checked, but {found.tallies[MODEL].rows} were tallied.")
     if (aside := first.set_aside) is None:
@@ -75,4 +78,4 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
 def first_rows(job: Job, most: int) -> pl.DataFrame:
     """Return rows from the start of a table that has passed its checks."""
     batches = (rows for part in job.reader.parts for rows in job.reader.read(part))
-    return next(rows for rows in batches if rows.height).head(most)
+    return job.hashed(next(rows for rows in batches if rows.height).head(most))

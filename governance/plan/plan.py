@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from governance.plan.model import ModelSpec
 from governance.plan.table import HoldoutSpec, ReferenceSpec
 from governance.record import Costs, Inventory
+from governance.record.declared import Words
 from governance.yamlfile import Filled, Section, Text
 
 __all__ = ["Costs", "Explain", "Fairness", "Plan", "ReportSettings"]
@@ -17,6 +18,10 @@ class Fairness(Section):
     """The column that holds the groups. It becomes a segment; give it bands under holdout.segments."""
     reference_group: Text
     """The group that the others are compared with."""
+
+
+def _one_or_more(given: object, as_list: ValidatorFunctionWrapHandler) -> object:
+    return as_list(given) if isinstance(given, list | tuple) else (Fairness.model_validate(given),)
 
 
 class Explain(Section):
@@ -35,6 +40,8 @@ class ReportSettings(Section):
     """The accent colour, in quotes: "#1f4e79"."""
     paper: Literal["A4", "Letter"] = "A4"
     """The PDF's page size."""
+    words: Annotated[Words | None, Filled] = None
+    """Whose words the report uses. Default: credit or fraud where the plan shows which, else general."""
     templates: Text | None = None
     """A folder whose files replace the shipped templates of the same name."""
 
@@ -50,10 +57,16 @@ class Plan(Section):
     """What alerts cost and catches recover, for net utility."""
     challenger: Annotated[ModelSpec | None, Filled] = None
     """Another model to compare on the same rows."""
+    baseline: Annotated[ModelSpec | None, Filled] = None
+    """In place of a challenger: the model in use. Gains are then the model's figures minus its."""
     reference: Annotated[ReferenceSpec | None, Filled] = None
     """The development data, for drift and leakage."""
-    fairness: Annotated[Fairness | None, Filled] = None
-    """The groups to compare."""
+    fairness: Annotated[
+        tuple[Fairness, ...],
+        WrapValidator(_one_or_more, json_schema_input_type=Fairness | tuple[Fairness, ...]),
+        Filled,
+    ] = ()
+    """The groups to compare: one attribute, or a list of them."""
     explain: Explain | None = None
     """Measure feature importance and stability. `explain: {}` takes the defaults."""
     waivers: Text | None = None
@@ -75,8 +88,13 @@ class Plan(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.fairness and self.fairness.attribute == self.holdout.time:
+        attributes = [one.attribute for one in self.fairness]
+        if len(set(attributes)) < len(attributes):
+            raise ValueError("'fairness' names an attribute twice. List each once.")
+        if self.challenger and self.baseline:
+            raise ValueError("has both 'challenger' and 'baseline'. Keep one: a run compares two models.")
+        if self.holdout.time in attributes:
             raise ValueError("fairness.attribute is the time column. Name a column of groups.")
-        if self.explain and self.model.score:
+        if self.explain and (self.model.score or self.model.grade):
             raise ValueError("'explain' needs a model to run, and model.score only reads scores. Remove it.")
         return self

@@ -1,12 +1,52 @@
-"""The keys that say where a row's score is, and what makes it an alert."""
+"""The keys that say where a row's score is, what it means, and what makes it an alert."""
 
-from pydantic import Field
+from collections.abc import Iterator
+from typing import Annotated, Self
 
-from governance.yamlfile import Section, Text
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from governance.record.scoring import ScoreScale, Threshold, ThresholdBy
+from governance.yamlfile import Filled, Section, Text
 
 
 class Scoring(Section):
     score: Text | None = None
     """For a holdout that is already scored: the column that holds the scores."""
-    threshold: float | None = Field(None, ge=0, le=1)
-    """A row is an alert if its final score is at or above this. A bundle brings its own."""
+    scale: Annotated[ScoreScale | None, Filled] = None
+    """For a score that is not a probability: its direction, or how its points map to one."""
+    master_scale: Annotated[Text | None, Filled] = None
+    """A table of grade, pd and optionally min_points, safest first. A row's probability is its grade's PD."""
+    grade: Annotated[Text | None, Filled] = None
+    """The column of grades. Without it, the score's points give the grade."""
+    threshold: Threshold | None = None
+    """In the score's own units. An alert is at or above it or, where higher is safer, below it."""
+    thresholds: dict[Text, Threshold] = Field(default_factory=dict, max_length=20)
+    """Further thresholds, by name. A requirement picks one with parameters: {threshold: NAME}."""
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether the score's own units are probabilities. A grade alone stands for its PD."""
+        return self.scale is None and (self.master_scale is None or self.grade is not None)
+
+    @field_validator("threshold", "thresholds")
+    @classmethod
+    def _in_units(cls, given: object, info: ValidationInfo) -> object:
+        if not {"scale", "master_scale", "grade"} <= set(info.data):
+            return given
+        known = cls.model_construct(**info.data)
+        if known.is_probability and (odd := [cut for cut in _cuts(given) if not 0 <= cut <= 1]):
+            bound = "less than or equal to 1" if odd[0] > 1 else "greater than or equal to 0"
+            remedy = "With grades it is a PD." if known.grade else "For a score in points, add 'scale'."
+            raise ValueError(f"should be {bound}, but is {odd[0]:g}. {remedy}")
+        return given
+
+    @model_validator(mode="after")
+    def _graded(self) -> Self:
+        if self.grade and not self.master_scale:
+            raise ValueError("'grade' needs 'master_scale', the table that gives each grade's PD.")
+        return self
+
+
+def _cuts(given: object) -> Iterator[float]:
+    for one in given.values() if isinstance(given, dict) else [given]:
+        yield from one.cuts if isinstance(one, ThresholdBy) else [one] if isinstance(one, float) else []

@@ -14,6 +14,8 @@ from governance.metrics import BUILT_IN as OUR_METRICS
 from governance.metrics.registry import Metric, Registry
 from governance.plan.table import spelled_out
 from governance.record import Parameters
+from governance.record.declared import Warn
+from governance.record.results import Evidence
 from governance.resources import shipped
 from governance.yamlfile import Day, Document, Filled, Section, Text, YamlFile
 
@@ -48,12 +50,14 @@ class Requirement(Section):
     """The least value that passes. Shares run from 0 to 1."""
     at_most: Annotated[float | None, Filled] = None
     """The greatest value that passes."""
-    evidence: Literal["estimate", "interval"] = "estimate"
-    """Whether the value, or its whole interval, must meet the limits."""
+    warn: Annotated[Warn | None, Filled] = None
+    """Inner limits. A pass that misses them is amber, and a condition of release."""
+    evidence: Evidence = "estimate"
+    """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval."""
     severity: Literal["blocking", "advisory"] = "blocking"
     """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
     min_events: Annotated[int | None, Filled] = Field(None, ge=0)
-    """With fewer events the finding is inconclusive. Default: 0, or 20 for a segment."""
+    """With fewer it cannot pass. Default: 20 for a segment, but 0 for not_rejected or a back-test."""
     segment: Annotated[
         SegmentChoice | None,
         BeforeValidator(spelled_out, json_schema_input_type=str | SegmentChoice),
@@ -69,9 +73,22 @@ class Requirement(Section):
         return self._definition
 
     @property
+    def judged_on(self) -> Evidence:
+        """A back-test's p-value has no interval: it is itself the test that rejects."""
+        return "estimate" if self.evidence == "not_rejected" and self.definition.back_test else self.evidence
+
+    @property
+    def can_earn_a_go(self) -> bool:
+        return (
+            self.severity == "blocking" and self.evidence != "not_rejected" and not self.definition.estimated
+        )
+
+    @property
     def least_events(self) -> int:
         if self.min_events is not None:
             return self.min_events
+        if self.evidence == "not_rejected" or self.definition.back_test:
+            return 0
         return SEGMENT_MIN_EVENTS if self.segment or self.definition.scope == "groups" else 0
 
     @field_validator("id")
@@ -127,6 +144,13 @@ class Requirement(Section):
                 f"nothing could meet '{self.id}': no interval fits on the one value {low:g}. "
                 "Widen the limits, or use evidence: estimate."
             )
+        if warn := self.warn:
+            inner = [limit for limit in (warn.at_least, warn.at_most) if limit is not None]
+            if not inner or inner != sorted(inner) or not all(low <= limit <= high for limit in inner):
+                raise ValueError(
+                    f"'warn' of '{self.id}' needs at_least, at_most or both, in order and inside the values "
+                    f"that pass, which run from {low:g} to {high:g}."
+                )
         if self.segment and metric.scope == "whole":
             raise ValueError(f"{self.metric} is about the whole holdout. Remove 'segment' from '{self.id}'.")
         return self
@@ -151,6 +175,8 @@ class Policy(Section):
     """When. A hash cannot show that the limits came before the results, so the report prints this."""
     confidence: float = Field(0.95, ge=0.5, le=0.99999)
     """The level of every interval. Intervals are two-sided."""
+    approvals: tuple[Literal["validator", "approver"], ...] = ()
+    """Deployment needs an approval in each of these roles, signed by different keys."""
     requirements: tuple[Requirement, ...] = Field(max_length=MAX_REQUIREMENTS)
     """The rules. At least one must be blocking."""
 
@@ -185,6 +211,13 @@ def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | N
         faults.append(
             f"{place}: none is blocking, so every model would be released. Make at least one blocking."
         )
+    elif not any(one.can_earn_a_go for _, one in requirements):
+        faults.append(
+            f"{file.locate(('requirements',))}: every blocking one is not_rejected or an estimate made "
+            "without labels, and neither proves anything good. Add a blocking requirement of another kind."
+        )
+    if len(set(document.content.approvals)) < len(document.content.approvals):
+        faults.append(f"{file.locate(('approvals',))}: names a role twice. List each once.")
     for (_, first), (index, second) in combinations(requirements, 2):
         if first.id == second.id:
             place = file.locate(("requirements", index, "id"))
@@ -201,6 +234,6 @@ def _contradict(first: Requirement, second: Requirement) -> bool:
     def subject(one: Requirement) -> tuple[object, ...]:
         return one.metric, one.parameters, one.segment, one.segment and one.segment.each, one.severity
 
-    if first.severity != "blocking" or subject(first) != subject(second):
+    if not (first.can_earn_a_go and second.can_earn_a_go) or subject(first) != subject(second):
         return False
     return max(first.allowed[0], second.allowed[0]) > min(first.allowed[1], second.allowed[1])

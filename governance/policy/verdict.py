@@ -3,9 +3,9 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Literal
 
 from governance.record import Measurement, Outcome
+from governance.record.results import Evidence
 from governance.stats.intervals import rate
 from governance.stats.sums import Count
 
@@ -28,10 +28,12 @@ class Limits:
             return "pass"
         return "fail" if high < least or low > most else "inconclusive"
 
-    def judge(self, measurement: Measurement, evidence: Literal["estimate", "interval"]) -> Outcome:
+    def judge(self, measurement: Measurement, evidence: Evidence) -> Outcome:
         if evidence == "estimate" or measurement.value is None:
             return self.outcome(measurement.value, measurement.value)
-        return self.outcome(measurement.low, measurement.high)
+        found = self.outcome(measurement.low, measurement.high)
+        straddles = found == "inconclusive" and measurement.low is not None
+        return "pass" if evidence == "not_rejected" and straddles else found
 
 
 def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float) -> float | None:

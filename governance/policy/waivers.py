@@ -8,6 +8,7 @@ from pydantic import Field
 from governance.errors import suggest
 from governance.policy.verdict import Limits
 from governance.record import Finding, Waiver, WaiverUse
+from governance.record.results import Evidence
 from governance.yamlfile import Section
 
 
@@ -60,7 +61,8 @@ def _obstacle(waiver: Waiver, findings: dict[str, Finding], version: str | None,
     unmet = [check.measurement for check in finding.checks if check.status != "pass"]
     if any(one.value is None or (finding.evidence == "interval" and one.low is None) for one in unmet):
         return "There is no measured result to hold against its worst value."
-    if any(widened.judge(one, finding.evidence) != "pass" for one in unmet):
+    evidence: Evidence = "interval" if finding.evidence == "interval" else "estimate"
+    if any(widened.judge(one, evidence) != "pass" for one in unmet):
         what = "interval reaches" if finding.evidence == "interval" else "value lies"
         return f"The {what} beyond the worst value that it accepts, {worst:g}."
     return None

@@ -1,11 +1,10 @@
 """What people declare in a plan or a waiver file, which the record keeps as it is."""
 
-from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from governance.yamlfile import Section, Text
+from governance.yamlfile import Day, Filled, Section, Text
 
 Words = Literal["general", "fraud", "credit"]
 
@@ -40,10 +39,17 @@ class Inventory(Section):
     """Where the data came from, with any credit that its licence asks for."""
     limitations: Text | None = None
     """Known weaknesses and restrictions."""
-    last_review: date | None = None
+    last_review: Day | None = None
     """The day of the previous review."""
-    next_review: date | None = None
+    next_review: Day | None = None
     """The day by which the next review is due."""
+
+
+class Warn(Section):
+    at_least: Annotated[float | None, Filled] = None
+    """Below this, a pass is amber."""
+    at_most: Annotated[float | None, Filled] = None
+    """Above this, a pass is amber."""
 
 
 class Waiver(Section):
@@ -55,7 +61,7 @@ class Waiver(Section):
     """Why the exception is acceptable."""
     approver: Text
     """Who accepted it."""
-    expires: date
+    expires: Day
     """The last day on which it holds, in UTC."""
     worst_value: float
     """The worst value accepted. With interval evidence, the interval's worse end must reach it."""

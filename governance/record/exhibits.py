@@ -81,6 +81,30 @@ class Hindsight(Stored):
     value: float
 
 
+class ScoreBand(Stored):
+    """The rows between two of the model's thresholds."""
+
+    alert_at: list[str | None]
+    """The thresholds at which they are alerts, by name. Null is the main one."""
+    rows: int
+    share: float
+    share_of_events: float | None
+    event_amount: float | None
+    events: int
+    event_rate: float | None
+    """Among its labelled rows."""
+
+
+class Clusters(Stored):
+    """The rows that share a value of this column were taken together, as one independent draw."""
+
+    column: str
+    event_clusters: int
+    """Those that have an event."""
+    missing_rows: int
+    """The rows with no value, each of which is its own cluster."""
+
+
 class Latency(Stored):
     calls: int
     quantiles: list[float]
@@ -107,7 +131,7 @@ class Division(Stored):
     """A column that divides the rows. The measurements carry its name and values as their segment."""
 
     column: str
-    kind: Literal["values", "bands", "day", "week", "month", "quarter", "year"]
+    kind: Literal["values", "bands", "grades", "day", "week", "month", "quarter", "year"]
     values: list[str | None]
     """In the order in which to show them."""
     empty: list[str] = Field(default_factory=list)
@@ -118,6 +142,8 @@ class Division(Stored):
 
 class Challenger(Stored):
     model: ModelFacts
+    baseline: bool = False
+    """Whether it is the model in use, so that gains are the validated model's figures minus its."""
     measurements: list[Measurement]
     precision_recall: PrecisionRecall | None = None
     roc: RocCurve | None = None

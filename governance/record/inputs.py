@@ -13,6 +13,7 @@ Role = Literal[
     "reference",
     "model",
     "challenger",
+    "baseline",
     "master_scale",
     "metrics",
 ]

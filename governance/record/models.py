@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from governance.record.base import Stored
+from governance.record.scoring import Grade, ScoreScale, ThresholdBy
 
 
 class Training(Stored):
@@ -44,7 +45,8 @@ class ModelFacts(Stored):
     version: str | None = None
     kind: str
     """bundle, xgboost, lightgbm, catboost, scikit-learn, onnx, function or scores."""
-    threshold: float
+    threshold: float | None
+    """In the score's own units. Null if there is none, or one for each value of a column."""
     threshold_source: Literal["plan", "bundle"]
     negative_sampling_rate: float | None = None
     """The rate that the plan asked the scores to be corrected for."""
@@ -58,6 +60,13 @@ class ModelFacts(Stored):
     training: Training | None = None
     files: list[ModelFile] = Field(default_factory=list)
     """What a function's hash covers beside its source."""
+    threshold_by: ThresholdBy | None = None
+    thresholds: dict[str, float | ThresholdBy] = Field(default_factory=dict)
+    """The further ones, by name."""
+    scale: ScoreScale | None = None
+    """Null if the score is a probability."""
+    master_scale: list[Grade] = Field(default_factory=list)
+    grade_column: str | None = None
 
     @property
     def source_only(self) -> bool:

@@ -14,6 +14,7 @@ from governance.record.environment import Environment, Look
 from governance.record.exhibits import (
     Calibration,
     Challenger,
+    Clusters,
     DeLong,
     Division,
     Hindsight,
@@ -22,6 +23,7 @@ from governance.record.exhibits import (
     Reference,
     RocCurve,
     Sample,
+    ScoreBand,
     ThresholdCurve,
     View,
 )
@@ -69,8 +71,9 @@ class Record(Stored):
     precision_recall: PrecisionRecall | None = None
     roc: RocCurve | None = None
     delong: DeLong | None = None
-    calibration: Calibration
-    threshold_curve: ThresholdCurve
+    calibration: Calibration | None = None
+    """Null, as is the threshold curve, without probabilities or without labels."""
+    threshold_curve: ThresholdCurve | None = None
     hindsight: Hindsight | None = None
     latency: Latency | None = None
     views: list[View] = Field(default_factory=list)
@@ -78,6 +81,9 @@ class Record(Stored):
     challenger: Challenger | None = None
     drift: Reference | None = Field(None, alias="reference")
     sensitivity: Sample | None = Field(None, alias="sample")
+    bands: list[ScoreBand] = Field(default_factory=list)
+    """Safest first."""
+    clusters: Clusters | None = None
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]

@@ -7,11 +7,14 @@ from pydantic import Field
 
 from governance.formatting import Unit
 from governance.record.base import Stored
-from governance.record.declared import Waiver
+from governance.record.declared import Waiver, Warn
 
 Decision = Literal["go", "go_with_conditions", "no_go"]
 Outcome = Literal["pass", "fail", "inconclusive"]
 Status = Literal["pass", "fail", "inconclusive", "waived"]
+Evidence = Literal["estimate", "interval", "not_rejected"]
+Light = Literal["green", "amber", "red", "grey"]
+LIGHTS: dict[str, Light] = {"pass": "green", "fail": "red", "inconclusive": "grey"}
 Parameters = dict[str, int | float | str | None]
 
 
@@ -66,6 +69,9 @@ class Check(Stored):
     """The estimate passes, but its interval crosses a limit."""
     events_needed: int | None = None
     """About how many events would settle it, if the estimate held."""
+    light: Light = Field(default_factory=lambda known: LIGHTS[known.get("status", "fail")])
+    confidence: float | None = None
+    """The level of this interval, where the policy's was shared among segments."""
 
 
 class Finding(Stored):
@@ -81,7 +87,7 @@ class Finding(Stored):
     metric: str | None = None
     at_least: float | None = None
     at_most: float | None = None
-    evidence: Literal["estimate", "interval"] = "estimate"
+    evidence: Evidence = "estimate"
     min_events: int = 0
     rationale: str | None = None
     each: str | None = None
@@ -89,6 +95,18 @@ class Finding(Stored):
     checks: list[Check] = Field(default_factory=list)
     """One, or one for each segment with the worst first."""
     waiver: Waiver | None = None
+    warn: Warn | None = None
+    light: Light = Field(default_factory=lambda known: LIGHTS[known.get("measured", "fail")])
+    """Amber is a pass that misses the warning limit. A waiver does not change the light."""
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it is neither a condition nor a block."""
+        return self.status == "pass" and self.light != "amber"
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "blocking" and self.status in ("fail", "inconclusive")
 
 
 class WaiverUse(Stored):
@@ -104,6 +122,8 @@ class PolicyFacts(Stored):
     approver: str | None = None
     approved_on: date | None = None
     confidence: float
+    approvals: list[Literal["validator", "approver"]] = Field(default_factory=list)
+    """The roles that must each approve a deployment, by different keys."""
 
 
 class Caveat(Stored):

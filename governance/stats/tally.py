@@ -81,7 +81,7 @@ class Tally:
         cuts = Cuts.of(events, edges)
         return cls(events, cuts, cuts.count(rows[~labels]))
 
-    def at_threshold(self, name: str) -> "Tally":
+    def at_threshold(self, name: str | None) -> "Tally":
         return replace(self, threshold=name)
 
     @property

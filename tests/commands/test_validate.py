@@ -157,10 +157,8 @@ def test_an_estimator_and_a_frame_from_python(make_rows):
     ("sections", "message"),
     [
         ({"model": {"score": "label"}}, "reads the label"),
-        ({"model": {"threshold": None}}, "model.threshold: is missing"),
         ({"model": {"score": None}}, "needs 'path'"),
         ({"model": {"output": "margin"}}, "no effect"),
-        ({"holdout": {"label": None}}, "holdout.label: is missing"),
         ({"holdout": {"path": "gone.csv"}}, "gone.csv: does not exist"),
         ({"holdout": {"segments": ["x1"]}}, "limit of 500 values"),
         ({"fairness": {"attribute": "region", "reference_group": "nort"}}, "Did you mean 'north'"),

@@ -1,0 +1,43 @@
+"""Number the clusters. Unlike a library's hash, this is the same in every version, so intervals replay."""
+
+import numpy as np
+import polars as pl
+
+from governance.stats.sums import Hashes
+
+_ALONE = np.uint64(0xD1B54A32D192ED03)
+_WORD_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
+
+
+def mixed(numbers: Hashes) -> Hashes:
+    """SplitMix64's mixing function, which gives different numbers different results."""
+    z = numbers * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(z ^ (z >> np.uint64(31)))
+
+
+def cluster_hashes(names: pl.Series, row_numbers: pl.Series) -> pl.Series:
+    """A whole number hashes alike as a number and as text. A row with no name is its own cluster."""
+    whole = names.cast(pl.Int64, strict=False)
+    if names.dtype == pl.String and whole.count():
+        whole = whole.set((names.str.starts_with("0") & (names != "0")).fill_null(False), None)
+    hashes = mixed(whole.fill_null(0).to_numpy().view(np.uint64))
+    if whole.has_nulls():
+        worded, missing = whole.is_null() & names.is_not_null(), names.is_null()
+        hashes[worded.to_numpy()] = _of_text(names.filter(worded).cast(pl.String))
+        hashes[missing.to_numpy()] = mixed(row_numbers.filter(missing).to_numpy().astype(np.uint64) ^ _ALONE)
+    return pl.Series(names.name, hashes)
+
+
+def _of_text(names: pl.Series) -> Hashes:
+    """Fold in eight bytes at a time."""
+    sizes = names.str.len_bytes().to_numpy().astype(np.int64)
+    data = names.str.join("").cast(pl.Binary).item() + bytes(8)
+    words = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+    starts, hashes, longer = np.cumsum(sizes) - sizes, sizes.astype(np.uint64), np.arange(len(sizes))
+    for done in range(0, int(sizes.max(initial=0)), 8):
+        longer = longer[sizes[longer] > done]
+        word = words[starts[longer] + done] & _WORD_MASKS[np.minimum(sizes[longer] - done, 8)]
+        hashes[longer] = mixed(mixed(hashes[longer]) ^ word)
+    return hashes

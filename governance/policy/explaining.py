@@ -1,0 +1,65 @@
+"""The sentences of a finding."""
+
+import math
+from collections.abc import Sequence
+
+from governance.formatting import figure, limits_text
+from governance.policy.policy import Requirement
+from governance.record import Check, Measurement
+
+
+def statement(requirement: Requirement, measurement: Measurement, confidence: float, currency: str) -> str:
+    metric, limits = requirement.definition, (requirement.at_least, requirement.at_most)
+    inner = (requirement.warn.at_least, requirement.warn.at_most) if requirement.warn else ()
+
+    def show(value: float | None) -> str:
+        return figure(value, metric.unit, limits=(*limits, *inner), currency=currency)
+
+    details = [f"{key} {value}" for key, value in measurement.parameters.items()]
+    if metric.per_feature and measurement.note:
+        details.append(f"largest: {measurement.note}")
+    subject = metric.title + (f" ({', '.join(details)})" if details else "")
+    if segment := measurement.segment:
+        subject += f" where {where(segment.column, segment.value)}"
+    if measurement.value is None:
+        return f"{subject}: no value."
+    interval = ""
+    if measurement.low is not None:
+        level = (
+            figure(confidence, "share") if round(confidence, 5) != confidence else f"{confidence * 100:g}%"
+        )
+        interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
+    bound = limits_text(*limits, metric.unit, currency)
+    rule = "it fails only if it is clearly not" if requirement.judged_on == "not_rejected" else "it must be"
+    return f"{subject}: {show(measurement.value)}{interval}; {rule} {bound}."
+
+
+def prospect(requirement: Requirement, needed: int | None) -> str:
+    """Say what a larger holdout would do for an interval that crosses the limit."""
+    metric = requirement.definition
+    if metric.jumps or not metric.grows_with_events:
+        return ""
+    noun = "events" if metric.needs_labels else "rows"
+    if needed is None:
+        return f", and the estimate is too close to it for more {noun} to settle it"
+    scaled = metric.is_total and (requirement.at_least or requirement.at_most)
+    held = "the estimate and the limit grew in step" if scaled else "the estimate held"
+    return f"; about {needed:,} {noun} would settle it if {held}"
+
+
+def where(column: str, value: str | None) -> str:
+    return f"{column} is {'missing' if value is None else value}"
+
+
+def summary(checks: Sequence[Check], each: str | None) -> str:
+    if len(checks) == 1:
+        return checks[0].explanation
+    met = sum(check.status == "pass" for check in checks)
+    lead = "Closest" if met == len(checks) else "Worst"
+    return f"Met for {met} of {len(checks):,} values of {each}. {lead} case: {checks[0].explanation}"
+
+
+def about(number: float) -> int:
+    """Round up to two significant digits."""
+    unit = 10 ** max(math.floor(math.log10(number)) - 1, 0)
+    return int(math.ceil(number / unit) * unit)
