@@ -1,214 +1,211 @@
-"""Measure how often intervals and verdicts are right, on simulated holdouts whose truth is known.
+"""Measure how often intervals and tests are right, on the holdouts of worlds.py.
 
-Scores come from peers/make_scored.py and are the true probabilities. The number of events in a
-holdout is left to chance, around 20, 74 or 500. Amounts are drawn from the ULB training frauds.
-It prints the tables of docs/metrics.md, and exits 1 if a target is missed.
+It covers every metric that has an interval, prints the tables of docs/metrics.md, and exits 1 if a target is
+missed. A wrong pass is an interval wholly on one side of the truth, so that a limit between them would pass.
 """
 
 import argparse
+import json
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from peers.make_scored import PREVALENCE, SHIFT, make_chunk
-from scipy import integrate, special, stats
+from scipy.special import ndtri
 
-from governance.metrics import REGISTRY, Subject, Tally
-from governance.policy import judge, load_policy, ready_policies
-from governance.policy.verdict import Limits
-from governance.record import Costs, Measurement
+from benchmarks.worlds import AMOUNT, CREDIT, FRAUD, HIDDEN, SIGNAL, Holdout, World
+from governance.metrics import REGISTRY, Subject
+from governance.metrics.drift import Drift
+from governance.metrics.sensitivity import Probes
+from governance.metrics.speed import Timing
+from governance.record import Costs, Measurement, Parameters
+from governance.stats.histogram import Histogram, Shift
 from governance.stats.paired import Pair
-from governance.stats.rows import Rows
-from governance.stats.sums import Flags, Floats
 
-SIZES = (20, 74, 500)
-METRICS = ("precision", "recall", "specificity", "pr_auc", "roc_auc", "observed_expected", "net_utility")
-CALIBRATION = ("ece", "observed_expected", "calibration_", "kuiper", "spiegelhalter")
-THRESHOLD = 0.5
-COSTS = Costs(false_alert=50)
-PRIOR = special.logit(PREVALENCE)
-
-
-def at_threshold(scores: Floats, weights: Floats | None = None, amounts: Floats | None = None) -> Rows:
-    return Rows(scores, {None: scores >= THRESHOLD}, weights, amounts)
+SIX = ("recall", "precision", "pr_auc", "roc_auc", "observed_expected", "net_utility")
+TESTS = ("jeffreys_p", "binomial_p", "spiegelhalter_p", "kuiper_p")
+DRIFT_ROWS = 3000
 
 
 @dataclass(frozen=True)
-class Draws:
-    count: int
-    seed: int
-
-
-@dataclass(frozen=True)
-class World:
+class Case:
     title: str
-    kept: float = 1
-    """The share of non-events that the holdout samples."""
-    hidden: float = 0
-    """The share of events whose signal is like a non-event's."""
-
-    def holdouts(self, events: int, draws: Draws, amounts: Floats) -> Iterator[tuple[Flags, Floats, Tally]]:
-        random, rows = np.random.default_rng(draws.seed + events), round(events / PREVALENCE)
-        for _ in range(draws.count):
-            table = make_chunk(random, 0, rows, rows)
-            labels, scores = table["label"].to_numpy() == 1, table["score"].to_numpy().copy()
-            hide = np.flatnonzero(labels)[random.random(labels.sum()) < self.hidden]
-            scores[hide] = special.expit(PRIOR + SHIFT * (random.standard_normal(len(hide)) - SHIFT / 2))
-            weights = None
-            if self.kept < 1:
-                keep = labels | (random.random(rows) < self.kept)
-                labels, scores = labels[keep], scores[keep]
-                weights = np.where(labels, 1, 1 / self.kept)
-            money = np.zeros(len(labels))
-            money[labels] = random.choice(amounts, labels.sum())
-            yield labels, scores, Tally.of(labels, at_threshold(scores, weights, money))
-
-    def truth(self, events: int, amounts: Floats) -> dict[str, float]:
-        """Derive each value from the two normal distributions of the signal."""
-        normal, seen, rows = stats.norm, 1 - self.hidden, round(events / PREVALENCE)
-
-        def recall(cut: float) -> float:
-            return seen * normal.sf(cut - SHIFT) + self.hidden * normal.sf(cut)
-
-        def precision(cut: float) -> float:
-            return 1 / (1 + (1 - PREVALENCE) * normal.sf(cut) / (PREVALENCE * recall(cut)))
-
-        def over_events(function: Callable[[float], float]) -> float:
-            def density(x: float) -> float:
-                return seen * normal.pdf(x - SHIFT) + self.hidden * normal.pdf(x)
-
-            return integrate.quad(lambda x: function(x) * density(x), -8, 13, limit=200)[0]
-
-        def score(x: float) -> float:
-            return special.expit(PRIOR + SHIFT * (x - SHIFT / 2))
-
-        cut = (special.logit(THRESHOLD) - PRIOR) / SHIFT + SHIFT / 2
-        others = integrate.quad(lambda x: score(x) * normal.pdf(x), -8, 13, limit=200)[0]
-        gain = (
-            PREVALENCE * recall(cut) * amounts.mean() - (1 - PREVALENCE) * normal.sf(cut) * COSTS.false_alert
-        )
-        return {
-            "precision": precision(cut),
-            "recall": recall(cut),
-            "specificity": normal.cdf(cut),
-            "pr_auc": over_events(precision),
-            "roc_auc": over_events(normal.cdf),
-            "observed_expected": PREVALENCE / (PREVALENCE * over_events(score) + (1 - PREVALENCE) * others),
-            "net_utility": rows * gain,
-        }
+    world: World
+    events: int
+    most_wrong: float = 0.05
+    widest: float | None = None
+    """The most that the median width of each of `SIX` may be, over the spread."""
 
 
-PLAIN = World("True probabilities")
-OTHERS = (
-    World("One non-event in ten, weighted", kept=0.1),
-    World("One event in ten looks normal", hidden=0.1),
+BLIND = replace(FRAUD, rival_shift=1, rival_correlation=1, rival_blind=0.05)
+CASES = (
+    Case("fraud, 20 events", FRAUD, 20),
+    Case("fraud, 74 events", FRAUD, 74),
+    Case("fraud, 2% look normal, 74 events", replace(FRAUD, hidden=0.02), 74),
+    Case("fraud, 2% look normal, 150 events", replace(FRAUD, hidden=0.02), 150),
+    Case("fraud, 10% look normal, 20 events", HIDDEN, 20),
+    Case("fraud, 10% look normal, 300 events", HIDDEN, 300),
+    Case("fraud, rival blind to 5%, 74 events", BLIND, 74),
+    Case("fraud, amounts with σ = 2, 74 events", replace(HIDDEN, amount_sigma=2), 74),
+    Case("fraud, 1 non-event in 10 weighted, 74 events", replace(HIDDEN, kept=0.1), 74),
+    Case("credit, 20 events", CREDIT, 20),
+    Case("credit, 300 events", CREDIT, 300),
+    Case("credit, ten grades, 100 events", replace(CREDIT, grades=10), 100),
+    Case(
+        "credit, 20% events, wider and overstated, 100",
+        replace(CREDIT, prevalence=0.2, threshold=0.4, spread=1.6, odds=2),
+        100,
+    ),
+    Case("74 events on 15 cards", replace(HIDDEN, clusters="cards"), 74, widest=1.45),
+    Case("100 events on 20 cards, weighted", replace(HIDDEN, clusters="cards", kept=0.2), 100),
+    Case("300 events on 60 cards", replace(HIDDEN, clusters="cards"), 300, widest=1.45),
+    Case("20 defaulters, monthly rows, ten grades", replace(CREDIT, clusters="months", grades=10), 130),
+    Case("50 defaulters, monthly rows", replace(CREDIT, clusters="months"), 325, widest=1.45),
+    Case("150 events, half in about 4 rings", replace(HIDDEN, clusters="rings"), 150, 0.08, 1.45),
 )
 
 
-def summarise(found: list[Measurement], truth: float) -> tuple[float, ...]:
-    """Return coverage, mean width, the width of the estimates' own middle 95%, and wrong passes each way."""
-    known = [one for one in found if one.low is not None and one.high is not None]
-    low, value, high = np.array([(one.low, one.value, one.high) for one in known]).T
-    just_wrong = Limits(np.nextafter(truth, np.inf), None), Limits(None, np.nextafter(truth, -np.inf))
-    passes = [np.mean([limits.judge(one, "interval") == "pass" for one in found]) for limits in just_wrong]
-    covered = np.sum((low <= truth) & (truth <= high))
-    return covered / len(found), np.mean(high - low), np.ptp(np.quantile(value, [0.025, 0.975])), *passes
+@dataclass(frozen=True)
+class Result:
+    too_high: float
+    """The share of holdouts that wrongly pass `at_least`."""
+    too_low: float
+    width: float
+    """The median width over the spread, which is the width of the middle 95% of the estimates."""
+    power: float
+    """The share that pass `at_least` when the truth is 2.8 standard deviations inside it."""
+
+    @classmethod
+    def of(cls, found: list[Measurement], truth: float) -> "Result":
+        low, value, high = np.array([(one.low, one.value, one.high) for one in found], float).T
+        spread, slack = np.ptp(np.nanquantile(value, [0.025, 0.975])), 1e-9 * abs(truth)
+        return cls(
+            float(np.mean(low > truth + slack)),
+            float(np.mean(high < truth - slack)),
+            float(np.nanmedian(high - low) / spread) if spread else np.inf,
+            float(np.mean(low >= truth - 2.8 * np.nanstd(value))),
+        )
+
+    @property
+    def wrong(self) -> float:
+        return max(self.too_high, self.too_low)
 
 
-def intervals(world: World, draws: Draws, amounts: Floats) -> dict[tuple[str, int], tuple[float, ...]]:
-    results = {}
-    for events in SIZES:
-        found = defaultdict(list)
-        for _, _, tally in world.holdouts(events, draws, amounts):
-            for name in METRICS:
-                found[name] += REGISTRY[name].measure(Subject.of(tally, costs=COSTS))
-        truth = world.truth(events, amounts)
-        results |= {(name, events): summarise(found[name], truth[name]) for name in METRICS}
-    return results
+def parameters(world: World, name: str) -> Parameters:
+    """Operating points that the world's model can reach."""
+    fraud = world.prevalence < 0.01
+    points = {
+        "precision": 0.8 if fraud else 2.5 * world.prevalence,
+        "alert_rate": 0.003 if fraud else 0.1,
+        "fpr": 0.001 if fraud else 0.1,
+    }
+    return {key: value for key, value in points.items() if key in REGISTRY[name].defaults}
 
 
-def calibration_gate(draws: Draws, amounts: Floats) -> dict[str, float]:
-    """Return how often each model passes all the calibration requirements of the ready fraud policy."""
-    policy = load_policy(ready_policies()["fraud-release"]).content
-    wanted = tuple(one for one in policy.requirements if one.metric.startswith(CALIBRATION))
-    policy = policy.model_copy(update={"requirements": wanted})
-    passes: dict[str, float] = defaultdict(float)
-    for labels, scores, _ in PLAIN.holdouts(74, draws, amounts):
-        for name, odds in {"true probabilities": 1, "odds × 5": 5, "odds ÷ 5": 0.2, "all zero": 0}.items():
-            subject = Subject.of(Tally.of(labels, at_threshold(odds * scores / (odds * scores + 1 - scores))))
-            found = [
-                REGISTRY[metric].measure(subject)[0] for metric in ("events", *(one.metric for one in wanted))
-            ]
-            findings = judge(policy, found)
-            # The true model must pass every one. A wrong model counts as passing unless it is blocked.
-            counted = (one for one in findings if odds == 1 or one.severity == "blocking")
-            passes[name] += all(one.status == "pass" for one in counted) / draws.count
-    return passes
+def drift(holdout: Holdout, reference: Holdout, rows: int | None) -> Drift:
+    """The score's top 0.1% grows to 3%, and a feature's missing values from 0.2% to 7%."""
+
+    def shift(column: int, before: list[float], after: list[float]) -> Shift:
+        def count(one: Holdout, shares: list[float]) -> Histogram:
+            chosen = np.flatnonzero(~one.labels)[:rows]
+            index = np.searchsorted(ndtri(shares), one.normals[column, chosen])
+            weights, clusters = (None if x is None else x[chosen] for x in (one.weights, one.clusters))
+            return Histogram.of(index, len(shares) + 1, weights, clusters)
+
+        return Shift(count(reference, before), count(holdout, after), categorical=True)
+
+    deciles = list(np.arange(1, 10) / 10)
+    score = shift(SIGNAL, [*deciles, 0.95, 0.99, 0.999], [*deciles, 0.93, 0.95, 0.97])
+    feature = shift(AMOUNT, [0.3, 0.6, 0.99, 0.998], [0.3, 0.6, 0.91, 0.93])
+    return Drift(score, shift(SIGNAL, [0.97], [0.95]), {"feature": feature})
 
 
-def blind_challenger(events: int, blind: float, draws: Draws) -> list[float]:
-    """Return how often each gain passes a limit just above its truth."""
-    random, passes = np.random.default_rng(draws.seed + events), np.zeros(2)
-    before, after = (World("", hidden=share).truth(events, np.ones(1)) for share in (0, blind))
-    for labels, scores, first in PLAIN.holdouts(events, draws, np.ones(1)):
-        hidden = labels & (random.random(len(labels)) < blind)
-        rival = scores.copy()
-        rival[hidden] = random.choice(scores[~labels], hidden.sum())
-        pair = Pair.of(labels, at_threshold(scores), at_threshold(rival))
-        for index, name in enumerate(("roc_auc", "pr_auc")):
-            (found,) = REGISTRY[f"{name}_gain"].measure(Subject.of(first, challenger=pair))
-            passes[index] += (
-                Limits(after[name] - before[name] + 1e-12, None).judge(found, "interval") == "pass"
-            )
-    return list(passes / draws.count)
+def own_subject(holdout: Holdout, milliseconds: np.ndarray) -> Subject:
+    pair = Pair.of(holdout.labels, holdout.rows(holdout.scores), holdout.rows(holdout.rival))
+    return Subject.of(
+        pair.first,
+        costs=Costs(false_alert=10),
+        challenger=pair,
+        without_overlap=Subject.of(pair.first),
+        single_features={"feature": pair.second},
+        probes=Probes({"feature": pair}, {"feature": pair}, pair),
+        timing=Timing(np.sort(milliseconds), 1, 1, 1),
+    )
+
+
+def measure(world: World, subject: Subject, names: list[str]) -> dict[str, Measurement]:
+    return {name: REGISTRY[name].measure(subject, parameters(world, name))[0] for name in names}
+
+
+def simulate(case: Case, holdouts: int, seed: int) -> tuple[dict[str, Result], dict[str, float]]:
+    """Return each interval's result, and how often each test rejects at 5%."""
+    world, random = case.world, np.random.default_rng([seed, CASES.index(case)])
+    everyone = world.population(case.events)
+    whole = own_subject(everyone, np.exp(ndtri((np.arange(10**6) + 0.5) / 10**6)))
+    whole = whole.with_(reference_group=whole, drift=drift(everyone, everyone, None))
+    names = [name for name, metric in REGISTRY.items() if not metric.lacks(whole)]
+    truth, found = measure(world, whole, names), defaultdict(list)
+    # The holdout before serves as the reference, and as the reference group.
+    before = world.draw(random, case.events)
+    group = own_subject(before, np.ones(1))
+    for _ in range(holdouts):
+        holdout = world.draw(random, case.events)
+        own = own_subject(holdout, random.lognormal(size=1000))
+        subject = own.with_(reference_group=group, drift=drift(holdout, before, DRIFT_ROWS))
+        for name, one in measure(world, subject, names).items():
+            found[name].append(one)
+        before, group = holdout, own
+    results = {
+        name: Result.of(each, truth[name].value or 0)
+        for name, each in found.items()
+        if any(one.low is not None for one in each)
+    }
+    return results, {name: float(np.mean([(one.value or 0) < 0.05 for one in found[name]])) for name in TESTS}
+
+
+def misses(case: Case, results: dict[str, Result], holdouts: int) -> list[str]:
+    """A rate may be two standard errors of simulation above its target."""
+    missed = []
+    for name, result in results.items():
+        most = 0.025 if name == "roc_auc" and not case.world.clusters else case.most_wrong
+        if result.wrong > most + 2 * np.sqrt(most * (1 - most) / holdouts):
+            side = "at_least" if result.too_high > result.too_low else "at_most"
+            missed.append(f"{case.title}: `{name}` wrongly passes `{side}` {result.wrong:.1%} of the time.")
+        if name in SIX and case.widest and result.width > case.widest:
+            missed.append(f"{case.title}: `{name}` is {result.width:.2f} times as wide as its spread.")
+    return missed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path, help="the ULB train split; docs/training.md shows how to make it")
-    parser.add_argument("--holdouts", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--holdouts", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cases", type=int, nargs="+", help="their places in the table, from 0")
+    parser.add_argument("--out", type=Path, help="a JSON file for every metric's figures")
     args = parser.parse_args()
-    draws = Draws(args.holdouts, args.seed)
-    amounts = pl.read_parquet(args.train).filter(pl.col("Class") == 1)["Amount"].to_numpy()
-
-    results = intervals(PLAIN, draws, amounts)
+    missed, everything, tests = [], {}, []
+    print(f"| holdout | {' | '.join(f'`{name}`' for name in SIX)} | worst of all |\n{'|---' * 8}|")
+    for case in [CASES[place] for place in args.cases] if args.cases else CASES:
+        results, rejected = simulate(case, args.holdouts, args.seed)
+        cells = [f"{100 * results[name].wrong:.1f} ({results[name].width:.2f})" for name in SIX]
+        worst = max(results, key=lambda name: results[name].wrong)
+        print(
+            f"| {case.title} | {' | '.join(cells)} | {100 * results[worst].wrong:.1f} `{worst}` |", flush=True
+        )
+        missed += misses(case, results, args.holdouts)
+        if not case.world.hidden and case.world.odds == case.world.spread == 1:
+            tests.append(f"| {case.title} | {' | '.join(f'{100 * one:.1f}' for one in rejected.values())} |")
+        everything[case.title] = {name: asdict(one) for name, one in results.items()}
+        if args.out:
+            args.out.write_text(json.dumps(everything, indent=1))
     print(
-        "| metric | events | coverage | mean width | spread | wrong pass, `at_least` | wrong pass, "
-        "`at_most` |"
+        f"\n| true probabilities | {' | '.join(f'`{name}`' for name in TESTS)} |\n{'|---' * 5}|",
+        *tests,
+        sep="\n",
     )
-    print("|---" * 7 + "|")
-    for name in METRICS:
-        for events in SIZES:
-            coverage, *widths, floor, ceiling = results[name, events]
-            shown = " | ".join(f"{width:,.0f}" if width > 100 else f"{width:.2g}" for width in widths)
-            print(f"| `{name}` | {events} | {coverage:.1%} | {shown} | {floor:.1%} | {ceiling:.1%} |")
-    met = all(max(row[3:]) <= 0.05 and (row[0] >= 0.93 or n == 20) for (_, n), row in results.items())
-
-    harder = [intervals(world, draws, amounts) for world in OTHERS]
-    print(
-        f"\n| coverage at 20, 74 and 500 events | {' | '.join(world.title for world in OTHERS)} "
-        "|\n|---|---|---|"
-    )
-    for name in METRICS:
-        cells = (", ".join(f"{found[name, events][0]:.1%}" for events in SIZES) for found in harder)
-        print(f"| `{name}` | {' | '.join(cells)} |")
-
-    print("\n| model | passes |\n|---|---|")
-    for name, share in calibration_gate(draws, amounts).items():
-        print(f"| {name} | {share:.1%} |")
-        met &= share >= 0.90 if name == "true probabilities" else share <= 0.05
-
-    print("\n| events | share ranked at random | `roc_auc_gain` | `pr_auc_gain` |\n|---|---|---|---|")
-    for events, blind in ((74, 0.02), (74, 0.05), (74, 0.1), (500, 0.02)):
-        roc, precision = blind_challenger(events, blind, draws)
-        print(f"| {events} | {blind:.0%} | {roc:.1%} | {precision:.1%} |")
-    print("\nEvery target is met." if met else "\nA target is missed.")
-    return 0 if met else 1
+    print("", *missed or ["Every target is met."], sep="\n")
+    return bool(missed)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ from governance.stats.tally import Tally
 def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: Observed) -> dict[str, Tally]:
     labels, weights = sample[LABEL].to_numpy(), sample[WEIGHT].to_numpy()
     clusters = sample[CLUSTER].to_numpy() if CLUSTER in sample else None
-    halves = np.random.default_rng(observed.run.plan.seed).permutation(len(labels)) % 2 == 0
+    # A cluster stays in one half. Otherwise any feature that tells cards apart would seem to leak the label.
+    units = np.arange(len(labels)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    halves = np.random.default_rng(observed.run.plan.seed).permutation(len(labels))[units] % 2 == 0
     # With the classes balanced, a value that is new to one half scores in the middle.
     balanced = weights / np.where(labels, weights[labels].sum(), weights[~labels].sum())
 

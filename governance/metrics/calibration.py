@@ -26,9 +26,13 @@ Binning = Literal["equal_width", "equal_count"]
 
 
 def _mean_loss(grid: Grid, confidence: float, total: float, as_event: Floats, as_other: Floats) -> Estimate:
-    """Estimate a mean that a few badly scored rows dominate. The losses are given by grid cell."""
+    """Estimate a mean that a few badly scored rows dominate. The losses are given by grid cell.
+
+    The interval is `gamma_ends`, with the variance of the losses about their mean.
+    """
     value = total / grid.weight
     variance = grid.spread(as_event - value, as_other - value) / grid.weight**2
+    variance *= grid.design_effect(as_event - value, as_other - value, confidence)
     # One more event, with the score of the typical row.
     typical = int(np.searchsorted(np.cumsum(grid.cells[WEIGHT]), grid.weight / 2))
     worst = max(float(as_event[typical]), float(as_other[typical]))
@@ -77,11 +81,17 @@ def ece(
     bins: Annotated[int, Field(ge=1, le=1000)] = DEFAULT_ECE_BINS,
     binning: Binning = "equal_width",
 ) -> Estimate:
-    """Expected calibration error: the gap between event rate and mean score, averaged over score bins."""
+    """Expected calibration error: the gap between event rate and mean score, averaged over score bins.
+
+    Interval: noise only inflates it, so the lower end removes the upper quantile of a sum of half-normal
+    errors, one for each bin. The upper end is normal, with room for two more events.
+    """
     starts, p = bin_starts(grid, bins, binning), grid.mean_scores
     gaps = np.add.reduceat(grid.events.cells[WEIGHT] - grid.cells[SCORE], starts)
     seen = grid.events.cells[SQUARES] * (1 - p) ** 2 + grid.others.cells[SQUARES] * p**2
     variances = np.maximum(np.add.reduceat(seen, starts), np.add.reduceat(grid.null_variance, starts))
+    signs = np.repeat(np.sign(gaps), np.diff(starts, append=len(p)))
+    variances *= max(grid.residual_effect(signs, confidence), grid.residual_effect(1, confidence))
     total, variance = float(np.abs(gaps).sum()), float(variances.sum())
     z, step = z_score(confidence), grid.event_count.step
     # The mean and variance of a sum of half-normal errors.
@@ -94,7 +104,11 @@ def ece(
 
 @metric("Observed / expected", "number", "target", target=1, main=True, for_views=True)
 def observed_expected(grid: Grid, confidence: float) -> Estimate:
-    """Events divided by the sum of the scores. Above 1, risk is understated."""
+    """Events divided by the sum of the scores. Above 1, risk is understated.
+
+    Interval: `gamma_ends` with the ratio's linearised variance, for one more event above, and below for half
+    a non-event with the highest score seen. With small scores that is the exact Poisson interval.
+    """
     expected = float(grid.cells[SCORE].sum())
     if expected < 1e-100:
         raise Undefined("Every score is 0, so no events are expected.")
@@ -103,14 +117,27 @@ def observed_expected(grid: Grid, confidence: float) -> Estimate:
     variance = grid.spread(1 - scaled, scaled) / expected**2
     # Scores that are themselves uncertain keep the interval open when the labels happen to agree with them.
     variance = max(variance, min(value, 1) * float(grid.null_variance.sum()) / expected**2)
-    ends = gamma_ends(value, variance, value * step / (expected + step) / 2, step / expected, confidence)
-    return Estimate(value, *ends, "gamma")
+    variance *= grid.residual_effect(1, confidence)
+    extra = step * float(grid.mean_scores.max())
+    ends = gamma_ends(value, variance, value * extra / (expected + extra) / 2, step / expected, confidence)
+    return Estimate(value, *ends, "gamma_ratio")
 
 
 def _coefficient(tally: Tally, confidence: float, *, slope: bool) -> Estimate:
-    value, variance, robust = recalibrate(tally, slope=slope)
+    """Wald's interval, from the larger variance.
+
+    A few events that look like non-events decide the slope, so the end that one more would move it to allows
+    for it.
+    """
+    found, events = recalibrate(tally, slope=slope), tally.event_count
+    variance = max(found.own, found.robust) * events.design_effect(found.robust, found.by_cluster, confidence)
+    error = math.sqrt(events.widen(found.own, found.by_cluster))
+    wald = replace(normal(found.value, variance, confidence, "wald"), standard_error=error)
+    if not slope:
+        return wald
+    low, _, high = normal(found.value + found.pull / 2, variance + found.pull**2 / 2, confidence, "").ends
     return replace(
-        normal(value, max(variance, robust), confidence, "wald"), standard_error=math.sqrt(variance)
+        wald, low=min(low, wald.ends[0]), high=wald.high if found.pull < 0 else high, method="wald_slope"
     )
 
 

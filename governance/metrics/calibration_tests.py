@@ -21,7 +21,8 @@ def _null_error(grid: Grid, unweighted_form: float, multiplier: Floats) -> float
         raise Undefined(
             "The scores leave no room for chance (such as all 0 or 1), so the test does not apply."
         )
-    return math.sqrt(unweighted_form * dot(grid.null_variance, multiplier**2) / on_grid)
+    effect = grid.residual_effect(multiplier)
+    return math.sqrt(effect * unweighted_form * dot(grid.null_variance, multiplier**2) / on_grid)
 
 
 def _miss_powers(grid: Grid) -> list[float]:
@@ -78,7 +79,9 @@ def kuiper_p(tally: Tally) -> Estimate:
 def _back_test(grid: Grid) -> BackTest:
     if not grid.weight:
         raise Undefined(NO_ROWS)
-    return BackTest.of(grid.event_count, grid.other_count, float(grid.cells[SCORE].sum()))
+    return BackTest.of(
+        grid.event_count, grid.other_count, float(grid.cells[SCORE].sum()), grid.residual_effect()
+    )
 
 
 @metric("Jeffreys p-value", "number", "higher", bounds=(0, 1), main=True, back_test=True)

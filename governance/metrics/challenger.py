@@ -6,16 +6,18 @@ The input `challenger` is the pair in either case, with the incumbent first. Gai
 import math
 from dataclasses import replace
 
+import numpy as np
 from scipy.special import ndtr
 
 from governance.metrics.operating import Fraction
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.utility import balance, event_values, summed
+from governance.metrics.utility import balance, event_values
 from governance.record import Costs
-from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total, z_score
+from governance.stats.influence import area_under_roc, event_placements
+from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total
 from governance.stats.operating import Constraint, most_alerts, most_false_alerts
 from governance.stats.paired import Pair
-from governance.stats.sums import Count, Floats
+from governance.stats.sums import Count, Flags, Floats
 
 LEAST_EVENTS = 20
 """With fewer, a normal interval for a paired difference claims more than it can."""
@@ -29,39 +31,54 @@ def _paired(pair: Pair, gain: float, variance: float, confidence: float, method:
 
 @metric("ROC-AUC gain", "number", "higher", bounds=(-1, 1))
 def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
-    """A challenger's ROC-AUC minus the model's, or the model's minus a baseline's."""
-    gain, variance = challenger.roc_auc_gain
-    # DeLong's variance knows nothing of a kind of event, not yet seen, that only one model ranks at random.
-    unproven = 1 - (1 - confidence) ** (1 / challenger.first.event_count.steps)
-    found = _paired(
-        challenger,
-        gain,
-        max(variance, (unproven / 2 / z_score(confidence)) ** 2),
-        confidence,
-        "delong_paired",
-    )
-    return replace(found, standard_error=math.sqrt(variance))
+    """A challenger's ROC-AUC minus the model's, or the model's minus a baseline's.
+
+    Interval: normal, with DeLong's paired variance. That knows nothing of a rare kind of event that only one
+    model ranks at random. So each end reaches at least as far as the gamma interval of what the events lose
+    that way, with one more such event.
+    """
+    gain, events = challenger.roc_auc_gain, challenger.first.event_count
+    found = _paired(challenger, gain.value, gain.variance(confidence), confidence, "delong_gamma")
+    found = replace(found, standard_error=math.sqrt(gain.variance()))
+    if found.low is None or found.high is None:
+        return found
+    ranks = challenger.first.ranks, challenger.second.ranks
+    gaps = challenger.event_gaps(*map(event_placements, ranks)) / events.total
+
+    def reach(losses: Floats, area: float) -> float:
+        step = max(abs(area - 0.5), 0.1) / events.steps
+        lost = challenger.first.clustering.count(losses, losses > 0, step)
+        return total(lost, confidence).ends[2] - lost.total
+
+    first, second = (area_under_roc(one).value for one in ranks)
+    low, high = gain.value - reach(-gaps, first), gain.value + reach(gaps, second)
+    return replace(found, low=min(found.low, low), high=max(found.high, high))
 
 
 @metric("PR-AUC gain", "number", "higher", bounds=(-1, 1))
 def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
-    """A challenger's PR-AUC minus the model's, or the model's minus a baseline's."""
-    gain, variance = challenger.pr_auc_gain
+    """A challenger's PR-AUC minus the model's, or the model's minus a baseline's.
+
+    Interval: normal, from the paired influence, with room for one more event that each model alone ranks
+    first.
+    """
+    gain = challenger.pr_auc_gain
     one_more_event = 1 / (challenger.first.event_count.steps + 1)
-    return _paired(challenger, gain, variance + 2 * one_more_event**2, confidence, "influence_paired")
+    variance = gain.variance(confidence) + 2 * one_more_event**2
+    return _paired(challenger, gain.value, variance, confidence, "influence_paired")
 
 
 def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Estimate:
     """MOVER over the events that only one model catches, and the recall that each cut could gain or lose."""
-    weights, events = first.tally.event_weights, first.tally.event_count
+    tally, before, after = first.tally, first.caught(first.met), second.caught(second.met)
     gained, lost = (
-        total(Count.of(weights[one.caught & ~other.caught], events.step).times(1 / events.total), confidence)
-        for one, other in ((second, first), (first, second))
+        total(tally.count_events(only).times(1 / tally.event_count.total), confidence)
+        for only in (after & ~before, before & ~after)
     )
 
     def drift(cuts: Constraint) -> Estimate:
         value = cuts.recall(cuts.met)
-        return Estimate(0, cuts.recall(cuts.proven) - value, cuts.recall(cuts.possible) - value)
+        return Estimate(0, cuts.recall(cuts.within(1)) - value, cuts.recall(cuts.within(-1)) - value)
 
     return difference(difference(gained, lost), difference(drift(first), drift(second)), "cut_paired")
 
@@ -93,26 +110,32 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
     """A challenger's net utility minus the model's, or the model's minus a baseline's.
 
     Each has its own threshold.
+
+    Interval: as for net utility, but the one more event has the size Σv² / Σv of the events' values.
     """
     challenger.first.require_both_classes()
     values = event_values(challenger.first, amounts, costs)
     before, after = challenger.first.alerted, challenger.second.alerted
     gained, lost = after & ~before, before & ~after
-    gains = (
-        summed(challenger.first, values, gained)
-        + summed(challenger.first, -values, lost)
-        + challenger.false_alerts_removed.times(costs.false_alert)
-    )
-    losses = (
-        summed(challenger.first, values, lost)
-        + summed(challenger.first, -values, gained)
-        + challenger.false_alerts_added.times(costs.false_alert)
-    )
-    return balance(gains, losses, confidence)
+    clustering = challenger.first.clustering
+
+    def summed(signed: Floats, chosen: Flags) -> Count:
+        positive = np.maximum(signed, 0)
+        every = Count.of(clustering.totals(positive), step=0)
+        return clustering.count(
+            positive, chosen, max(every.scale, every.total / challenger.first.event_count.steps)
+        )
+
+    removed, added = challenger.false_alerts_removed, challenger.false_alerts_added
+    gains = summed(values, gained) + summed(-values, lost) + removed.times(costs.false_alert)
+    losses = summed(values, lost) + summed(-values, gained) + added.times(costs.false_alert)
+    return balance(gains, losses, confidence, "gamma_paired")
 
 
 def _delong(pair: Pair) -> float:
-    gain, variance = pair.roc_auc_gain
+    if pair.first.clustered and pair.first.event_clusters < 2:
+        raise Undefined("The test needs events in at least two clusters.")
+    gain, variance = pair.roc_auc_gain.value, pair.roc_auc_gain.variance(0.95)
     if variance < 1e-30:
         raise Undefined(
             "The two models' rankings differ in the same way on every row, so the test does not apply."
@@ -135,8 +158,7 @@ def delong_p(challenger: Pair) -> Estimate:
 def changed_events(pair: Pair) -> tuple[Count, Count]:
     """Return the events that only the second model catches, and those that only the first does."""
     before, after = pair.first.alerted, pair.second.alerted
-    weights, step = pair.first.event_weights, pair.first.event_count.step
-    return Count.of(weights[after & ~before], step), Count.of(weights[before & ~after], step)
+    return pair.first.count_events(after & ~before), pair.first.count_events(before & ~after)
 
 
 @metric("Events gained", "count", "higher", needs_threshold=True, within="events")

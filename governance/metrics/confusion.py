@@ -5,7 +5,7 @@ from dataclasses import replace
 from governance.metrics.registry import metric
 from governance.record import TableFacts
 from governance.stats.distribution import Distribution
-from governance.stats.intervals import Estimate, Undefined, exact, rate
+from governance.stats.intervals import Estimate, Undefined, exact, rate, total
 from governance.stats.sums import Count
 from governance.stats.tally import NO_EVENTS, NO_NON_EVENTS, NO_ROWS, Confusion, Tally
 
@@ -23,7 +23,7 @@ def events(tally: Tally) -> Estimate:
 
 
 def _part(hits: Count, misses: Count, confidence: float) -> Estimate:
-    """A count out of its class, whose size is taken as given."""
+    """A count out of the non-events, whose number is taken as given."""
     whole = hits.total + misses.total
     if whole == 0:
         return exact(0)
@@ -35,7 +35,7 @@ def _part(hits: Count, misses: Count, confidence: float) -> Estimate:
 @metric("Caught events", "count", "higher", main=True, within="events")
 def true_positives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are alerts. With weights, an estimate for the population."""
-    return _part(confusion.true_positives, confusion.false_negatives, confidence)
+    return total(confusion.true_positives, confidence)
 
 
 @metric("False alerts", "count", "lower", main=True, within="non_events")
@@ -47,7 +47,7 @@ def false_positives(confusion: Confusion, confidence: float) -> Estimate:
 @metric("Missed events", "count", "lower", main=True, within="events")
 def false_negatives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are not alerts. With weights, an estimate for the population."""
-    return _part(confusion.false_negatives, confusion.true_positives, confidence)
+    return total(confusion.false_negatives, confidence)
 
 
 @metric("Quiet non-events", "count", "higher", main=True, within="non_events")

@@ -15,9 +15,10 @@ from governance.stats.back_tests import BackTest
 from governance.stats.grid import BAND_EDGES, CURVE_THRESHOLDS, DEFAULT_ECE_BINS, ROWS, SCORE, WEIGHT
 from governance.stats.influence import area_under_roc
 from governance.stats.intervals import Undefined, normal, rate
+from governance.stats.methods import CLUSTERED
 from governance.stats.sums import Floats
 from governance.stats.tally import NO_ROWS, Tally, from_top
-from governance.stats.variance import of_ranks
+from governance.stats.variance import of_rows
 
 CURVE_POINTS = 300
 LEAST_BAND_ROWS = 10
@@ -55,7 +56,7 @@ def delong(tally: Tally, confidence: float) -> DeLong | None:
     if min(tally.event_rows, tally.other_rows) < 2:
         return None
     area = area_under_roc(tally.ranks)
-    variance = of_ranks(tally, area)
+    variance = of_rows(tally, area)
     low, _, high = normal(area.value, variance, confidence, "delong").ends
     return DeLong(low=max(low, 0), high=min(high, 1), standard_error=math.sqrt(variance))
 
@@ -86,7 +87,11 @@ def _band(tally: Tally, cells: slice, start: float, end: float, confidence: floa
     if None in tally.events.alerts and grid.cells[
         WEIGHT, cells.start :
     ].sum() <= tally.confusion.alerts.total * (1 + 1e-12):
-        events = replace(events, step=tally.event_count.scale)  # no missed event can hide among alerts
+        events = replace(
+            events, step=tally.event_count.scale * tally.event_count.cluster_rows
+        )  # no missed event can hide among alerts
+    inside = np.zeros(len(grid.edges) + 1)
+    inside[cells] = 1
     expected = float(grid.cells[SCORE, cells].sum())
     mean = min(expected / (events.total + others.total), 1.0)
     low, value, high = rate(events, others, confidence, NO_ROWS).ends
@@ -100,7 +105,7 @@ def _band(tally: Tally, cells: slice, start: float, end: float, confidence: floa
         event_rate=value,
         low=low,
         high=high,
-        jeffreys_p=BackTest.of(events, others, expected).jeffreys_p,
+        jeffreys_p=BackTest.of(events, others, expected, grid.residual_effect(inside)).jeffreys_p,
     )
 
 
@@ -110,13 +115,18 @@ def ece_noise(
     """Return the mean ECE, and its upper quantile, if labels were drawn from these scores."""
     tally, grid = subject.tally, subject.tally.grid
     starts = bin_starts(grid, bins, binning)
-    layers = grid.cells[WEIGHT], grid.cells[SCORE], grid.null_variance, grid.cells[ROWS]
+    layers = (
+        grid.cells[WEIGHT],
+        grid.cells[SCORE],
+        grid.null_variance * grid.residual_effect(),
+        grid.cells[ROWS],
+    )
     random, errors = np.random.default_rng(subject["seed"]), np.zeros(NOISE_DRAWS)
     for weight, expected, variance, rows in zip(*(np.add.reduceat(x, starts) for x in layers), strict=True):
         p = expected / weight if variance > 0 else 0
         if 0 < p < 1:
             # A binomial with the bin's skew, scaled to the bin's variance.
-            size = round(weight**2 * p * (1 - p) / variance) if tally.weighted else rows
+            size = round(weight**2 * p * (1 - p) / variance) if tally.weighted or tally.clustered else rows
             size = int(min(max(size, 1), 2**53))
             errors += np.abs(random.binomial(size, p, NOISE_DRAWS) - size * p) * math.sqrt(
                 variance / (size * p * (1 - p))
@@ -155,7 +165,7 @@ def _implied_sampling_rate(subject: Subject) -> Measurement | None:
         value=math.exp(shift),
         low=math.exp(low),
         high=math.exp(high),
-        method="wald",
+        method=CLUSTERED["wald"] if subject.tally.clustered else "wald",
         note="The exponential of the intercept.",
     )
 

@@ -52,4 +52,4 @@ def observed_expected_ratio(grid: Grid, reference_group: Subject, confidence: fl
     Below 1, its risk is more overstated.
     """
     both = observed_expected(grid, confidence), observed_expected(reference_group.tally.grid, confidence)
-    return quotient(*both, "The reference group has no events.")
+    return quotient(*both, "The reference group has no events.", "mover_gamma")

@@ -72,7 +72,7 @@ def period_overlap_rows(period_overlap: int) -> Estimate:
     return exact(period_overlap)
 
 
-@metric("Single-feature ROC-AUC", "number", "lower", bounds=(0, 1), per_feature=True)
+@metric("Single-feature ROC-AUC", "number", "lower", bounds=(0, 1), per_feature=True, grows_with_events=False)
 def single_feature_auc(single_features: dict[str, Tally], confidence: float) -> dict[str, Estimate]:
     """The ROC-AUC of one feature alone, on a sample.
 

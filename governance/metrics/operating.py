@@ -4,14 +4,15 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
+from scipy.special import ndtr
 
 from governance.metrics.registry import metric
-from governance.stats.intervals import Estimate, rate, share_of
+from governance.stats.intervals import Estimate, rate, z_score
 from governance.stats.operating import Constraint, least_precision, most_alerts, most_false_alerts
-from governance.stats.sums import Flags
 from governance.stats.tally import NO_ROWS, Tally
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
+LESSER = 0.6
 
 
 @metric("Recall at a precision", "share", "higher", jumps=True)
@@ -46,15 +47,15 @@ def recall_at_fpr(tally: Tally, confidence: float, *, fpr: Fraction = 0.01) -> E
 
 
 def _best_recall(cuts: Constraint, confidence: float) -> Estimate:
-    """Exact ends: the lower at the best cut proven to meet it, the upper at the best that may."""
+    """Bound recall exactly, over the cuts that the constraint's own margin leaves open.
 
-    def recall(allowed: Flags) -> tuple[float, float, float]:
-        return share_of(cuts.recall(allowed), cuts.tally.event_count, confidence).ends
-
-    unproven = cuts.met.any() and not cuts.proven.any()
-    note = (
-        "Its interval starts at 0, because no cut can be shown to meet the constraint." if unproven else None
-    )
-    return Estimate(
-        cuts.recall(cuts.met), recall(cuts.proven)[0], recall(cuts.possible)[2], "cut_bound", note=note
-    )
+    Chance rarely takes both to their extremes, so each end is the further of two cases: one of them at its
+    full margin, and the other at `LESSER` of its own.
+    """
+    lesser = float(2 * ndtr(LESSER * z_score(confidence)) - 1)
+    cases = (1, lesser), (LESSER, confidence)
+    low = min(cuts.recall_ends(margins, level)[0] for margins, level in cases)
+    high = max(cuts.recall_ends(-margins, level)[2] for margins, level in cases)
+    note = "Its interval starts at 0, because no cut can be shown to meet the constraint."
+    unproven = cuts.met.any() and not cuts.within(1).any()
+    return Estimate(cuts.recall(cuts.met), low, high, "cut_joint", note=note if unproven else None)

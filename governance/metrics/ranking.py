@@ -15,34 +15,44 @@ from governance.stats.variance import of_ranks
 
 @metric("PR-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
 def pr_auc(tally: Tally, confidence: float) -> Estimate:
-    """Average precision: the area under the precision-recall steps, with tied scores as one step."""
+    """Average precision: the area under the precision-recall steps, with tied scores as one step.
+
+    Interval: `beta_ends` with the influence function's variance, for one more event ranked last or first.
+    """
     tally.require_both_classes()
     ranks, events = tally.ranks, tally.event_count
     influence = average_precision(ranks)
-    value, variance = influence.value, of_ranks(tally, influence)
+    value, (variance, widened) = influence.value, of_ranks(tally, influence, confidence)
     # When non-events were sampled, the few that outrank events are easily missed altogether.
-    unseen = max(tally.other_count.step - events.scale, 0) * ranks.caught / events.total
+    unseen = max(tally.other_count.scale - events.scale, 0) * ranks.caught / events.total
     diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
     down = max(value / (events.steps + 1), value - diluted)
-    ends = beta_ends(value, variance, down, (1 - value) / (events.effective + 1), confidence)
+    ends = beta_ends(
+        value, widened, down, (1 - value) / (events.effective / events.cluster_rows + 1), confidence
+    )
     return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
 
 
 @metric("ROC-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
 def roc_auc(tally: Tally, confidence: float) -> Estimate:
-    """The chance that an event scores above a non-event, with ties as half."""
+    """The chance that an event scores above a non-event, with ties as half.
+
+    Interval: `beta_ends` with DeLong's variance. The worst event seen understates the worst there is, so the
+    one more falls twice as far short, and at least as far as one that is ranked at random.
+    """
     tally.require_both_classes()
     influence = area_under_roc(tally.ranks)
-    value, variance = influence.value, of_ranks(tally, influence)
+    value, (variance, widened) = influence.value, of_ranks(tally, influence, confidence)
     size = min(tally.event_count.steps, tally.other_count.steps)
     placements = event_placements(tally.ranks)
-    # The worst event seen understates the worst there is, so the extra one falls twice as far short, and
-    # at least by the share that `size` rows without a single fault fail to rule out.
-    unproven = 1 - tail(confidence) ** (1 / size)
-    down = min(max(2 * (value - float(placements[0])), unproven), value) / (size + 1)
-    up = max(float(placements[-1]) - value, min(unproven, 1 - value)) / (size + 1)
-    ends = beta_ends(value, variance, down, up, confidence)
-    return Estimate(value, *ends, "delong_beta", standard_error=math.sqrt(variance))
+    if tally.clustered:
+        totals, weights = tally.clustering.totals, tally.event_weights
+        placements = totals(weights * placements[tally.event_cells]) / totals(weights)
+    unproven = 1 - tail(confidence) ** (1 / size)  # the share that so many faultless rows fail to rule out
+    down = min(max(2 * (value - float(placements.min())), unproven, value - 0.5), value) / (size + 1)
+    up = max(float(placements.max()) - value, min(unproven, 1 - value)) / (size + 1)
+    ends = beta_ends(value, widened, down, up, confidence)
+    return Estimate(value, *ends, "delong_beta_floored", standard_error=math.sqrt(variance))
 
 
 @metric("Gini", "number", "higher", bounds=(-1, 1), main=True)
@@ -55,18 +65,31 @@ def gini(tally: Tally, confidence: float) -> Estimate:
 
 @metric("KS", "number", "higher", bounds=(0, 1))
 def ks(tally: Tally, confidence: float) -> Estimate:
-    """The largest gap between the events' and the non-events' cumulative shares (Kolmogorov–Smirnov)."""
+    """The largest gap between the events' and the non-events' cumulative shares (Kolmogorov–Smirnov).
+
+    Interval: the two shares' exact intervals at the best cut, by MOVER. That cut was chosen, so the lower end
+    has a fifth of the usual tail, or is the Dvoretzky–Kiefer–Wolfowitz bound (Massart 1990) if that is
+    higher.
+    """
     tally.require_both_classes()
     ranks, events, others = tally.ranks, tally.event_count, tally.other_count
     # The gap is largest just below or just above an event's score.
     caught = np.concatenate([ranks.caught, ranks.caught - ranks.events]) / events.total
     raised = np.concatenate([ranks.raised, ranks.raised - ranks.others[1::2]]) / others.total
     best = int(np.argmax(np.abs(caught - raised)))
-    shares = [
-        share_of(float(caught[best]), events, confidence),
-        share_of(float(raised[best]), others, confidence),
-    ]
-    lower, higher = sorted(shares, key=lambda share: share.ends[1])
-    _, value, high = difference(higher, lower).ends
+    above, score = divmod(best, len(ranks.events))
+    of_events = np.arange(len(ranks.events)) >= score + above
+    of_others = np.arange(len(ranks.others)) > 2 * score + above
+    sums = tally.by_rank(1.0 * of_events, 0.0 * of_others), tally.by_rank(0.0 * of_events, 1.0 * of_others)
+
+    def gap(level: float) -> tuple[float, float, float]:
+        shares = (
+            share_of(float(caught[best]), events, level, sums[0]),
+            share_of(float(raised[best]), others, level, sums[1]),
+        )
+        lower, higher = sorted(shares, key=lambda share: share.ends[1])
+        return difference(higher, lower).ends
+
+    _, value, high = gap(confidence)
     reach = math.sqrt(-math.log(tail(confidence)) / 2 * (1 / events.steps + 1 / others.steps))
-    return Estimate(value, value - reach, high, "ks_bound")
+    return Estimate(value, max(value - reach, gap(1 - (1 - confidence) / 5)[0]), high, "ks_cut")

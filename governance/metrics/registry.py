@@ -19,6 +19,7 @@ from governance.formatting import Unit
 from governance.metrics.subject import ALWAYS, NEEDS, WITHOUT_LABELS, Subject
 from governance.record import Measurement, MetricInfo, Parameters, Segment
 from governance.stats.intervals import Estimate, Undefined
+from governance.stats.methods import CLUSTERED
 from governance.stats.tally import NO_EVENTS, NO_NON_EVENTS
 from governance.yamlfile import Section, Text
 
@@ -117,16 +118,21 @@ class Metric:
         return [*self.grid_edges(**self.defaults | parameters)] if self.grid_edges else []
 
     def support(self, subject: Subject) -> int:
-        """Return the events that the value rests on, or the rows if it needs no labels.
+        """Return the events that the value rests on (with clusters, those that have one), or else the rows.
 
         A comparison of two groups rests on the smaller.
         """
+        rows = self._rests_on(subject)
+        return min(
+            (one.tally.event_clusters if self.needs_labels else one.distribution.rows for one in rows),
+            default=0,
+        )
+
+    def _rests_on(self, subject: Subject) -> list[Subject]:
         rows = [subject.get(self.subset) if self.subset else subject]
         if self.scope == "groups":
             rows.append(subject.get("reference_group"))
-        if not all(isinstance(one, Subject) for one in rows):
-            return 0
-        return int(min(one.tally.event_rows if self.needs_labels else one.distribution.rows for one in rows))
+        return rows if all(isinstance(one, Subject) for one in rows) else []
 
     def unjudgeable(self, subject: Subject) -> str | None:
         """Return why its value says nothing of the model: a count in an empty class could only be 0."""
@@ -144,7 +150,8 @@ class Metric:
         except Undefined as why:
             found = Estimate(None, reason=str(why))
         if isinstance(found, Estimate):
-            return [self._measurement(found, parameters, segment)]
+            return [self._measurement(self._for_clusters(found, subject), parameters, segment)]
+        found = {name: self._for_clusters(estimate, subject) for name, estimate in found.items()}
         each = [self._measurement(estimate, {"feature": name}, segment) for name, estimate in found.items()]
         return [self._measurement(_largest(found), {}, segment), *each]
 
@@ -158,6 +165,18 @@ class Metric:
         if self.needs_labels:
             subject["labels"]  # raises if they are absent
         return self(*(subject[name] for name in self._positional), **parameters)
+
+    def _for_clusters(self, found: Estimate, subject: Subject) -> Estimate:
+        """Name the method as one that allows for clusters, or drop an interval that too few of them give."""
+        if not subject.tally.clustered or found.low is None or self.timed:
+            return found
+        if self.needs_labels and not self.estimated and self.support(subject) < 2:
+            return Estimate(
+                found.value, reason="Fewer than two clusters have an event, so there is no interval."
+            )
+        if any(one.distribution.one_cluster for one in self._rests_on(subject)):
+            return Estimate(found.value, reason="The rows are all of one cluster, so there is no interval.")
+        return replace(found, method=CLUSTERED.get(found.method or "", found.method))
 
     def _measurement(self, found: Estimate, parameters: Parameters, segment: Segment | None) -> Measurement:
         if found.value is not None and not math.isfinite(found.value):

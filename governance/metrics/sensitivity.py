@@ -6,7 +6,6 @@ from governance.metrics.challenger import changed_events, pr_auc_gain
 from governance.metrics.registry import metric
 from governance.stats.intervals import Estimate, Undefined, rate
 from governance.stats.paired import Pair
-from governance.stats.sums import Count
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,22 @@ class Probes:
         return replace(self, noisy=self.noisy and self.noisy.at_threshold(name))
 
 
-@metric("Permutation importance", "number", "neither", bounds=(-1, 1), per_feature=True)
+@metric(
+    "Permutation importance", "number", "neither", bounds=(-1, 1), per_feature=True, grows_with_events=False
+)
 def importance(probes: Probes, confidence: float) -> dict[str, Estimate]:
     """The drop in PR-AUC when a feature takes another row's value. By default, the largest."""
     return {name: pr_auc_gain(pair, confidence).negated() for name, pair in probes.permuted.items()}
 
 
-@metric("Drop with a feature missing", "number", "lower", bounds=(-1, 1), per_feature=True)
+@metric(
+    "Drop with a feature missing",
+    "number",
+    "lower",
+    bounds=(-1, 1),
+    per_feature=True,
+    grows_with_events=False,
+)
 def missing_feature_drop(probes: Probes, confidence: float) -> dict[str, Estimate]:
     """The drop in PR-AUC when a feature is missing on every row, if the model allows that.
 
@@ -47,18 +55,17 @@ def _noisy(probes: Probes) -> Pair:
     return probes.noisy
 
 
-@metric("Drop under noise", "number", "lower", bounds=(-1, 1))
+@metric("Drop under noise", "number", "lower", bounds=(-1, 1), grows_with_events=False)
 def noise_drop(probes: Probes, confidence: float) -> Estimate:
     """The drop in PR-AUC when noise is added to every continuous feature."""
     return pr_auc_gain(_noisy(probes), confidence).negated()
 
 
-@metric("Alerts changed by noise", "share", "lower", needs_threshold=True)
+@metric("Alerts changed by noise", "share", "lower", needs_threshold=True, grows_with_events=False)
 def noise_alert_change(probes: Probes, confidence: float) -> Estimate:
     """Of the rows that are alerts with or without the noise, the share that are not alerts both times."""
     pair = _noisy(probes)
     gained, lost = changed_events(pair)
     dropped, alerts = lost + pair.false_alerts_removed, pair.first.confusion.alerts
-    kept = Count(max(alerts.total - dropped.total, 0), max(alerts.squares - dropped.squares, 0), alerts.step)
     changed = dropped + gained + pair.false_alerts_added
-    return rate(changed, kept if kept.squares else Count(0, 0, kept.step), confidence, "There are no alerts.")
+    return rate(changed, alerts.without(dropped), confidence, "There are no alerts.")

@@ -76,7 +76,8 @@ class Subject:
         """The alerts and the rest, among every row."""
         tally, whole = self.tally, self.distribution
         if whole.rows > tally.rows:
-            return whole.split(tally.threshold, whole.whole.scale)
+            alerts, rest = whole.split(tally.threshold)
+            return alerts.stepping(whole.whole.scale), rest.stepping(whole.whole.scale)
         return tally.confusion.alerts, tally.confusion.quiet
 
 

@@ -20,14 +20,14 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     One more could exceed the largest of all, and by more the fewer there are: that largest one
     may, with a chance of 1 in 40, lie as low as this share of the way up their distribution.
     """
-    reached = (1 / 40) ** (1 / len(values))
     positive = np.maximum(values, 0)
-    largest = max(float(positive.max()), float(positive.sum()) / tally.event_count.steps)
-    return Count.of(positive[chosen], largest / reached)
+    totals = tally.clustering.totals(positive)
+    largest = max(float(totals.max()), float(totals.sum()) / tally.event_count.steps)
+    return tally.clustering.count(positive, chosen, largest / (1 / 40) ** (1 / len(totals)))
 
 
-def balance(gains: Count, losses: Count, confidence: float) -> Estimate:
-    return difference(total(gains, confidence), total(losses, confidence), "gamma_difference")
+def balance(gains: Count, losses: Count, confidence: float, method: str = "gamma_difference") -> Estimate:
+    return difference(total(gains, confidence), total(losses, confidence), method)
 
 
 def _amounts(tally: Tally, amounts: Floats) -> tuple[Count, Count]:

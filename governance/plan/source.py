@@ -95,7 +95,7 @@ class LabelSource(TableSource):
     id: Annotated[Text | None, Filled] = None
     """This table's column of ids. Default: holdout.id."""
     label: Text | None = None
-    """This table's column of labels, or null if it lists only events. Default: holdout.label, if it has it."""
+    """This table's column of labels, or null if it lists only events. Default: holdout.label, if present."""
     match: Annotated[Literal["exact", "loose"] | None, Filled] = None
     """Whether ids that differ only in type, case, spaces or leading zeros differ. Default: refuse them."""
 

@@ -21,11 +21,11 @@ class BackTest:
     forecast: float
 
     @classmethod
-    def of(cls, events: Count, others: Count, expected: float) -> "BackTest":
+    def of(cls, events: Count, others: Count, expected: float, design_effect: float = 1) -> "BackTest":
         """With weights, counts are effective ones, and the forecast is the rate it implies for them."""
         mean = min(expected / (events.total + others.total), 1.0)
         forecast = mean * others.scale / (mean * others.scale + (1 - mean) * events.scale)
-        return cls(events.effective, others.effective, forecast)
+        return cls(events.effective / design_effect, others.effective / design_effect, forecast)
 
     @property
     def jeffreys_p(self) -> float:

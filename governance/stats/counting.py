@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from governance.stats.clusters import Clustering, GroupTable
 from governance.stats.distribution import Distribution
 from governance.stats.grid import ClassSums
 from governance.stats.grid import grid_edges as grid_edges
@@ -25,12 +26,15 @@ class NonEvents:
     """None if the scores are not probabilities."""
     ranks: CellSums
     """By rank cell: Σw, Σw·p and, with weights, Σw². Cell 2k + 1 is the k-th event score itself."""
+    rank_groups: GroupTable | None = None
 
     def __iadd__(self, other: "NonEvents") -> Self:
         self.distribution += other.distribution
         if self.sums and other.sums:
             self.sums += other.sums
         self.ranks += other.ranks
+        if self.rank_groups and other.rank_groups:
+            self.rank_groups += other.rank_groups
         return self
 
 
@@ -62,15 +66,22 @@ class Cuts:
     def count(self, rows: Rows) -> NonEvents:
         """Count one batch of non-events."""
         scores, weights = rows.scores, rows.weights
-        if weights is None:
+        clustering = Clustering.of(rows.clusters)
+        groups = clustering.groups
+        if weights is None and groups is None:
             scores = np.sort(scores)
-            layers = [None, scores]
         else:
             order = np.argsort(scores)
-            scores, weights = scores[order], weights[order]
-            layers = [weights, weights * scores, weights**2]
+            scores = scores[order]
+            weights, groups = (
+                None if weights is None else weights[order],
+                None if groups is None else groups[order],
+            )
+        cells = self.rank_cell(scores)
+        layers = [None, scores] if weights is None else [weights, weights * scores, weights**2]
         return NonEvents(
-            Distribution.of(rows),
-            None if self.edges is None else ClassSums.of(scores, weights, self.edges, event=False),
-            CellSums.from_sorted(self.rank_cells, self.rank_cell(scores), layers),
+            Distribution.of(rows, clustering),
+            None if self.edges is None else ClassSums.of(scores, weights, self.edges, groups, event=False),
+            CellSums.from_sorted(self.rank_cells, cells, layers),
+            None if groups is None else GroupTable(groups, cells, self.rank_cells, weights),
         )

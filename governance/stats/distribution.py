@@ -1,12 +1,13 @@
 """What can be summed of rows without their labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from governance.stats.clusters import Clustering
 from governance.stats.intervals import Undefined
 from governance.stats.rows import Rows
-from governance.stats.sums import Count, Flags, Floats, dot
+from governance.stats.sums import Count, dot
 
 NO_THRESHOLD = "There is no threshold."
 
@@ -16,20 +17,21 @@ class Distribution:
     rows: int
     immature_rows: int
     whole: Count
-    """Its step is 0 if there are no rows."""
+    """Its step is left at 0, as are those of `sides`."""
     score_sum: float
     sides: dict[str | None, tuple[Count, Count]]
     """By threshold: the alerts, and the rest."""
 
     @classmethod
-    def of(cls, rows: Rows) -> "Distribution":
-        weights = rows.weights
+    def of(cls, rows: Rows, clustering: Clustering | None = None) -> "Distribution":
+        weights, where = rows.weights, clustering or Clustering.of(rows.clusters)
+        sums = where.sum(weights)
         return cls(
             len(rows),
             0 if rows.immature is None else int(rows.immature.sum()),
-            Count(len(rows), len(rows), 0) if weights is None else Count.of(weights, 0),
+            Count(len(rows), len(rows), 0, sums) if weights is None else Count.of(weights, 0, sums),
             float(rows.scores.sum()) if weights is None else dot(weights, rows.scores),
-            {name: (count(weights, flags), count(weights, ~flags)) for name, flags in rows.alerts.items()},
+            {name: (where.count(weights, on), where.count(weights, ~on)) for name, on in rows.alerts.items()},
         )
 
     def __add__(self, other: "Distribution") -> "Distribution":
@@ -48,16 +50,13 @@ class Distribution:
     def weight(self) -> float:
         return self.whole.total
 
-    def split(self, threshold: str | None, step: float = 0) -> tuple[Count, Count]:
+    @property
+    def one_cluster(self) -> bool:
+        sums = self.whole.by_cluster
+        return sums is not None and np.count_nonzero(sums.groups) < 2 and np.size(sums.held) < 2
+
+    def split(self, threshold: str | None) -> tuple[Count, Count]:
         """Return the alerts at a threshold, and the rest."""
         if threshold not in self.sides:
             raise Undefined(f"There is no threshold named {threshold}." if threshold else NO_THRESHOLD)
-        alerts, rest = self.sides[threshold]
-        return replace(alerts, step=step), replace(rest, step=step)
-
-
-def count(weights: Floats | None, chosen: Flags) -> Count:
-    if weights is None:
-        rows = float(np.count_nonzero(chosen))
-        return Count(rows, rows, 0)
-    return Count.of(weights[chosen], 0)
+        return self.sides[threshold]

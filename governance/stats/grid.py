@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from governance.stats.sums import Count, Floats, Indexes, dot, ratio, sum_runs
+from governance.stats.clusters import Clustering, GroupTable
+from governance.stats.sums import ByCluster, Count, Floats, Indexes, dot, ratio, sum_runs
 
 EPSILON = float(np.finfo(np.float64).eps)
 """Scores are kept this far from 0 and 1 wherever their logarithm is taken, as in scikit-learn."""
@@ -42,13 +43,26 @@ class ClassSums:
     miss_powers: Floats
     """Σw·m^k for k from 1 to 4, where m = |label − score|."""
     log_loss: float
+    groups: GroupTable | None = None
 
     @classmethod
-    def of(cls, scores: Floats, weights: Floats | None, edges: Floats, *, event: bool) -> "ClassSums":
+    def of(
+        cls,
+        scores: Floats,
+        weights: Floats | None,
+        edges: Floats,
+        groups: Indexes | None = None,
+        *,
+        event: bool,
+    ) -> "ClassSums":
         """Sum rising scores."""
         grid = np.zeros((6, len(edges) + 1))
+        starts = np.concatenate([[0], np.searchsorted(scores, edges)])
+        lengths, table = np.diff(starts, append=len(scores)), None
+        if groups is not None:
+            table = GroupTable(groups, np.repeat(np.arange(len(starts)), lengths), len(starts), weights)
         if not len(scores):
-            return cls(grid, np.zeros(4), 0.0)
+            return cls(grid, np.zeros(4), 0.0, table)
 
         def weigh(values: Floats) -> Floats:
             return values if weights is None else values * weights
@@ -56,8 +70,7 @@ class ClassSums:
         inside = np.clip(scores, EPSILON, 1 - EPSILON)
         log_event, log_other = np.log(inside), np.log1p(-inside)
         logit = log_event - log_other
-        starts = np.concatenate([[0], np.searchsorted(scores, edges)])
-        filled = np.diff(starts, append=len(scores)) > 0
+        filled = lengths > 0
         squares = None if weights is None else weights**2
         layers = [None, weights, squares, weigh(scores), weigh(logit), weigh(logit * logit)]
         grid[:, filled] = sum_runs(starts[filled], len(scores), layers)
@@ -65,12 +78,14 @@ class ClassSums:
         square = miss * miss
         weighed = weigh(square)
         powers = [weigh(miss).sum(), weighed.sum(), dot(weighed, miss), dot(weighed, square)]
-        return cls(grid, np.array(powers), -float(weigh(log_event if event else log_other).sum()))
+        return cls(grid, np.array(powers), -float(weigh(log_event if event else log_other).sum()), table)
 
     def __iadd__(self, other: "ClassSums") -> Self:
         self.cells += other.cells
         self.miss_powers += other.miss_powers
         self.log_loss += other.log_loss
+        if self.groups and other.groups:
+            self.groups += other.groups
         return self
 
 
@@ -82,6 +97,10 @@ class Grid:
     event_count: Count
     other_count: Count
     weighted: bool
+    event_scores: Floats
+    event_weights: Floats
+    clustering: Clustering
+    """Of the events, in the order of the two arrays above."""
 
     @property
     def weight(self) -> float:
@@ -100,12 +119,41 @@ class Grid:
     def in_cells(self, cells: slice) -> tuple[Count, Count]:
         """Return the events and the non-events in a run of cells."""
 
-        def count(sums: ClassSums, step: float) -> Count:
-            return Count(
-                float(sums.cells[WEIGHT, cells].sum()), float(sums.cells[SQUARES, cells].sum()), step
-            )
+        inside, none = np.zeros(len(self.edges) + 1), np.zeros(len(self.edges) + 1)
+        inside[cells] = 1
 
-        return count(self.events, self.event_count.step), count(self.others, self.other_count.step)
+        def count(sums: ClassSums, step: float, by_cluster: ByCluster | None) -> Count:
+            total, squares = (float(sums.cells[layer, cells].sum()) for layer in (WEIGHT, SQUARES))
+            return Count(total, squares, step, by_cluster)
+
+        others = count(self.others, 0, self.by_cluster(none, inside)).stepping(self.other_count.scale)
+        return count(self.events, self.event_count.step, self.by_cluster(inside, none)), others
+
+    def by_cluster(self, as_event: Floats, as_other: Floats) -> ByCluster | None:
+        """Return Σw·x by cluster, where x is given for each cell and class."""
+        if self.others.groups is None:
+            return None
+        events = self.clustering.sum(self.event_weights * as_event[self._event_cells])
+        return self.others.groups.sum(as_other, self.others.cells[WEIGHT]) + events
+
+    @cached_property
+    def _event_cells(self) -> Indexes:
+        return np.searchsorted(self.edges, self.event_scores, side="right")
+
+    def design_effect(self, as_event: Floats, as_other: Floats, confidence: float | None = None) -> float:
+        """Return how much clusters multiply the variance of Σw·x."""
+        if self.others.groups is None:
+            return 1.0
+        independent, sums = self.spread(as_event, as_other), self.by_cluster(as_event, as_other)
+        return self.event_count.design_effect(independent, sums, confidence)
+
+    def residual_effect(self, multiplier: Floats | float = 1.0, confidence: float | None = None) -> float:
+        """The design effect of Σw·(label − score)·multiplier.
+
+        The scores are first scaled to the events seen, so that a wrong level does not pass for clustering.
+        """
+        fitted = self.mean_scores * self.event_count.total / max(float(self.cells[SCORE].sum()), 1e-100)
+        return self.design_effect((1 - fitted) * multiplier, -fitted * multiplier, confidence)
 
     def design_factor(self, cells: Indexes, probability: Floats) -> Floats:
         """Return how much sampling multiplies the variance p(1 − p) of each unit of weight.

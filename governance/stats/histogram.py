@@ -2,38 +2,77 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from governance.stats.clusters import groups_of
 from governance.stats.intervals import Estimate, rate, z_score
-from governance.stats.sums import Count, Floats, Hashes, Indexes, dot
+from governance.stats.sums import GROUPS, ByCluster, Count, Floats, Hashes, Indexes, dot
 
 
 @dataclass(frozen=True)
 class Histogram:
     weights: Floats
     squares: Floats
+    groups: Floats | None = None
+    """With clusters: the weight in each bin and group."""
 
     @classmethod
     def of(
         cls, index: Indexes, size: int, weights: Floats | None, clusters: Hashes | None = None
     ) -> "Histogram":
         sums = np.bincount(index, weights, size).astype(float)
-        return cls(sums, sums if weights is None else np.bincount(index, weights**2, size).astype(float))
+        squares = sums if weights is None else np.bincount(index, weights**2, size).astype(float)
+        if clusters is None:
+            return cls(sums, squares)
+        groups = np.bincount(index.astype(np.intp) * GROUPS + groups_of(clusters), weights, size * GROUPS)
+        return cls(sums, squares, groups.reshape(size, GROUPS).astype(float))
 
     def __add__(self, other: "Histogram") -> "Histogram":
-        return Histogram(self.weights + other.weights, self.squares + other.squares)
+        groups = None if self.groups is None or other.groups is None else self.groups + other.groups
+        return Histogram(self.weights + other.weights, self.squares + other.squares, groups)
 
-    @property
+    def _sum(self, values: Floats) -> Count:
+        """Sum weight × the value of each row's bin."""
+        sums = None if self.groups is None else ByCluster(np.einsum("b,bg->g", values, self.groups))
+        return Count(dot(self.weights, values), dot(self.squares, values**2), 0, sums)
+
+    @cached_property
     def whole(self) -> Count:
-        total, squares = float(self.weights.sum()), float(self.squares.sum())
-        return Count(total, squares, squares / total)
+        whole = self._sum(np.ones(len(self.weights)))
+        return whole.stepping(whole.scale)
 
     def share(self, index: int, confidence: float) -> Estimate:
+        whole, inside = self.whole, self._sum(np.eye(len(self.weights))[index])
+        inside = inside.stepping(whole.scale, 1 if inside.total else whole.cluster_rows)
+        return rate(inside, whole.without(inside), confidence, "There are no rows.")
+
+    @property
+    def shares(self) -> Floats:
+        """An empty bin counts half a row."""
+        return np.asarray(np.where(self.weights > 0, self.weights, self.whole.scale / 2) / self.whole.total)
+
+    def variance(self, values: Floats, confidence: float) -> float:
+        """Of the mean, over the rows, of their bins' values. An empty bin counts half a row here too."""
         whole = self.whole
-        inside = Count(float(self.weights[index]), float(self.squares[index]), whole.step)
-        rest = Count(max(whole.total - inside.total, 0), max(whole.squares - inside.squares, 0), whole.step)
-        return rate(inside, rest, confidence, "There are no rows.")
+        centred = (values - dot(self.weights, values) / whole.total) / whole.total
+        seen = self._sum(centred)
+        unseen = (
+            float(np.square(centred[(self.weights == 0) & (values != 0)]).sum())
+            * whole.scale
+            * whole.step
+            / 2
+        )
+        return whole.widen(seen.squares, seen.by_cluster, confidence) + unseen
+
+    def noise(self, confidence: float) -> float:
+        """1 / the effective rows, with the bins' mean design effect (Rao and Scott 1981)."""
+        whole, filled = self.whole, np.flatnonzero(self.weights)
+        if self.groups is None or len(filled) < 2:
+            return whole.cluster_rows / whole.effective
+        each = [self.variance(one, confidence) for one in np.eye(len(self.weights))[filled]]
+        return max(dot(np.array(each), 1 / self.shares[filled]) / (len(filled) - 1), 1 / whole.effective)
 
 
 @dataclass(frozen=True)
@@ -47,17 +86,23 @@ class Shift:
 
 
 def psi(shift: Shift, confidence: float) -> Estimate:
+    """Estimate Σ (h − r)·ln(h / r), for the holdout's and the reference's shares.
+
+    The interval is normal for its root. PSI / (1/n + 1/m) is close to a non-central chi-square, whose root
+    has a variance of about 1. When a thin bin has moved, the delta method gives more, and that is taken. The
+    lower end then loses the (bins − 1)·(1/n + 1/m) that noise adds (Yurdakul and Naranjo 2020).
+
+    >>> before, after = np.array([500.0, 500.0]), np.array([800.0, 200.0])
+    >>> round(psi(Shift(Histogram(before, before), Histogram(after, after)), 0.95).value, 4)  # 0.3·ln 4
+    0.4159
+    """
     used = (shift.reference.weights > 0) | (shift.holdout.weights > 0)
-
-    def shares(histogram: Histogram) -> Floats:
-        weights, whole = histogram.weights[used], histogram.whole
-        return np.asarray(np.where(weights > 0, weights, whole.step / 2) / whole.total)
-
-    holdout, reference = shares(shift.holdout), shares(shift.reference)
-    value = dot(holdout - reference, np.log(holdout / reference))
-    # PSI / scale is close to a non-central chi-square, whose root has a standard deviation of about 1.
-    scale = 1 / shift.holdout.whole.effective + 1 / shift.reference.whole.effective
-    reach = z_score(confidence) * math.sqrt(scale)
-    inflation = (int(used.sum()) - 1) * scale
-    low = max(math.sqrt(value) - reach, 0) ** 2 - inflation
-    return Estimate(value, low, (math.sqrt(value) + reach) ** 2, "psi_root")
+    holdout, reference = shift.holdout.shares, shift.reference.shares
+    growth = np.where(used, holdout / reference, 1)
+    value = dot(holdout - reference, np.log(growth))
+    noise = shift.holdout.noise(confidence) + shift.reference.noise(confidence)
+    variance = shift.holdout.variance(np.log(growth) + 1 - 1 / growth, confidence)
+    variance += shift.reference.variance(1 - np.log(growth) - growth, confidence)
+    reach = z_score(confidence) * math.sqrt(max(noise, variance / (4 * value) if value else 0))
+    low = max(math.sqrt(value) - reach, 0) ** 2 - (int(used.sum()) - 1) * noise
+    return Estimate(value, low, (math.sqrt(value) + reach) ** 2, "psi_delta")

@@ -3,6 +3,7 @@
 Most follow the logic of Clopper–Pearson: each end allows for one more row than was seen, of the
 kind that would move the value towards that end. That keeps them honest when the sample shows no
 error at all, and fades as events grow. None changes when all weights are multiplied by a constant.
+With clusters, the one more row is one more cluster.
 """
 
 import math
@@ -10,42 +11,8 @@ from dataclasses import dataclass, replace
 
 from scipy.special import betaincinv, gammaincinv, ndtri
 
-from governance.stats.sums import Count
-
-METHODS = {
-    "clopper_pearson": "Exact binomial (Clopper–Pearson) interval.",
-    "weighted_clopper_pearson": (
-        "Clopper–Pearson interval on effective counts (Kish), which allows for unequal weights or amounts."
-    ),
-    "delong_beta": (
-        "Beta interval with DeLong's variance. Each end allows for one more event, ranked worse or better."
-    ),
-    "influence_beta": (
-        "Beta interval with the variance of the influence function. "
-        "Each end allows for one more event, ranked last or first."
-    ),
-    "gamma": "Gamma interval for a skewed sum, which allows for one more large term (after Fay and Feuer).",
-    "gamma_difference": (
-        "Gamma intervals for gains and for costs, each allowing for one more large term, combined by MOVER. "
-        "It covers chance in both the number of events and their amounts."
-    ),
-    "ks_bound": "Dvoretzky–Kiefer–Wolfowitz bound below; exact intervals at the best cut, combined, above.",
-    "cut_bound": "The exact interval of recall, over every cut that the constraint's own interval allows.",
-    "cut_paired": (
-        "Gamma intervals for the events that only one model catches, combined by MOVER "
-        "with how far chance could move each model's cut."
-    ),
-    "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
-    "wald": "Normal interval from the larger of the logistic regression's own and robust standard errors.",
-    "delong_paired": (
-        "Normal interval with DeLong's variance for two models on the same rows, "
-        "and no narrower than the number of events can vouch for."
-    ),
-    "influence_paired": "Normal interval from the paired difference of influence functions.",
-    "mover": "The two sides' own intervals, combined by the method of variance estimates recovery (MOVER).",
-    "psi_root": "Normal interval for the square root of PSI, less the inflation that noise causes.",
-    "order_statistics": "Exact interval between two of the timed calls. It holds for this machine only.",
-}
+from governance.stats.methods import METHODS as METHODS
+from governance.stats.sums import ByCluster, Count
 
 
 class Undefined(Exception):
@@ -99,6 +66,7 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
 
     For h hits and m misses, the lower end is the α/2 quantile of Beta(h, m + 1); the upper mirrors it.
     With weights, h and m are effective counts (Kish 1965), and the quantile is weighed back.
+    With clusters, they are divided by the design effect (Korn and Graubard 1998), and the 1 is one cluster.
 
     >>> rate(Count(60, 60, 1), Count(14, 14, 1), 0.95, "No rows.").rounded()
     (0.703, 0.811, 0.893)
@@ -114,7 +82,11 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
         x = float(betaincinv(these.effective, those.effective, tail(confidence)))
         return these.scale * x / (these.scale * x + those.scale * (1 - x))
 
-    plain = all(count.step == 1 and count.total == count.squares for count in (hits, misses))
+    plain = all(one.step == 1 and one.total == one.squares and not one.by_cluster for one in (hits, misses))
+    if hits.by_cluster or misses.by_cluster:
+        residuals = hits.times(misses.total / total) + misses.times(-hits.total / total)
+        effect = (hits + misses).design_effect(residuals.squares, residuals.by_cluster, confidence)
+        hits, misses = hits.deflated(effect), misses.deflated(effect)
     return Estimate(
         hits.total / total,
         lowest(hits, misses),
@@ -124,14 +96,15 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
     )
 
 
-def share_of(share: float, whole: Count, confidence: float) -> Estimate:
-    """Estimate a share of a class, taking its rows as typical of the class's weights."""
+def share_of(share: float, whole: Count, confidence: float, sums: ByCluster | None = None) -> Estimate:
+    """Estimate a share of a class, whose rows are taken to have typical weights. `sums` are the share's."""
 
-    def part(fraction: float) -> Count:
+    def part(fraction: float, by_cluster: ByCluster | None) -> Count:
         fraction = min(max(fraction, 0.0), 1.0)
-        return Count(whole.total * fraction, whole.squares * fraction, whole.step)
+        return Count(whole.total * fraction, whole.squares * fraction, whole.step, by_cluster)
 
-    return rate(part(share), part(1 - share), confidence, "There are no rows.")
+    rest = sums and sums.times(-1) + whole.by_cluster
+    return rate(part(share, sums), part(1 - share, rest), confidence, "There are no rows.")
 
 
 def beta_ends(
@@ -182,7 +155,7 @@ def total(count: Count, confidence: float) -> Estimate:
     >>> total(Count(5, 5, 1), 0.95).rounded(2)
     (1.62, 5.0, 11.67)
     """
-    return Estimate(count.total, *gamma_ends(count.total, count.squares, 0, count.step, confidence), "gamma")
+    return Estimate(count.total, *gamma_ends(count.total, count.variance, 0, count.step, confidence), "gamma")
 
 
 def normal(value: float, variance: float, confidence: float, method: str) -> Estimate:
@@ -209,7 +182,7 @@ def difference(first: Estimate, second: Estimate, method: str = "mover") -> Esti
     return Estimate(value, value - below, value + above, method)
 
 
-def quotient(first: Estimate, second: Estimate, zero: str) -> Estimate:
+def quotient(first: Estimate, second: Estimate, zero: str, method: str = "mover") -> Estimate:
     """Estimate first / second, for independent estimates that are never negative.
 
     It is `difference` on their logarithms.
@@ -224,9 +197,9 @@ def quotient(first: Estimate, second: Estimate, zero: str) -> Estimate:
     if low_2 == 0:
         return Estimate(value, reason="The divisor could be 0, so there is no interval.")
     if value_1 == 0:
-        return Estimate(value, 0.0, high_1 / low_2, "mover")
+        return Estimate(value, 0.0, high_1 / low_2, method)
     below = math.hypot(math.log(value_1 / low_1), math.log(high_2 / value_2)) if low_1 else math.inf
     above = math.hypot(math.log(high_1 / value_1), math.log(value_2 / low_2))
     return Estimate(
-        value, value * math.exp(-below), min(value * math.exp(min(above, 700)), high_1 / low_2), "mover"
+        value, value * math.exp(-below), min(value * math.exp(min(above, 700)), high_1 / low_2), method
     )

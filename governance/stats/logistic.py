@@ -1,22 +1,32 @@
 """Logistic recalibration, fitted on the tally's grid."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit
 
 from governance.stats.grid import LOGIT, LOGIT_SQUARED, ROWS, SQUARES, WEIGHT, Grid
 from governance.stats.intervals import Undefined
-from governance.stats.sums import Floats, Indexes, dot
+from governance.stats.sums import ByCluster, Floats, Indexes, dot
 from governance.stats.tally import Tally
 
 _UNSTABLE = "The regression does not settle, because the scores all but separate the classes."
 
 
-def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float, float]:
-    """Return the slope, or the intercept with the slope held at 1, its variance, and its robust variance.
+@dataclass(frozen=True)
+class Coefficient:
+    value: float
+    own: float
+    """The variance if the fitted model is right."""
+    robust: float
+    """The sandwich variance (White 1982), which is the larger when scores are too extreme."""
+    by_cluster: ByCluster | None
+    pull: float
+    """How far one more event would move it, if it had the median non-event's score."""
 
-    The first takes the fitted model to be right. The second rests on the residuals, and is the larger
-    when scores are too extreme.
-    """
+
+def recalibrate(tally: Tally, *, slope: bool) -> Coefficient:
+    """Fit the slope, or the intercept with the slope held at 1 (Cox 1958)."""
     grid = tally.grid
     tally.require_both_classes()
     if not grid.null_variance.any():
@@ -36,12 +46,22 @@ def recalibrate(tally: Tally, *, slope: bool) -> tuple[float, float, float]:
         inverse = np.linalg.inv((design.T * information) @ design)
     except np.linalg.LinAlgError as error:
         raise Undefined(_UNSTABLE) from error
-    leverage = (design @ inverse[-1]) ** 2
+    lever = design @ inverse[-1]
     squares = np.where(labels, grid.events.cells[SQUARES, cells], grid.others.cells[SQUARES, cells]) / 2
-    return (
+
+    def by_cell(label: int) -> Floats:
+        """The influence of a unit of weight."""
+        own = labels == label
+        return np.bincount(cells[own], (lever * (labels - fitted))[own], len(grid.edges) + 1) / 2
+
+    median = np.searchsorted(np.cumsum(grid.others.cells[WEIGHT]), grid.other_count.total / 2)
+    typical = (cells == median) & (labels == 0)
+    return Coefficient(
         float(coefficients[-1]),
-        dot(information * grid.design_factor(cells, fitted), leverage),
-        dot(squares * (labels - fitted) ** 2, leverage),
+        dot(information * grid.design_factor(cells, fitted), lever**2),
+        dot(squares * (labels - fitted) ** 2, lever**2),
+        grid.by_cluster(by_cell(1), by_cell(0)) if tally.clustered else None,
+        float(np.mean((lever * (1 - fitted))[typical])) * grid.event_count.step,
     )
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from governance.stats.intervals import z_score
-from governance.stats.sums import Flags, Floats
+from governance.stats.intervals import share_of, z_score
+from governance.stats.sums import Flags, Floats, dot
 from governance.stats.tally import Tally, from_top
 
 
@@ -20,23 +20,40 @@ class Constraint:
     margin: Floats
     """How much of that may be chance."""
 
-    @property
-    def proven(self) -> Flags:
-        return self.slack >= self.margin
-
-    @property
-    def possible(self) -> Flags:
-        return self.slack >= -self.margin
+    def within(self, margins: float) -> Flags:
+        """Which cuts are inside by this many margins: 1 is proven to meet it, and −1 possibly does."""
+        return self.slack >= margins * self.margin
 
     def recall(self, allowed: Flags) -> float:
         caught = self.tally.ranks.caught
         return float(caught[np.argmax(allowed)] / caught[0]) if allowed.any() else 0.0
 
-    @property
-    def caught(self) -> Flags:
-        """Which events are at or above the lowest cut that meets it."""
-        cut = self.tally.cuts.event_scores[np.argmax(self.met)] if self.met.any() else np.inf
+    def caught(self, allowed: Flags) -> Flags:
+        """Which events are at or above the lowest allowed cut."""
+        cut = self.tally.cuts.event_scores[np.argmax(allowed)] if allowed.any() else np.inf
         return np.asarray(self.tally.events.scores >= cut)
+
+    def recall_ends(self, margins: float, confidence: float) -> tuple[float, float, float]:
+        tally, allowed = self.tally, self.within(margins)
+        sums = tally.count_events(self.caught(allowed)).by_cluster if tally.clustered else None
+        return share_of(self.recall(allowed), tally.event_count, confidence, sums).ends
+
+
+def _constraint(
+    tally: Tally, met: Flags, slack: Floats, margin: Floats, per_row: tuple[float, float], confidence: float
+) -> Constraint:
+    """Allow for clusters. `per_row` is what an event and a non-event above the cut add to the slack."""
+    if tally.clustered:
+        cut = int(np.argmax(met)) if met.any() else int(np.argmax(slack))
+        events = per_row[0] * (np.arange(len(met)) >= cut)
+        others = per_row[1] * (np.arange(2 * len(met) + 1) > 2 * cut)
+        # Each cluster brings rows below the cut too, which a budget grows with.
+        level = (dot(events, tally.ranks.events) + dot(others, tally.ranks.others)) / tally.weight
+        events, others = events - level * bool(per_row[0]), others - level
+        independent = dot(tally.ranks.event_squares, events**2) + dot(tally.ranks.other_squares, others**2)
+        basis = tally.event_count if per_row[0] else tally.other_count
+        margin = margin * np.sqrt(basis.design_effect(independent, tally.by_rank(events, others), confidence))
+    return Constraint(tally, met, slack, margin)
 
 
 def least_precision(tally: Tally, precision: float, confidence: float) -> Constraint:
@@ -46,29 +63,32 @@ def least_precision(tally: Tally, precision: float, confidence: float) -> Constr
     slack = (1 - precision) * ranks.caught - precision * ranks.raised
     noise = precision * (1 - precision) * (ranks.caught + ranks.raised)
     typical = np.divide(
-        other_squares, ranks.raised, out=np.full(len(slack), tally.other_count.step), where=ranks.raised > 0
+        other_squares, ranks.raised, out=np.full(len(slack), tally.other_count.scale), where=ranks.raised > 0
     )
     noise *= (1 - precision) * event_squares / ranks.caught + precision * typical
     margin = z_score(confidence) * np.sqrt(noise) + tally.event_count.scale * (1 - precision)
-    return Constraint(tally, ranks.precision >= precision, slack, margin)
+    return _constraint(
+        tally, ranks.precision >= precision, slack, margin, (1 - precision, -precision), confidence
+    )
 
 
 def most_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     tally.require_both_classes()
     alerts = tally.ranks.caught + tally.ranks.raised
     margin = z_score(confidence) * np.sqrt(sum(_squares(tally)) * (1 - share))
-    return Constraint(tally, alerts / tally.weight <= share, share * tally.weight - alerts, margin)
+    slack = share * tally.weight - alerts
+    return _constraint(tally, alerts / tally.weight <= share, slack, margin, (-1, -1), confidence)
 
 
 def most_false_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     """The margin is a score test's, with half a row for continuity."""
     tally.require_both_classes()
     raised, others = tally.ranks.raised, tally.other_count
-    typical = np.divide(_squares(tally)[1], raised, out=np.full(len(raised), others.step), where=raised > 0)
+    typical = np.divide(_squares(tally)[1], raised, out=np.full(len(raised), others.scale), where=raised > 0)
     noise = share * (1 - share) * others.total * ((1 - share) * typical + share * others.scale)
     margin = z_score(confidence) * np.sqrt(noise) + typical / 2 * (share < 1)
     slack = share * others.total * (1 + 1e-12) - raised
-    return Constraint(tally, slack >= 0, slack, margin)
+    return _constraint(tally, slack >= 0, slack, margin, (0, -1), confidence)
 
 
 def _squares(tally: Tally) -> tuple[Floats, Floats]:

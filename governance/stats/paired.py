@@ -1,14 +1,14 @@
 """Two sets of scores on the same rows, tallied so that their differences keep the pairing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from governance.stats import variance
+from governance.stats.clusters import Clustering, merged, merged_means
 from governance.stats.counting import Cuts
-from governance.stats.distribution import count
 from governance.stats.influence import (
     Influence,
     area_under_roc,
@@ -17,7 +17,7 @@ from governance.stats.influence import (
 )
 from governance.stats.intervals import Undefined
 from governance.stats.rows import Rows
-from governance.stats.sums import CellSums, Count, Flags, Floats, Indexes, dot, ratio
+from governance.stats.sums import ByCluster, CellSums, Count, Flags, Floats, dot
 from governance.stats.tally import Tally
 
 JOINT_CELLS = 512
@@ -38,11 +38,6 @@ class Side:
         return cls(cuts, other_placements(weights) if len(weights) else np.zeros(1))
 
 
-def _merged(cells: Indexes, cuts: Cuts) -> Indexes:
-    """Cell 0, which lies below every event and holds most rows, stays apart."""
-    return -(-cells * (JOINT_CELLS - 1) // cuts.rank_cells)
-
-
 @dataclass
 class PairedNonEvents:
     joint: CellSums
@@ -54,15 +49,16 @@ class PairedNonEvents:
 
     @classmethod
     def count(cls, sides: tuple[Side, Side], rows: tuple[Rows, Rows]) -> Self:
-        weights = rows[0].weights
+        weights, where = rows[0].weights, Clustering.of(rows[0].clusters)
         squares = np.ones(len(rows[0])) if weights is None else weights**2
         first, second = sides
         cells = first.cuts.rank_cell(rows[0].scores), second.cuts.rank_cell(rows[1].scores)
         gaps = second.placements[cells[1]] - first.placements[cells[0]]
-        joint = _merged(cells[0], first.cuts) * JOINT_CELLS + _merged(cells[1], second.cuts)
+        joint = merged(cells[0], first.cuts.rank_cells, JOINT_CELLS) * JOINT_CELLS
+        joint += merged(cells[1], second.cuts.rank_cells, JOINT_CELLS)
         order = np.argsort(joint)
         changes = {
-            name: (count(weights, after & ~before), count(weights, before & ~after))
+            name: (where.count(weights, after & ~before), where.count(weights, before & ~after))
             for name, before in rows[0].alerts.items()
             if (after := rows[1].alerts.get(name)) is not None
         }
@@ -78,6 +74,18 @@ class PairedNonEvents:
         for name, (added, removed) in other.changes.items():
             self.changes[name] = self.changes[name][0] + added, self.changes[name][1] + removed
         return self
+
+
+@dataclass(frozen=True)
+class Gain:
+    value: float
+    independent: float
+    """Its variance for independent rows."""
+    by_cluster: ByCluster | None
+    events: Count
+
+    def variance(self, confidence: float | None = None) -> float:
+        return self.events.widen(self.independent, self.by_cluster, confidence)
 
 
 @dataclass(frozen=True)
@@ -107,8 +115,8 @@ class Pair:
         return self._changed(1)
 
     @cached_property
-    def roc_auc_gain(self) -> tuple[float, float]:
-        """The gain and DeLong's variance of it."""
+    def roc_auc_gain(self) -> Gain:
+        """With DeLong's variance."""
         self.first.require_both_classes()
         one, two = area_under_roc(self.first.ranks), area_under_roc(self.second.ranks)
         gain = two.value - one.value
@@ -116,35 +124,30 @@ class Pair:
         from_others = (
             max(gaps_squared - 2 * gain * gaps + gain**2 * squares, 0) / self.first.other_count.total**2
         )
-        return gain, variance.of_classes(self.first, self._from_events(one, two), float(from_others))
+        return self._gain(one, two, float(from_others))
 
     @cached_property
-    def pr_auc_gain(self) -> tuple[float, float]:
-        """The gain and its variance."""
+    def pr_auc_gain(self) -> Gain:
         self.first.require_both_classes()
         one, two = average_precision(self.first.ranks), average_precision(self.second.ranks)
-        gaps = _merged_influence(self.second, two) - _merged_influence(self.first, one)[:, None]
-        from_others = self.others.joint.weigh(gaps.ravel() ** 2)
-        return two.value - one.value, variance.of_classes(
-            self.first, self._from_events(one, two), from_others
+        before, after = (
+            merged_means(influence.of_others, tally.ranks.other_squares, JOINT_CELLS)
+            for tally, influence in ((self.first, one), (self.second, two))
         )
+        return self._gain(one, two, self.others.joint.weigh((after - before[:, None]).ravel() ** 2))
 
     def _changed(self, direction: int) -> Count:
         if self.first.threshold not in self.others.changes:
             raise Undefined("One of the two models has no such threshold.")
-        return replace(self.others.changes[self.first.threshold][direction], step=self.first.other_count.step)
+        return self.first.some_others(self.others.changes[self.first.threshold][direction])
 
-    def _from_events(self, one: Influence, two: Influence) -> float:
-        first, second = (
-            tally.cuts.rank_cell(tally.events.scores) // 2 for tally in (self.first, self.second)
-        )
-        gaps = self.first.event_weights * (two.of_events[second] - one.of_events[first])
-        return dot(gaps, gaps)
+    def event_gaps(self, first: Floats, second: Floats) -> Floats:
+        """Return each event's weight × (second − first), given by each model's distinct scores."""
+        return self.first.event_weights * (second[self.second.event_cells] - first[self.first.event_cells])
 
-
-def _merged_influence(tally: Tally, influence: Influence) -> Floats:
-    cells, squares = _merged(np.arange(tally.cuts.rank_cells), tally.cuts), tally.ranks.other_squares
-    top, bottom = (
-        np.bincount(cells, values, JOINT_CELLS) for values in (squares * influence.of_others, squares)
-    )
-    return ratio(top.astype(float), bottom.astype(float))
+    def _gain(self, one: Influence, two: Influence, from_others: float) -> Gain:
+        gaps = self.event_gaps(one.of_events, two.of_events)
+        independent = variance.of_classes(self.first, dot(gaps, gaps), from_others)
+        before = self.first.by_rank(one.of_events, one.of_others)
+        sums = before and before.times(-1) + self.second.by_rank(two.of_events, two.of_others)
+        return Gain(two.value - one.value, independent, sums, self.first.event_count)

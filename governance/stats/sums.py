@@ -1,20 +1,50 @@
 """The additive pieces that tallies are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
+GROUPS = 128
+"""Clusters of rows that are not held whole are dealt into this many groups. It is a power of 2."""
+
 
 def dot(first: Floats, second: Floats) -> float:
     """Sum products without BLAS, whose rounding depends on the number of threads."""
     return float(np.einsum("i,i->", first, second))
+
+
+@dataclass(frozen=True)
+class ByCluster:
+    """A sum over rows, kept by cluster for the rows that are held whole, and by group for all."""
+
+    groups: Floats
+    held_groups: Floats | float = 0.0
+    held: Floats | float = 0.0
+
+    def __add__(self, other: "ByCluster | None") -> "ByCluster":
+        if other is None:
+            return self
+        return ByCluster(
+            self.groups + other.groups, self.held_groups + other.held_groups, self.held + other.held
+        )
+
+    def times(self, factor: float) -> "ByCluster":
+        return ByCluster(self.groups * factor, self.held_groups * factor, self.held * factor)
+
+    @cached_property
+    def squares(self) -> float:
+        """Estimate the sum of the clusters' squared sums. It is exact if every row is held."""
+        grouped = (np.var(self.groups) - np.var(self.held_groups)) * GROUPS**2 / (GROUPS - 1)
+        return float(grouped + np.square(self.held).sum())
 
 
 @dataclass(frozen=True)
@@ -24,20 +54,71 @@ class Count:
     total: float
     squares: float
     step: float
-    """What one more row of this kind would add."""
+    """What one more row of this kind would add or, with clusters, one more cluster."""
+    by_cluster: ByCluster | None = None
 
     @classmethod
-    def of(cls, values: Floats, step: float) -> "Count":
-        return cls(float(values.sum()), dot(values, values), step)
+    def of(cls, values: Floats, step: float, by_cluster: ByCluster | None = None) -> "Count":
+        return cls(float(values.sum()), dot(values, values), step, by_cluster)
 
     def __add__(self, other: "Count") -> "Count":
-        return Count(self.total + other.total, self.squares + other.squares, max(self.step, other.step))
+        sums = self.by_cluster + other.by_cluster if self.by_cluster else other.by_cluster
+        return Count(self.total + other.total, self.squares + other.squares, max(self.step, other.step), sums)
+
+    def without(self, part: "Count") -> "Count":
+        total, squares = self.total - part.total, self.squares - part.squares
+        if total <= 0 or squares <= 0:
+            return Count(0, 0, self.step)
+        return Count(total, squares, self.step, (self + part.times(-1)).by_cluster)
 
     def times(self, factor: float) -> "Count":
-        return Count(self.total * factor, self.squares * factor**2, self.step * factor)
+        sums = self.by_cluster and self.by_cluster.times(factor)
+        return Count(self.total * factor, self.squares * factor**2, self.step * factor, sums)
 
     def one_more(self) -> "Count":
         return self + Count(self.step, self.step**2, self.step)
+
+    def stepping(self, weight: float, least_rows: float = 1) -> "Count":
+        """Set the step to one more cluster like its own, of rows of this weight."""
+        return replace(self, step=weight * max(self.cluster_rows, least_rows))
+
+    def deflated(self, design_effect: float) -> "Count":
+        """Return the independent rows that are as informative."""
+        return Count(self.total, self.squares * design_effect, self.step)
+
+    @property
+    def variance(self) -> float:
+        """Of the total, when the number of rows or clusters is itself a matter of chance."""
+        return max(self.squares, self.by_cluster.squares) if self.by_cluster else self.squares
+
+    @property
+    def cluster_rows(self) -> float:
+        """The size of the cluster that a typical row is in: Σs² / Σs."""
+        return self.variance / self.squares if self.squares else 1.0
+
+    def widen(self, independent: float, sums: ByCluster | None, confidence: float | None = None) -> float:
+        """Return the variance of a statistic that rests on these rows, given its influence by cluster.
+
+        It is never below the variance for independent rows. With n effective clusters (Kish), the sum of
+        squares gains n / (n − 1) and, for an interval, (t / z)² on n − 1 degrees of freedom (Korn and
+        Graubard 1998). Both fade as the clusters shrink to single rows, for which the intervals already
+        allow.
+        """
+        if sums is None or not self.total:
+            return independent
+        clusters = max(self.total**2 / self.variance, 2)
+        factor = clusters / (clusters - 1)
+        if confidence is not None:
+            factor *= float(stdtrit(clusters - 1, (1 + confidence) / 2) / ndtri((1 + confidence) / 2)) ** 2
+        return max(independent, sums.squares * (factor - (factor - 1) / self.cluster_rows))
+
+    def design_effect(
+        self, independent: float, sums: ByCluster | None, confidence: float | None = None
+    ) -> float:
+        """Return how much clusters multiply a variance. If rows show none, a cluster counts as one."""
+        if sums is None or independent <= 0:
+            return self.cluster_rows
+        return self.widen(independent, sums, confidence) / independent
 
     @property
     def scale(self) -> float:
@@ -46,7 +127,7 @@ class Count:
 
     @property
     def steps(self) -> float:
-        """How many rows like the next one the total is worth. It is never above `effective`."""
+        """How many rows or clusters like the next one the total is worth. It is never above `effective`."""
         return self.total / self.step
 
     @property
@@ -66,6 +147,16 @@ class CellSums:
         self._shape = (layers, cells)
         self._dense: Floats | None = None
         self._pieces: list[tuple[Indexes, Floats]] = []
+
+    @classmethod
+    def of(cls, cells: int, index: Indexes, weights: Floats | None) -> "CellSums":
+        """Sum one layer over rows in any order."""
+        if len(index) < cells // 8:
+            order = np.argsort(index)
+            return cls.from_sorted(cells, index[order], [None if weights is None else weights[order]])
+        sums = cls(1, cells)
+        sums._dense = np.bincount(index, weights, cells).astype(float)[None]
+        return sums
 
     @classmethod
     def from_sorted(cls, cells: int, index: Indexes, layers: list[Floats | None]) -> "CellSums":

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from governance.stats.clusters import Clustering
 from governance.stats.counting import Cuts, NonEvents
 from governance.stats.distribution import Distribution
 from governance.stats.grid import ClassSums, Grid
 from governance.stats.intervals import Undefined
 from governance.stats.rows import Rows
-from governance.stats.sums import Count, Flags, Floats, Indexes, sum_runs
+from governance.stats.sums import ByCluster, Count, Flags, Floats, Indexes, sum_runs
 
 NO_EVENTS = "There are no events."
 NO_NON_EVENTS = "There are no non-events."
@@ -93,6 +94,20 @@ class Tally:
         return len(self.events.scores)
 
     @property
+    def clustered(self) -> bool:
+        return self.events.clusters is not None
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        """Of the events."""
+        return Clustering.of(self.events.clusters, held=True)
+
+    @cached_property
+    def event_clusters(self) -> int:
+        """The clusters that have an event. With independent rows, the events."""
+        return len(self.clustering.totals(self.event_weights))
+
+    @property
     def other_rows(self) -> int:
         return self.others.distribution.rows
 
@@ -118,20 +133,20 @@ class Tally:
         own, others = self._event_distribution, self.others.distribution
         step = own.whole.scale or others.whole.scale or 1.0
         if self.threshold not in own.sides:
-            return replace(own.whole, step=step)
+            return own.whole.stepping(step)
         raised, thinned = (side.scale for side in others.split(self.threshold))
         missed = own.split(self.threshold)[1].scale or thinned * (step / raised if raised else 1)
-        return replace(own.whole, step=max(step, missed))
+        return own.whole.stepping(max(step, missed))
 
     @cached_property
     def other_count(self) -> Count:
         """A class that has no rows borrows the other's typical weight."""
         whole = self.others.distribution.whole
-        return replace(whole, step=whole.scale or self._event_distribution.whole.scale or 1.0)
+        return whole.stepping(whole.scale or self._event_distribution.whole.scale or 1.0)
 
     @cached_property
     def _event_distribution(self) -> Distribution:
-        return Distribution.of(self.events)
+        return Distribution.of(self.events, self.clustering)
 
     @property
     def distribution(self) -> Distribution:
@@ -151,9 +166,8 @@ class Tally:
             raise Undefined(NO_PROBABILITY)
         weights = self.event_weights[self.event_order] if self.weighted else None
         sums = ClassSums.of(self.events.scores[self.event_order], weights, self.cuts.edges, event=True)
-        return Grid(
-            self.cuts.edges, sums, self.others.sums, self.event_count, self.other_count, self.weighted
-        )
+        counts, events = (self.event_count, self.other_count), (self.events.scores, self.event_weights)
+        return Grid(self.cuts.edges, sums, self.others.sums, *counts, self.weighted, *events, self.clustering)
 
     @property
     def alerted(self) -> Flags:
@@ -178,7 +192,34 @@ class Tally:
         return Ranks(events, self.at_each_score(self.event_weights**2), cells[0], cells[2], cells[1])
 
     @cached_property
+    def event_cells(self) -> Indexes:
+        """For each event, its place among the distinct scores."""
+        return np.searchsorted(self.cuts.event_scores, self.events.scores)
+
+    def by_rank(self, of_events: Floats, of_others: Floats) -> ByCluster | None:
+        """Return Σw·x by cluster, where x is given for each event score and each rank cell."""
+        if self.others.rank_groups is None:
+            return None
+        events = self.clustering.sum(self.event_weights * of_events[self.event_cells])
+        return self.others.rank_groups.sum(of_others, self.ranks.others) + events
+
+    def count_events(self, chosen: Flags) -> Count:
+        return self.clustering.count(self.event_weights, chosen, self.event_count.step)
+
+    def some_others(self, part: Count) -> Count:
+        """Give some of the non-events their step.
+
+        A card's many ordinary rows rarely all raise alerts, so one more cluster is like those that the part
+        has, and no smaller than the events' if the non-events' are as large.
+        """
+        others = self.other_count
+        least = min(self.event_count.cluster_rows, others.cluster_rows)
+        return part.stepping(others.step / others.cluster_rows, least)
+
+    @cached_property
     def confusion(self) -> Confusion:
-        caught, missed = self._event_distribution.split(self.threshold, self.event_count.step)
-        raised, passed = self.others.distribution.split(self.threshold, self.other_count.step)
-        return Confusion(replace(caught, step=self.event_count.scale), raised, missed, passed)
+        events = self.event_count
+        caught, missed = self._event_distribution.split(self.threshold)
+        raised, passed = map(self.some_others, self.others.distribution.split(self.threshold))
+        caught = replace(caught, step=events.scale * events.cluster_rows)
+        return Confusion(caught, raised, replace(missed, step=events.step), passed)

@@ -34,8 +34,9 @@ def test_an_identical_challenger_claims_no_certainty(run_plan, make_rows):
     record = run_plan(make_rows(), challenger={"score": "score", "threshold": 0.3})
     gain = record.measurement("roc_auc_gain")
     assert (gain.value, record.measurement("delong_z").value) == (0, None)
-    # With n events, a share of about 3 / n could be of a kind that one model ranks at random.
-    assert gain.low == pytest.approx(-1.5 / record.measurement("events").value, rel=0.01)
+    # Having seen none, ln 40 events could be of a kind that one model ranks at random (exact Poisson).
+    loss = record.measurement("roc_auc").value - 0.5
+    assert gain.low == pytest.approx(-np.log(40) * loss / record.measurement("events").value)
 
 
 def true_model(rows):

@@ -111,6 +111,16 @@ def test_a_worker_with_another_model_is_refused(cluster, plan, tmp_path, monkeyp
         governance.validate(plan, scheduler=cluster.address)
 
 
+def test_clustered_rows_give_the_local_result(cluster, plan, tmp_path):
+    for part in (tmp_path / "parts").iterdir():  # a card's rows lie in every file, and some rows have none
+        card = pl.when(pl.col("x3") < 2).then(pl.format("card {}", pl.col("x1").round(2)))
+        pl.read_parquet(part).with_columns(card=card).write_parquet(part)
+    plan.write_text(plan.read_text().replace('"amount": "amount"', '"amount": "amount", "cluster": "card"'))
+    local, remote = governance.validate(plan), governance.validate(plan, scheduler=cluster.address)
+    assert_same(local, remote)
+    assert remote.clusters == local.clusters and remote.measurement("pr_auc").method.startswith("clustered")
+
+
 def test_the_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, plan, tmp_path):
     local, remote = governance.validate(plan), governance.validate(plan, scheduler=cluster.address)
     assert_same(local, remote)

@@ -97,3 +97,4 @@ def test_a_release_1_run_replays_and_stays_of_format_1(project):
     stored = project / "tests/fixtures/format-1"
     found = governance.verify(stored / "run", replay=stored / "plan.yaml")
     assert found.problems == () and found.record.format == 1 and "same results" in found.notes[-1]
+    assert any("by ks_cut in place of ks_bound" in note for note in found.notes)

@@ -17,6 +17,7 @@ NO_INTERVAL = {
     "kuiper_p",
     "jeffreys_p",
     "binomial_p",
+    "label_agreement",
 }
 
 
@@ -135,7 +136,7 @@ def test_pr_auc_errors_match_the_bootstrap(measured, make_rows):
     one = measured(y, first)
     pair = Pair.of(y, Rows(first, {}), Rows(second, {}))
     assert one("pr_auc").standard_error == pytest.approx(areas[:, 0].std(), rel=0.12)
-    assert pair.pr_auc_gain[1] ** 0.5 == pytest.approx(np.diff(areas).std(), rel=0.12)
+    assert pair.pr_auc_gain.variance() ** 0.5 == pytest.approx(np.diff(areas).std(), rel=0.12)
 
 
 def test_latency_lies_between_the_binomial_order_statistics(measured):

@@ -43,6 +43,10 @@ def test_paired_delong(case):
         expected["paired_delong"]["p_value"], rel=1e-8, abs=0
     )
     found, reach = record.measurement("roc_auc_gain"), norm.ppf(0.975) * gain / z
-    assert (found.low, found.value, found.high) == pytest.approx((gain - reach, gain, gain + reach), abs=1e-9)
+    assert (found.value, found.standard_error) == pytest.approx((gain, gain / z), abs=1e-9)
+    if record.measurement("events").value > 1000:
+        assert (found.low, found.high) == pytest.approx((gain - reach, gain + reach), abs=1e-9)
+    else:  # a handful of events make the difference, and DeLong's interval is then too narrow
+        assert found.low < gain - reach and gain + reach < found.high
     pr_gain = expected["challenger_score"]["pr_auc"]["value"] - expected["score"]["pr_auc"]["value"]
     assert record.measurement("pr_auc_gain").value == pytest.approx(pr_gain, abs=1e-9)
