@@ -6,7 +6,7 @@ The names in `__all__` are the whole public API. Every module of the package is 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from governance.errors import GovernanceError, InputError
+from governance.errors import GovernanceError, InputError, NoGoError
 from governance.version import __version__
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "GovernanceError",
     "InputError",
+    "NoGoError",
     "Record",
     "Verification",
     "__version__",

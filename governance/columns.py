@@ -48,6 +48,8 @@ class Need:
     """For 'any' in a text file: whether whole numbers with gaps stay Int64, which numpy could not hold."""
     any_units: bool = False
     """Whether 12% serves as well read as 0.12 as read as 12, so that the plan need not say which."""
+    or_else: str = "set the model's unseen_categories to missing to score them as missing values"
+    """What a user can do about a value that is not `allowed`, besides correcting it."""
 
 
 def as_text(stored: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
 
 
 class GovernanceError(Exception):
@@ -40,6 +41,15 @@ class InputError(GovernanceError):
         own = Problem(str(text), remedy, str(place), key)
         super().__init__(str(own))
         self.problems = tuple(problems) or (own,)
+
+
+class NoGoError(GovernanceError):
+    """The model may not be released. Only `Record.raise_for_decision` raises it."""
+
+    def __init__(self, text: str, findings: Iterable[Any] = ()) -> None:
+        super().__init__(text)
+        self.findings = list(findings)
+        """Those of the record that stand in the way."""
 
 
 def suggest(word: str, known: Iterable[str], *, most: int = 30) -> str:

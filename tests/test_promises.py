@@ -40,7 +40,15 @@ def stored(project):
 
 
 def test_the_public_names_are_kept():
-    names = {"GovernanceError", "InputError", "Record", "Verification", "__version__", *ARGUMENTS}
+    names = {
+        "GovernanceError",
+        "InputError",
+        "NoGoError",
+        "Record",
+        "Verification",
+        "__version__",
+        *ARGUMENTS,
+    }
     assert set(governance.__all__) == names and all(getattr(governance, name) for name in names)
     for name, arguments in ARGUMENTS.items():
         assert set(arguments.split()) <= set(inspect.signature(getattr(governance, name)).parameters)

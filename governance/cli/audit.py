@@ -110,7 +110,7 @@ def verify(
         _line(f"  Problem: {problem}")
     for note in found.notes:
         _line(f"  Note: {note}")
-    if record := found.record:
+    if (record := found.record) is not None:
         _line(
             f"Policy result: {_words(record.decision)}, for {record.model.name} under {record.policy.name}."
         )

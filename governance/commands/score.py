@@ -47,7 +47,7 @@ def score(
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})
-        reader = Reader(table, role_needs(spec, [ID]) | scorer.needs, strict)
+        reader = Reader(table, role_needs(spec, [ID]) | (scorer.needs or scorer.columns), strict)
         audit = Audit()
         for part in reader.parts:
             for _, found in reader.check(part):
@@ -57,7 +57,7 @@ def score(
         key, name = (ID, spec.id if spec.id != "score" else ID) if spec.id else (ROW, "row")
 
         def scored(rows: pl.DataFrame) -> pl.DataFrame:
-            return pl.DataFrame({name: rows[key], "score": scorer.predict(scorer.features(rows))})
+            return pl.DataFrame({name: rows[key], "score": scorer.final(rows)})
 
         batches = (
             one

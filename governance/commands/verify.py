@@ -63,11 +63,11 @@ def verify(
                 f"{run}: is not signed by a given key. Give the run's key as well as the package's."
             )
         problems += obstacles
-        if record and not obstacles:
+        if record is not None and not obstacles:
             notes.append(_may_be_deployed(record.model))
     if replay and record is None:
         notes.append("Nothing was replayed, because the record is not the one that was sealed.")
-    elif replay and record:
+    elif replay and record is not None:
         from governance.commands.replay import replay_run
 
         differences, changes = replay_run(record, replay, snapshots, progress)

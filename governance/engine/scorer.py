@@ -106,13 +106,27 @@ class Scorer:
         columns = dict(self.needs)
         if self.spec.grade:
             names = tuple(grade.name for grade in self.grades)
-            columns[self.grade] = Need(self.spec.grade, "category", False, names, f"{self.role}.grade", names)
+            columns[self.grade] = Need(
+                self.spec.grade,
+                "category",
+                False,
+                names,
+                f"{self.role}.master_scale",
+                names,
+                or_else="add the grade to the master scale",
+            )
         for name, cut in self.thresholds.items():
             if isinstance(cut, ThresholdBy):
                 listed, others = tuple(cut.values), cut.default is not None
                 asker = f"{self.role}.threshold" + (f"s.{name}" if name else "")
                 columns[self.by(name)] = Need(
-                    cut.by, "category", others, None if others else listed, asker, listed
+                    cut.by,
+                    "category",
+                    others,
+                    None if others else listed,
+                    asker,
+                    listed,
+                    or_else=f"give {asker} that value or a default",
                 )
         return columns
 
@@ -123,6 +137,10 @@ class Scorer:
     def predict(self, features: pl.DataFrame) -> Scores:
         """Return the final scores, in their own units."""
         return self._corrected(self._raw(features, views=False)[0])
+
+    def final(self, rows: pl.DataFrame) -> Scores:
+        """Return the same for a batch. A grade with no score stands for its PD."""
+        return self.predict(self.features(rows)) if self.needs else self.score(rows)[0].to_numpy()
 
     def score(self, rows: pl.DataFrame, *, views: bool = False) -> list[pl.Series]:
         """Return a batch's risks first, then its alerts, its grades, and with `views` any other scores."""

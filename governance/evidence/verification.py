@@ -65,7 +65,7 @@ def intact_run(
 ) -> Run:
     """Open a run, or the run in a package, so that it can be `purpose`."""
     found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_public_keys(signoff_keys))
-    if not (found and found.record and record_sha256):
+    if not (found and found.record is not None and record_sha256):
         lines = "\n".join(f"  {line}" for line in found.problems)
         raise InputError(
             f"{folder}: is not intact, so it cannot be {purpose}. Put this right first:\n{lines}"
@@ -229,5 +229,5 @@ def _notes(
         yield "No sign-off key was given, so nothing shows that the people named made the sign-offs."
     if signer and any(checked.key_id == signer.id for checked in signoffs):
         yield "A sign-off is signed by the same key as the run, so it is not an independent judgement."
-    if record and record.model.source_only:
+    if record is not None and record.model.source_only:
         yield "The model is a function. Its hash covers its source file, not what that loads or imports."

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from governance.record.base import Omitted
 from governance.yamlfile import Day, Filled, Section, Text
 
 Words = Literal["general", "fraud", "credit"]
@@ -46,9 +47,9 @@ class Inventory(Section):
 
 
 class Warn(Section):
-    at_least: Annotated[float | None, Filled] = None
+    at_least: Annotated[float | None, Filled, Omitted] = None
     """Below this, a pass is amber."""
-    at_most: Annotated[float | None, Filled] = None
+    at_most: Annotated[float | None, Filled, Omitted] = None
     """Above this, a pass is amber."""
 
 

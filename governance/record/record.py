@@ -1,13 +1,16 @@
 """The record: everything that one run read, measured and decided."""
 
 import json
+import warnings
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from governance.errors import InputError
+from governance.errors import InputError, NoGoError
+from governance.formatting import printable
+from governance.record import notebook
 from governance.record.base import Stored
 from governance.record.declared import Costs, Inventory
 from governance.record.environment import Environment, Look
@@ -41,6 +44,9 @@ from governance.record.results import (
     WaiverUse,
 )
 from governance.record.tables import TableFacts
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORMAT = 2
 RECORD_FILE = "record.json"
@@ -120,6 +126,35 @@ class Record(Stored):
 
     def input(self, role: Role) -> Input | None:
         return next((found for found in self.inputs if found.role == role), None)
+
+    def raise_for_decision(self, *, allow_conditions: bool = True) -> None:
+        """Raise NoGoError on a no-go. Without `allow_conditions`, raise on anything but a plain go."""
+        __tracebackhide__ = True  # pytest then points at the caller's line
+        if self.decision == "go" or (self.decision == "go_with_conditions" and allow_conditions):
+            return
+        no_go = self.decision == "no_go"
+        unmet = [one for one in self.findings if (one.blocks if no_go else not one.is_clear)]
+        lines = [f"{'No-go' if no_go else 'Go only with conditions'}: {self.model.name}"]
+        lines += [f"  {one.id} ({one.status}): {one.explanation}" for one in unmet]
+        raise NoGoError(printable("\n".join(lines)), unmet)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return the measurements as a polars frame, a row each."""
+        return notebook.frame(self.measurements)
+
+    def __bool__(self) -> bool:
+        warnings.warn(
+            "A record is true whatever its decision, a no-go included. "
+            "Call record.raise_for_decision(), or read record.decision.",
+            stacklevel=2,
+        )
+        return True
+
+    def __repr__(self) -> str:
+        return f"<Record of {self.model.name!r}: {self.decision}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.summary(self.model.name, self.decision, self.findings, self.caveats)
 
     def to_json(self) -> bytes:
         """Return the bytes of record.json."""

@@ -2,21 +2,21 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 from pydantic.types import FiniteFloat
 
-from governance.record.base import Stored
+from governance.record.base import Omitted, Stored
 from governance.yamlfile import Filled, Section, Text
 
 
 class ScoreScale(Section):
-    higher_is: Annotated[Literal["safer", "riskier"] | None, Filled] = None
+    higher_is: Annotated[Literal["safer", "riskier"] | None, Filled, Omitted] = None
     """Which way the score runs. Points that map to a probability are safer when higher."""
-    base_points: Annotated[float | None, Filled] = None
+    base_points: Annotated[float | None, Filled, Omitted] = None
     """The points at which the odds are `base_odds`."""
-    base_odds: Annotated[float | None, Filled] = Field(None, gt=0)
+    base_odds: Annotated[float | None, Filled, Omitted] = Field(None, gt=0)
     """The odds of a non-event to an event at `base_points`: 50 for 50 to 1."""
-    points_to_double: Annotated[float | None, Filled] = Field(None, gt=0)
+    points_to_double: Annotated[float | None, Filled, Omitted] = Field(None, gt=0)
     """The points that double those odds."""
 
     @property
@@ -46,7 +46,7 @@ class ThresholdBy(Section):
     """The column whose value chooses a row's threshold."""
     values: dict[Text, float] = Field(min_length=1)
     """The threshold for each value."""
-    default: Annotated[float | None, Filled] = None
+    default: Annotated[float | None, Filled, Omitted] = None
     """For any other value, or none. Without it, such a row breaks a rule."""
 
     @property
@@ -61,9 +61,7 @@ def _number_or_table(given: object) -> float | ThresholdBy:
     return TypeAdapter(FiniteFloat).validate_python(given)
 
 
-Threshold = Annotated[
-    float | ThresholdBy, PlainValidator(_number_or_table, json_schema_input_type=float | ThresholdBy)
-]
+Threshold = Annotated[float | ThresholdBy, BeforeValidator(_number_or_table)]
 
 
 class Grade(Stored):

@@ -49,10 +49,12 @@ def test_a_planted_weak_segment_is_found(run_plan, make_rows):
 
 @pytest.mark.parametrize("limit", [0.01, 1])
 @pytest.mark.parametrize("value", ["tiny", "absent", None])
-def test_a_segment_with_few_events_neither_passes_nor_fails(run_plan, make_rows, limit, value):
+def test_a_segment_with_few_events_can_fail_but_cannot_pass(run_plan, make_rows, limit, value):
     rows = pl.concat([make_rows(), make_rows(80, seed=1).with_columns(region=pl.lit("tiny"))])
     rule = {"id": "a", "metric": "recall", "at_least": limit, "segment": {"column": "region", "value": value}}
-    assert run_plan(rows, rule, holdout={"segments": ["region"]}).findings[0].status == "inconclusive"
+    # One missed event rules out a recall of 100%, however few there are.
+    expected = "fail" if (value, limit) == ("tiny", 1) else "inconclusive"
+    assert run_plan(rows, rule, holdout={"segments": ["region"]}).findings[0].status == expected
 
 
 def test_fairness_matches_fairlearn_on_the_taiwan_data(run_plan, project):

@@ -170,10 +170,7 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         huge = (value > 1e18) & value.is_finite() & pl.col(EVENT)
         yield Rule(column, key, "at most 1e18 on an event", huge, remedy)
     elif need.kind == "category" and need.allowed is not None:
-        remedy = (
-            f"It knows {listed(need.allowed)}. Correct the values, or set the model's unseen_categories to "
-            "missing to score them as missing values."
-        )
+        remedy = f"It knows {listed(need.allowed)}. Correct the values, or {need.or_else}."
         text = f"a category that {need.asked_by} knows"
         yield Rule(
             column, key, text, ~value.is_in(pl.Series(need.allowed, dtype=pl.String).implode()), remedy
