@@ -9,7 +9,7 @@ from governance.engine.executor import cores
 from governance.record import Environment
 from governance.version import __version__, installed_version
 
-_ALWAYS = ("numpy", "scipy", "polars", "pyarrow", "pandera", "pydantic", "jinja2", "matplotlib", "weasyprint")
+_ALWAYS = ("numpy", "scipy", "polars", "pyarrow", "pandera", "pydantic", "jinja2", "weasyprint")
 
 
 def environment(libraries: Iterable[str], threads: int, workers: int | None) -> Environment:

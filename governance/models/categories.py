@@ -12,6 +12,8 @@ from governance.models.request import Request
 
 Categories = Mapping[str, Sequence[str]]
 """Each categorical column's values, in the order of their codes."""
+GAP_SPELLINGS = ("nan", "None", "")
+"""What a missing text becomes in a model that takes only text."""
 
 
 def declared_categories(request: Request, columns: Sequence[str]) -> Categories:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from governance.errors import InputError
 
-Format = Literal["xgboost", "lightgbm", "skops", "onnx"]
+Format = Literal["xgboost", "lightgbm", "catboost", "skops", "onnx"]
 
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".jbl", ".sav", ".dill", ".cloudpickle")
 _TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
@@ -47,13 +47,23 @@ def format_of(path: Path) -> Format:
         return "lightgbm"
     if re.match(rb"\{.{0,12}learner", start, re.DOTALL):
         return "xgboost"
+    if re.match(rb'CBM1|\{\s*"(ctr_data|features_info)"', start):
+        return "catboost"
     if suffix in _BY_SUFFIX and start:
         return _BY_SUFFIX[suffix]
+    if start.startswith(b"binf") or suffix == ".xgb":
+        raise InputError(
+            f"{path}: is in XGBoost's old binary format, which XGBoost 3.1 and later cannot read. "
+            "Load it with the XGBoost that trained it, and call save_model('model.json')."
+        )
+    if path.name == "MLmodel":
+        raise InputError(f"{path}: is part of an MLflow model. Give its folder.")
     if suffix == ".py":
         raise InputError(f"{path}: is Python source. Name the function too, as in {path.name}:predict.")
     raise InputError(
-        f"{path}: is {'not a model of a known format' if start else 'empty'}. Give a bundle's folder, an "
-        "XGBoost .json or .ubj file, a LightGBM text file, a .skops or .onnx file, or file.py:function."
+        f"{path}: is {'not a model of a known format' if start else 'empty'}. Give a bundle's or an "
+        "MLflow model's folder, an XGBoost .json or .ubj file, a LightGBM text file, a .cbm, .skops or .onnx "
+        "file, or file.py:function."
     )
 
 
@@ -62,5 +72,5 @@ def _conversion(path: Path) -> str:
         "If you trust it, convert it where it was trained:\n"
         "    import joblib, skops.io\n"
         f"    skops.io.dump(joblib.load({str(path)!r}), {str(path.with_name('model.skops'))!r})\n"
-        "For XGBoost or LightGBM, the model's own save_model does as well."
+        "For XGBoost, LightGBM or CatBoost, the model's own save_model does as well."
     )

@@ -12,9 +12,10 @@ import polars as pl
 from governance.columns import Kind
 from governance.errors import InputError
 from governance.models.base import Model, Scores
+from governance.models.libraries import libraries_of
 from governance.models.output import Output
 from governance.models.request import Request
-from governance.models.source import Imports
+from governance.models.source import Imports, WorkingFolder
 
 _DESCRIBED = {"polars": "a polars DataFrame", "pandas": "a pandas DataFrame", "numpy": "a numpy array"}
 
@@ -27,8 +28,10 @@ class FunctionModel(Model):
         request.refuse_keys("a function", "unseen_categories", "missing_value", "categories", "rounds")
         self._function = function
         self._request = request
+        self._folder = WorkingFolder()
         self._input = request.spec.input or _annotated_input(function)
         self._output = Output(request, request.spec.output or "probability")
+        self.libraries = (*libraries_of(function), self._input)
         if self._input == "pandas":
             try:
                 import pandas  # noqa: F401
@@ -46,7 +49,7 @@ class FunctionModel(Model):
             f"set {self._request.key('input')} to polars, pandas or numpy."
         )
         table = self._table(rows)
-        with self._request.blaming("failed while scoring", remedy):
+        with self._request.blaming("failed while scoring", remedy), self._folder.kept():
             returned: Any = self._function(table)
         # A tensor that tracks gradients refuses to become an array.
         return self._output(returned.detach().cpu() if hasattr(returned, "detach") else returned, rows.height)
@@ -70,12 +73,16 @@ class ImportedModel(Model):
         self._model = model
         self._imports = imports
         self.features = model.features
-        self.libraries = model.libraries
+        self.libraries = (*model.libraries, *libraries_of(sources=imports.files()))
         self.assumptions = model.assumptions
+        self.own_threshold = model.own_threshold
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         with self._imports.active():
             return self._model.predict(rows)
+
+    def signs(self, features: pl.DataFrame) -> list[str]:
+        return self._model.signs(features)
 
     def set_threads(self, threads: int) -> None:
         self._model.set_threads(threads)

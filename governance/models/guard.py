@@ -26,7 +26,14 @@ class Guarded(Model):
         self.assumptions = model.assumptions
         self.threshold = model.threshold
         self.own_threshold = model.own_threshold
-        self.reversal_hint = model.reversal_hint
+        self.reversal_hint = (
+            None
+            if model.training
+            else (
+                f"Check which class is an event: if the labels were encoded before training, as LabelEncoder "
+                f"turns bad and good into 0 and 1, set {request.key('event_class')}."
+            )
+        )
         self.one_row_path = model.one_row_path
         self.training = model.training
         self.thread_safe = model.thread_safe
@@ -49,7 +56,8 @@ class Guarded(Model):
         return scores, views
 
     def signs(self, features: pl.DataFrame) -> list[str]:
-        return self._model.signs(features)
+        with self._request.blaming(*_FAILED):
+            return self._model.signs(features) if features.height else []
 
     def set_threads(self, threads: int) -> None:
         self._model.set_threads(threads)

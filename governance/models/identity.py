@@ -1,7 +1,7 @@
 """A model's hash: that of its file or folder, or of a function's source with the files that it loads."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +72,12 @@ def with_path(spec: ModelSpec, base: Path, path: str | None) -> ModelSpec:
         places = (_place(name, source, Path()) if planned else base / name for name in names)
         files = tuple(map(os.path.relpath, places))
     return spec.model_copy(update={"path": path, "files": files})
+
+
+def uncovered(imported: Iterable[Path], source: Source, files: Sequence[str], base: Path) -> list[str]:
+    """Name the imported modules that are neither the function's source nor among its files."""
+    covered = [source.file.resolve(), *((base / file).resolve() for file in files)]
+    return [file.name for file in imported if not any(map(file.resolve().is_relative_to, covered))]
 
 
 def _home(source: Source | None, base: Path) -> Path:

@@ -58,12 +58,17 @@ class LightGBMModel(Model):
         # With tree_sizes, trees are parsed on threads, where a damaged one aborts the process.
         self._booster = lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text, count=1))
         self._threads = 0
-        columns = _columns(self._booster.feature_name(), request)
+        columns = columns_named(self._booster.feature_name(), request)
         self._categories = _categories(text, self._booster.pandas_categorical or [], columns, request)
         if classes is None:
             classes = range(max(self._booster.num_model_per_iteration(), 2))
         self._output = Output(request, _scale(text, request), classes)
         self.features = coded_needs(request, columns, self._categories)
+        if _had_offset(text):
+            self.assumptions = (
+                f"The {request.section} appears to have been trained with init_score, which its file does "
+                "not hold, and was scored without it. If production adds it, add it in a function.",
+            )
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         # By position: a worker that loaded this model without the header spells the names with underscores.
@@ -73,6 +78,20 @@ class LightGBMModel(Model):
 
     def set_threads(self, threads: int) -> None:
         self._threads = threads
+
+
+def _had_offset(text: str) -> bool:
+    """Whether the first tree lacks the base rate, which LightGBM adds to it unless it is given init_score.
+
+    Adding it sets the tree's shrinkage to 1. Evenly balanced classes have none to add: there each row's
+    hessian is a quarter.
+    """
+    keys = ("shrinkage", "internal_weight", "internal_count")
+    found = [re.search(rf"^{key}=(\S+)", text, re.MULTILINE) for key in keys]
+    if not all(found) or "\nobjective=binary" not in text or "[boost_from_average: 1]" not in text:
+        return False
+    shrinkage, hessian, rows = (float(one[1]) for one in found if one)
+    return shrinkage != 1 and "[boosting: dart]" not in text and abs(4 * hessian - rows) > 0.05 * rows
 
 
 def _scale(text: str, request: Request) -> Scale:
@@ -87,7 +106,8 @@ def _scale(text: str, request: Request) -> Scale:
     return scale_of(request, own, f"a model with the objective '{objective}'")
 
 
-def _columns(names: list[str], request: Request) -> tuple[str, ...]:
+def columns_named(names: list[str], request: Request) -> tuple[str, ...]:
+    """Return the table's columns for the names that LightGBM stored."""
     if names == [f"Column_{place}" for place in range(len(names))]:
         return request.columns(None, len(names))
     # LightGBM stores each space in a name as an underscore.
@@ -107,7 +127,8 @@ def _spelling(name: str, request: Request) -> str:
     if len({" ".join(column.split()).casefold() for column in matches}) > 1:
         raise request.refusal(
             f"takes '{name}', which could be the column {' or '.join(map(repr, matches))}, because LightGBM "
-            f"stores spaces as underscores. List its columns under {request.key('features')}."
+            f"stores spaces as underscores. List its columns under {request.key('features')}.",
+            "features",
         )
     exact = (column for column in matches if column.replace(" ", "_") == name)
     return next(exact, matches[0] if len(matches) == 1 else name)
@@ -132,7 +153,8 @@ def _categories(text: str, lists: list[list[object]], columns: Sequence[str], re
         if "\npandas_categorical:" not in text and (unlisted := sorted(marked - set(declared))):
             raise request.refusal(
                 f"does not hold the categories of {', '.join(unlisted)}. If the file is whole, list them "
-                f"under {request.key('categories')} in the order of their codes."
+                f"under {request.key('categories')} in the order of their codes.",
+                "categories",
             )
         return declared
     stated = {columns.index(column): values for column, values in declared.items()}
@@ -142,5 +164,6 @@ def _categories(text: str, lists: list[list[object]], columns: Sequence[str], re
     lists_text = "; ".join(f"[{', '.join(values[:20])}]" for values in stored)
     raise request.refusal(
         f"does not say which column each of its lists of categories belongs to: {lists_text}. "
-        f"Give each list, in that order, under its column's name in {request.key('categories')}."
+        f"Give each list, in that order, under its column's name in {request.key('categories')}.",
+        "categories",
     )

@@ -11,8 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from governance.columns import Need
+from governance.digests import members
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
+from governance.models.categories import GAP_SPELLINGS
 from governance.models.nulls import probe_nulls
 from governance.models.output import Output, scale_of
 from governance.models.request import Request
@@ -20,8 +22,7 @@ from governance.models.request import Request
 _FLOATS = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(float16)": "float16"}
 _DTYPES = _FLOATS | {f"tensor({name})": name for name in ("int64", "int32", "int16", "int8", "uint8", "bool")}
 _DTYPES["tensor(string)"] = "object"
-_GAP_SPELLINGS = ("nan", "None", "")
-"""What converters call the category of a missing text."""
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 
 
 @dataclass(frozen=True)
@@ -30,58 +31,54 @@ class _Input:
     dtype: np.dtype[Any]
     flat: bool
     columns: tuple[str, ...]
-    known: list[str] | None
-
-    @property
-    def categorical(self) -> bool:
-        return self.dtype.kind == "O" or (self.dtype.kind in "iu" and self.known is not None)
-
-    @property
-    def blank(self) -> str:
-        return next((gap for gap in _GAP_SPELLINGS if gap in (self.known or ())), "")
 
 
 def load(path: Path, request: Request) -> Model:
     request.refuse_keys("an ONNX model", "input", "missing_value", "categories", "rounds")
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library is imported.
+    before = os.environ.pop(_NO_TELEMETRY, None)
+    os.environ[_NO_TELEMETRY] = "1"  # Read once, when the library is imported.
     try:
         import onnx  # noqa: F401
-        import onnxruntime  # noqa: F401
+        import onnxruntime
     except ImportError as error:
         raise missing_extra(f"{request.name}: an ONNX model", "onnx") from error
+    finally:
+        del os.environ[_NO_TELEMETRY]
+        os.environ.update({} if before is None else {_NO_TELEMETRY: before})
+    onnxruntime.disable_telemetry_events()  # In case it was imported earlier.
     with request.blaming("cannot be opened as an ONNX model", "Export it again."):
-        return OnnxModel(path.read_bytes(), request)
+        return OnnxModel(path, request)
 
 
 class OnnxModel(Model):
     kind = "onnx"
-    libraries = ("onnxruntime",)
+    libraries = ("onnx", "onnxruntime")
 
-    def __init__(self, data: bytes, request: Request) -> None:
+    def __init__(self, path: Path, request: Request) -> None:
         import onnx
 
         from governance.models import onnx_graph
 
-        proto = onnx.load_model_from_string(data)
-        if onnx_graph.has_external_data(proto):
+        proto = onnx.load_model_from_string(path.read_bytes())
+        outside = {path.parent / name for name in onnx_graph.external_files(proto)}
+        if outside and request.folder and outside <= set(members(request.folder)):
+            onnx.load_external_data_for_model(proto, str(path.parent))
+        elif outside:
             raise request.refusal(
                 "keeps weights in another file, which its hash would not cover. "
                 "Make it one file: onnx.save(onnx.load('model.onnx'), 'whole.onnx')."
             )
-        self._data, self._request = data, request
+        self._data, self._request = proto.SerializeToString(), request
         self.set_threads(0)
         nodes = self._session.get_inputs()
         self._row_by_row = _takes_one_row(nodes, request)
         self._inputs = [
-            _Input(
-                node.name,
-                np.dtype(_DTYPES[node.type]),
-                len(node.shape) == 1,
-                columns,
-                onnx_graph.input_categories(proto.graph, node.name) if len(columns) == 1 else None,
-            )
+            _Input(node.name, np.dtype(_DTYPES[node.type]), len(node.shape) == 1, columns)
             for node, columns in zip(nodes, _columns(nodes, request), strict=True)
         ]
+        self._known, self._blanks = onnx_graph.encodings(
+            proto.graph, {feed.name: feed.columns for feed in self._inputs}
+        )
         self._result = _result(self._session.get_outputs(), request)
         self._classes = classes = onnx_graph.class_labels(proto.graph)
         if classes or onnx_graph.ends_in_probability(proto.graph, self._result):
@@ -90,8 +87,8 @@ class OnnxModel(Model):
             scale = scale_of(request, None, "a graph that does not end in a classifier, sigmoid or softmax")
         self._output = Output(request, scale, classes)
         self.features = tuple(self._need(feed, column) for feed in self._inputs for column in feed.columns)
-        texts = (feed for feed in self._inputs if feed.categorical)
-        examples = {column: (feed.known or [""])[0] for feed in texts for column in feed.columns}
+        texts = (need for need in self.features if need.kind == "category")
+        examples = {need.column: next(iter(need.known), "") for need in texts}
         self.features = probe_nulls(self, examples)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
@@ -107,9 +104,8 @@ class OnnxModel(Model):
         self._session = onnxruntime.InferenceSession(self._data, options, providers=["CPUExecutionProvider"])
 
     def _need(self, feed: _Input, column: str) -> Need:
-        need = self._request.need(
-            column, "category" if feed.categorical else "number", feed.known if feed.categorical else None
-        )
+        known = self._known.get(column)
+        need = self._request.need(column, "category" if known or feed.dtype == object else "number", known)
         return replace(need, nullable=feed.dtype.kind in "fO")
 
     def _run(self, rows: pl.DataFrame) -> NDArray[Any]:
@@ -119,12 +115,22 @@ class OnnxModel(Model):
             return np.array([[row[name] for name in self._classes or ()] for row in values])
         return np.atleast_1d(values)
 
+    def _blank(self, column: str) -> str:
+        """Return the text that an imputer replaces, or else the encoder's own category for a gap."""
+        known = self._known.get(column, ())
+        return self._blanks.get(column, next((gap for gap in GAP_SPELLINGS if gap in known), ""))
+
     def _tensor(self, feed: _Input, rows: pl.DataFrame) -> NDArray[Any]:
         columns = [rows[column] for column in feed.columns]
         if feed.dtype == object:
-            columns = [column.fill_null(feed.blank) for column in columns]
-        elif feed.categorical:
-            columns = [column.cast(pl.Float64, strict=False) for column in columns]
+            columns = [column.fill_null(self._blank(column.name)) for column in columns]
+        else:
+            columns = [
+                column.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
+                if column.dtype == pl.String
+                else column
+                for column in columns
+            ]
         values = np.column_stack([column.to_numpy() for column in columns])
         with np.errstate(invalid="ignore"):
             tensor = values.astype(feed.dtype)

@@ -1,11 +1,15 @@
 """What an ONNX graph says about itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from governance.columns import spell
+
+_KEYS = ("cats_strings", "cats_int64s", "keys_strings", "keys_int64s", "keys_floats")
 _RESHAPING = frozenset(
     {
         "Identity",
@@ -21,11 +25,12 @@ _RESHAPING = frozenset(
 )
 
 
-def has_external_data(message: Any) -> bool:
-    """Whether any tensor, however deep in subgraphs and functions, is kept in another file."""
-    if isinstance(message, onnx.TensorProto):
-        return bool(message.data_location == onnx.TensorProto.EXTERNAL)
-    return any(has_external_data(part) for part in _parts(message))
+def external_files(message: Any) -> set[str]:
+    """Return the other files that hold any tensor, however deep in subgraphs and functions."""
+    if not isinstance(message, onnx.TensorProto):
+        return {name for part in _parts(message) for name in external_files(part)}
+    places = {entry.value for entry in message.external_data if entry.key == "location"}
+    return places or {""} if message.data_location == onnx.TensorProto.EXTERNAL else set()
 
 
 def _parts(message: Any) -> Iterator[Any]:
@@ -53,20 +58,65 @@ def ends_in_probability(graph: onnx.GraphProto, output: str) -> bool:
     return output in makers and makers[output].op_type in ("Sigmoid", "Softmax")
 
 
-def input_categories(graph: onnx.GraphProto, name: str) -> list[str] | None:
-    """Return the categories of the encoders that a one-column input reaches unchanged, if any."""
-    reached, found = {name}, []
+def encodings(
+    graph: onnx.GraphProto, inputs: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Follow each input's columns to the encoders that they reach unchanged, but for their gaps.
+
+    Return each column's categories, and the text that an imputer takes for a gap in it.
+    """
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    constants |= {node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"}
+    conditions = _conditions(graph)
+    holds: dict[str, Sequence[str]] = dict(inputs)
+    known: dict[str, list[str]] = {}
+    blanks: dict[str, str] = {}
     for node in graph.node:
-        if node.input and node.input[0] in reached:
-            if node.op_type in _RESHAPING:
-                reached.update(node.output)
-            elif node.op_type == "OneHotEncoder":
-                found += _attribute(node, "cats_strings") or _attribute(node, "cats_int64s")
-            elif node.op_type == "LabelEncoder":
-                found += _attribute(node, "keys_strings") or _attribute(node, "keys_int64s")
-    return list(dict.fromkeys(map(str, found))) or None
+        keys = [key for name in _KEYS for key in _attribute(node, name)]
+        for column in holds.get(node.input[0], ()) if keys else ():
+            if node.output[0] in conditions:
+                blanks[column] = str(keys[0])
+            else:
+                known[column] = list(dict.fromkeys([*known.get(column, ()), *map(spell, keys)]))
+        if handed_on := _handed_on(node, holds, constants):
+            holds[node.output[0]] = handed_on
+    for column in known.keys() & blanks.keys():
+        known[column].append(blanks[column])
+    return known, blanks
+
+
+def _conditions(graph: onnx.GraphProto) -> set[str]:
+    """Return the values that are cast to booleans. An imputer of text finds its gaps with such an encoder."""
+    casts = (node for node in graph.node if node.op_type == "Cast")
+    return {node.input[0] for node in casts if node.attribute[0].i == onnx.TensorProto.BOOL}
+
+
+def _handed_on(
+    node: onnx.NodeProto, holds: Mapping[str, Sequence[str]], constants: Mapping[str, Any]
+) -> Sequence[str]:
+    """Return the input column that each column of a node's output still is. Empty means unknown."""
+    given = [holds.get(name, ()) for name in node.input]
+    if not any(given):
+        return ()
+    across = any(held.name == "axis" and held.i in (1, -1) for held in node.attribute)
+    match node.op_type:
+        case "Where":
+            return given[2]
+        case "Concat" if across and all(given):
+            return [column for part in given for column in part]
+        case "ArrayFeatureExtractor" | "Gather" if given[0] and node.input[1] in constants:
+            places = numpy_helper.to_array(constants[node.input[1]]).ravel()
+            return [given[0][place] for place in places] if across or node.op_type != "Gather" else ()
+        case "Slice" if len(given) == 4 and all(name in constants for name in node.input[1:]):
+            start, end, axes = (numpy_helper.to_array(constants[name]).tolist() for name in node.input[1:])
+            return given[0][start[0] : end[0]] if axes in ([1], [-1]) else ()
+        case "Identity" | "Cast" | "Imputer":
+            return given[0]
+    return given[0] if len(given[0]) == 1 and node.op_type in _RESHAPING else ()
 
 
 def _attribute(node: onnx.NodeProto, name: str) -> list[object]:
     values: Any = next((helper.get_attribute_value(held) for held in node.attribute if held.name == name), [])
+    if name == "keys_floats":
+        return list(np.array(values, np.float32))  # So that 0.1 is spelled as it was typed.
     return [value.decode() if isinstance(value, bytes) else value for value in values]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from governance.columns import LABEL_PAIRS, spell
+from governance.columns import LABEL_PAIRS, LETTER_PAIRS, spell
 from governance.models.base import Scores
 from governance.models.request import Request
 
@@ -14,6 +14,8 @@ Scale = Literal["probability", "margin"]
 
 _DIGITS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
 _SUM_TOLERANCE = 1e-3
+_ROUNDING = 1e-4
+"""How far the votes of thousands of trees, added as 32-bit floats, may stray past 0 or 1."""
 
 
 def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
@@ -22,11 +24,14 @@ def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
     if own is None and stated is None:
         raise request.refusal(
             f"is {what}, so its output may not be a probability. Set {key} to 'probability' if it is one, "
-            "or to 'margin' if it is log-odds. Otherwise, validate a calibrated model."
+            "or to 'margin' if it is log-odds. Otherwise, validate a calibrated model.",
+            "output",
         )
     if own == "margin" and stated != "margin":
         raise request.refusal(
-            f"is {what}, which gives margins, not probabilities. If they are log-odds, set {key} to 'margin'."
+            f"is {what}, which gives margins, not probabilities. "
+            f"If they are log-odds, set {key} to 'margin'.",
+            "output",
         )
     if own == "probability" and stated == "margin":
         raise request.refusal(f"is {what}, which gives probabilities, but {key} says 'margin'. Remove {key}.")
@@ -54,6 +59,8 @@ class Output:
             values = values.clip(-1e30, 1e30)  # An infinite margin is a probability of 0 or 1.
             logits = np.column_stack([np.zeros(rows), values]) if width == 1 else values
             return np.asarray(np.exp(logits[:, event] - np.logaddexp.reduce(logits, axis=1)))
+        if values.min() >= -_ROUNDING and values.max() <= 1 + _ROUNDING:
+            values = values.clip(0, 1)
         if width == 1:
             return values[:, 0] if event == 1 else 1 - values[:, 0]
         if (np.abs(values.sum(axis=1) - 1) > _SUM_TOLERANCE).any():
@@ -62,6 +69,11 @@ class Output:
                 f"classes. Make it give those or, for logits, set {self._request.key('output')} to 'margin'."
             )
         return np.ascontiguousarray(values[:, event])
+
+    def event_threshold(self, threshold: float, label: object = None) -> float:
+        """Restate a cut on the probability of `label` (by default the second class) as one on the event's."""
+        place = 1 if label is None else _find(spell(label), self._classes or ())
+        return threshold if place == self._event else 1 - threshold
 
     def _table(self, returned: object, rows: int) -> NDArray[np.float64]:
         remedy = "Make it return one probability for each row."
@@ -114,7 +126,12 @@ def _event_index(request: Request, classes: Sequence[str]) -> int:
         plain = [_plain(name) for name in classes]
         if set(plain) in ({"0", "1"}, {"-1", "1"}):
             return plain.index("1")
-    raise request.refusal(f"has {len(classes)} classes ({listed}). Set {key} to the one that is an event.")
+        for event, other in LETTER_PAIRS.items():
+            if set(plain) == {event, other} and request.positive is None:
+                return plain.index(event)
+    raise request.refusal(
+        f"has {len(classes)} classes ({listed}). Set {key} to the one that is an event.", "event_class"
+    )
 
 
 def _find(name: str, classes: Sequence[str]) -> int | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from governance.columns import Kind, Need
 from governance.errors import InputError
@@ -18,12 +19,19 @@ class Request:
     positive: str | None
     header: Sequence[str] = ()
     """The table's columns, for a library that does not keep their spelling."""
+    folder: Path | None = None
+    """The hashed folder that the model's file is part of."""
+    signature: tuple[str, ...] | None = None
+    """The columns that the folder lists."""
+    served_rounds: str | None = None
+    """'best' or 'all', where the folder says which of XGBoost's rounds are served."""
 
     def key(self, name: str) -> str:
         return f"{self.section}.{name}"
 
-    def refusal(self, text: str) -> InputError:
-        return InputError(f"{self.name}: {text}")
+    def refusal(self, text: str, key: str | None = None) -> InputError:
+        """`key` is the one that the plan lacks, and that would settle it."""
+        return InputError(text, place=self.name, key=key and self.key(key))
 
     @contextmanager
     def blaming(self, what: str, remedy: str) -> Iterator[None]:
@@ -52,10 +60,13 @@ class Request:
                     f"names its own columns ({', '.join(own)}), and {key} differs from them. Remove {key}."
                 )
             return tuple(own)
+        if listed is None and self.signature and count in (None, len(self.signature)):
+            return self.signature
         if listed is None:
             raise self.refusal(
                 f"does not name its {f'{count} ' if count else ''}columns. "
-                f"List them under {key}, in the order that the model takes them."
+                f"List them under {key}, in the order that the model takes them.",
+                "features",
             )
         if count is not None and len(listed) != count:
             raise self.refusal(f"takes {count} columns, but {key} lists {len(listed)}. Correct the list.")

@@ -11,38 +11,56 @@ from sklearn.utils.validation import check_is_fitted
 from governance.columns import Need
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
+from governance.models.libraries import libraries_of
+from governance.models.lightgbm import columns_named
 from governance.models.nulls import probe_nulls
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 from governance.models.sklearn_columns import trace
+from governance.models.sklearn_wrappers import cut_of, unwrapped
 
 
 class ScikitLearnModel(Model):
     kind = "scikit-learn"
-    libraries = ("scikit-learn",)
 
     def __init__(self, estimator: Any, request: Request) -> None:
         request.refuse_keys("a scikit-learn model", "input", "missing_value", "categories", "rounds")
+        self.libraries = libraries_of(estimator)
+        wrapper, estimator = estimator, unwrapped(estimator)
         if hasattr(estimator, "__sklearn_tags__"):
             with request.blaming("is not a fitted model", "Fit it first."):
                 check_is_fitted(estimator)
         names = getattr(estimator, "feature_names_in_", None)
-        columns = request.columns(names, getattr(estimator, "n_features_in_", None))
+        if names is not None and "lightgbm" in self.libraries:
+            columns = columns_named(list(names), request)
+        else:
+            columns = request.columns(names, getattr(estimator, "n_features_in_", None))
+        self._names = columns if names is None else tuple(names)
         self._named = names is not None
         if self._named:
             try:
                 import pandas  # noqa: F401
             except ImportError as error:
                 raise missing_extra(f"{request.name}: a scikit-learn model", "skops") from error
+            self.libraries += ("pandas",)
         self._estimator = estimator
         self._method, scale = _method(estimator, request)
         self._output = Output(request, scale, _classes(estimator, request))
+        if (cut := cut_of(wrapper)) and cut.is_probability:
+            self.own_threshold = self._output.event_threshold(cut.threshold, cut.label)
+        elif cut:
+            self.assumptions = (
+                f"The {request.section}'s own predict cuts its decision_function at {cut.threshold:g}. "
+                f"Check that {request.key('threshold')} is the probability that matches it.",
+            )
         self._uses = trace(estimator, columns)
         self.features = tuple(self._need(column, request) for column in columns)
         examples = {column: next(iter(known), "") for column, known in self._uses.categories.items()}
         self.features = probe_nulls(self, examples)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
+        # By position: a worker that loaded this model without the header may spell the names otherwise.
+        rows = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
         columns = {column.name: self._as_in_training(column) for column in rows}
         if self._named:
             import pandas
@@ -59,6 +77,7 @@ class ScikitLearnModel(Model):
                 table[name] = pandas.Categorical.from_codes(
                     codes.cast(pl.Int64).fill_null(-1).to_numpy(), known
                 )
+            table.columns = list(self._names)
         else:
             table = np.column_stack(list(columns.values()))
         return self._output(getattr(self._estimator, self._method)(table), rows.height)

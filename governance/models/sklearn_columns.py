@@ -13,6 +13,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from governance.columns import spell
+from governance.models.libraries import packages_of
+from governance.models.sklearn_wrappers import unwrapped
 
 Columns = Sequence[str | None]
 """The input column that each of a step's columns still is, or None where it has been transformed."""
@@ -45,6 +47,7 @@ def trace(estimator: Any, columns: Sequence[str]) -> Uses:
 
 def _follow(step: Any, columns: Columns, uses: Uses) -> Columns:
     """Note what a step does with its columns, and return those that it hands on. Empty means unknown."""
+    step = unwrapped(step)
     if step is None or step == "passthrough" or (isinstance(step, FunctionTransformer) and step.func is None):
         return columns
     if isinstance(step, Pipeline):
@@ -59,8 +62,8 @@ def _follow(step: Any, columns: Columns, uses: Uses) -> Columns:
         return _note_imputer(step, columns, uses)
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         _note_encoder(step, columns, uses)
-    elif type(step).__module__.startswith(("xgboost.", "lightgbm.")):
-        _note_booster(step, columns, uses)
+    elif library := packages_of(type(step)) & {"xgboost", "lightgbm"}:
+        _note_booster(step, library.pop(), columns, uses)
     elif inner_steps := list(_inner(step)):
         for inner in inner_steps:
             _follow(inner, columns, uses)
@@ -83,9 +86,7 @@ def _inner(step: Any) -> Iterator[Any]:
         yield from step.estimators_
     else:
         # _preprocessor is where histogram boosting encodes its categories.
-        held = (
-            vars(step).get(name) for name in ("_preprocessor", "best_estimator_", "estimator_", "estimator")
-        )
+        held = (vars(step).get(name) for name in ("_preprocessor", "estimator_", "estimator"))
         yield from [inner for inner in held if hasattr(inner, "n_features_in_")][:1]
 
 
@@ -128,8 +129,8 @@ def _note_encoder(step: Any, columns: Columns, uses: Uses) -> None:
             uses.blanks[column] = None
 
 
-def _note_booster(step: Any, columns: Columns, uses: Uses) -> None:
-    library = importlib.import_module(f"governance.models.{type(step).__module__.partition('.')[0]}")
+def _note_booster(step: Any, name: str, columns: Columns, uses: Uses) -> None:
+    library = importlib.import_module(f"governance.models.{name}")
     for column, values in zip(columns, library.training_categories(step), strict=False):
         if column is not None and values is None:
             uses.numbers.add(column)

@@ -27,15 +27,29 @@ TRUSTED = frozenset(
         "sklearn.impute._iterative.IterativeImputer",
         "sklearn.impute._iterative._ImputerTriplet",
         "sklearn.metrics._classification.accuracy_score",
+        "sklearn.metrics._classification.balanced_accuracy_score",
         "sklearn.metrics._classification.brier_score_loss",
         "sklearn.metrics._classification.f1_score",
+        "sklearn.metrics._classification.fbeta_score",
         "sklearn.metrics._classification.log_loss",
+        "sklearn.metrics._classification.matthews_corrcoef",
+        "sklearn.metrics._classification.precision_score",
+        "sklearn.metrics._classification.recall_score",
         "sklearn.metrics._dist_metrics.EuclideanDistance64",
         "sklearn.metrics._ranking.average_precision_score",
         "sklearn.metrics._ranking.roc_auc_score",
+        "sklearn.metrics._scorer._CurveScorer",
+        "sklearn.metrics._scorer._MultimetricScorer",
         "sklearn.metrics._scorer._PassthroughScorer",
         "sklearn.metrics._scorer._Scorer",
+        "sklearn.model_selection._search_successive_halving.HalvingGridSearchCV",
+        "sklearn.model_selection._search_successive_halving.HalvingRandomSearchCV",
+        "sklearn.model_selection._split.GroupKFold",
         "sklearn.model_selection._split.KFold",
+        "sklearn.model_selection._split.RepeatedStratifiedKFold",
+        "sklearn.model_selection._split.ShuffleSplit",
+        "sklearn.model_selection._split.StratifiedGroupKFold",
+        "sklearn.model_selection._split.StratifiedShuffleSplit",
         "sklearn.model_selection._split.StratifiedKFold",
         "sklearn.model_selection._split.TimeSeriesSplit",
         "sklearn.neighbors._kd_tree.KDTree",
@@ -43,6 +57,8 @@ TRUSTED = frozenset(
         "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
         "sklearn.tree._tree.Tree",
         "sklearn.utils._bunch.Bunch",
+        "sklearn.utils._metadata_requests.MetadataRequest",
+        "sklearn.utils._metadata_requests.MethodMetadataRequest",
         "sklearn.utils.validation.check_array",
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
@@ -65,6 +81,7 @@ def read(path: Path, request: Request) -> object:
         if untrusted := sorted(set(asked) - TRUSTED):
             raise request.refusal(
                 f"holds types that could run code when it is opened: {', '.join(untrusted)}. If you trust "
-                f"them, load it in a function, and set {request.key('path')} to file.py:function."
+                f"them, load it in a function, and set {request.key('path')} to file.py:function. "
+                "Of a search, it is enough to save best_estimator_."
             )
         return skops.io.loads(data, trusted=asked)

@@ -6,7 +6,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -75,6 +75,21 @@ class _FreshLoader(SourceFileLoader):
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 
+class WorkingFolder:
+    """Lets a model's code change the working folder for itself, and for nobody else."""
+
+    def __init__(self) -> None:
+        self._own: Path | None = None
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        ours = Path.cwd()
+        with chdir(self._own or ours):
+            yield
+            with suppress(FileNotFoundError):  # It may have ended in a temporary folder.
+                self._own = None if Path.cwd() == ours else Path.cwd()
+
+
 class Imports:
     """One model's own modules. They are importable only while its code runs, so no other plan meets them."""
 
@@ -82,6 +97,8 @@ class Imports:
         self._source = source
         self._modules: dict[str, ModuleType] = {}
         self._found: set[str] = set()
+        self._files = {source.module: source.file}
+        self._folder = WorkingFolder()
         self._names = {source.module}
         if source.root:
             importlib.invalidate_caches()
@@ -89,9 +106,13 @@ class Imports:
             beside -= {*sys.stdlib_module_names, "governance", "__main__"}
             self._names = beside | {source.module.partition(".")[0]}
 
+    def files(self) -> dict[str, Path]:
+        """Return the source of each of its modules that has been imported so far."""
+        return dict(self._files)
+
     @contextmanager
     def active(self) -> Iterator[None]:
-        with _IMPORTS:
+        with _IMPORTS, self._folder.kept():
             clash = any(name in sys.modules for name in self._names)
             displaced = (
                 {name: sys.modules.pop(name) for name in list(sys.modules) if self._owns(name)}
@@ -120,6 +141,7 @@ class Imports:
             self._found.add(name)
             if isinstance(spec.loader, SourceFileLoader):
                 spec.loader = _FreshLoader(name, spec.loader.path)
+                self._files[name] = Path(spec.loader.path)
             elif spec.loader is None and path is None:
                 # A package without __init__.py would look for itself on sys.path again.
                 spec.submodule_search_locations = [str(Path(str(self._source.root), name))]

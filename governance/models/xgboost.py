@@ -14,6 +14,7 @@ from governance.models.base import Model, Scores
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
+from governance.models.xgboost_gaps import gap_signs
 
 _SCALES: dict[str, Scale] = {
     "binary:logistic": "probability",
@@ -28,14 +29,15 @@ def load(path: Path, request: Request) -> Model:
     remedy = "Save it with save_model('model.json'); what dump_model writes cannot be loaded."
     with request.blaming("is not an XGBoost model", remedy):
         booster = xgboost.Booster(model_file=bytearray(path.read_bytes()))
-    return XGBoostModel(booster, request, request.spec.missing_value)
+    return wrap(booster, request)
 
 
 def wrap(model: Any, request: Request) -> Model:
-    if isinstance(model, xgboost.Booster):
-        return XGBoostModel(model.copy(), request, request.spec.missing_value)
-    request.refuse_keys("an estimator, which knows its own", "missing_value")
-    return XGBoostModel(model.get_booster().copy(), request, model.missing)
+    if not isinstance(model, xgboost.Booster):
+        return XGBoostModel(model.get_booster().copy(), request, model.missing)
+    # XGBoost 1 saved an estimator's settings with its trees. Later ones neither save nor read them.
+    saved = json.loads(model.attr("scikit_learn") or "{}")
+    return XGBoostModel(model.copy(), request, saved.get("missing"), saved.get("classes_"))
 
 
 def training_categories(estimator: Any) -> list[list[object] | None]:
@@ -54,18 +56,28 @@ class XGBoostModel(Model):
     kind = "xgboost"
     libraries = ("xgboost",)
 
-    def __init__(self, booster: xgboost.Booster, request: Request, missing: float | None) -> None:
+    def __init__(
+        self,
+        booster: xgboost.Booster,
+        request: Request,
+        missing: float | None,
+        names: Sequence[object] | None = None,
+    ) -> None:
+        """`missing` and the classes' `names` are the estimator's, where they are known."""
         request.refuse_keys("an XGBoost model", "input")
         learner = json.loads(booster.save_config())["learner"]
         objective = learner["objective"]["name"]
         columns = request.columns(booster.feature_names, booster.num_features())
         self._booster = booster
         self._linear = learner["gradient_booster"]["name"] == "gblinear"
-        self._missing = np.nan if missing is None else missing
+        self._request = request
+        self._missing = _missing(missing, request)
         if self._linear:
             request.refuse_keys("a linear booster", "rounds")
         self._rounds = (0, 0 if self._linear else _rounds(booster, request))
-        if 0 < self._rounds[1] < booster.num_boosted_rounds() and not request.spec.rounds:
+        if 0 < self._rounds[1] < booster.num_boosted_rounds() and not (
+            request.spec.rounds or request.served_rounds
+        ):
             self.assumptions = (
                 f"The {request.section} was scored with the first {self._rounds[1]:,} of its "
                 f"{booster.num_boosted_rounds():,} rounds, where early stopping marked the best. "
@@ -76,7 +88,10 @@ class XGBoostModel(Model):
         # multi:softmax predicts a class; its probabilities are the softmax of its margins.
         self._margins = objective == "multi:softmax"
         scale = _scale(objective, learner["learner_model_param"], request)
-        classes = range(max(int(learner["learner_model_param"]["num_class"]), 2))
+        classes: Sequence[object] = range(max(int(learner["learner_model_param"]["num_class"]), 2))
+        stated = request.spec.event_class
+        if names and (stated is None or stated in map(spell, names)):
+            classes = names
         self._output = Output(request, "margin" if self._margins else scale, classes)
         self.features = coded_needs(request, columns, self._categories)
         self.thread_safe = not self._linear
@@ -96,8 +111,21 @@ class XGBoostModel(Model):
             )
         return self._output(values, rows.height)
 
+    def signs(self, features: pl.DataFrame) -> list[str]:
+        settled = "missing_value" in self._request.spec.model_fields_set or not np.isnan(self._missing)
+        return [] if settled else gap_signs(self._booster, features, self._request)
+
     def set_threads(self, threads: int) -> None:
         self._booster.set_param({"nthread": threads})
+
+
+def _missing(own: float | None, request: Request) -> float:
+    stated, key = request.spec.missing_value, request.key("missing_value")
+    if own is None or np.isnan(own):
+        return np.nan if stated is None else stated
+    if stated not in (None, own):
+        raise request.refusal(f"was trained with missing={own:g}, but {key} says {stated:g}. Remove {key}.")
+    return own
 
 
 def _rounds(booster: xgboost.Booster, request: Request) -> int:
@@ -105,7 +133,8 @@ def _rounds(booster: xgboost.Booster, request: Request) -> int:
     best, stated, key = booster.attr("best_iteration"), request.spec.rounds, request.key("rounds")
     if best is None and stated == "best":
         raise request.refusal(f"records no best iteration, but {key} says 'best'. Remove {key}.")
-    return booster.num_boosted_rounds() if best is None or stated == "all" else int(best) + 1
+    every = best is None or (stated or request.served_rounds) == "all"
+    return booster.num_boosted_rounds() if every else int(best) + 1
 
 
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:
@@ -138,7 +167,8 @@ def _categories(booster: xgboost.Booster, columns: Sequence[str], request: Reque
             fault = "cannot be relied on to keep non-ASCII" if own else "does not hold the"
             raise request.refusal(
                 f"{fault} categories of '{column}'. List them under {key} in their order in training, "
-                "as the column's .cat.categories gives them."
+                "as the column's .cat.categories gives them.",
+                "categories",
             )
         else:
             categories[column] = [value.decode() for value in own]

@@ -28,9 +28,9 @@ class ModelSpec(Scoring):
     unseen_categories: Literal["refuse", "missing"] = "refuse"
     """What to do with a category that the model was not trained on."""
     categories: dict[str, tuple[Text, ...]] = Field(default_factory=dict)
-    """For XGBoost or LightGBM, where the file does not say: each column's categories in training order."""
+    """For a boosted model whose file does not say: each column's categories, in training order."""
     missing_value: float | None = None
-    """For XGBoost, whose files do not keep it: the number that stood for a missing value in training."""
+    """For XGBoost: the number that stood for a missing value in training. null says that none did."""
     rounds: Literal["best", "all"] | None = None
     """For XGBoost with rounds after its best iteration: whether scoring stops there or uses them all."""
     input: Literal["polars", "pandas", "numpy"] | None = None

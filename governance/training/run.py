@@ -44,11 +44,11 @@ def train(
     if with_torch and find_spec("torch") is None:
         remedy = missing_extra("Training the member focal_network", "train")
         raise InputError(f"{remedy}\nOr train without it: members: [xgboost, random_forest]")
-    outputs.check_folder(out, FILE_NAMES, force=force)
+    path = config.parent / settings.data.path
+    outputs.check_folder(out, FILE_NAMES, force=force, inputs=[config, path])
 
     progress("Reading the table", 0, None)
-    path = config.parent / settings.data.path
-    table = read_table(path, settings.data, document.source)
+    table = read_table(path, settings.data, document.file)
     experiment = _experiment(table, settings, path)
     with single_threaded(with_torch=with_torch):
         trained = train_members(experiment, settings.members.chosen(), threads, progress)

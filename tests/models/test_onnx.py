@@ -14,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from governance.errors import InputError
 
@@ -141,9 +141,65 @@ def test_a_pytorch_network_with_two_logits(loans, opened, scored, tmp_path):
     assert_allclose(scores, network(rows).softmax(1)[:, 1].detach(), atol=1e-6)
 
 
-def test_telemetry_is_off_before_the_runtime_is_imported(saved, opened, monkeypatch):
+@pytest.mark.parametrize("before", [None, "0"])
+def test_telemetry_is_off_while_the_runtime_is_imported(saved, opened, monkeypatch, before):
+    class Finder:
+        def find_spec(self, name, path, target=None):
+            if name == "onnxruntime":
+                seen.append(os.environ.get("ORT_DISABLE_TELEMETRY"))
+                raise ImportError(name)
+
+    seen, path = [], saved(linear())
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [Finder(), *sys.meta_path])
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)  # Stops the loader at the import.
+    if before:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", before)
     with pytest.raises(InputError, match="'onnx' extra"):
-        opened(saved(linear()))
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+        opened(path)
+    assert seen == ["1"]
+    assert os.environ.get("ORT_DISABLE_TELEMETRY") == before
+
+
+def encoded(*steps):
+    return make_pipeline(*steps, LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "columns", "dtype"),
+    [
+        (encoded(OneHotEncoder(handle_unknown="ignore")), ["region", "branch"], str),
+        (encoded(OrdinalEncoder()), ["region", "branch"], str),
+        (
+            encoded(make_column_transformer((OneHotEncoder(), [1]), remainder="passthrough")),
+            ["debt", "branch"],
+            np.float32,
+        ),
+        (
+            encoded(make_column_transformer((OrdinalEncoder(), [1]), remainder="passthrough")),
+            ["debt", "branch"],
+            np.float32,
+        ),
+    ],
+)
+def test_categories_are_found_in_an_input_of_several_columns(
+    loans, saved, opened, scored, pipeline, columns, dtype
+):
+    table, label = loans
+    table = table.fillna({"region": "west"})
+    rows = table[columns].astype(object).to_numpy().astype(dtype)
+    model = opened(saved(to_onnx(pipeline.fit(rows, label), rows[:1])), features=columns)
+    assert_allclose(scored(model, table), pipeline.predict_proba(rows)[:, 1], atol=1e-6)
+    with pytest.raises(InputError, match="40"):
+        scored(model, table.assign(branch=40))
+
+
+def test_categories_are_found_behind_an_imputer_of_text(loans, saved, opened, scored):
+    table, label = loans
+    rows = table[["region"]].astype(object).fillna("?")
+    imputer = SimpleImputer(missing_values="?", strategy="most_frequent")
+    pipeline = encoded(imputer, OneHotEncoder()).fit(rows, label)
+    model = opened(saved(to_onnx(pipeline, rows[:1])))
+    assert_allclose(scored(model, table), pipeline.predict_proba(rows)[:, 1], atol=1e-6)
+    with pytest.raises(InputError, match="south"):
+        scored(model, table.assign(region="south"))

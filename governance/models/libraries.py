@@ -1,0 +1,81 @@
+"""Find the libraries that a Python object or a source file scores with."""
+
+import ast
+import gc
+import inspect
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from types import CellType, ModuleType
+
+from governance.version import installed_version
+
+_DEPTH = 8
+_WIDTH = 200
+"""A longer list holds data or the trees of one forest, so its start says enough."""
+
+
+def packages_of(kind: type) -> set[str]:
+    """Return the top-level packages that a class and its ancestors come from."""
+    return {_top(base.__module__) for base in kind.__mro__}
+
+
+def libraries_of(*objects: object, sources: Mapping[str, Path] | None = None) -> tuple[str, ...]:
+    """Return the distributions of what the objects hold or call, and of what the user's modules import."""
+    own = set(map(_top, sources or ()))
+    packages = {name for source in (sources or {}).values() for name in _imported(source)}
+    seen: dict[int, object] = {}
+    for _ in range(_DEPTH):
+        fresh = {id(one): one for one in objects if id(one) not in seen}
+        seen |= fresh
+        objects = tuple(part for one in fresh.values() for part in _parts(one))
+    for one in seen.values():
+        packages |= packages_of(one if isinstance(one, type) else type(one))
+        if isinstance(one, ModuleType) or inspect.isroutine(one):
+            packages.add(_top(getattr(one, "__module__", None) or one.__name__))
+    packages -= {*sys.stdlib_module_names, *own, "__main__", "governance"}
+    return _distributions({"scikit-learn" if name == "sklearn" else name for name in packages})
+
+
+def _parts(one: object) -> Iterable[object]:
+    if isinstance(one, dict | list | tuple):
+        return list(one.values() if isinstance(one, dict) else one)[:_WIDTH]
+    if isinstance(one, partial):
+        return [one.func, one.args, one.keywords]
+    if inspect.ismethod(one):
+        return [one.__self__, one.__func__]
+    if inspect.isfunction(one):
+        if "-packages" in one.__code__.co_filename or _top(one.__module__ or "") in sys.stdlib_module_names:
+            return []
+        used = [one.__globals__.get(name) for name in one.__code__.co_names]
+        return [*used, one.__defaults__, *(one.__closure__ or ())]
+    if isinstance(one, type | ModuleType):
+        return []
+    if isinstance(one, CellType):
+        return gc.get_referents(one)
+    held = getattr(one, "__dict__", None)
+    return list(held.values()) if isinstance(held, Mapping) else []
+
+
+def _imported(source: Path) -> Iterator[str]:
+    """Yield what a file imports anywhere, even inside a function that has not yet run."""
+    for node in ast.walk(ast.parse(source.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (_top(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield _top(node.module)
+
+
+def _distributions(packages: set[str]) -> tuple[str, ...]:
+    found = set(filter(installed_version, packages))
+    if others := packages - found:
+        from importlib.metadata import packages_distributions
+
+        holders = packages_distributions()  # Slow: it reads the file list of every distribution.
+        found.update(name for package in others for name in holders.get(package, ()))
+    return tuple(sorted(found))
+
+
+def _top(module: str) -> str:
+    return module.partition(".")[0]

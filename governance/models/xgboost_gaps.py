@@ -1,0 +1,77 @@
+"""Signs that an XGBoost model took some number for a missing value, which its file does not say."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from governance.models.request import Request
+
+_NINES = re.compile(r"-9{2,}|9{3,}")
+_LEAST_ROWS = 5
+_SENTINEL_SHARE = 0.01
+_ORDINARY_SHARE = 0.05
+"""0 and −1 are also ordinary values, so they need a larger pile, and the trees' word too."""
+_MINORITY = 0.1
+
+Splits = list[tuple[float, bool]]
+"""Each split's cut, and whether missing values go left."""
+
+
+def gap_signs(booster: Any, features: pl.DataFrame, request: Request) -> list[str]:
+    piles = [
+        (place, column, value)
+        for place, column in enumerate(features)
+        if column.dtype.is_numeric()
+        for value in _piles(column)
+    ]
+    splits = _splits(booster) if piles else {}
+    suspects: dict[int, list[str]] = defaultdict(list)
+    for place, column, value in piles:
+        if place in splits and (value not in (0, -1) or _saw_gaps(splits[place], column)):
+            suspects[value].append(f"'{column.name}'")
+    key = request.key("missing_value")
+    return [
+        f"The {request.section} read many values of {value} as numbers, in {', '.join(names[:3])}"
+        f"{f' and {len(names) - 3} more' if len(names) > 3 else ''}. If {value} stood for a missing value "
+        f"in training{', as it does in a sparse matrix' if value == 0 else ''}, these are not its scores: "
+        f"set {key} to {value}. If not, set it to null."
+        for value, names in suspects.items()
+    ]
+
+
+def _piles(column: pl.Series) -> Iterator[int]:
+    values = column.drop_nulls().to_numpy()
+    if not len(values):
+        return
+    low, high = values.min(), values.max()
+    shares = {value: _SENTINEL_SHARE for value in (low, high) if _NINES.fullmatch(f"{value:.17g}")}
+    if not column.has_nulls():
+        shares |= dict.fromkeys([0, -1] if low == -1 else [0], _ORDINARY_SHARE)
+    for value, share in shares.items():
+        if (values == value).sum() >= max(_LEAST_ROWS, share * len(column)):
+            yield int(value)
+
+
+def _saw_gaps(splits: Splits, column: pl.Series) -> bool:
+    """Whether the column often had gaps in training.
+
+    Without any, every split sends them the same way. A flag whose zeros were gaps has no cut between 0 and 1.
+    """
+    left = sum(goes_left for _, goes_left in splits) / len(splits)
+    is_flag = set(column.unique()) == {0, 1}
+    return _MINORITY <= left <= 1 - _MINORITY or (is_flag and not any(0 < cut <= 1 for cut, _ in splits))
+
+
+def _splits(booster: Any) -> dict[int, Splits]:
+    held = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    splits: dict[int, Splits] = defaultdict(list)
+    for tree in held.get("gbtree", held)["model"].get("trees", ()):
+        for node, child in enumerate(tree["left_children"]):
+            if child >= 0:
+                split = tree["split_conditions"][node], bool(tree["default_left"][node])
+                splits[tree["split_indices"][node]].append(split)
+    return splits
