@@ -17,6 +17,8 @@ _NAMES = (
     "segments",
     "challenger",
     "drift",
+    "labels",
+    "estimates",
     "leakage",
     "sensitivity",
     "latency",

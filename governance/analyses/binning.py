@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from governance.stats.histogram import Histogram
-from governance.stats.sums import Flags, Floats
+from governance.stats.sums import Flags, Indexes
 
 Hashes = NDArray[np.uint64]
 
@@ -71,10 +70,15 @@ class NumberBins:
             above = np.append(above[~np.isin(shared, common)], (common + slack)[np.isin(common, shared)])
         return cls(np.union1d(edges, above))
 
-    def count(self, values: pl.Series, weights: Floats | None, clusters: Hashes | None) -> Histogram:
+    @property
+    def size(self) -> int:
+        return len(self.edges) + 2
+
+    def index(self, values: pl.Series) -> Indexes:
         index = np.searchsorted(self.edges, values.to_numpy(), side="right")
-        index[values.is_null().to_numpy()] = len(self.edges) + 1
-        return Histogram.of(index, len(self.edges) + 2, weights, clusters)
+        if values.has_nulls():
+            index[values.is_null().to_numpy()] = self.size - 1
+        return index
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,14 @@ class CategoryBins:
         counts = sample.drop_nulls().alias("value").value_counts().sort("count", "value", descending=True)
         return cls(counts["value"].head(NAMED_CATEGORIES).to_list(), known)
 
-    def count(self, values: pl.Series, weights: Floats | None, clusters: Hashes | None) -> Histogram:
+    @property
+    def size(self) -> int:
+        return len(self.named) + 3
+
+    def index(self, values: pl.Series) -> Indexes:
         other = len(self.named)
         bins = values.replace_strict(self.named, range(other), default=other, return_dtype=pl.Int64)
         index = bins.to_numpy(writable=True)
         index[~among(values.hash().to_numpy(), self.known)] = other + 1
         index[values.is_null().to_numpy()] = other + 2
-        return Histogram.of(index, other + 3, weights, clusters)
+        return np.asarray(index)

@@ -50,6 +50,9 @@ class Comparison:
             [self._column(name, rows[alias]).alias(name) for name, alias in self.aliases.items()]
         )
 
+    def column(self, rows: pl.DataFrame, name: str) -> pl.Series:
+        return self._column(name, rows[self.aliases[name]])
+
     def _column(self, name: str, values: pl.Series) -> pl.Series:
         stored = self.types[name]
         if stored == pl.Null:  # all that can be compared is whether there is a value

@@ -1,47 +1,24 @@
 """The score and each feature, counted into bins that the reference sets."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from governance import record
+from governance.analyses import segment_drift
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.binning import CategoryBins, Hashes, NumberBins, distinct
 from governance.analyses.comparison import Compared, Comparison, comparable
+from governance.analyses.dividers import MAX_VALUES, Divider, dividers
+from governance.analyses.histograms import SCORE, Bins, Counts
 from governance.columns import Need
-from governance.engine.aliases import CLUSTER, WEIGHT, floats
 from governance.engine.collector import Checked, Collector
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
-from governance.metrics import drift
 from governance.policy.caveats import Gravity, Said, listed
-from governance.stats.histogram import Histogram, Shift
-
-Histograms = list[Histogram]
-"""Of the score, the alerts at each threshold, and then each feature."""
-
-
-@dataclass(frozen=True)
-class Bins:
-    scorer: Scorer
-    comparison: Comparison
-    score: NumberBins
-    features: Mapping[str, NumberBins | CategoryBins]
-
-    def count(self, rows: pl.DataFrame) -> Histograms:
-        weights, clusters = floats(rows, WEIGHT), rows[CLUSTER].to_numpy() if CLUSTER in rows else None
-        alerts = (rows[self.scorer.alert(name)] for name in self.scorer.thresholds)
-        return [
-            self.score.count(rows[self.scorer.risk], weights, clusters),
-            *(Histogram.of(flags.to_numpy().astype(np.intp), 2, weights, clusters) for flags in alerts),
-            *(
-                self.features[values.name].count(values, weights, clusters)
-                for values in self.comparison.columns(rows)
-            ),
-        ]
+from governance.tables import Table
 
 
 @dataclass(frozen=True)
@@ -49,79 +26,113 @@ class _Counter(Collector):
     name = "drift"
     scorer: Scorer
     compared: Compared
+    dividers: tuple[Divider, ...]
     bins: Bins | None = None
 
-    def collect(self, rows: pl.DataFrame) -> Histograms | None:
-        return self.bins.count(rows) if self.bins else None
-
-    @staticmethod
-    def merge(total: list[Histogram], more: list[Histogram]) -> list[Histogram]:
-        return [one + other for one, other in zip(total, more, strict=True)]
+    def collect(self, rows: pl.DataFrame) -> Counts | None:
+        return self.bins.count(rows, self.dividers) if self.bins else None
 
 
 class _OfReference(_Counter):
     """The bins' edges come from a sample. The known categories, and the counts, come from every row."""
 
-    def inspect(self, rows: pl.DataFrame) -> list[list[Hashes]]:
-        columns = (comparable(rows[alias]) for alias in self.compared.needs)
-        return [[one.unique().drop_nulls().hash().to_numpy()] * (one.dtype == pl.String) for one in columns]
+    def columns(self) -> dict[str, Need]:
+        return {one.alias: one.need for one in self.dividers if not one.scorers_mark}
 
-    def ready(self, checked: Checked, inspected: list[list[Hashes]]) -> Self:
+    def inspect(self, rows: pl.DataFrame) -> list[dict[str, Hashes]]:
+        texts = (alias for alias in self.compared.needs if not rows[alias].dtype.is_numeric())
+        return [{alias: comparable(rows[alias]).unique().drop_nulls().hash().to_numpy() for alias in texts}]
+
+    def ready(self, checked: Checked, inspected: list[dict[str, Hashes]]) -> Self:
         comparison = Comparison.of(self.compared, checked.sample, checked.facts.rows_used)
-        features = {
-            values.name: CategoryBins.of(values, distinct(known))
-            if values.dtype == pl.String
-            else NumberBins.of(values)
-            for values, known in zip(comparison.columns(checked.sample), inspected, strict=True)
-            if values.name not in comparison.ids
-        }
+
+        def bins(values: pl.Series) -> CategoryBins | NumberBins:
+            if values.dtype != pl.String:
+                return NumberBins.of(values)
+            alias = comparison.aliases[values.name]
+            return CategoryBins.of(values, distinct([batch[alias] for batch in inspected if alias in batch]))
+
+        columns = comparison.columns(checked.sample)
+        features = {values.name: bins(values) for values in columns if values.name not in comparison.ids}
         comparison = replace(comparison, aliases={name: comparison.aliases[name] for name in features})
         score = NumberBins.of(checked.sample[self.scorer.risk], tail=True)
-        return replace(self, bins=Bins(self.scorer, comparison, score, features))
+        # With so many values, the column cannot mean here what it means in the holdout.
+        few = (
+            one
+            for one in self.dividers
+            if one.scorers_mark or one.names(checked.sample).n_unique() <= 4 * MAX_VALUES
+        )
+        return replace(self, dividers=tuple(few), bins=Bins(self.scorer, comparison, score, features))
+
+    def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
+        return [one.names(rows).alias(one.mark) for one in self.dividers if not one.scorers_mark]
+
+
+def _divides(divider: Divider, reference: Table) -> bool:
+    """Whether the reference has the same segments. Its periods are not the holdout's."""
+    if divider.scorers_mark:
+        return True
+    if divider.need.kind == "time" or divider.column in reference.unreadable:
+        return False
+    if (name := reference.find(divider.column)) is None:
+        return False
+    stored = reference.schema[name]
+    return (
+        stored.is_numeric()
+        if divider.cuts
+        else not (stored.is_nested() or stored in (pl.Binary, pl.Duration))
+    )
 
 
 @dataclass(frozen=True)
 class Drift(_Counter, Analysis):
     sees_set_aside = True
-    expected: Histograms = field(default_factory=list)
+    shared: tuple[Divider, ...] = ()
+    """Those that divide the reference too."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:
-        return cls(run.scorer, run.comparing) if run.comparing else None
+        if not (run.comparing and run.reference):
+            return None
+        every = dividers(run.plan, run.scorer)
+        shared = tuple(one for one in every if _divides(one, run.reference))
+        return cls(run.scorer, run.comparing, every, shared=shared)
 
     def columns(self) -> dict[str, Need]:
         return dict(self.compared.needs)
 
     def for_reference(self) -> Collector:
-        return _OfReference(self.scorer, self.compared)
+        return _OfReference(self.scorer, self.compared, self.shared)
 
     def with_reference(self, reference: Tallied) -> Self:
-        return replace(
-            self, bins=reference.collector(_OfReference).bins, expected=reference.collected[self.name]
-        )
+        own = reference.collector(_OfReference)
+        return replace(self, bins=own.bins, shared=own.dividers)
 
-    def finish(self, collected: Histograms, observed: Observed) -> Result:
+    def finish(self, collected: Counts, observed: Observed) -> Result:
         assert self.bins and observed.reference
-        score, *features = zip(self.expected, collected, strict=True)
-        alerts = {name: Shift(*features.pop(0)) for name in self.scorer.thresholds}
-        shifts = {
-            name: Shift(*both, categorical=isinstance(bins, CategoryBins))
-            for (name, bins), both in zip(self.bins.features.items(), features, strict=True)
-        }
-        reference, holdout = (side.weights[:-1] / side.whole.total for side in score)
+        expected: Counts = observed.reference.collected[self.name]
+        reference, holdout = (
+            side.whole[SCORE].weights[:-1] / side.whole[SCORE].whole.total for side in (expected, collected)
+        )
         scale = self.scorer.risk_scale
         order = -1 if scale.safer else 1
+        shared = [one.column for one in self.shared]
+        by_segment = segment_drift.SegmentDrift(self.bins, expected, collected, observed.run, shared)
+        each, moved = by_segment.measure()
         section = record.Reference(
             table=observed.reference.facts,
-            features=list(shifts),
+            features=list(self.bins.features),
             score_edges=scale.own(self.bins.score.edges.astype(float))[::order].tolist(),
             reference_shares=reference[::order].tolist(),
             holdout_shares=holdout[::order].tolist(),
+            segment_columns=shared,
+            moved=moved,
         )
-        further = {name: shift for name, shift in alerts.items() if name}
-        moved = drift.Drift(Shift(*score), alerts.get(None), shifts, further)
         return Result(
-            section, inputs={"drift": moved}, caveats=list(self._not_compared(self.bins.comparison))
+            section,
+            inputs={"drift": self.bins.drift(expected.whole, collected.whole)},
+            segment_inputs={segment: {"drift": drift} for segment, drift in each.items()},
+            caveats=[*self._not_compared(self.bins.comparison), *segment_drift.caveats(moved)],
         )
 
     def _not_compared(self, comparison: Comparison) -> Iterator[Said]:

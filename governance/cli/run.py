@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 class Example(StrEnum):
     CARD_FRAUD = "card-fraud"
     CREDIT_REVIEW = "credit-review"
+    MONITORING = "monitoring"
 
 
 def demo(
@@ -43,7 +44,7 @@ def demo(
     formats: Formats = DEFAULT_FORMATS,
     force: Force = False,
 ) -> None:
-    """Validate a shipped model on real data.
+    """Validate a shipped model on shipped data.
 
     It exits 0 whatever the decision.
     """

@@ -1,6 +1,7 @@
 """How far the holdout has moved from the reference, by effect size."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from governance.metrics.registry import metric
 from governance.stats.distribution import NO_THRESHOLD
@@ -23,13 +24,16 @@ class Drift:
         return replace(self, alerts=self.further_alerts.get(name))
 
 
-@metric("Score PSI", "number", "lower")
+_drift = partial(metric, scope="any", main=True, grows_with_events=False)
+
+
+@_drift("Score PSI", "number", "lower")
 def score_psi(drift: Drift, confidence: float) -> Estimate:
     """The score's population stability index, over the reference's deciles and finer bins at the top."""
     return psi(drift.score, confidence)
 
 
-@metric("Alert-rate shift", "number", "target", target=1, needs_threshold=True)
+@_drift("Alert-rate shift", "number", "target", target=1, needs_threshold=True)
 def alert_rate_shift(drift: Drift, confidence: float) -> Estimate:
     """The holdout's alert rate divided by the reference's.
 
@@ -41,13 +45,13 @@ def alert_rate_shift(drift: Drift, confidence: float) -> Estimate:
     return quotient(*rates, "The reference has no alerts.")
 
 
-@metric("Feature PSI", "number", "lower", per_feature=True)
+@_drift("Feature PSI", "number", "lower", per_feature=True)
 def feature_psi(drift: Drift, confidence: float) -> dict[str, Estimate]:
     """The population stability index of a feature, with missing values as a bin. By default, the largest."""
     return {name: psi(shift, confidence) for name, shift in drift.features.items()}
 
 
-@metric("Change in missing values", "share", "lower", per_feature=True)
+@_drift("Change in missing values", "share", "lower", per_feature=True)
 def missing_share_change(drift: Drift, confidence: float) -> dict[str, Estimate]:
     """How far a feature's share of missing values has moved, up or down. By default, the largest."""
 
@@ -59,7 +63,7 @@ def missing_share_change(drift: Drift, confidence: float) -> dict[str, Estimate]
     return {name: size(shift) for name, shift in drift.features.items()}
 
 
-@metric("New categories", "share", "lower", per_feature=True)
+@_drift("New categories", "share", "lower", per_feature=True)
 def new_category_share(drift: Drift, confidence: float) -> dict[str, Estimate]:
     """The share of rows whose category the reference does not have.
 

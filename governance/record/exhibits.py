@@ -6,6 +6,7 @@ from pydantic import Field
 
 from governance.record.base import Stored
 from governance.record.models import ModelFacts
+from governance.record.monitoring import Moved
 from governance.record.results import Measurement
 from governance.record.tables import TableFacts
 
@@ -157,6 +158,10 @@ class Reference(Stored):
     """The cuts between the score bins; one fewer than the shares."""
     reference_shares: list[float]
     holdout_shares: list[float]
+    segment_columns: list[str] = Field(default_factory=list)
+    """Those that divide the reference too, so that each segment is compared with its own rows there."""
+    moved: list[Moved] = Field(default_factory=list)
+    """The furthest first."""
 
 
 class Sample(Stored):

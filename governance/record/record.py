@@ -33,6 +33,7 @@ from governance.record.exhibits import (
 from governance.record.inputs import Input, Role
 from governance.record.migration import from_format_1
 from governance.record.models import ModelFacts
+from governance.record.monitoring import Estimates, LabelCount
 from governance.record.results import (
     Caveat,
     Decision,
@@ -90,6 +91,9 @@ class Record(Stored):
     bands: list[ScoreBand] = Field(default_factory=list)
     """Safest first."""
     clusters: Clusters | None = None
+    labels: list[LabelCount] = Field(default_factory=list)
+    """By period, if some rows have no label."""
+    estimates: Estimates | None = None
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]

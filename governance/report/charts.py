@@ -120,7 +120,7 @@ class Charts:
         colours, info = self._colours, self._say.info(metric)
         periods = [value for value in division.values if value is not None]
         found = [self._find.one(metric, division.column, period) for period in periods]
-        values, lows, highs = (_with_gaps(found, end) for end in ("value", "low", "high"))
+        values, lows, highs = (with_gaps(found, end) for end in ("value", "low", "high"))
         x, ends = range(len(periods)), (-0.5, max(len(periods), 1) - 0.5)
         with canvas(f"{info.title} by {division.kind}", colours) as chart:
             chart.band(x, lows, highs, f"{self._say.confidence} interval", colours.tint)
@@ -199,7 +199,7 @@ class Charts:
         return known
 
 
-def _with_gaps(found: Sequence[Measurement | None], field: str) -> list[float]:
+def with_gaps(found: Sequence[Measurement | None], field: str) -> list[float]:
     return [math.nan if (y := getattr(one, field, None)) is None else y for one in found]
 
 

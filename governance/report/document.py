@@ -12,6 +12,7 @@ from governance.report.engine import Engine, has_section
 from governance.report.front import ON_SCREEN, Room, front_page
 from governance.report.gauges import Gauges
 from governance.report.lookup import Lookup
+from governance.report.monitoring import Monitoring
 from governance.report.outline import Outline
 from governance.report.palette import palette
 from governance.report.readings import Readings
@@ -55,6 +56,7 @@ class Document:
             "charts": charts,
             "read": Readings(record, say, find, charts),
             "review": review,
+            "watch": Monitoring(record, say, find, colours),
             "further": self._further,
             "gauges": Gauges(colours),
             "outline": Outline(),

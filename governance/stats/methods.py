@@ -45,6 +45,10 @@ _FOR_ROWS = {
     "influence_paired": "Normal interval from the paired difference of influence functions.",
     "mover": "The two sides' own intervals, combined by the method of variance estimates recovery (MOVER).",
     "mover_gamma": "The two groups' gamma intervals, combined by MOVER.",
+    "forecast": (
+        "Interval for the value that the labels will give. It allows for chance in them and in the "
+        "reference's, but not for a change in how like rows turn out."
+    ),
     "psi_delta": (
         "Normal interval for the square root of PSI, with the delta method's variance, "
         "less the inflation that noise causes."
