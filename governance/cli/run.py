@@ -75,7 +75,7 @@ def validate(
         str | None,
         typer.Option(
             metavar="FILE|NAME",
-            help="Replaces the plan's: a file, fraud-release, credit-review or monitoring.",
+            help="Replaces the plan's: a file, or a ready one such as credit-review@2.",
         ),
     ] = None,
     out: NewFolder = None,

@@ -50,8 +50,10 @@ class _Bench:
             none = Measurement(metric=requirement.metric, parameters=requirement.parameters, reason=str(why))
             checks = [self._check(none, 0, 0)]
         checks.sort(key=lambda check: (_WORST_FIRST.index(check.light), self._headroom(check.measurement)))
-        keys = {"id", "severity", "metric", "at_least", "at_most", "warn", "evidence", "rationale"}
+        keys = {"id", "metric", "at_least", "at_most", "warn", "evidence", "rationale"}
+        excused = checks[0].status == "inconclusive" and requirement.if_inconclusive == "advisory"
         return Finding(
+            severity="advisory" if excused else requirement.severity,
             status=checks[0].status,
             measured=checks[0].status,
             light=checks[0].light,

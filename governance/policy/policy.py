@@ -56,6 +56,8 @@ class Requirement(Section):
     """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval."""
     severity: Literal["blocking", "advisory"] = "blocking"
     """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
+    if_inconclusive: Literal["blocking", "advisory"] = "blocking"
+    """With advisory, a blocking requirement blocks only when it fails, and not while it awaits labels."""
     min_events: Annotated[int | None, Filled] = Field(None, ge=0)
     """With fewer it cannot pass. Default: 20 for a segment, but 0 for not_rejected or a back-test."""
     segment: Annotated[
@@ -79,9 +81,8 @@ class Requirement(Section):
 
     @property
     def can_earn_a_go(self) -> bool:
-        return (
-            self.severity == "blocking" and self.evidence != "not_rejected" and not self.definition.estimated
-        )
+        blocks = self.severity == self.if_inconclusive == "blocking"
+        return blocks and self.evidence != "not_rejected" and not self.definition.estimated
 
     @property
     def least_events(self) -> int:
@@ -213,8 +214,9 @@ def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | N
         )
     elif not any(one.can_earn_a_go for _, one in requirements):
         faults.append(
-            f"{file.locate(('requirements',))}: every blocking one is not_rejected or an estimate made "
-            "without labels, and neither proves anything good. Add a blocking requirement of another kind."
+            f"{file.locate(('requirements',))}: every blocking one is not_rejected, an estimate made "
+            "without labels, or advisory if inconclusive. None of those proves anything good. "
+            "Add a blocking requirement of another kind."
         )
     if len(set(document.content.approvals)) < len(document.content.approvals):
         faults.append(f"{file.locate(('approvals',))}: names a role twice. List each once.")

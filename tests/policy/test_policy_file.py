@@ -65,7 +65,7 @@ def test_values_keep_their_meaning(tmp_path):
 
 def test_ready_policies_load_and_the_fraud_gate_limits_what_it_should(tmp_path):
     policies = {name: load_policy(path).content for name, path in ready_policies().items()}
-    assert set(policies) == {"fraud-release", "credit-review", "monitoring"}
+    assert set(policies) >= {"fraud-release", "credit-review", "monitoring"}
     blocking = {one.metric for one in policies["fraud-release"].requirements if one.severity == "blocking"}
     assert blocking >= {
         "ece",
