@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, groupby
 
 from governance.record import Band, Division, Finding, Measurement, Record
-from governance.report.canvas import Canvas, Chart, Marker, canvas, short
+from governance.report.canvas import Canvas, Chart, Marker, canvas, round_ticks, short
 from governance.report.lookup import Lookup
 from governance.report.palette import Palette
 from governance.report.wording import Wording, clipped, percent
@@ -17,17 +18,18 @@ _LEAST_SHOWN = 1e-6
 class Charts:
     def __init__(self, record: Record, say: Wording, find: Lookup, colours: Palette) -> None:
         self._record, self._say, self._find, self._colours = record, say, find, colours
+        self._canvas = partial(canvas, colours=colours, word=say.words)
 
     def precision_recall(self, *, challenger: bool = False) -> Chart:
         record, colours, value = self._record, self._colours, self._find.value
         rival = record.challenger.precision_recall if challenger and record.challenger else None
-        with canvas("Precision against recall" + (", both models" if challenger else ""), colours) as chart:
+        with self._canvas("Precision against recall" + (", both models" if challenger else "")) as chart:
             if own := record.precision_recall:
                 x, y = [0, *own.recall], [*own.precision[:1], *own.precision]
                 chart.line(x[: len(y)], y, "Model", colours.accent, steps="steps-pre")
             if rival:
                 x, y = [0, *rival.recall], [*rival.precision[:1], *rival.precision]
-                chart.line(x[: len(y)], y, "Challenger", colours.ink, "dashed", steps="steps-pre")
+                chart.line(x[: len(y)], y, self._say.rival, colours.ink, "dashed", steps="steps-pre")
             if (rate := self.event_rate()) is not None:
                 chart.line([0, 1], [rate, rate], "Chance", colours.muted, "dotted")
             recall, precision = value("recall"), value("precision")
@@ -37,9 +39,26 @@ class Charts:
             chart.y_axis("Precision", (-0.02, 1.03), _QUARTERS)
             return chart.finish()
 
+    def roc(self, *, challenger: bool = False) -> Chart:
+        record, colours, value = self._record, self._colours, self._find.value
+        rival = record.challenger.roc if challenger and record.challenger else None
+        with self._canvas("ROC curve" + (", both models" if challenger else "")) as chart:
+            if own := record.roc:
+                chart.line(own.false_alert_rate, own.recall, "Model", colours.accent)
+            if rival:
+                chart.line(rival.false_alert_rate, rival.recall, self._say.rival, colours.ink, "dashed")
+            chart.line([0, 1], [0, 1], "Chance", colours.muted, "dotted")
+            recall, specificity = value("recall"), value("specificity")
+            if recall is not None and specificity is not None:
+                chart.points([1 - specificity], [recall], "Threshold in use", colours.ink, "D", hollow=True)
+            chart.x_axis("False-alert rate", (-0.01, 1), _QUARTERS)
+            chart.y_axis("Recall", (0, 1.03), _QUARTERS)
+            return chart.finish()
+
     def reliability(self, *, stages: bool = False) -> Chart:
         """Both axes are logarithmic, or every band of a rare event would sit in one corner."""
-        colours, bands = self._colours, self._record.calibration.bands
+        assert self._record.calibration is not None
+        colours, bands, forecast = self._colours, self._record.calibration.bands, self._say.scores.forecast
         earlier = [view for view in self._record.views if stages and view.kind == "stage"]
         every = [*bands, *(band for view in earlier for band in view.bands)]
         rates = [rate for band in every for rate in (band.mean_score, band.event_rate) if rate > 0]
@@ -51,7 +70,7 @@ class Charts:
         def spots(some: Sequence[Band]) -> tuple[list[float], list[float]]:
             return [place(b.mean_score) for b in some], [place(b.event_rate) for b in some]
 
-        with canvas("Event rate against score" + (", by stage" if stages else ""), colours) as chart:
+        with self._canvas(f"Event rate against {forecast}" + (", by stage" if stages else "")) as chart:
             chart.line([floor, 0], [floor, 0], "Perfect calibration", colours.muted, "dotted")
             markers: tuple[Marker, ...] = ("s", "^", "D")
             for view, marker in zip(earlier, cycle(markers)):
@@ -70,45 +89,52 @@ class Charts:
             if any(band.mean_score < 10.0**floor for band in every):
                 ticks[floor] = f"≤{ticks[floor]}"
             across = dict(list(ticks.items())[:: 2 if floor < -4 else 1])
-            chart.x_axis("Mean score (log scale)", (floor, 0), across)
+            chart.x_axis(f"Mean {forecast} (log scale)", (floor, 0), across)
             chart.y_axis("Observed event rate (log scale)", (floor, 0), ticks)
             return chart.finish()
 
     def decision_curve(self) -> Chart:
-        """On a plain scale of thresholds, alerting on all would hide in the axis when events are rare."""
+        """On a plain scale of probabilities, alerting on all would hide in the axis when events are rare."""
         curve, colours, in_use = self._record.threshold_curve, self._colours, self._record.model.threshold
+        assert curve is not None
         own, every = ([1000 * y for y in side] for side in (curve.net_benefit, curve.net_benefit_all))
-        x = [math.log10(threshold) for threshold in curve.thresholds]
+        is_log = self._say.scores.is_probability
+        x = [math.log10(threshold) for threshold in curve.thresholds] if is_log else curve.thresholds
         top = max([*own, *every, 0]) or 1
         bottom = max(min([*own, -0.15 * top]), -top)
-        least = min([*x, -1])
-        with canvas("Net benefit against threshold", colours) as chart:
+        with self._canvas("Net benefit against threshold") as chart:
+            if is_log:
+                least = min([*x, -1])
+                ends, powers = (least - 0.01, 0.0), range(0, math.floor(least) - 1, math.floor(least / 5))
+                ticks = {float(power): f"{10.0**power:g}" for power in powers if power >= least - 0.01}
+                chart.x_axis("Threshold (log scale)", ends, ticks)
+                in_use = math.log10(in_use) if in_use else None
+            else:
+                ends = self._threshold_axis(chart, x)
             chart.line(x, own, "Model", colours.accent)
             chart.line(x, [max(y, -50 * top) for y in every], "Alert on all", colours.ink, "dashed")
-            chart.line([least, 0], [0, 0], "Alert on none", colours.ink, "dotted")
-            if in_use > 0:
-                chart.line(
-                    [math.log10(in_use)] * 2, [bottom, top], "Threshold in use", colours.muted, "mixed"
-                )
-            powers = range(0, math.floor(least) - 1, math.floor(least / 5))
-            ticks = {float(power): f"{10.0**power:g}" for power in powers if power >= least - 0.01}
-            chart.x_axis("Threshold (log scale)", (least - 0.01, 0), ticks)
+            chart.line(ends, [0, 0], "Alert on none", colours.ink, "dotted")
+            if in_use is not None:
+                chart.line([in_use, in_use], [bottom, top], "Threshold in use", colours.muted, "mixed")
             chart.y_range("Net benefit, in events per 1,000 rows", [bottom, top])
             return chart.finish()
 
     def utility(self) -> Chart:
         curve, colours, best = self._record.threshold_curve, self._colours, self._record.hindsight
+        assert curve is not None
         values, in_use = curve.net_utility or [], self._find.value("net_utility") or 0
         hindsight = best if best and best.metric == "net_utility" else None
         top = max([*values, in_use, hindsight.value if hindsight else 0, 0])
         # Alerting on nearly every row can lose so much that the rest of the curve would look flat.
         bottom = min(max(min([*values, 0]), -(top or math.inf) / 2), in_use)
-        with canvas("Net utility against threshold", colours) as chart:
+        with self._canvas("Net utility against threshold") as chart:
             chart.line(curve.thresholds, values, "Model", colours.accent)
-            chart.line([0, 1], [0, 0], "No model", colours.ink, "dotted")
-            at = self._record.model.threshold
-            chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
-            chart.x_axis("Threshold", (0, 1), {share: short(share) for share in _QUARTERS})
+            ends = self._threshold_axis(
+                chart, [0, 1] if self._say.scores.is_probability else curve.thresholds
+            )
+            chart.line(ends, [0, 0], "No model", colours.ink, "dotted")
+            if (at := self._record.model.threshold) is not None:
+                chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
             if hindsight and hindsight.threshold is not None:
                 x, y = [hindsight.threshold], [hindsight.value]
                 chart.points(x, y, "Best in hindsight", colours.ink, "^", hollow=True)
@@ -122,7 +148,7 @@ class Charts:
         found = [self._find.one(metric, division.column, period) for period in periods]
         values, lows, highs = (with_gaps(found, end) for end in ("value", "low", "high"))
         x, ends = range(len(periods)), (-0.5, max(len(periods), 1) - 0.5)
-        with canvas(f"{info.title} by {division.kind}", colours) as chart:
+        with self._canvas(f"{info.title} by {division.kind}") as chart:
             chart.band(x, lows, highs, f"{self._say.confidence} interval", colours.tint)
             if len(periods) < 3 or any(map(math.isnan, lows)):  # a period on its own has no band
                 chart.whiskers(list(zip(x, lows, highs, strict=True)), colours.accent)
@@ -135,31 +161,36 @@ class Charts:
             return chart.finish()
 
     def score_drift(self) -> Chart:
-        """Draw the share of rows beyond each cut, which shows the high-score tail where alerts are made."""
+        """Draw the share of rows on the risky side of each cut: the tail is where alerts are made."""
         reference, colours = self._record.reference, self._colours
         assert reference is not None
         edges, sides = reference.score_edges, (reference.reference_shares, reference.holdout_shares)
-        then, now = ([sum(shares[cut + 1 :]) for cut in range(len(edges))] for shares in sides)
+        scores, cuts = self._say.scores, range(1, len(edges) + 1)
+        then, now = ([sum(one[:cut] if scores.safer else one[cut:]) for cut in cuts] for one in sides)
         floor = math.floor(math.log10(min([0.1, *(share for share in then + now if share > 0)])))
         x = range(len(edges))
-        with canvas("Scores in the holdout and in the reference", colours) as chart:
+        with self._canvas("Scores in the holdout and in the reference") as chart:
             y = [math.log10(share) if share > 0 else floor for share in then]
             chart.line(x, y, "Reference", colours.ink, "dashed")
             y = [math.log10(share) if share > 0 else floor for share in now]
             chart.line(x, y, None, colours.accent)
             chart.points(x, y, "Holdout", colours.accent)
-            ticks = spaced_labels([f"{edge:.2g}" for edge in edges])
+            ticks = spaced_labels([f"{edge:.2g}" if abs(edge) < 10 else f"{edge:.0f}" for edge in edges])
             chart.x_axis(
-                "Score, at the cuts between the reference's bins", (-0.5, max(len(edges), 1) - 0.5), ticks
+                f"{scores.unit}, at the cuts between the reference's bins",
+                (-0.5, max(len(edges), 1) - 0.5),
+                ticks,
             )
             decades = {float(power): percent(10.0**power) for power in range(floor, 1)}
-            chart.y_axis("Rows in higher bins (log scale)", (floor, 0), decades)
+            chart.y_axis(
+                f"Rows in {'lower' if scores.safer else 'higher'} bins (log scale)", (floor, 0), decades
+            )
             return chart.finish()
 
     def latency(self) -> Chart:
         latency, colours = self._record.latency, self._colours
         assert latency is not None
-        with canvas("Time to score one row", colours) as chart:
+        with self._canvas("Time to score one row") as chart:
             # Each step along the axis is ten times rarer, so that the slow tail has room.
             tail = [(q, ms) for q, ms in zip(latency.quantiles, latency.milliseconds, strict=True) if q < 1]
             x, y = [-math.log10(1 - q) for q, _ in tail], [ms for _, ms in tail]
@@ -176,14 +207,29 @@ class Charts:
         """Return the share of rows that are events, in the population if the rows are weighted."""
         cells = ("true_positives", "false_negatives", "false_positives", "true_negatives")
         counts = [self._find.value(cell) or 0 for cell in cells]
-        return sum(counts[:2]) / sum(counts) if any(counts) else None
+        if any(counts):
+            return sum(counts[:2]) / sum(counts)
+        curve, holdout = self._record.precision_recall, self._record.holdout
+        if self._record.weighted:
+            return curve.precision[-1] if curve and curve.precision else None
+        events, labelled = self._find.value("events"), holdout.rows_used - holdout.unlabelled_rows
+        return events / labelled if events is not None and labelled else None
 
     def useful_thresholds(self) -> list[float]:
         """Return the longest unbroken run of thresholds where the model beats alerting on all and on none."""
-        curve = self._record.threshold_curve
+        if not (curve := self._record.threshold_curve):
+            return []
         points = zip(curve.thresholds, curve.net_benefit, curve.net_benefit_all, strict=True)
         runs = groupby(points, key=lambda point: point[1] > max(point[2], 0))
         return max(([point[0] for point in run] for wins, run in runs if wins), key=len, default=[])
+
+    def _threshold_axis(self, chart: Canvas, thresholds: Sequence[float]) -> tuple[float, float]:
+        in_use, scores = self._record.model.threshold, self._say.scores
+        every = [*thresholds, *([] if in_use is None else [in_use])] or [0.0]
+        ends = (min(every), max(every))
+        title = "Threshold, in points" if scores.unit == "Points" else "Threshold"
+        chart.x_axis(title, ends, {tick: short(tick) for tick in round_ticks(*ends)})
+        return ends
 
     def _levels(
         self, chart: Canvas, ends: Sequence[float], metric: str, finding: Finding | None

@@ -16,24 +16,17 @@ from governance.report.monitoring import Monitoring
 from governance.report.outline import Outline
 from governance.report.palette import palette
 from governance.report.readings import Readings
+from governance.report.selection import Selection
 from governance.report.wording import Wording, in_utc
+from governance.report.words import reworded
 
 # Functions are handed over one by one: through a module, a template could reach that module's imports.
 _HANDED = ("grounds", "is_fragile", "judgement", "measured", "signature", "status_counts", "worst_first")
 VERDICT_NAMES = {"decisions": verdict.DECISIONS} | {name: getattr(verdict, name) for name in _HANDED}
 # A firm's own sections.html may leave these out on purpose. It cannot know the ones that came later.
 _RELEASE_1 = (
-    "findings",
-    "model",
-    "calibration",
-    "segments",
-    "drift",
-    "leakage",
-    "challenger",
-    "sensitivity",
-    "latency",
-    "methods",
-    "glossary",
+    *("findings", "model", "calibration", "segments", "drift", "leakage", "challenger"),
+    *("sensitivity", "latency", "methods", "glossary"),
 )
 
 
@@ -41,37 +34,46 @@ class Document:
     def __init__(
         self, record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
     ) -> None:
-        self.record = record
+        self.record = record = reworded(record)
+        self.review = review
         say, find, colours = Wording(record), Lookup(record), palette(record.look.colour)
         charts = Charts(record, say, find, colours)
+        self._find, self._outline = find, Outline()
         names = {
             "record": record,
             "look": record.look,
             "sha256": sha256,
             "created": in_utc(record.created).isoformat(timespec="seconds"),
             "signoffs": sorted(signoffs, key=lambda checked: (in_utc(checked.signoff.dated), checked.file)),
+            "review": review,
             "say": say,
             "find": find,
+            "pick": Selection(record, say, find),
+            "read": Readings(record, say, find, charts),
+            "watch": Monitoring(record, say, find, colours),
             "colours": colours,
             "charts": charts,
-            "read": Readings(record, say, find, charts),
-            "review": review,
-            "watch": Monitoring(record, say, find, colours),
-            "further": self._further,
             "gauges": Gauges(colours),
-            "outline": Outline(),
+            "outline": self._outline,
+            "further": self._further,
         }
-        self._engine = Engine(record.look.templates, VERDICT_NAMES | names)
+        self._engine = Engine(record.look.templates, VERDICT_NAMES | names, record.look.words)
+
+    def html(self, room: Room = ON_SCREEN, *, front_only: bool = False) -> str:
+        front = front_page(self.record, room)
+        sections = None
         # The sections come first, because page one and the contents refer to their numbers.
-        parts = [self._engine.render("sections/assessment.html")] if review else []
-        parts += [self._engine.render("sections.html"), self._engine.render("further.html")]
-        self._sections = Markup("".join(parts))
+        if not (front_only and self._outline.headings):
+            for state in (self._outline, self._find, self._engine.included):
+                state.clear()
+            # A firm's own page one may leave out anything.
+            is_ours = not self.record.look.templates.keys() & {"front.html", "report.html"}
+            parts = ["sections/assessment.html"] * bool(self.review) + ["sections.html", "further.html"]
+            drawn = (self._engine.render(part, page_one=front if is_ours else None) for part in parts)
+            sections = Markup("".join(drawn))
+        return self._engine.page("report.html", front=front, sections=None if front_only else sections)
 
     def _further(self) -> list[str]:
         """Name the record's parts that hold something and have a template, but have not been drawn."""
         held = (name for name, part in self.record if part and name not in _RELEASE_1 and has_section(name))
         return [name for name in held if f"sections/{name}.html" not in self._engine.included]
-
-    def html(self, room: Room = ON_SCREEN, *, front_only: bool = False) -> str:
-        sections = None if front_only else self._sections
-        return self._engine.page("report.html", front=front_page(self.record, room), sections=sections)

@@ -1,18 +1,30 @@
 """Jinja, set up for templates that may come from a stranger's record."""
 
+import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
-from jinja2 import ChoiceLoader, DictLoader, FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import (
+    ChoiceLoader,
+    DictLoader,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateSyntaxError,
+)
+from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
 from governance.digests import members
 from governance.errors import InputError, suggest
 from governance.formatting import counted, figure, printable
+from governance.record.declared import Words
 from governance.report.wording import clipped, day, listed, moment, percent
+from governance.report.words import reword
 from governance.resources import shipped
 
 # No template can leave this out, so a browser runs no script and loads nothing from elsewhere.
@@ -33,6 +45,7 @@ _RENAMED = {
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     included: set[str]
+    words: Words
 
     def join_path(self, template: str, parent: str) -> str:
         self.included.add(template)
@@ -47,27 +60,48 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().is_safe_attribute(obj, attr, value)
 
 
+class _Rewording(Extension):
+    """Puts a shipped template's own text into the reader's words as it loads, so it never touches a value."""
+
+    environment: _Sandbox
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        is_shipped = stream.filename is not None and stream.filename.endswith(".html")
+        for token in stream:
+            # A string in lower case with no space is a key or a metric's name.
+            is_text = token.type == "string" and (" " in token.value or token.value[:1].isupper())
+            if is_shipped and (is_text or token.type == "data"):
+                token = token._replace(value=reword(token.value, self.environment.words))
+            yield token
+
+
 class Engine:
     """The shipped templates, with a firm's replacements in front of them."""
 
-    def __init__(self, overrides: Mapping[str, str], names: Mapping[str, object]) -> None:
+    def __init__(
+        self, overrides: Mapping[str, str], names: Mapping[str, object], words: Words = "general"
+    ) -> None:
         for name in overrides:
             check_name(name, f"The record's template '{printable(name)}'")
         self._overrides = overrides
         own = {_RENAMED.get(name, name): text for name, text in overrides.items()}
+        files = FileSystemLoader(shipped("templates"))
+        if "macros.html" in own:
+            own["macros.html"] = _shipped_macros() + own["macros.html"]
         self._jinja = _Sandbox(
-            loader=ChoiceLoader([DictLoader(own), FileSystemLoader(shipped("templates"))]),
+            loader=ChoiceLoader([DictLoader(own), files, PrefixLoader({"shipped": files})]),
             autoescape=True,
             undefined=StrictUndefined,
             auto_reload=False,
             optimized=False,
+            extensions=[_Rewording],
         )
+        self._jinja.words = words
         self.included = self._jinja.included = set()
         # Chance has no place in a report that must give the same bytes every time.
         del self._jinja.filters["random"], self._jinja.globals["lipsum"]
-        self._jinja.filters.update(
-            {f.__name__: f for f in (clipped, counted, day, figure, listed, moment, percent)}
-        )
+        self._jinja.filters.update({f.__name__: f for f in (clipped, day, figure, listed, moment, percent)})
+        self._jinja.filters["counted"] = lambda number, noun: counted(number, reword(noun, words))
         self._jinja.globals.update(names)
 
     def render(self, template: str, **names: object) -> str:
@@ -94,6 +128,13 @@ class Engine:
             f"{f', at line {line}' if line else ''}: {str(error).rstrip('.') or type(error).__name__}. "
             "Correct the template, or remove it from the folder that report.templates names."
         )
+
+
+def _shipped_macros() -> str:
+    """Stand behind a firm's macros, which lack those of later releases. One line keeps their line numbers."""
+    names = re.findall(r"^{% macro (\w+)", (shipped("templates") / "macros.html").read_text("utf-8"), re.M)
+    given = "".join(f"{{% set {name} = shipped.{name} %}}" for name in names)
+    return '{% import "shipped/macros.html" as shipped %}' + given
 
 
 def has_section(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Find a record's measurements quickly, and remember which metrics the report has shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from governance.record import ColumnFacts, Division, Finding, Measurement, Record
 from governance.report.verdict import worst_first
@@ -23,6 +23,16 @@ class Lookup:
         rows = None if column is None else (column, value)
         return next((found for found in self._found[metric, rows] if not found.parameters), None)
 
+    def each(
+        self,
+        metrics: Iterable[str],
+        column: str,
+        value: str | None,
+        cell: Callable[[Measurement | None], str],
+    ) -> list[str]:
+        """Return a table's cells: one for each of these metrics, on one segment."""
+        return [cell(self.one(metric, column, value)) for metric in metrics]
+
     def value(self, metric: str) -> float | None:
         found = self.one(metric)
         return found.value if found else None
@@ -31,6 +41,9 @@ class Lookup:
         """Return the whole holdout's measurements, single features' aside, and note them as shown."""
         self._shown.update(metrics)
         return [m for metric in metrics for m in self._found[metric, None] if "feature" not in m.parameters]
+
+    def clear(self) -> None:
+        self._shown.clear()
 
     def not_shown(self) -> list[Measurement]:
         return [m for m in self._record.measurements if m.segment is None and m.metric not in self._shown]
@@ -44,6 +57,10 @@ class Lookup:
         """Return the measurements that have a value, in the division's order."""
         found = (self.one(metric, division.column, value) for value in division.values)
         return [m for m in found if m and m.value is not None]
+
+    def known(self, metrics: Iterable[str], division: Division) -> list[str]:
+        """Return those of these metrics that have a value somewhere in the division."""
+        return [metric for metric in dict.fromkeys(metrics) if self.across(metric, division)]
 
     def requirement(self, metric: str, column: str | None = None) -> Finding | None:
         """Return the worst finding on this metric for the whole holdout, or for each value of a column."""
@@ -60,7 +77,7 @@ class Lookup:
         return [m for m in named if m and self.one(m) and self.requirement(m, division.column)]
 
     def alike_columns(self) -> list[list[ColumnFacts]]:
-        """Group the holdout's columns that differ in name only."""
+        """Group the holdout's columns that differ in name only, for release 1's templates."""
         groups: defaultdict[object, list[ColumnFacts]] = defaultdict(list)
         for column in self._record.holdout.columns:
             groups[column.type, tuple(column.used_by), tuple(column.rules), column.nulls].append(column)

@@ -7,17 +7,23 @@ from governance.formatting import printable
 from governance.record import CheckedSignoff, Finding, Record
 from governance.report import verdict
 from governance.report.assessment import Review
+from governance.report.lookup import Lookup
+from governance.report.selection import Selection
 from governance.report.wording import Wording, moment
+from governance.report.words import reworded
 
 _MOST_FINDINGS = 100
+_EVIDENCE = {"interval": ", whole interval", "not_rejected": ", unless clearly missed"}
+_LIGHTS = {"green": "🟢 Green", "amber": "🟠 Amber", "red": "🔴 Red", "grey": "⚪ Grey"}
 
 
 def draw_markdown(
     record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
 ) -> bytes:
+    record = reworded(record)
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     shown, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
-    facts = f"Holdout: {say.holdout}. Threshold: {say.threshold}. Policy: {say.policy}."
+    facts = say.words(f"Holdout: {say.holdout}. Threshold: ") + f"{say.threshold}. Policy: {say.policy}."
     lines = [
         f"## {verdict.DECISIONS[record.decision]}: {_plain(say.model)}",
         "",
@@ -25,15 +31,16 @@ def draw_markdown(
         "",
         _plain(facts),
         "",
-        f"| Status | Requirement | Metric | Value | {say.confidence} interval | Limit |",
-        "|---|---|---|--:|--:|---|",
+        f"| Status | Requirement | Metric | Value | {say.confidence} interval | Limit | Light |",
+        "|---|---|---|--:|--:|---|---|",
         *(_row(finding, say) for finding in shown),
     ]
     if rest:
         lines += ["", f"{len(rest)} more are in the record: {verdict.status_counts(rest)}."]
-    unmet = [finding for finding in shown if finding.status != "pass"]
-    lines += _list("What blocks release", [_reason(f) for f in unmet if verdict.blocks(f)])
-    lines += _list("Conditions", [_reason(f) for f in unmet if not verdict.blocks(f)])
+    unmet = [finding for finding in shown if not finding.is_clear]
+    pick = Selection(record, say, Lookup(record))
+    lines += _list(say.words("What blocks release"), [_reason(f, pick) for f in unmet if verdict.blocks(f)])
+    lines += _list("Conditions", [_reason(f, pick) for f in unmet if not verdict.blocks(f)])
     lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
     lines += _list("Caveats", [_plain(caveat.text) for caveat in record.caveats])
     written = review.summary_lines() if review else []
@@ -46,13 +53,15 @@ def draw_markdown(
 def _row(finding: Finding, say: Wording) -> str:
     found = verdict.measured(finding)
     status = finding.status.capitalize() + (" (advisory)" if finding.severity == "advisory" else "")
-    limit = say.limit(finding) + (", whole interval" if finding.evidence == "interval" else "")
+    limit = say.limit(finding) + _EVIDENCE.get(finding.evidence, "")
+    limit += f"; {say.warning(finding)}" if finding.warn else ""
     cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.interval(found), limit)
-    return f"| {f'**{status}**' if verdict.blocks(finding) else status} | {' | '.join(map(_plain, cells))} |"
+    row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), _LIGHTS[finding.light]]
+    return f"| {' | '.join(row)} |"
 
 
-def _reason(finding: Finding) -> str:
-    return f"**{_plain(finding.id)}**: {_plain(finding.explanation)}"
+def _reason(finding: Finding, pick: Selection) -> str:
+    return f"**{_plain(finding.id)}**: {_plain(f'{finding.explanation} {pick.lit_text(finding)}')}"
 
 
 def _waiver(finding: Finding) -> str:

@@ -21,6 +21,10 @@ class Outline:
         self.headings[anchor] = Heading(anchor, number, title)
         return self.headings[anchor]
 
+    def clear(self) -> None:
+        self.headings.clear()
+        self._counts.clear()
+
     def next(self, kind: str) -> int:
         self._counts[kind] += 1
         return self._counts[kind]

@@ -17,6 +17,15 @@ class Palette:
     caution: str = "#f7e8bf"
     fail: str = "#a8231b"
 
+    def light(self, name: str) -> str:
+        """Return the CSS of a traffic light. Red is the darkest in a greyscale print."""
+        text, fill = {
+            "green": (self.met, "#dcefe2"),
+            "amber": (self.ink, "#f6c453"),
+            "red": ("#fff", self.fail),
+        }.get(name, (self.ink, "#d9dde2"))
+        return f"color:{text};background:{fill};border-color:{fill}"
+
 
 def palette(colour: str | None) -> Palette:
     """Darken the firm's colour until it can be read on white: a contrast of 4.5, as WCAG 2 asks of text."""

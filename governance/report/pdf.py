@@ -1,22 +1,32 @@
 """The report as PDF/A-3b, with the record attached."""
 
 import contextlib
+import gc
 import io
 import os
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from governance.errors import InputError
 from governance.record import RECORD_FILE
-from governance.report.front import ON_PAPER, Room
+from governance.report.front import ON_PAPER, Room, likely_room
 from governance.report.wording import in_utc
 
 if TYPE_CHECKING:
     from governance.report.document import Document
 
 _EPOCH = "SOURCE_DATE_EPOCH"
+# typeface.txt names it first. No font of the machine's has this name, so none can take its place.
+_FAMILY = "Governance Roboto"
+_FACES = (
+    ("Regular", 400, "normal"),
+    ("Bold", 700, "normal"),
+    ("Italic", 400, "italic"),
+    ("BoldItalic", 700, "italic"),
+)
 
 
 def require_engine() -> None:
@@ -36,10 +46,11 @@ def require_engine() -> None:
 
 def draw_pdf(document: "Document", record_json: bytes) -> bytes:
     """A character that no font has would be a blank box, which PDF/A forbids, so it is spelled out."""
-    content, missing = _write(document, record_json, {})
-    if missing:
-        spelled = {code: chr(code).encode("unicode_escape").decode() for code in missing}
-        content, _ = _write(document, record_json, spelled)
+    with _no_collection():
+        content, missing = _write(document, record_json, {})
+        if missing:
+            spelled = {code: chr(code).encode("unicode_escape").decode() for code in missing}
+            content, _ = _write(document, record_json, spelled)
     return content
 
 
@@ -57,7 +68,7 @@ def _write(document: "Document", record_json: bytes, spelled: dict[int, str]) ->
         relationship="Source",
     )
     options = {"pdf_variant": "pdf/a-3b", "attachments": [attachment]}
-    pages = lay_out(fitted_html(document, spelled), **options)
+    pages = lay_out(document, spelled, **options)
     with _fixed_font_dates():
         content = bytes(pages.write_pdf(**options))
     return content, {code for font in pages.fonts.values() for code in font.missing}
@@ -76,25 +87,57 @@ def _fixed_font_dates() -> Iterator[None]:
             os.environ[_EPOCH] = before
 
 
-def lay_out(html: str, **options: object) -> Any:
-    """Return WeasyPrint's pages. It may open no file or address that the HTML names."""
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """A layout makes a million objects that all live to its end, so looking for dead ones is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _fonts() -> Any:
+    import font_roboto
+    from weasyprint import CSS, URLFetcher
+    from weasyprint.text.fonts import FontConfiguration
+
+    fonts, folder = FontConfiguration(), Path(font_roboto.font_directory).as_uri()
+    rules = (
+        f'@font-face {{ font-family: "{_FAMILY}"; font-weight: {weight}; font-style: {style}; '
+        f'src: url("{folder}/Roboto-{face}.ttf") }}'
+        for face, weight, style in _FACES
+    )
+    CSS(string="".join(rules), font_config=fonts, url_fetcher=URLFetcher(allowed_protocols={"file"}))
+    return fonts
+
+
+def lay_out(document: "Document", spelled: dict[int, str], **options: object) -> Any:
+    """Return WeasyPrint's pages, with the most that page one can hold. That depends on fonts and names."""
     from weasyprint import HTML, URLFetcher
 
-    return HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).render(**options)
+    fonts = _fonts()
 
-
-def fitted_html(document: "Document", spelled: dict[int, str]) -> str:
-    """Find by trial the most that page one can hold, since that depends on the fonts and the names."""
+    def pages(room: Room, *, front_only: bool = False) -> Any:
+        text = document.html(room, front_only=front_only).translate(spelled)
+        # It may open no file or address that the HTML names.
+        html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        return html.render(font_config=fonts, **({} if front_only else options))
 
     def fits(room: Room) -> bool:
-        return len(lay_out(document.html(room, front_only=True).translate(spelled)).pages) == 1
+        return len(pages(room, front_only=True).pages) == 1
 
     def first_that_fits(rooms: Sequence[Room]) -> Room:
         return rooms[bisect_left(rooms, True, hi=len(rooms) - 1, key=fits)]
 
-    # Most reports fit one of the first two, which saves the search.
-    room = next(filter(fits, ON_PAPER[:2]), None) or first_that_fits(ON_PAPER[2:])
+    is_usual = not (document.review or document.record.look.templates)
+    if is_usual and (room := likely_room(document.record)):
+        whole = pages(room)
+        if "page-one-ends" in whole.pages[0].anchors:
+            return whole
+    room = first_that_fits(ON_PAPER)
     if len(document.record.findings) > room.rows:
-        longer = [replace(room, rows=room.rows + extra) for extra in range(7, -1, -1)]
-        room = first_that_fits(longer)
-    return document.html(room).translate(spelled)
+        room = first_that_fits([replace(room, rows=room.rows + extra) for extra in (6, 4, 2, 0)])
+    return pages(room)

@@ -8,46 +8,66 @@ from rich.table import Table
 from rich.text import Text
 
 from governance.formatting import printable
-from governance.record import Record
+from governance.record import Finding, Record
 from governance.report import verdict
+from governance.report.lookup import Lookup
+from governance.report.selection import Selection
 from governance.report.wording import Wording
+from governance.report.words import reworded
 
-_STATUS_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "bold yellow", "waived": "cyan"}
+_LIGHT_STYLES = {"green": "green", "amber": "bold yellow", "red": "bold red", "grey": "bold"}
 _DECISION_STYLES = {"go": "bold green", "go_with_conditions": "bold yellow", "no_go": "bold red"}
 _MOST_REASONS, _MOST_CAVEATS = 8, 6
+_BESIDE_THE_ID = 52
 
 
 def show(record: Record, console: Console) -> None:
     """The decision comes last, where it stays in view."""
+    record = reworded(record)
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     console.print(_text(say.model, "bold"))
-    console.print(_text(f"{say.holdout}; threshold {say.threshold}; policy {say.policy}"))
-    console.print(_findings(record, say))
-    unmet = [f"{f.id} ({f.status}): {f.explanation}" for f in ranked if f.status != "pass"]
-    _bullets(console, "Not passed", unmet[:_MOST_REASONS], len(unmet))
+    console.print(_text(f"{say.holdout}; {say.words('threshold')} {say.threshold}; policy {say.policy}"))
+    longest = max((_text(finding.id).cell_len for finding in ranked), default=0)
+    console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(ranked, say))
+    pick = Selection(record, say, Lookup(record))
+    for title, is_amber in (("Not passed", False), ("Amber", True)):
+        unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
+        lines = [f"{f.id} ({f.status}): {f.explanation} {pick.lit_text(f)}" for f in unmet[:_MOST_REASONS]]
+        _bullets(console, title, lines, len(unmet))
     caveats = [caveat.text for caveat in verdict.main_caveats(record, _MOST_CAVEATS)]
     _bullets(console, "Caveats", caveats, len(record.caveats))
     decision = (f"Decision: {verdict.DECISIONS[record.decision]}.", _DECISION_STYLES[record.decision])
     console.print(Text.assemble(decision, " ", verdict.grounds(record)))
 
 
-def _findings(record: Record, say: Wording) -> Table:
+def _table(findings: Sequence[Finding], say: Wording) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("Status", no_wrap=True, min_width=12)
-    table.add_column("Requirement", overflow="fold")
+    table.add_column("Requirement", no_wrap=True)
     table.add_column("Value", justify="right", overflow="fold")
     table.add_column(f"{say.confidence} interval", justify="right", overflow="fold")
     table.add_column("Limit", overflow="fold")
-    for finding in verdict.worst_first(record.findings):
+    for finding in findings:
         found = verdict.measured(finding)
-        table.add_row(
-            _text(finding.status, _STATUS_STYLES[finding.status]),
-            _text(finding.id + (" (advisory)" if finding.severity == "advisory" else "")),
-            _text(say.value(found) if found else ""),
-            _text(say.interval(found)),
-            _text(say.limit(finding)),
-        )
+        cells = (finding.id, say.value(found) if found else "", say.interval(found), say.limit(finding))
+        table.add_row(_status(finding, "\n"), *map(_text, cells))
     return table
+
+
+def _lines(findings: Sequence[Finding], say: Wording) -> Text:
+    """Give each id a line of its own, where a table would split it."""
+    lines = [Text()]
+    for finding in findings:
+        found = verdict.measured(finding)
+        figures = _text(f": {say.estimate(found)}; {say.limit(finding)}" if found else "")
+        lines += [_text(finding.id, "bold"), Text.assemble("  ", _status(finding, " "), figures)]
+    return Text("\n").join([*lines, Text()])
+
+
+def _status(finding: Finding, gap: str) -> Text:
+    light = (" " if len(finding.status + finding.light) < 12 else gap) + finding.light
+    advisory = f"{gap}(advisory)" if finding.severity == "advisory" else ""
+    return Text.assemble((finding.status + light, _LIGHT_STYLES[finding.light]), advisory)
 
 
 def _bullets(console: Console, title: str, shown: Sequence[str], total: int) -> None:

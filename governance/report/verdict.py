@@ -6,14 +6,26 @@ from collections.abc import Iterable
 from governance.formatting import counted
 from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
 from governance.report.wording import day, in_utc, listed
+from governance.report.words import reword
 
 DECISIONS = {"go": "Go", "go_with_conditions": "Go with conditions", "no_go": "No-go"}
 _VERDICTS = {"approve": "Approve", "approve_with_conditions": "Approve with conditions", "reject": "Reject"}
+_COUNTED = {
+    "fail": "failed",
+    "inconclusive": "inconclusive",
+    "waived": "waived",
+    "amber": "amber",
+    "pass": "passed",
+}
 _ALWAYS_SHOWN = ("correction", "set_aside")
 
 
 def blocks(finding: Finding) -> bool:
-    return finding.severity == "blocking" and finding.status in ("fail", "inconclusive")
+    return finding.blocks
+
+
+def is_condition(finding: Finding) -> bool:
+    return not (finding.is_clear or finding.blocks)
 
 
 def is_fragile(finding: Finding) -> bool:
@@ -28,20 +40,27 @@ def measured(finding: Finding) -> Measurement | None:
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Equals keep the policy's order."""
     order = ("waived", "fail", "inconclusive", "pass")
-    return sorted(findings, key=lambda f: (not blocks(f), order.index(f.status), not is_fragile(f)))
+    return sorted(
+        findings, key=lambda f: (not blocks(f), order.index(f.status), f.is_clear, not is_fragile(f))
+    )
 
 
 def status_counts(findings: Iterable[Finding]) -> str:
     """Return '2 failed, 1 inconclusive and 4 passed'."""
-    counts: Counter[str] = Counter(finding.status for finding in findings)
-    words = (("fail", "failed"), ("inconclusive", "inconclusive"), ("waived", "waived"), ("pass", "passed"))
-    return listed(f"{counts[status]} {word}" for status, word in words if counts[status])
+    counts: Counter[str] = Counter(
+        f.status if f.is_clear or f.status != "pass" else "amber" for f in findings
+    )
+    return listed(f"{counts[status]} {word}" for status, word in _COUNTED.items() if counts[status])
 
 
 def grounds(record: Record) -> str:
     """Say why the decision is what it is."""
+    return reword(_grounds(record), record.look.words)
+
+
+def _grounds(record: Record) -> str:
     stopping = [finding for finding in record.findings if blocks(finding)]
-    open_points = [finding for finding in record.findings if finding.status != "pass"]
+    open_points = [finding for finding in record.findings if is_condition(finding)]
     total = counted(len(record.findings), "finding")
     if stopping:
         verb = "blocks" if len(stopping) == 1 else "block"

@@ -6,9 +6,16 @@ from datetime import UTC, date, datetime
 
 from governance.formatting import counted, figure, limits_text
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
+from governance.report.scores import Scores
+from governance.report.words import Vocabulary
 
 # strftime would follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
+_EVIDENCE = {
+    "estimate": "on the estimate",
+    "interval": "on the interval",
+    "not_rejected": "fails only if clearly missed",
+}
 
 
 def day(when: date) -> str:
@@ -46,18 +53,27 @@ class Wording:
         self._record = record
         self._limits: defaultdict[str | None, list[float | None]] = defaultdict(list)
         for finding in record.findings:
-            self._limits[finding.metric] += [finding.at_least, finding.at_most]
+            warn = finding.warn or finding
+            self._limits[finding.metric] += [finding.at_least, finding.at_most, warn.at_least, warn.at_most]
         metrics = {finding.id: finding.metric for finding in record.findings}
         for use in record.waivers:
             self._limits[metrics.get(use.waiver.requirement)].append(use.waiver.worst_value)
+        self.words = Vocabulary(record)
+        """Puts a sentence into the reader's words."""
         self.currency = (record.costs and record.costs.currency) or ""
         self.confidence = percent(record.policy.confidence)
-        self.threshold = _threshold(record.model.threshold)
+        self.scores = Scores(record.model, self.words)
+        self.threshold = Scores.brief(self.scores.main)
+        self.rival = "Baseline" if record.challenger and record.challenger.baseline else "Challenger"
+        self.rival_scores = record.challenger and Scores(record.challenger.model, self.words)
         self.model = _versioned(record.model.name, record.model.version)
         self.policy = _versioned(record.policy.name, record.policy.version)
         self.holdout = counted(record.holdout.rows_used, "sampled row" if record.weighted else "row")
-        if (events := record.measurement("events")) and events.value is not None:
-            self.holdout += f" with {counted(int(events.value), 'event')}"
+        labelled = record.holdout.rows_used - record.holdout.unlabelled_rows
+        if record.holdout.unlabelled_rows:
+            self.holdout += f", {labelled:,} of them labelled," if labelled else ", none of them labelled"
+        if labelled and (events := record.measurement("events")) and events.value is not None:
+            self.holdout += self.words(f" with {counted(int(events.value), 'event')}")
 
     def info(self, metric: str) -> MetricInfo:
         unknown = MetricInfo(title=metric, unit="number", better="neither", definition="")
@@ -86,7 +102,7 @@ class Wording:
         info = self.info(found.metric)
         rates = {name: value for name, value in info.defaults.items() if isinstance(value, float)}
         settings = [
-            f"{name.replace('_', ' ')} {self._setting(name, value)}"
+            f"{self.words(name.replace('_', ' '))} {self._setting(name, value)}"
             for name, value in (rates | found.parameters).items()
             if value is not None
         ]
@@ -111,9 +127,27 @@ class Wording:
             return f"{self.title(found)}, each {finding.each} (worst: {self.group(found.segment.value)})"
         return f"{self.title(found)}, {self.segment(found.segment)}"
 
+    def terms(self, finding: Finding) -> str:
+        """Say how a requirement is judged."""
+        terms = [
+            finding.severity.capitalize(),
+            "built in" if finding.built_in else _EVIDENCE[finding.evidence],
+        ]
+        unit = "event clusters" if self._record.clusters else "events"
+        if finding.metric and self.info(finding.metric).needs_labels is False:
+            unit = "rows"
+        terms += [f"{finding.min_events:,}+ {unit}"] if finding.min_events > 1 else []
+        return self.words("; ".join(terms))
+
     def limit(self, finding: Finding) -> str:
         unit = self.info(finding.metric).unit if finding.metric else "number"
         return limits_text(finding.at_least, finding.at_most, unit, self.currency)
+
+    def warning(self, finding: Finding) -> str:
+        """Say what a green light takes, where that is more than a pass."""
+        if not finding.warn:
+            return ""
+        return "green: " + self.limit(finding.model_copy(update=dict(finding.warn)))
 
     def segment(self, segment: Segment) -> str:
         return f"{segment.column} = {self.group(segment.value)}"
@@ -130,12 +164,6 @@ class Wording:
         if isinstance(value, str):
             return value
         return percent(value) if self.info(name).unit == "share" else f"{value:.10g}"
-
-
-def _threshold(value: float) -> str:
-    """Six digits, unless those would print as 1 a threshold that is not."""
-    short = f"{value:.6g}"
-    return repr(value) if short == "1" and value != 1 else short
 
 
 def _versioned(name: str, version: str | None) -> str:

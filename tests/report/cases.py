@@ -24,6 +24,8 @@ def _save(path, tree):
 
 def _validate(folder, plan, policy, waivers=()):
     plan = plan | {"policy": _save(folder / "policy.yaml", policy).name}
+    if plan["model"]["name"] != "loans":
+        plan["report"] = {"words": "general"} | plan.get("report", {})
     if waivers:
         plan["waivers"] = _save(folder / "waivers.yaml", {"waivers": waivers}).name
     return governance.validate(_save(folder / "plan.yaml", plan))
@@ -205,3 +207,121 @@ def huge(folder):
     ]
     policy = {"name": GREEK, "version": "12", "requirements": requirements}
     return _validate(folder, plan, policy, [_waiver("drift", JAPANESE * 5, 0.9)])
+
+
+def many(folder):
+    """500 segment values, 36 months and 300 features, with limits that most segments and months miss."""
+    random = np.random.default_rng(1)
+    features = [f"feature_{n}" for n in range(300)]
+    for name, rows in (("reference", 600), ("holdout", 6000)):
+        risk = expit(random.normal(-2, 1.5, rows))
+        x = random.normal(size=(rows, 300)).astype(np.float32)
+        x[random.random(x.shape) < random.random(300) / 10] = np.nan
+        pl.DataFrame(x, schema=features, nan_to_null=True).with_columns(
+            bad=pl.Series((random.random(rows) < risk).astype(int)),
+            score=pl.Series(risk),
+            shop=pl.Series([f"shop {n % 500}" for n in range(rows)]),
+            booked=pl.Series([date(2023 + n % 36 // 12, n % 12 + 1, 5) for n in range(rows)]),
+        ).write_parquet(folder / f"{name}.parquet")
+    plan = {
+        "model": {"name": "many", "score": "score", "threshold": 0.3, "features": features},
+        "holdout": {"path": "holdout.parquet", "label": "bad", "time": "booked", "segments": ["shop"]},
+        "reference": {"path": "reference.parquet"},
+    }
+    requirements = [
+        {"id": "shops", "metric": "recall", "at_least": 0.9, "segment": "shop", "min_events": 2},
+        {"id": "months", "metric": "precision", "at_least": 0.9, "segment": "booked"},
+    ]
+    return _validate(folder, plan, {"requirements": requirements})
+
+
+def _book(rows=4000, seed=2):
+    """Loans whose scorecard understates the risk of its two worst grades."""
+    random = np.random.default_rng(seed)
+    points = random.normal(590, 35, rows).round()
+    risk = 1 / (1 + 50 * 2 ** ((points - 600) / 20)) * np.where(points < 560, 1.7, 1)
+    return pl.DataFrame(
+        {
+            "bad": (random.random(rows) < risk).astype(int),
+            "points": points,
+            "old": (points + random.normal(0, 25, rows)).round(),
+            "customer": np.arange(rows) // 2,
+            "amount": random.lognormal(8, 1, rows).round(),
+            "market": random.choice(["DE", "FR", "PL"], rows),
+            "sex": random.choice(["female", "male"], rows),
+            "booked": [date(2025, 1 + n % 12, 5) for n in range(rows)],
+        }
+    )
+
+
+POINTS = {"base_points": 600, "base_odds": 50, "points_to_double": 20}
+_RANKING = {"id": "ranking", "metric": "gini", "at_least": 0.3, "warn": {"at_least": 0.95}}
+
+
+def lending(folder, model, holdout=(), requirements=(_RANKING,), table=None, **more):
+    (_book() if table is None else table).write_parquet(folder / "loans.parquet")
+    plan = {
+        "model": {"name": "loans", "score": "points"} | model,
+        "holdout": {"path": "loans.parquet", "label": "bad"} | dict(holdout),
+    }
+    return _validate(folder, plan | more, {"requirements": list(requirements)})
+
+
+def scorecard(folder):
+    """Points with two cut-offs, clusters, a baseline, a development sample and two fairness attributes."""
+    _book(seed=3).drop("booked").write_parquet(folder / "development.parquet")
+    months = {"id": "months", "metric": "roc_auc", "segment": "booked", "at_least": 0.6}
+    return lending(
+        folder,
+        {"scale": POINTS, "threshold": 540, "thresholds": {"refer": 565}},
+        {"cluster": "customer", "amount": "amount", "time": "booked"},
+        [_RANKING, months | {"evidence": "not_rejected"}],
+        baseline={"name": "old", "score": "old", "scale": POINTS, "threshold": 540},
+        reference={"path": "development.parquet", "features": ["amount", "market"]},
+        fairness=[
+            {"attribute": "sex", "reference_group": "male"},
+            {"attribute": "market", "reference_group": "DE"},
+        ],
+        costs={"currency": "EUR", "false_alert": 300},
+    )
+
+
+def graded(folder):
+    """A master scale and no cut-off."""
+    (folder / "scale.csv").write_text(
+        "grade,pd,min_points\nAA,0.004,620\nB,0.018,585\nC,0.045,560\nCC,0.1,535\nD,0.2,0\n"
+    )
+    rule = {"id": "grades", "metric": "jeffreys_p", "segment": "grade", "at_least": 0.01}
+    model = {"scale": {"higher_is": "safer"}, "master_scale": "scale.csv"}
+    return lending(folder, model, requirements=[_RANKING, rule | {"warn": {"at_least": 0.05}}])
+
+
+def ranked(folder):
+    """A score from 0 to 999, with a threshold for each market."""
+    model = {
+        "scale": {"higher_is": "riskier"},
+        "threshold": {"by": "market", "values": {"DE": 450, "FR": 460}, "default": 470},
+    }
+    table = _book().with_columns(points=999 - pl.col("points"))
+    costs = {"false_alert": 300}
+    return lending(folder, model, {"amount": "amount"}, table=table, costs=costs, report={"words": "fraud"})
+
+
+def unlabelled(folder):
+    _book(seed=3).drop("booked", "bad").write_parquet(folder / "development.parquet")
+    rules = [{"id": "stable", "metric": "score_psi", "at_most": 0.1}, _RANKING | {"severity": "advisory"}]
+    return lending(
+        folder,
+        {"scale": POINTS, "threshold": 540},
+        {"label": None, "time": "booked", "segments": ["market"], "amount": "amount"},
+        rules,
+        _book().drop("bad"),
+        reference={"path": "development.parquet"},
+        baseline={"score": "old", "scale": POINTS},
+        fairness={"attribute": "sex", "reference_group": "male"},
+    )
+
+
+def partly_labelled(folder):
+    table = _book().with_columns(bad=pl.when(pl.col("booked").dt.month() < 4).then("bad"))
+    return lending(folder, {"scale": POINTS}, {"unlabelled": "keep", "time": "booked"}, table=table)

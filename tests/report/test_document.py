@@ -7,7 +7,7 @@ import pytest
 
 from governance.record import Caveat, CheckedSignoff, Measurement, MetricInfo, Signoff, ThresholdCurve
 from tests.report import cases
-from tests.report.reading import body, front, html_of, tree, words
+from tests.report.reading import body, front, html_of, tree, with_look, words
 
 SHOWN = cases.HOSTILE.replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
 
@@ -49,7 +49,17 @@ def test_a_figure_is_never_rounded_onto_its_limit_in_any_section(case):
 
 
 def test_sections_appear_only_with_their_inputs(drawn):
-    optional = {"segments", "fairness", "time", "drift", "leakage", "challenger", "drivers", "speed"}
+    optional = {
+        "segments",
+        "fairness",
+        "time",
+        "drift",
+        "leakage",
+        "challenger",
+        "drivers",
+        "speed",
+        "utility",
+    }
     assert not optional & _headings(drawn("plain", "html"))
     assert optional <= _headings(drawn("huge", "html"))
     assert "fairness; results over time; drift" in body(drawn("plain", "html")).split("Not assessed")[1]
@@ -83,7 +93,7 @@ def test_users_text_stays_text(drawn):
     page = tree(html)
     assert [image.get("alt") for image in page.iter("img")] == ["Logo"]
     assert "\x1b" not in html and "\u202e" not in html
-    for place in (f"Name {SHOWN}", f"Rationale: {SHOWN}", f"Results by {SHOWN}", f"Applied {SHOWN}"):
+    for place in (f"Name {SHOWN}", f"Results by {SHOWN}", f"Applied {SHOWN}"):
         assert place in words(page)
 
 
@@ -132,3 +142,41 @@ def test_the_decision_curves_reading_does_not_bridge_thresholds_where_the_model_
     curve = ThresholdCurve(thresholds=thresholds, net_benefit=benefit, net_benefit_all=[0] * 5)
     text = body(html_of(case("plain").model_copy(update={"threshold_curve": curve})))
     assert "0.0100 to 0.0500, does not hold the threshold in use" in text
+
+
+def test_section_one_gives_only_what_page_one_does_not(case, drawn):
+    def section(html):
+        return words(next(s for s in tree(html).iter("section") if s.find("h2[@id='findings']") is not None))
+
+    small, large = case("waiver"), case("huge")
+    assert not [
+        f.id
+        for f in small.findings
+        if f.status != "pass" and f.explanation in section(drawn("waiver", "html"))
+    ]
+    assert "The rules caught 70%." in section(drawn("waiver", "html"))
+    text = body(drawn("huge", "html"))
+    assert not [f.id for f in large.findings if f.status != "pass" and f.explanation not in text]
+    replaced = section(html_of(with_look(small, templates={"front.html": ""})))
+    assert all(one.explanation in replaced for one in small.findings)
+    assert all(caveat.text in replaced for caveat in small.caveats)
+
+
+def test_every_failing_segment_is_named_or_counted(case, drawn):
+    text = body(drawn("many", "html"))
+    for finding in case("many").findings:
+        failed = sum(check.status == "fail" for check in finding.checks)
+        table = text.split(f"{finding.id}’ is not met")[1].split("is not met")[0].split("The model")[0]
+        assert len(re.findall(r"\bFail\b", table)) + int(re.search(r"(\d+) more failed", table)[1]) == failed
+    assert "These are 15 of 500 values" in text
+
+
+def test_one_period_or_one_score_draws_no_chart_of_a_dot(tmp_path):
+    table = pl.DataFrame({"fraud": [1, 0, 0, 0] * 10, "score": 0.3, "day": datetime(2026, 1, 1)})
+    html = html_of(cases.plain(tmp_path, table, time="day"))
+    titles = [svg.get("aria-label") for svg in tree(html).iter() if svg.get("class") == "chart"]
+    assert titles == ["Net benefit against threshold"]
+
+
+def test_no_key_or_overflow_guard_is_shown(drawn):
+    assert not re.search(r"1e18|holdout\.(label|amount|segments)|NaN|Quiet", body(drawn("waiver", "html")))

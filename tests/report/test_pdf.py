@@ -50,7 +50,7 @@ def _boxes(box):
 def test_sixty_requirements_fit_page_one_and_no_text_leaves_its_cell(case):
     record = with_look(case("huge"), paper="Letter")
     document = Document(record, "0" * 64, [])
-    laid_out = pdf.lay_out(pdf.fitted_html(document, {})).pages
+    laid_out = pdf.lay_out(document, {}).pages
     assert (laid_out[0].width, laid_out[0].height) == (8.5 * 96, 11 * 96)
     assert "findings" in laid_out[1].anchors
     first = " ".join(getattr(box, "text", "") for box in _boxes(laid_out[0]._page_box))
@@ -58,7 +58,7 @@ def test_sixty_requirements_fit_page_one_and_no_text_leaves_its_cell(case):
     cells = [
         box for page in laid_out for box in _boxes(page._page_box) if type(box).__name__ == "TableCellBox"
     ]
-    assert len(cells) > 1000
+    assert len(cells) > 500
     for cell in cells:
         edge = cell.border_box_x() + cell.border_width() + 1
         assert edge < laid_out[0].width - 40
@@ -88,3 +88,14 @@ def test_fonts_carry_no_date_when_fonttools_embeds_them(case, monkeypatch):
 def test_a_character_that_no_font_has_is_spelled_out(case):
     record = with_look(case("plain"), templates={"report.html": "unassigned \U000d0000"})
     assert "unassigned \\U000d0000" in pages(draw(record, b"{}", ["pdf"])["report.pdf"])[0]
+
+
+def test_five_hundred_segments_take_few_pages_in_the_font_that_we_bring(drawn):
+    reader = PdfReader(io.BytesIO(drawn("many", "pdf")))
+    assert len(reader.pages) <= 30
+    fonts = {
+        font.get_object()["/BaseFont"]
+        for page in reader.pages
+        for font in page["/Resources"]["/Font"].values()
+    }
+    assert fonts and all("Roboto" in name for name in fonts)

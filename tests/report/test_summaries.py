@@ -39,7 +39,7 @@ def test_markdown_keeps_users_text_in_its_cell(drawn):
     assert not [element for element in page.iter() if element.tag in ("img", "a", "em", "style")]
     rows = [[words(cell) for cell in row] for row in page.find(".//tbody")]
     assert [row[:2] for row in rows] == [["Fail", "each"], ["Waived", SHOWN]]
-    assert rows[1][-1] == "at least 99%"
+    assert rows[1][-2:] == ["at least 99%", "🔴 Red"]
 
 
 def test_the_terminal_shows_every_finding_whole_in_80_columns(case):
@@ -54,3 +54,12 @@ def test_the_terminal_obeys_no_markup_or_escape_code(case):
     text = _terminal(case("hostile"))
     assert "\x1b" not in text
     assert SHOWN.replace(" ", "") in "".join(text.split())
+
+
+@pytest.mark.parametrize("length", [28, 29, 45, 78])
+def test_the_terminal_never_splits_an_id(case, length):
+    name = ("recall-in-" * 8)[: length - 1] + "z"
+    findings = [one.model_copy(update={"id": name, "status": "pass"}) for one in case("waiver").findings]
+    text = _terminal(case("waiver").model_copy(update={"findings": findings}))
+    assert text.count(name) == len(findings)
+    assert max(map(len, text.splitlines())) <= 80 and "…" not in text
