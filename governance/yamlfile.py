@@ -65,7 +65,12 @@ class Section(BaseModel):
     """A part of a file that people write: an unknown key is an error."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        hide_input_in_errors=True,
     )
 
 

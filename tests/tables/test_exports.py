@@ -144,3 +144,9 @@ def test_formulas_that_were_never_calculated(read, refusal, tmp_path, results, c
 def test_a_result_of_zero(read, tmp_path, results, calculated):
     path = with_formulas(tmp_path / "a.xlsx", results, calculated)
     assert read(path, {"double": "number"})[0]["double"].to_list() == results
+
+
+def test_whole_numbers_stay_whole_with_their_thousands_marked(read):
+    rows = read("x;y\n30 140;1,5\n900;2\n", {"x": "any"})[0]
+    assert rows["x"].dtype.is_integer()
+    assert rows["x"].to_list() == [30_140, 900]

@@ -144,6 +144,8 @@ def _of_presence(
             remedy += " holdout.max_bad_share lets a few be set aside."
             if any(need.kind == "label" and required(need) for need in column.needs.values()):
                 remedy += " If their outcome is not known yet, set holdout.unlabelled to keep."
+                if table.joined:
+                    remedy += " If holdout.labels lists only the events, set holdout.labels.absent."
             if [need.kind for need in column.needs.values() if required(need)] == ["amount"]:
                 remedy += f" If only non-events lack it, set holdout.columns.{column.name}.nullable to true."
         yield Rule(column, key, "present (not empty, null or NaN)", is_missing(key), remedy)

@@ -38,6 +38,8 @@ class Guess:
         if self.narrow:
             numbers, unread = field.convert(stored)
             source = numbers if self.integer else text
+            if source.dtype == pl.String and source.cast(pl.Int64, strict=False).count() < numbers.count():
+                source = text.str.replace_all(rf"[^\d\-eE{field.numerals.mark}]", "")  # 30 140 is whole too.
             whole = (source.cast(pl.Int64, strict=False) == numbers).fill_null(False) | numbers.is_null()
             self.narrow = whole.all() and (self.integer_gaps or (unread is None and not numbers.has_nulls()))
 
