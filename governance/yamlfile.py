@@ -19,7 +19,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
-from governance.errors import InputError, suggest
+from governance.errors import InputError, Problem, suggest
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -99,8 +99,11 @@ class YamlFile:
         """Return 'plan.yaml, line 7, holdout.label' for the nearest value that was written."""
         known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
         line = self.lines.get(next(known, ()))
-        keys = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
-        return ", ".join(filter(None, [self.name, f"line {line}" if line else "", keys]))
+        return ", ".join(filter(None, [self.name, f"line {line}" if line else "", _key(place)]))
+
+
+def _key(place: Place) -> str:
+    return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
 
 
 Source = YamlFile
@@ -148,8 +151,11 @@ def check(tree: Mapping[str, Any], file: YamlFile, model: type[S], context: obje
     try:
         return model.model_validate(tree, context=context)
     except ValidationError as error:
-        faults = (f"{file.locate(fault['loc'])}: {explain(fault, model)}" for fault in error.errors())
-        raise InputError("\n".join(dict.fromkeys(faults))) from error
+        faults = dict.fromkeys(
+            Problem(explain(one, model), "", file.locate(one["loc"]), _key(one["loc"]))
+            for one in error.errors()
+        )
+        raise InputError("\n".join(map(str, faults)), problems=faults) from error
 
 
 def explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
@@ -163,7 +169,7 @@ def explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
     if kind == "missing":
         return "is missing. Add it."
     if kind == "value_error":
-        return fault["msg"].removeprefix("Value error, ")
+        return str(fault["ctx"]["error"])
     if given is None:
         return "has no value. Give it one, or remove the key."
     if kind in ("model_type", "dict_type"):

@@ -14,8 +14,8 @@ from governance.errors import InputError
 from governance.models import Model, load_model, locate_model
 from governance.models.source import find_source
 from governance.plan import FileOptions, HoldoutSpec, ModelSpec
-from governance.tables import Audit, Reader, Table, open_table, roles
-from governance.tables.profile import Profile, profile
+from governance.tables import Reader, Table, open_table, roles
+from governance.tables.summary import Summary, summarise
 from governance.tables.table import quoted
 
 FILES = ("plan.yaml", "policy.yaml", "plan.schema.json", "policy.schema.json")
@@ -76,7 +76,7 @@ class _Draft:
     """The plan's lines, and the sentences that tell the user about them."""
 
     table: Table
-    columns: list[Profile]
+    columns: list[Summary]
     lines: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
     needs: dict[str, Need] = field(default_factory=dict)
@@ -101,7 +101,7 @@ class _Draft:
         self.guess(key, column, why)
         self.needs[key] = Need(column, kind, nullable=kind == "time", asked_by=key)
 
-    def choose(self, key: str, kind: Kind, likely: Sequence[Profile], meaning: str) -> None:
+    def choose(self, key: str, kind: Kind, likely: Sequence[Summary], meaning: str) -> None:
         """Fill in a key that the plan cannot do without, or leave it to the user."""
         if len(likely) == 1:
             self.assign(key, likely[0].name, kind, f"its name or values suggest {meaning}")
@@ -110,7 +110,7 @@ class _Draft:
         self.ask(f"set {key} to the column that holds {meaning}.{f' It could be {names}.' if names else ''}")
         self.offer(key, likely[0].name if likely else "COLUMN", meaning)
 
-    def unassigned(self) -> list[Profile]:
+    def unassigned(self) -> list[Summary]:
         taken = {self.table.find(need.column) for need in self.needs.values()}
         return [column for column in self.columns if column.name not in taken]
 
@@ -159,11 +159,18 @@ def init(
 def _start(holdout: Path, options: FileOptions) -> _Draft:
     try:
         table = open_table(holdout, options)
-        columns = profile(table)
+        columns = summarise(table)
     except InputError as error:
-        if not (key := re.search(r"holdout\.(encoding|sheet|separator|header_row)", str(error))):
+        if (key := _leaf(error.problems[0].key or "")) not in (
+            "encoding",
+            "sheet",
+            "separator",
+            "header_row",
+        ):
             raise
-        raise InputError(f"{error}\nFor init, give it as --{key[1].replace('_', '-')}.") from error
+        raise InputError(
+            f"{error}\nFor init, give it as --{key.replace('_', '-')}.", problems=error.problems
+        ) from error
     if not any(column.values or column.nulls for column in columns):
         raise InputError(f"{holdout}: is empty: it has column names but no rows. Export it again.")
     return _Draft(table, columns)
@@ -190,8 +197,12 @@ def _model_section(draft: _Draft, path: str, out: Path) -> Model | None:
         event = roles.event(labels[0]) if len(labels) == 1 else None
         model = load_model(ModelSpec(path=path), here, event, header=draft.table.columns)
     except InputError as error:
-        if not re.search(
-            r"\b(model\.(features|output|event_class|categories)|holdout\.positive)\b", str(error)
+        if _leaf(error.problems[0].key or "") not in (
+            "features",
+            "output",
+            "event_class",
+            "categories",
+            "positive",
         ):
             raise
         draft.ask(str(error))
@@ -248,9 +259,9 @@ def _optional_roles(draft: _Draft) -> None:
         draft.assign("holdout.time", dates[0].name, "time", "it is the only column of dates")
     else:
         draft.offer("holdout.time", dates[0].name if dates else "COLUMN", "for results by period")
-    if any(".decimal" in (column.doubt or "") for column in draft.columns):
+    if any(column.doubt and column.doubt.key == "holdout.decimal" for column in draft.columns):
         draft.offer("holdout.decimal", ".", 'or ",": some of the numbers could be read with either')
-    if any(".date_format" in (column.doubt or "") for column in spare):
+    if any(column.doubt and column.doubt.key == "holdout.date_format" for column in spare):
         draft.offer("holdout.date_format", "day_first", "or month_first: the file's dates could be either")
     draft.sentences += [f"Not used: the column {quoted(c.name)} {c.doubt}" for c in spare if c.doubt][:10]
     if weights:
@@ -284,7 +295,7 @@ def _rules(draft: _Draft) -> dict[str, dict[str, object]]:
     return rules
 
 
-def _rule(table: Table, column: Profile, kinds: set[Kind]) -> dict[str, object]:
+def _rule(table: Table, column: Summary, kinds: set[Kind]) -> dict[str, object]:
     if kinds & {"label", "id"}:
         return {"nullable": False}
     if "score" in kinds:
@@ -326,8 +337,7 @@ def _try_out(draft: _Draft, spec: HoldoutSpec) -> None:
 
 def _refusal(table: Table, needs: dict[str, Need], spec: HoldoutSpec) -> str:
     try:
-        reader = Reader(table, needs, spec)
-        reader.conclude(sum((audit for part in reader.parts for _, audit in reader.check(part)), Audit()))
+        Reader(table, needs, spec).check_all()
     except InputError as error:
         return str(error)
     return ""

@@ -4,29 +4,26 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
-from threading import Lock
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from governance.columns import Need, as_text
+from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.checks import whole_table
 from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, lay_out
-from governance.tables.checks.rules import EVENT, Rule, is_missing, passes, rules_for, schema_for, unread
+from governance.tables.checks.rules import EVENT, Rule, is_missing, rules_for, unread
+from governance.tables.checks.schema import Schema
 from governance.tables.table import BATCH_ROWS, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
 
-if TYPE_CHECKING:
-    from pandera.polars import DataFrameSchema
-
 PLACE = "place"
-_FIRST_CHECK = Lock()
-"""Pandera imports and registers its back end on first use, which two threads must not do at once."""
 
 
 @dataclass(frozen=True)
@@ -79,13 +76,13 @@ class Reader:
         self._layout = lay_out(table, needs, self.spec)
         self._label, self._time = self._layout.key_of("label"), self._layout.key_of("time")
         self._keys = {alias: key for column in self._layout.columns for alias, key in column.keys.items()}
-        self._mature_until: date | None = None
+        self.columns = [column.stored for column in self._layout.columns]
         self._mature_until = self._last_mature_day()
         if self._layout.problems:
-            self.conclude(sum((audit for part in self.parts for _, audit in self._check(part)), Audit()))
+            self.check_all()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("parts", "_rules", "_schema")}
+        return {key: value for key, value in vars(self).items() if key not in ("parts", "rules", "_schema")}
 
     @cached_property
     def parts(self) -> Sequence[Part]:
@@ -102,11 +99,18 @@ class Reader:
         """Yield the rows that `check` gave. Call it only after `conclude` has passed."""
         for batch in self._batches(part):
             good = batch.typed
-            if self._rules and (self.spec.max_bad_share or good[IMMATURE].any()):
-                good = good.filter(~pl.any_horizontal(rule.broken.fill_null(False) for rule in self._rules))
+            if (self.spec.max_bad_share or good[IMMATURE].any()) and (broken := self._schema.breaches(good)):
+                good = good.filter(~reduce(or_, (rows for _, rows in broken)))
             rows = self._aliased(good)
             yield rows.head(BATCH_ROWS)
             yield from rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS)
+
+    def check_all(self) -> TableFacts:
+        return self.conclude(sum((audit for part in self.parts for _, audit in self._check(part)), Audit()))
+
+    def typed(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return what the rules look at, for any columns that include the label and the time."""
+        return self._typed(Raw(cells), 0).typed
 
     def read_all(self) -> tuple[pl.DataFrame, TableFacts]:
         checked = [batch for part in self.parts for batch in self.check(part)]
@@ -121,11 +125,11 @@ class Reader:
             reading=whole_table.reading(self.table, self._layout),
             rows_read=audit.rows,
             rows_used=audit.rows - audit.counts["set_aside_rows"] - audit.counts["immature_rows"],
-            columns=whole_table.column_facts(self.table, self._layout, self._rules, audit),
+            columns=whole_table.column_facts(self.table, self._layout, self.rules, audit),
             event_label=whole_table.event_label(audit.labels, self.spec.positive) if self._label else None,
             breaches=[
                 Breach(column=rule.column.name, rule=rule.text, rows=audit.faults[rule.key].rows)
-                for rule in self._rules
+                for rule in self.rules
                 if rule.key in audit.faults
             ],
             mature_until=self._mature_until,
@@ -137,33 +141,30 @@ class Reader:
         )
 
     @cached_property
-    def _rules(self) -> list[Rule]:
+    def rules(self) -> list[Rule]:
         maturity = bool(self.spec.maturity_days)
         return rules_for(self.table, self._layout, maturity=maturity, unlabelled=self.keep_unlabelled)
 
     @cached_property
-    def _schema(self) -> "DataFrameSchema":
-        empty = pl.DataFrame(schema={c.stored: self.table.schema[c.stored] for c in self._layout.columns})
-        typed = self._typed(Raw(empty), 0).typed
-        with _FIRST_CHECK:
-            schema = schema_for(typed.schema, self._rules)
-            passes(schema, typed)
-        return schema
+    def _schema(self) -> Schema:
+        return Schema(self.rules)
 
     def _batches(self, part: Part) -> Iterator[_Batch]:
-        start, columns = part.start, [column.stored for column in self._layout.columns]
-        for raw in self.table.batches(part, columns or self.table.columns[:1]):
-            yield self._typed(raw, start)
+        start = part.start
+        for raw in self.table.batches(part, self.columns or self.table.columns[:1]):
+            batch = self._typed(raw, start)
+            yield batch if self.keep_immature else batch.mature()
             start += raw.cells.height
 
     def _typed(self, raw: Raw, start: int) -> _Batch:
-        height = raw.cells.height
+        height, stored = raw.cells.height, raw.cells.to_dict()
         none = pl.repeat(False, height, eager=True)
         numbers = numbered(start, height)
         columns = {ROW: numbers, PLACE: numbers if raw.places is None else raw.places}
         for key, field in self._layout.fields.items():
-            columns[key], unreadable = field.convert(raw.cells[field.column])
-            columns[unread(key)] = none if unreadable is None else unreadable
+            if field.column in stored:
+                columns[key], unreadable = field.convert(stored[field.column])
+                columns[unread(key)] = none if unreadable is None else unreadable
         unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True) if self.keep_unlabelled else none
         columns[EVENT] = self._events(columns[self._label]) if self._label else unknown
         columns[IMMATURE], counts = none, Counter(empty_rows=raw.empty_rows)
@@ -173,8 +174,7 @@ class Reader:
             columns[IMMATURE], columns[EVENT] = young, columns[EVENT].set(young, None)
         latest = columns[self._time].max() if self._time else None
         audit = Audit(height, counts, latest=latest if isinstance(latest, datetime) else None)
-        batch = _Batch(raw.cells, pl.DataFrame(columns), audit)
-        return batch if self.keep_immature else batch.mature()
+        return _Batch(raw.cells, pl.DataFrame(columns), audit)
 
     def _events(self, labels: pl.Series) -> pl.Series:
         values, wanted = _distinct(labels), event_labels(self.spec.positive)
@@ -196,8 +196,8 @@ class Reader:
     def _check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         for batch in self._batches(part):
             good, audit = batch.typed, self._observe(batch)
-            if not passes(self._schema, good):
-                good, faults = self._set_aside(batch)
+            if broken := self._schema.breaches(good):
+                good, faults = self._set_aside(batch, broken)
                 audit = replace(audit + faults, aside=faults.aside)
             audit.counts["unlabelled_rows"] = int((good[EVENT].is_null() & ~good[IMMATURE]).sum())
             if self._time and (used := good[self._time].filter(~good[IMMATURE])).count():
@@ -229,18 +229,10 @@ class Reader:
         )
         return sum(each, Audit())
 
-    def _set_aside(self, batch: _Batch) -> tuple[pl.DataFrame, Audit]:
-        broken = batch.typed.select(
-            rule.broken.fill_null(False).alias(str(i)) for i, rule in enumerate(self._rules)
-        )
-        young, bad = batch.typed[IMMATURE], broken.select(pl.any_horizontal(pl.all())).to_series()
-        if not bad.any():
-            raise RuntimeError("Pandera refused a batch that breaks no rule.")
-        faults = {
-            rule.key: batch.seen(rows & ~young, rule.column.stored)
-            for rule, rows in zip(self._rules, broken, strict=True)
-            if (rows & ~young).any()
-        }
+    def _set_aside(self, batch: _Batch, broken: list[tuple[Rule, pl.Series]]) -> tuple[pl.DataFrame, Audit]:
+        young, bad = batch.typed[IMMATURE], reduce(or_, (rows for _, rows in broken))
+        mature = ((rule, rows & ~young) for rule, rows in broken)
+        faults = {rule.key: batch.seen(rows, rule.column.stored) for rule, rows in mature if rows.any()}
         events = batch.typed[EVENT].filter(bad & ~young)
         counts = Counter(
             set_aside_rows=len(events),
@@ -284,17 +276,17 @@ class Reader:
         repeats = rows.filter(~pl.col(key).is_first_distinct())
         return Seen(repeats.height, tuple((at, str(value)) for at, value in repeats.head(FIRST_ROWS).rows()))
 
-    def _problems(self, audit: Audit) -> Iterator[str]:
+    def _problems(self, audit: Audit) -> Iterator[Problem]:
         table, layout = self.table, self._layout
         yield from layout.problems
         if not audit.rows:
-            yield "is empty: it has column names but no rows. Export it again."
+            yield Problem("is empty: it has column names but no rows.", "Export it again.")
         elif audit.rows == audit.counts["immature_rows"] and not self.keep_immature:
-            yield (
-                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}. "
-                f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of."
+            yield Problem(
+                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}.",
+                f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of.",
             )
-        yield from whole_table.row_problems(table, self._rules, audit, self.spec)
+        yield from whole_table.row_problems(table, self.rules, audit, self.spec)
         if self._label:
             yield from whole_table.label_problems(
                 table, layout.column_of(self._label), audit.labels, self.spec.positive

@@ -57,6 +57,7 @@ class Table(ABC):
     place_word = "row"
     untyped: frozenset[str] = frozenset()
     """The columns that arrive as text because the file gives them no type."""
+    separator: str | None = None
     has_real_numbers = False
     """Whether some of that text may be numbers that the file stored as such, which arrive with a point."""
     libraries: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from governance.columns import Kind, Need
-from governance.errors import InputError, suggest
+from governance.errors import InputError, Problem, suggest
 from governance.formatting import printable
 from governance.plan import ColumnRule, HoldoutSpec
 from governance.tables.table import Table, quoted
@@ -59,7 +59,7 @@ class Column:
 class Layout:
     columns: list[Column] = field(default_factory=list)
     fields: dict[str, Field] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
     """Columns that cannot be read at all. The others are still checked."""
 
     def key_of(self, kind: Kind) -> str | None:
@@ -73,7 +73,7 @@ class Layout:
 def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layout:
     columns, problems = _match(table, needs, spec)
     fields: dict[str, Field] = {}
-    faults: dict[str, str] = {}
+    faults: dict[str, Problem] = {}
     for index, column in enumerate(columns):
         own = _fields(table, column, index, spec)
         found = [*(_wrong_type(table, one) for one in own.values()), _lost_spaces(table, column)]
@@ -84,7 +84,8 @@ def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layou
     fields, doubts = settle(table, fields)
     fields, codes = infer(table, fields, _guesses(table, [c for c in columns if c.stored not in faults]))
     faults |= {fields[key].column: doubt for key, doubt in (codes | doubts).items()}
-    problems += [f"column {quoted(c.name)} {faults[c.stored]}" for c in columns if c.stored in faults]
+    own_faults = ((column, faults[column.stored]) for column in columns if column.stored in faults)
+    problems += [replace(one, text=f"column {quoted(column.name)} {one.text}") for column, one in own_faults]
     return Layout(
         [column for column in columns if column.stored not in faults],
         {key: one for key, one in fields.items() if one.column not in faults},
@@ -92,19 +93,19 @@ def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layou
     )
 
 
-def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[list[Column], list[str]]:
+def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[list[Column], list[Problem]]:
     needs = dict(needs)
     if spec.maturity_days and spec.time and all(need.kind != "time" for need in needs.values()):
         needs[""] = Need(spec.time, "time", asked_by=f"{table.section}.time")
     columns: dict[str, Column] = {}
     absent: dict[str, list[str]] = {}
-    problems: list[str] = []
+    problems: list[Problem] = []
 
     def find(name: str, asked_by: str) -> Column | None:
         try:
             stored = table.find(name)
         except InputError as error:
-            problems.append(str(error).removeprefix(f"{table.name}: "))
+            problems.extend(replace(problem, place="") for problem in error.problems)
             return None
         if stored is None:
             absent.setdefault(name, []).append(asked_by)
@@ -115,29 +116,25 @@ def _match(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> tuple[
         if column := find(need.column, need.asked_by):
             rivals = (n.column for n in column.needs.values() if n.asked_by == need.asked_by)
             if rival := next((name for name in rivals if name != need.column), None):
+                both = f"{need.asked_by} needs both {quoted(rival)} and {quoted(need.column)}"
                 problems.append(
-                    f"{need.asked_by} needs both {quoted(rival)} and {quoted(need.column)}, "
-                    f"but the file has only {quoted(column.stored)}. Add the other."
+                    Problem(f"{both}, but the file has only {quoted(column.stored)}.", "Add the other.")
                 )
             column.needs[alias] = need
     for name, rule in spec.columns.items():
         if column := find(name, f"{table.section}.columns"):
             if column.rule.model_fields_set:
-                problems.append(
-                    f"{table.section}.columns has two entries for {quoted(column.stored)}. Keep one."
-                )
+                text = f"{table.section}.columns has two entries for {quoted(column.stored)}."
+                problems.append(Problem(text, "Keep one.", key=f"{table.section}.columns"))
             column.rule = rule
 
-    problems += [
-        f"column {quoted(name)} is missing, and {' and '.join(dict.fromkeys(askers))} "
-        f"{'need' if len(set(askers)) > 1 else 'needs'} it. {_remedy(name, table)}"
-        for name, askers in absent.items()
-    ]
-    if absent and not columns and "separator" in table.reading:
-        problems.append(
-            f"was read as {table.reading['separator']}-separated, with names on {table.reading['header']}. "
-            f"If that is wrong, set {table.section}.separator or {table.section}.header_row."
-        )
+    for name, askers in absent.items():
+        who = f"{' and '.join(dict.fromkeys(askers))} {'need' if len(set(askers)) > 1 else 'needs'}"
+        problems.append(Problem(f"column {quoted(name)} is missing, and {who} it.", _remedy(name, table)))
+    if absent and not columns and table.separator:
+        text = f"was read as {table.reading['separator']}-separated, with names on {table.reading['header']}."
+        key = f"{table.section}.separator"
+        problems.append(Problem(text, f"If that is wrong, set {key} or {table.section}.header_row.", key=key))
     return list(columns.values()), list(dict.fromkeys(problems))
 
 
@@ -210,14 +207,15 @@ def _categories(column: Column) -> list[str]:
     return [value for need in column.needs.values() for value in need.known or need.allowed or ()]
 
 
-def _lost_spaces(table: Table, column: Column) -> str | None:
+def _lost_spaces(table: Table, column: Column) -> Problem | None:
     """A text file's values lose the spaces around them, so two categories must differ by more."""
     seen: dict[str, str] = {}
     for value in _categories(column) if column.stored in table.untyped else ():
         if value.strip() and (twin := seen.setdefault(value.strip(), value)) != value:
-            return (
+            return Problem(
                 f"has the categories {quoted(twin)} and {quoted(value)} in the model, which differ only by "
-                "spaces that this format does not keep. Give the table as Parquet."
+                "spaces that this format does not keep.",
+                "Give the table as Parquet.",
             )
     return None
 
@@ -231,7 +229,7 @@ def _form(need: Need, rule: ColumnRule, dtype: pl.DataType) -> Form:
     return _DECLARED.get(rule.type, "number" if bounded and is_text(dtype) else "stored")
 
 
-def _wrong_type(table: Table, field: Field) -> str | None:
+def _wrong_type(table: Table, field: Field) -> Problem | None:
     dtype = table.schema[field.column]
     if field.untyped or dtype == pl.Null or (field.form == "stored" and dtype != pl.Object):
         return None
@@ -239,10 +237,9 @@ def _wrong_type(table: Table, field: Field) -> str | None:
     if field.form == "datetime" and dtype.is_numeric():
         if field.date_format in times.EPOCHS or "%" in (field.date_format or ""):
             return None
-        return (
-            f"holds numbers, but must hold dates. Set {table.section}.date_format to epoch_seconds, "
-            "epoch_milliseconds or a pattern such as %Y%m%d."
-        )
+        key = f"{table.section}.date_format"
+        remedy = f"Set {key} to epoch_seconds, epoch_milliseconds or a pattern such as %Y%m%d."
+        return Problem("holds numbers, but must hold dates.", remedy, key=key)
     plain = dtype.is_numeric() or dtype == pl.Boolean
     numeric = plain if field.truths else dtype.is_numeric()
     fits = {"number": numeric, "datetime": dated or is_text(dtype), "boolean": plain or is_text(dtype)}
@@ -250,7 +247,8 @@ def _wrong_type(table: Table, field: Field) -> str | None:
         return None
     wanted = _WANTED.get(field.form, "text or numbers")
     stored = "text" if is_text(dtype) else dtype.base_type()
-    return f"has the wrong type: it is stored as {stored}, but must hold {wanted}. Export it with that type."
+    text = f"has the wrong type: it is stored as {stored}, but must hold {wanted}."
+    return Problem(text, "Export it with that type.")
 
 
 def _remedy(name: str, table: Table) -> str:
@@ -258,8 +256,7 @@ def _remedy(name: str, table: Table) -> str:
     if source:
         return (
             f"If it is a one-hot column made from {quoted(source)}, encode the table as in "
-            "training, or give the "
-            "model as a function that does. "
+            "training, or give the model as a function that does. "
             f"{printable(suggest(name, (one for one in table.columns if one != source)))}"
         )
     return printable(suggest(name, table.columns))

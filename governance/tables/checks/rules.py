@@ -1,9 +1,8 @@
-"""The rules that each row must meet, and their Pandera schema."""
+"""The rules that each row must meet."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,9 +12,6 @@ from governance.tables.table import IMMATURE, Table, quoted
 from governance.tables.values.categories import as_if_typed, label_text
 from governance.tables.values.fields import Field
 from governance.tables.values.numbers import MARK_NAMES
-
-if TYPE_CHECKING:
-    from pandera.polars import DataFrameSchema, PolarsData
 
 EVENT = "event"
 """The working column that is true for an event, and null if the label is missing."""
@@ -66,37 +62,6 @@ def rules_for(table: Table, layout: Layout, *, maturity: bool, unlabelled: bool)
     return list(rules.values())
 
 
-def schema_for(types: Mapping[str, pl.DataType], rules: Sequence[Rule]) -> "DataFrameSchema":
-    """Return a schema that coerces nothing and gathers no failing cells.
-
-    Pandera spends a millisecond on each check, so the rules share one, and it gives a single boolean.
-    """
-    import pandera.polars as pa
-
-    def typed(data: "PolarsData") -> bool:
-        return data.lazyframe.collect_schema() == types
-
-    def within_rules(data: "PolarsData") -> bool:
-        return not broken or not any(data.lazyframe.select(broken).collect(engine="in-memory").row(0))
-
-    broken = [rule.broken.any().alias(str(index)) for index, rule in enumerate(rules)]
-    return pa.DataFrameSchema(checks=[pa.Check(typed), pa.Check(within_rules)])
-
-
-def passes(schema: "DataFrameSchema", batch: pl.DataFrame) -> bool:
-    """Check a collected batch, whatever Pandera's environment variables say."""
-    from pandera.config import ValidationDepth, config_context
-    from pandera.errors import SchemaError
-
-    depth = ValidationDepth.SCHEMA_AND_DATA
-    with config_context(validation_enabled=True, validation_depth=depth, use_narwhals_backend=False):
-        try:
-            schema.validate(batch)
-        except SchemaError:
-            return False
-    return True
-
-
 def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[Rule]:
     section, bad = table.section, pl.col(unread(key))
     absent = f"If a word means that there is no value, list it in {section}.missing."
@@ -109,7 +74,7 @@ def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[R
             )
             if not column.rule.type and all(need.kind == "any" for need in column.needs.values()):
                 remedy += _IF_TEXT.get(section, "").format(column.name)
-        finite = table.schema[field.column].is_float() or field.untyped
+        finite = field.form == "number" or table.schema[field.column].is_float()
         yield Rule(column, key, "a finite number", bad | pl.col(key).is_infinite() if finite else bad, remedy)
     elif field.form == "datetime":
         remedy = (

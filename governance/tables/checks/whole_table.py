@@ -1,8 +1,9 @@
 """Settle the rules that need the whole table, and word what was found."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from governance.errors import InputError
+from governance.errors import InputError, Problem
 from governance.formatting import counted, figure
 from governance.plan import HoldoutSpec
 from governance.record.tables import ColumnFacts
@@ -16,26 +17,26 @@ from governance.tables.values.numbers import MARK_NAMES
 MOST_PROBLEMS = 100
 
 
-def refusal(table: Table, problems: Sequence[str]) -> InputError:
-    if len(problems) == 1:
-        return InputError(f"{table.name}: {problems[0]}")
-    lines = [f"- {problem}" for problem in problems[:MOST_PROBLEMS]]
+def refusal(table: Table, problems: Sequence[Problem]) -> InputError:
+    lines = [f"has {len(problems):,} problems.", *(f"- {problem}" for problem in problems[:MOST_PROBLEMS])]
     if len(problems) > MOST_PROBLEMS:
         lines.append(f"- and {len(problems) - MOST_PROBLEMS:,} more.")
-    return InputError("\n".join([f"{table.name}: has {len(problems):,} problems.", *lines]))
+    placed = [replace(problem, place=table.name) for problem in problems]
+    return InputError("\n".join(lines) if placed[1:] else problems[0], place=table.name, problems=placed)
 
 
-def breach(table: Table, column: Column, text: str, seen: Seen, remedy: str) -> str:
+def breach(table: Table, column: Column, text: str, seen: Seen, remedy: str) -> Problem:
     values = list(dict.fromkeys(value for _, value in seen.first if value))
     shown = f": {listed(values)}" if values else ""
-    return (
+    return Problem(
         f"column {quoted(column.name)} must be {text}, but {counted(seen.rows, 'row')} "
         f"{'is' if seen.rows == 1 else 'are'} not "
-        f"({'first ' if seen.rows > len(seen.first) else ''}{table.locate(seen.places)}{shown}). {remedy}"
+        f"({'first ' if seen.rows > len(seen.first) else ''}{table.locate(seen.places)}{shown}).",
+        remedy,
     )
 
 
-def row_problems(table: Table, rules: Sequence[Rule], audit: Audit, spec: HoldoutSpec) -> Iterator[str]:
+def row_problems(table: Table, rules: Sequence[Rule], audit: Audit, spec: HoldoutSpec) -> Iterator[Problem]:
     """Yield the broken rules, unless the plan lets that many rows be set aside."""
     bad, checked = audit.counts["set_aside_rows"], audit.rows - audit.counts["immature_rows"]
     if not bad or bad / checked <= spec.max_bad_share:
@@ -45,46 +46,52 @@ def row_problems(table: Table, rules: Sequence[Rule], audit: Audit, spec: Holdou
             yield breach(table, rule.column, rule.text, audit.faults[rule.key], rule.remedy)
     if spec.max_bad_share:
         share = figure(bad / checked, "share", limits=[spec.max_bad_share])
-        yield (
+        yield Problem(
             f"{bad:,} of {counted(checked, 'row')} ({share}) break a rule, but {table.section}.max_bad_share "
-            f"lets only {spec.max_bad_share * 100:.10g}% be set aside. Correct the rows."
+            f"lets only {spec.max_bad_share * 100:.10g}% be set aside.",
+            "Correct the rows.",
         )
 
 
-def null_problems(table: Table, layout: Layout, audit: Audit) -> Iterator[str]:
+def null_problems(table: Table, layout: Layout, audit: Audit) -> Iterator[Problem]:
     checked = audit.rows - audit.counts["immature_rows"]
     for column in layout.columns:
         limit, seen = column.rule.max_null_share, audit.nulls.get(column.stored)
         if limit is not None and seen and seen.rows and seen.rows / checked > limit:
-            yield (
+            yield Problem(
                 f"column {quoted(column.name)} may be missing in at most {limit * 100:.10g}% of rows, but is "
                 f"in {counted(seen.rows, 'row')} ({figure(seen.rows / checked, 'share', limits=[limit])}; "
-                f"first {table.locate(seen.places)}). Fill them in, or change "
-                f"{table.section}.columns.{column.name}.max_null_share."
+                f"first {table.locate(seen.places)}).",
+                f"Fill them in, or change {table.section}.columns.{column.name}.max_null_share.",
             )
 
 
 def label_problems(
     table: Table, column: Column, labels: Mapping[str, Seen], positive: str | None
-) -> Iterator[str]:
+) -> Iterator[Problem]:
     name, key = f"column {quoted(column.name)}", f"{table.section}.positive"
-    if len(labels) >= MOST_LABELS:
-        firsts = ", ".join(f"{quoted(v)} ({table.locate(seen.places[:1])})" for v, seen in labels.items())
-        yield f"{name} must hold two labels, but holds many: {firsts}, … Check that it is the outcome."
-        return
     found = ", ".join(
         f"{quoted(value)} in {counted(seen.rows, 'row')} (first {table.locate(seen.places[:3])})"
         for value, seen in labels.items()
     )
     events = [value for value in labels if value in event_labels(positive)]
-    if len(labels) > 2:
-        yield f"{name} must hold two labels, but holds {len(labels)}: {found}. Correct the odd rows."
+    if len(labels) >= MOST_LABELS:
+        firsts = ", ".join(f"{quoted(v)} ({table.locate(seen.places[:1])})" for v, seen in labels.items())
+        yield Problem(
+            f"{name} must hold two labels, but holds many: {firsts}, …", "Check that it is the outcome."
+        )
+    elif len(labels) > 2:
+        yield Problem(
+            f"{name} must hold two labels, but holds {len(labels)}: {found}.", "Correct the odd rows."
+        )
     elif len(events) > 1:
-        yield f"{name} spells an event in two ways: {found}. Use one."
+        yield Problem(f"{name} spells an event in two ways: {found}.", "Use one.")
     elif positive is None and not any(set(labels) <= set(pair) for pair in PAIRS.items()):
-        yield f"{name} does not show which label is the event: it holds {found}. Name it in {key}."
+        text = f"{name} does not show which label is the event: it holds {found}."
+        yield Problem(text, f"Name it in {key}.", key=key)
     elif len(labels) == 2 and not events:
-        yield f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}. Name one."
+        text = f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}."
+        yield Problem(text, "Name one.", key=key)
 
 
 def event_label(labels: Mapping[str, Seen], positive: str | None) -> str:

@@ -4,13 +4,13 @@ Arrow parses a run of lines when each is plainly one row. Any other run goes thr
 parser, which is slower but knows the line of every row.
 """
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import util
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
 
 import polars as pl
 
@@ -29,11 +29,16 @@ _RULER = re.compile(r"[-+ ]*---[-+ ]*")
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)\s*|\d+ rows? selected\.\s*|\x1a")
 """What SQL clients print below the names, and below the rows. Old tools end a file with Ctrl-Z."""
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+# The field limit belongs to the parser's module, so load a copy of our own and leave the caller's alone.
+_spec: Any = util.find_spec("_csv")
+csv: Any = util.module_from_spec(_spec)
+_spec.loader.exec_module(csv)
+csv.field_size_limit(MAX_LINE_CHARS)
 
 
 class DelimitedTable(Table):
     place_word = "line"
+    separator: str
     libraries = ("clevercsv",)
 
     def __init__(self, file: TextFile, options: FileOptions, section: str) -> None:
@@ -84,7 +89,7 @@ class DelimitedTable(Table):
                     raw, done = self._careful(chunk, text, done, columns)
                 yield raw
 
-    def _parser(self, lines: Iterable[str], *, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    def _parser(self, lines: Iterable[str], *, strict: bool = False) -> Any:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def _sample_rows(self, lines: list[str], skipped: int) -> list[tuple[int, int, list[str]]]:
@@ -208,7 +213,8 @@ class DelimitedTable(Table):
             f"{self.name}, line {line}: has {found}, but a row should have {counted(self.width, 'field')}. "
             f"Mend or remove the line, and quote any value that holds {quoted(self.separator)}. If the "
             f"layout was misread ({self.reading['separator']}, names on {self.reading['header']}), "
-            f"set {self.section}.separator or {self.section}.header_row."
+            f"set {self.section}.separator or {self.section}.header_row.",
+            key=f"{self.section}.separator",
         )
 
 

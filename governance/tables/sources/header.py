@@ -35,7 +35,8 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
     if all(numbers) or (any(numbers) and found):
         raise InputError(
             f"{table}: the first full row (number {place}) holds numbers, not column names. "
-            f"Add a row of names, or give its number in {section}.header_row."
+            f"Add a row of names, or give its number in {section}.header_row.",
+            key=f"{section}.header_row",
         )
     return found
 

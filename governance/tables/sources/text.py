@@ -55,7 +55,8 @@ class TextFile:
             raise InputError(
                 f"{self.name}: holds NUL characters, so it is padded, damaged or not "
                 f"{self.encoding or 'UTF-8'} text. Remove them, or name the file's encoding in "
-                f"{self.section}.encoding, such as utf-16-le."
+                f"{self.section}.encoding, such as utf-16-le.",
+                key=f"{self.section}.encoding",
             )
         return lines if not lines or lines.endswith("\n") else lines + "\n"
 
@@ -88,5 +89,6 @@ class TextFile:
     def _not_text(self) -> InputError:
         return InputError(
             f"{self.name}: is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding "
-            f"in {self.section}.encoding, such as cp1252 or utf-16."
+            f"in {self.section}.encoding, such as cp1252 or utf-16.",
+            key=f"{self.section}.encoding",
         )

@@ -131,7 +131,8 @@ def _choose_sheet(book: "ExcelReader", path: Path, wanted: str | None, section: 
     if len(names) > 1:
         raise InputError(
             f"{path}: has several sheets ({', '.join(map(quoted, names))}). "
-            f"Name the one to read in {section}.sheet."
+            f"Name the one to read in {section}.sheet.",
+            key=f"{section}.sheet",
         )
     return names[0]
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from governance.errors import Problem
 from governance.tables.table import Table, quoted
 from governance.tables.values import times
 from governance.tables.values.fields import Field
@@ -16,7 +17,7 @@ from governance.tables.values.numbers import Clues, Numerals, clues
 SAMPLE_ROWS = 20_000
 
 
-def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field], dict[str, str]]:
+def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field], dict[str, Problem]]:
     """Return the fields with their forms, marks and date orders, and the doubt about each that has one."""
     found = {key: field for key, field in fields.items() if _is_open(table, field)}
     numbers: dict[str, Clues] = {}
@@ -41,13 +42,13 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
                 del pending[key]
         if all(_can_wait(table, numbers.get(key), numbers.values()) for key in pending):
             break
-    doubts: dict[str, str] = {}
+    doubts: dict[str, Problem | None] = {}
     for key, field in found.items():
         if field.form == "datetime":
             found[key], doubts[key] = _with_order(table, field, *orders.get(key, ([], "")))
         elif field.form != "category":
             found[key], doubts[key] = _with_mark(table, field, numbers.get(key, Clues()), numbers.values())
-    return {**fields, **found}, {key: doubt for key, doubt in doubts.items() if doubt}
+    return {**fields, **found}, {key: one for key, one in doubts.items() if one}
 
 
 def _is_open(table: Table, field: Field) -> bool:
@@ -58,7 +59,7 @@ def _is_open(table: Table, field: Field) -> bool:
 
 def _can_wait(table: Table, own: Clues | None, others: Collection[Clues]) -> bool:
     """Whether a column that has shown no mark would read a later 1.234 as it would an early one."""
-    commas = table.reading.get("separator") == "semicolon" or any(other.mark == "," for other in others)
+    commas = table.separator == ";" or any(other.mark == "," for other in others)
     return own is not None and not own.doubtful and not commas
 
 
@@ -87,7 +88,9 @@ def _more_clues(known: Clues | None, text: pl.Series) -> Clues:
     return replace(new, doubtful=known.doubtful or new.doubtful, currency=known.currency or new.currency)
 
 
-def _with_mark(table: Table, field: Field, own: Clues, others: Collection[Clues]) -> tuple[Field, str]:
+def _with_mark(
+    table: Table, field: Field, own: Clues, others: Collection[Clues]
+) -> tuple[Field, Problem | None]:
     stated = table.options.decimal
     marks = {other.mark for other in others if other.mark}
     usual = stated or own.mark or ("," if marks == {","} else ".")
@@ -96,19 +99,15 @@ def _with_mark(table: Table, field: Field, own: Clues, others: Collection[Clues]
     numerals = replace(field.numerals, mark=usual, grouped=grouped, currency=own.currency)
     settled = replace(field, form="number", numerals=numerals)
     if own.percentage and not numerals.percent:
-        return settled, (
-            f"is ambiguous: {quoted(own.percentage)} could be a fraction or a number. "
-            f"Set {table.section}.percent to fraction if 12% is 0.12, or to number if it is 12."
-        )
+        why = f"{quoted(own.percentage)} could be a fraction or a number"
+        return settled, _doubt(table, why, "percent", "fraction if 12% is 0.12, or to number if it is 12")
     if stated or own.mark or not own.doubtful:
-        return settled, ""
-    backed = marks == {usual} or (not marks and table.reading.get("separator") != "semicolon")
+        return settled, None
+    backed = marks == {usual} or (not marks and table.separator != ";")
     if backed and usual in own.doubtful:
-        return settled, ""
-    return settled, (
-        f"is ambiguous: in {quoted(own.doubtful)} the mark could separate decimals or thousands. "
-        f'Set {table.section}.decimal to "." or ",", whichever marks the decimals.'
-    )
+        return settled, None
+    why = f"in {quoted(own.doubtful)} the mark could separate decimals or thousands"
+    return settled, _doubt(table, why, "decimal", '"." or ",", whichever marks the decimals')
 
 
 def _fewer_orders(known: tuple[list[str], str] | None, text: pl.Series) -> tuple[list[str], str]:
@@ -122,11 +121,15 @@ def _fewer_orders(known: tuple[list[str], str] | None, text: pl.Series) -> tuple
     return orders, example
 
 
-def _with_order(table: Table, field: Field, orders: list[str], example: str) -> tuple[Field, str]:
+def _with_order(table: Table, field: Field, orders: list[str], example: str) -> tuple[Field, Problem | None]:
     settled = replace(field, date_format=orders[0] if orders else None)
     if len(orders) < 2 or not example:
-        return settled, ""
-    return settled, (
-        f"is ambiguous: {quoted(example)} does not show which number is the day and which the month. "
-        f"Set {table.section}.date_format to day_first, month_first or a pattern such as %y/%m/%d."
+        return settled, None
+    why = f"{quoted(example)} does not show which number is the day and which the month"
+    return settled, _doubt(table, why, "date_format", "day_first, month_first or a pattern such as %y/%m/%d")
+
+
+def _doubt(table: Table, why: str, key: str, choices: str) -> Problem:
+    return Problem(
+        f"is ambiguous: {why}.", f"Set {table.section}.{key} to {choices}.", key=f"{table.section}.{key}"
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from governance.errors import Problem
 from governance.tables.table import Table, quoted
 from governance.tables.values.conventions import slices
 from governance.tables.values.fields import Field
@@ -46,7 +47,7 @@ class Guess:
 
 def infer(
     table: Table, fields: Mapping[str, Field], guesses: Mapping[str, Guess]
-) -> tuple[dict[str, Field], dict[str, str]]:
+) -> tuple[dict[str, Field], dict[str, Problem]]:
     """Return the settled fields with their types narrowed, and the doubt about each that has one."""
     for cells in slices(table, {fields[key].column for key in guesses}):
         for key, guess in guesses.items():
@@ -61,10 +62,9 @@ def _narrowed(field: Field, guess: Guess) -> Field:
     return replace(field, form="boolean" if guess.narrow else "text")
 
 
-def _doubt(table: Table, guess: Guess) -> str:
-    remedy = f"Set holdout.columns.{guess.name}.type to text, integer or float."
+def _doubt(table: Table, guess: Guess) -> Problem:
+    why = f"{quoted(guess.code)} has a leading zero, so it could be a code or a number"
     if table.section == "data":
-        remedy = "List it in data.categories or data.numbers."
-    return (
-        f"is ambiguous: {quoted(guess.code)} has a leading zero, so it could be a code or a number. {remedy}"
-    )
+        return Problem(f"is ambiguous: {why}.", "List it in data.categories or data.numbers.")
+    key = f"holdout.columns.{guess.name}.type"
+    return Problem(f"is ambiguous: {why}.", f"Set {key} to text, integer or float.", key=key)

@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 
 from governance.columns import as_text
+from governance.errors import Problem
 from governance.tables.table import Table
 from governance.tables.values import times
 from governance.tables.values.categories import label_text
@@ -23,11 +24,11 @@ Type = Literal["float", "integer", "text", "boolean", "datetime"]
 
 
 @dataclass
-class Profile:
+class Summary:
     name: str
     type: Type | None = None
     """The plan's type that every value has, if there is one."""
-    doubt: str | None = None
+    doubt: Problem | None = None
     """Why the column cannot be read until the plan says more."""
     nulls: int = 0
     low: float = math.inf
@@ -40,13 +41,13 @@ class Profile:
         return self.type in ("float", "integer")
 
 
-def profile(table: Table) -> list[Profile]:
+def summarise(table: Table) -> list[Summary]:
     """Read the whole table, so that a rule drawn from the result holds for its last row too."""
     plain = [name for name, dtype in table.schema.items() if not dtype.is_nested()]
     plain = [name for name in plain if table.schema[name] not in (pl.Binary, pl.Object)]
     plain = [name for name in plain if name not in table.unreadable]
     fields, doubts = _fields(table, plain)
-    found = {name: Profile(name, _type(table, one), doubts.get(name)) for name, one in fields.items()}
+    found = {name: Summary(name, _type(table, one), doubts.get(name)) for name, one in fields.items()}
     for part in table.parts() if plain else ():
         for raw in table.batches(part, plain):
             for name, one in fields.items():
@@ -59,7 +60,7 @@ def profile(table: Table) -> list[Profile]:
     return list(found.values())
 
 
-def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str, str]]:
+def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str, Problem]]:
     numerals = Numerals(percent=table.options.percent or "fraction")
     fields = {name: Field(name, "stored", name in table.untyped, numerals=numerals) for name in names}
     texts = [name for name in names if is_text(table.schema[name])]
@@ -86,7 +87,7 @@ def _type(table: Table, one: Field) -> Type | None:
     return "boolean" if dtype == pl.Boolean else "text" if is_text(dtype) else None
 
 
-def _add(column: Profile, values: pl.Series, unread: pl.Series | None) -> None:
+def _add(column: Summary, values: pl.Series, unread: pl.Series | None) -> None:
     if unread is not None:
         column.type = None
     column.nulls += values.null_count()
