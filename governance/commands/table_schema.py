@@ -1,0 +1,55 @@
+"""A plan's rules for its holdout, as a schema for the user's own pipeline."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from governance.columns import Need
+from governance.commands.needs import holdout_reader
+from governance.commands.scorers import adopt_training, open_scorer
+from governance.commands.setup import PlanArgument, Setup
+from governance.tables import Reader, Table
+from governance.tables.checks.schema import check_of, pandera
+from governance.tables.sources.frames import FrameTable
+
+if TYPE_CHECKING:
+    from pandera.polars import DataFrameSchema, PolarsData
+
+
+class _Unwritten(FrameTable):
+    """A table with no rows yet, and whatever columns are asked of it."""
+
+    def find(self, name: str) -> str:
+        self.schema[name] = pl.Null()
+        return name
+
+
+def table_schema(plan: PlanArgument) -> "DataFrameSchema":
+    setup, pa = Setup(plan), pandera()
+    reader = _reader(setup, _Unwritten(pl.DataFrame(), setup.plan.holdout, "holdout"))
+    roles = {need.column for need in reader.needs.values() if need.kind in ("label", "time")}
+    columns = {name: pa.Column(nullable=True) for name in reader.columns}
+
+    def typed(name: str, rows: pl.LazyFrame) -> pl.LazyFrame:
+        return reader.typed(rows.select(pl.selectors.by_name({name, *roles})).collect()).lazy()
+
+    def whole_table(data: "PolarsData") -> bool:
+        table = FrameTable(data.lazyframe.collect(), reader.spec, "holdout")
+        lenient = reader.spec.model_copy(update={"max_bad_share": 1})
+        kept = {"keep_unlabelled": reader.keep_unlabelled, "keep_immature": reader.keep_immature}
+        return bool(Reader(table, reader.needs, lenient, **kept).check_all())
+
+    for rule in reader.rules:
+        columns[rule.column.stored].checks.append(check_of([rule], partial(typed, rule.column.stored)))
+    schema: DataFrameSchema = pa.DataFrameSchema(columns, [pa.Check(whole_table)], name="holdout")
+    return schema
+
+
+def _reader(setup: Setup, table: Table) -> Reader:
+    scorers = [open_scorer(setup, "model", table, alerts=False)]
+    adopt_training(setup, scorers[0])
+    scorers += [open_scorer(setup, "challenger", table, alerts=False)] if setup.plan.challenger else []
+    segments = setup.plan.holdout.segments
+    wanted = {f"by {s.column}": Need(s.column, "number" if s.bands else "category") for s in segments}
+    return holdout_reader(setup, table, scorers, wanted)
