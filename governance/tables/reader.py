@@ -15,10 +15,11 @@ from governance.columns import Need, as_text
 from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
+from governance.tables.cache import Cache, Ticket, ahead
 from governance.tables.checks import whole_table
 from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, lay_out
-from governance.tables.checks.rules import EVENT, Rule, is_missing, rules_for, unread
+from governance.tables.checks.rules import EVENT, Rule, rules_for, unread
 from governance.tables.checks.schema import Schema
 from governance.tables.table import BATCH_ROWS, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
@@ -77,12 +78,16 @@ class Reader:
         self._label, self._time = self._layout.key_of("label"), self._layout.key_of("time")
         self._keys = {alias: key for column in self._layout.columns for alias, key in column.keys.items()}
         self.columns = [column.stored for column in self._layout.columns]
+        self._cache = Cache() if table.slow else None
+        self._cached: dict[Part, list[Ticket]] = {}
         self._mature_until = self._last_mature_day()
         if self._layout.problems:
             self.check_all()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("parts", "rules", "_schema")}
+        """A worker keeps no rows: the next pass may give the part to another."""
+        own = {key: value for key, value in vars(self).items() if key not in ("parts", "rules", "_schema")}
+        return own | {"_cache": None, "_cached": {}}
 
     @cached_property
     def parts(self) -> Sequence[Part]:
@@ -90,20 +95,30 @@ class Reader:
 
     def check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         """Yield batches of the good rows, with audits that add up to what was found in the part."""
+        tickets: list[Ticket] = []
         for good, audit in self._check(part):
             rows = self._aliased(good)
+            if self._cache and (ticket := self._cache.put(rows)) is not None:
+                tickets.append(ticket)
+            else:
+                self._cache = None
             yield rows.head(BATCH_ROWS), audit
             yield from ((rest, Audit()) for rest in rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS))
+        self._cached[part] = tickets
 
     def read(self, part: Part) -> Iterator[pl.DataFrame]:
         """Yield the rows that `check` gave. Call it only after `conclude` has passed."""
+        cache, tickets = self._cache, self._cached.get(part)
+        for rows in map(cache.get, tickets) if cache and tickets else self._read_again(part):
+            yield rows.head(BATCH_ROWS)
+            yield from rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS)
+
+    def _read_again(self, part: Part) -> Iterator[pl.DataFrame]:
         for batch in self._batches(part):
             good = batch.typed
             if (self.spec.max_bad_share or good[IMMATURE].any()) and (broken := self._schema.breaches(good)):
                 good = good.filter(~reduce(or_, (rows for _, rows in broken)))
-            rows = self._aliased(good)
-            yield rows.head(BATCH_ROWS)
-            yield from rows.slice(BATCH_ROWS).iter_slices(BATCH_ROWS)
+            yield self._aliased(good)
 
     def check_all(self) -> TableFacts:
         return self.conclude(sum((audit for part in self.parts for _, audit in self._check(part)), Audit()))
@@ -113,7 +128,7 @@ class Reader:
         return self._typed(Raw(cells), 0).typed
 
     def read_all(self) -> tuple[pl.DataFrame, TableFacts]:
-        checked = [batch for part in self.parts for batch in self.check(part)]
+        checked = [(self._aliased(rows), audit) for part in self.parts for rows, audit in self._check(part)]
         facts = self.conclude(sum((audit for _, audit in checked), Audit()))
         return pl.concat([rows for rows, _ in checked], rechunk=True), facts
 
@@ -151,7 +166,8 @@ class Reader:
 
     def _batches(self, part: Part) -> Iterator[_Batch]:
         start = part.start
-        for raw in self.table.batches(part, self.columns or self.table.columns[:1]):
+        raws = self.table.batches(part, self.columns or self.table.columns[:1])
+        for raw in ahead(raws) if self.table.slow and pl.thread_pool_size() > 1 else raws:
             batch = self._typed(raw, start)
             yield batch if self.keep_immature else batch.mature()
             start += raw.cells.height
@@ -213,7 +229,8 @@ class Reader:
         )
         batch = batch.mature()
         gaps = (column for column in self._layout.columns if batch.typed[column.ruled].has_nulls())
-        nulls = {c.stored: batch.seen(batch.typed.select(is_missing(c.ruled)).to_series()) for c in gaps}
+        typed = batch.typed
+        nulls = {c.stored: batch.seen(typed[c.ruled].is_null() & ~typed[unread(c.ruled)]) for c in gaps}
         return replace(batch.audit, nulls=nulls, hashes=hashes) + self._labels(batch)
 
     def _labels(self, batch: _Batch) -> Audit:

@@ -45,12 +45,16 @@ def unread(field: str) -> str:
 
 def rules_for(table: Table, layout: Layout, *, maturity: bool, unlabelled: bool) -> list[Rule]:
     rules: dict[str, Rule] = {}
+    fields: dict[str, dict[str, Field]] = {}
+    for key, field in layout.fields.items():
+        fields.setdefault(field.column, {})[key] = field
+    labelled = bool(layout.key_of("label"))
     for column in layout.columns:
-        own = {key: field for key, field in layout.fields.items() if field.column == column.stored}
+        own = fields[column.stored]
         found = [rule for key, field in own.items() for rule in _of_type(table, column, key, field)]
         found += _of_presence(table, column, own, maturity=maturity, unlabelled=unlabelled)
         for alias, need in column.needs.items():
-            found += _of_role(column, column.keys[alias], need, labelled=bool(layout.key_of("label")))
+            found += _of_role(column, column.keys[alias], need, labelled=labelled)
         found += _of_plan(table, column, own[column.ruled])
         outcome = maturity and any(need.kind == "label" for need in column.needs.values())
         for rule in found:

@@ -39,6 +39,7 @@ csv.field_size_limit(MAX_LINE_CHARS)
 class DelimitedTable(Table):
     place_word = "line"
     separator: str
+    slow = True
     libraries = ("clevercsv",)
 
     def __init__(self, file: TextFile, options: FileOptions, section: str) -> None:

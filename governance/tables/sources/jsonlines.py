@@ -17,6 +17,7 @@ _KEY = r'[{,]\s*"(?:[^"\\]|\\.)*"\s*:'
 class JsonLinesTable(Table):
     place_word = "line"
     has_real_numbers = True
+    slow = True
 
     def __init__(self, file: TextFile, options: FileOptions, section: str) -> None:
         self.file = file

@@ -1,6 +1,7 @@
 """Dates and times in their usual spellings."""
 
 import re
+from contextlib import suppress
 
 import polars as pl
 
@@ -86,6 +87,12 @@ def _local(utc: pl.Series, zone: str) -> pl.Series:
 
 def _iso(text: pl.Series) -> pl.Series:
     """Read the commonest spelling quickly."""
+    import pyarrow as pa
+
+    with suppress(pa.ArrowInvalid):  # Arrow is the quicker, but takes all or nothing.
+        for some in (text.head(100), text):
+            read = some.to_arrow().cast(pa.timestamp("us"))
+        return _plausible(pl.Series(text.name, read))
     first = text.drop_nulls().head(1).to_list()
     gap = first[0][10:11] if first else ""
     pattern = f"%Y-%m-%d{gap}%H:%M:%S%.f" if gap in ("T", " ") else "%Y-%m-%d"
