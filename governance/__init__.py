@@ -10,7 +10,7 @@ from governance.errors import GovernanceError, InputError, NoGoError
 from governance.version import __version__
 
 if TYPE_CHECKING:
-    from governance.api import render, validate, verify
+    from governance.api import render, table_schema, validate, verify
     from governance.evidence import Verification
     from governance.record import Record
 
@@ -22,6 +22,7 @@ __all__ = [
     "Verification",
     "__version__",
     "render",
+    "table_schema",
     "validate",
     "verify",
 ]

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from governance.commands.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.evidence import Verification
 from governance.record import Record
+
+if TYPE_CHECKING:
+    from pandera.polars import DataFrameSchema
 
 
 def validate(
@@ -122,6 +125,16 @@ def verify(
         negative_sampling_rate=negative_sampling_rate,
         allow_conditions=allow_conditions,
     )
+
+
+def table_schema(plan: Where | Mapping[str, Any]) -> "DataFrameSchema":
+    """Return a plan's rules for its holdout as a Pandera schema, to check polars frames in your own pipeline.
+
+    The holdout itself is not read. The schema sets no row aside, whatever `max_bad_share` is.
+    """
+    from governance.commands.table_schema import table_schema
+
+    return table_schema(plan)
 
 
 def _path(given: Where | None) -> Path | None:

@@ -84,11 +84,12 @@ def metrics(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print them as a Markdown table.")] = False,
 ) -> None:
     """List the metrics that a policy can limit."""
+    from governance.analyses import registry
     from governance.metrics.catalogue import catalogue
 
     if markdown:
         say("| metric | definition | values | needs |\n|---|---|---|---|")
-    for name, definition, values, needs in catalogue():
+    for name, definition, values, needs in catalogue(registry()):
         if markdown:
             say(f"| `{name}` | {definition} | {values} | {needs} |")
         else:

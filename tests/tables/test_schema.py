@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from governance.commands.table_schema import table_schema
+from governance import table_schema
 from governance.errors import InputError
 from governance.tables.checks.schema import pandera
 
