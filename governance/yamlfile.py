@@ -106,17 +106,10 @@ def _key(place: Place) -> str:
     return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
 
 
-Source = YamlFile
-
-
 @dataclass(frozen=True)
 class Document(Generic[S]):
     content: S
     file: YamlFile
-
-    @property
-    def source(self) -> YamlFile:
-        return self.file
 
 
 def load(path: Path, model: type[S]) -> Document[S]:

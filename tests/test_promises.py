@@ -47,6 +47,7 @@ def test_the_public_names_are_kept():
         "Record",
         "Verification",
         "__version__",
+        "table_schema",
         *ARGUMENTS,
     }
     assert set(governance.__all__) == names and all(getattr(governance, name) for name in names)

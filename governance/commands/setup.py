@@ -90,7 +90,7 @@ class Setup:
         else:
             name, path = self._policy_file(given)
             title, document = path.stem, load_policy(path, self.registry)
-        self.inputs.add_text("policy", name, document.source.data)
+        self.inputs.add_text("policy", name, document.file.data)
         return document.content.model_copy(update={"name": document.content.name or title})
 
     def _policy_file(self, given: object) -> tuple[str, Path]:
@@ -110,7 +110,7 @@ class Setup:
         if self.plan.waivers is None:
             return ()
         document = yamlfile.load(self.base / self.plan.waivers, WaiverFile)
-        self.inputs.add_text("waivers", self.plan.waivers, document.source.data)
+        self.inputs.add_text("waivers", self.plan.waivers, document.file.data)
         return document.content.waivers
 
     def table(

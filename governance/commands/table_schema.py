@@ -47,9 +47,10 @@ def table_schema(plan: PlanArgument) -> "DataFrameSchema":
 
 
 def _reader(setup: Setup, table: Table) -> Reader:
-    scorers = [open_scorer(setup, "model", table, alerts=False)]
+    scorers = [open_scorer(setup, "model", table)]
     adopt_training(setup, scorers[0])
-    scorers += [open_scorer(setup, "challenger", table, alerts=False)] if setup.plan.challenger else []
+    if setup.plan.challenger or setup.plan.baseline:
+        scorers.append(open_scorer(setup, "baseline" if setup.plan.baseline else "challenger", table))
     segments = setup.plan.holdout.segments
     wanted = {f"by {s.column}": Need(s.column, "number" if s.bands else "category") for s in segments}
     return holdout_reader(setup, table, scorers, wanted)

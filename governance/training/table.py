@@ -16,7 +16,7 @@ from governance.tables import Reader, Table, open_table
 from governance.training.config import TrainingData
 from governance.training.features import describe, objection
 from governance.training.fitted import Labels
-from governance.yamlfile import Source
+from governance.yamlfile import YamlFile
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class TrainingTable:
     sha256: str
 
 
-def read_table(path: Path, data: TrainingData, source: Source) -> TrainingTable:
+def read_table(path: Path, data: TrainingData, source: YamlFile) -> TrainingTable:
     table = open_table(path, data, section="data")
     watched = Watched(path)
     spec = HoldoutSpec(positive=data.positive)
@@ -68,7 +68,7 @@ def _alias(column: str) -> str:
     return f"feature:{column}"
 
 
-def _kinds(table: Table, data: TrainingData, source: Source) -> dict[str, Kind]:
+def _kinds(table: Table, data: TrainingData, source: YamlFile) -> dict[str, Kind]:
     """Return the candidate features, in the table's order, with the kind that the config gives each."""
     named = [("label", 0, data.label)]
     for key in ("exclude", "categories", "numbers"):

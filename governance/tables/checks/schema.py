@@ -62,8 +62,11 @@ class Schema:
             try:
                 self.pandera.validate(batch)
             except pandera().errors.SchemaError:
-                failed = (check for check in self.checks if _failing(check, batch) is not None)
-                each = ((one, _failing(check_of([one]), batch)) for c in failed for one in self.rules[c.name])
+                alike = zip(self.checks, self.rules.values(), strict=True)
+                suspects = (
+                    one for check, rules in alike if _failing(check, batch) is not None for one in rules
+                )
+                each = ((one, _failing(check_of([one]), batch)) for one in suspects)
                 if found := [(rule, rows) for rule, rows in each if rows is not None]:
                     return found
                 raise

@@ -9,9 +9,9 @@ import polars as pl
 from governance.columns import LABEL_PAIRS, LETTER_PAIRS, as_text
 
 PAIRS = LABEL_PAIRS | LETTER_PAIRS
-MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+MISSING: tuple[str, ...] = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
 MISSING += ("\\\\N", "(null)", "[NULL]", "<null>", "#NULL!")
-MISSING_UNLESS_TEXT = ("None", "none", "na", "Null", "NAN", ".", "._")
+MISSING_UNLESS_TEXT: tuple[str, ...] = ("None", "none", "na", "Null", "NAN", ".", "._")
 MISSING_UNLESS_TEXT += tuple(f".{letter}" for letter in ascii_letters)
 """These could be real categories. SAS and Stata write a dot, with a letter for the reason."""
 
