@@ -102,6 +102,8 @@ def verify(
     negative_sampling_rate: float | None = None,
     allow_conditions: bool = False,
     snapshots: Where | None = None,
+    scale: str | None = None,
+    master_scale: Where | None = None,
 ) -> Verification:
     """Check a run's folder, or a package. The result is true only if nothing is wrong.
 
@@ -109,6 +111,7 @@ def verify(
     `replay` is a plan to measure again, from `snapshots` if the run kept them. With `model` and `policy`,
     the result is true only if that model has a signed go under that policy, at `threshold` and
     `negative_sampling_rate`. Give several thresholds as {"": 0.5, "decline": 0.9, "market:BR": 0.4}.
+    `scale` is "safer", "riskier" or "600,50,20". `master_scale` is needed if it has moved from the model.
     """
     from governance.commands.verify import verify
 
@@ -122,6 +125,8 @@ def verify(
         policy=os.fspath(policy) if isinstance(policy, os.PathLike) else policy,
         thresholds=[(label, cut) for label, cut in cuts.items() if cut is not None],
         snapshots=_path(snapshots),
+        scale=scale,
+        master_scale=_path(master_scale),
         negative_sampling_rate=negative_sampling_rate,
         allow_conditions=allow_conditions,
     )

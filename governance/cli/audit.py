@@ -78,6 +78,18 @@ def verify(
             help="Each threshold to be deployed, but a bundle's own: 0.5, NAME=850 or COLUMN:VALUE=0.4.",
         ),
     ] = None,
+    scale: Annotated[
+        str | None,
+        typer.Option(
+            "--scale",
+            metavar="SCALE",
+            help="The scale to be deployed: safer, riskier, or base points, odds and doubling, as 600,50,20.",
+        ),
+    ] = None,
+    master_scale: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The master scale to be deployed. Default: beside the model."),
+    ] = None,
     negative_sampling_rate: Annotated[
         float | None, typer.Option(metavar="RATE", help="The correction to be deployed, if any.")
     ] = None,
@@ -101,6 +113,8 @@ def verify(
             model=model,
             policy=policy,
             thresholds=[parse_threshold(one) for one in threshold or ()],
+            scale=scale,
+            master_scale=master_scale,
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             progress=progress,

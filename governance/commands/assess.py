@@ -34,7 +34,7 @@ _OUTCOMES = {
     "fail": "is not met",
     "inconclusive": "is inconclusive",
     "waived": "is waived",
-    "pass": "is near its limit",
+    "pass": "misses its warning limit",
 }
 _HEAD = """\
 # Your own judgement of one run. It never changes the policy's result.
@@ -93,7 +93,7 @@ def _drafted(record: Record, earlier: Sequence[Issue]) -> Iterator[Issue]:
     numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
     ids = count(max((int(found[1]) for found in numbers if found), default=0) + 1)
     for finding in worst_first(record.findings):
-        if finding.status != "pass":
+        if not finding.is_clear:
             text = escaped(finding.explanation)
             yield Issue(id=f"V-{next(ids)}", title=_title(finding), text=text, finding=finding.id)
 

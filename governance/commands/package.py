@@ -69,5 +69,5 @@ def _gaps(run: evidence.Run, *, assessed: bool) -> Iterator[str]:
             yield f"The {role} has not signed off."
     if any(one.key_id and not one.trusted for one in run.signoffs):
         yield "The report says that the sign-offs' keys were not checked. Give them with --signoff-key."
-    elif {one.signoff.role for one in run.signoffs} >= set(getattr(run.record.policy, "approvals", ())):
-        yield from evidence.approval_problems(getattr(run.record.policy, "approvals", ()), run.signoffs)
+    elif {one.signoff.role for one in run.signoffs} >= set(run.record.policy.approvals):
+        yield from evidence.approval_problems(run.record.policy.approvals, run.signoffs)

@@ -1,6 +1,6 @@
 """Measure a stored run again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from governance.commands.setup import Setup
@@ -11,7 +11,7 @@ from governance.models import identify
 from governance.plan import ModelSpec
 from governance.policy import decide
 from governance.progress import Progress
-from governance.record import Record
+from governance.record import Record, Role
 
 
 def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Progress) -> Comparison:
@@ -38,8 +38,23 @@ def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Pro
 def _swapped(stored: Record, setup: Setup) -> Iterator[str]:
     for role, path in setup.files().items():
         then, spec = stored.input(role), getattr(setup.plan, role, None)
-        if then and then.sha256 and not then.snapshot:
+        if then is None:
+            yield f"{role} ({path}): was not read by the stored run."
+        elif then.sha256 and not then.snapshot:
             now = identify(spec, setup.base).digest if isinstance(spec, ModelSpec) else digest(path)
-            if now.sha256 != then.sha256:
-                hashes = f"SHA-256 {now.sha256}, not {then.sha256}"
-                yield f"{role} ({path}): is not the one that was read ({hashes})."
+            yield from _other(role, path, now.sha256, [then.sha256])
+    for spec in (setup.plan.model, setup.plan.challenger, setup.plan.baseline):
+        if spec and spec.master_scale:
+            yield from _unknown(stored, "master_scale", setup.base / spec.master_scale)
+
+
+def _unknown(stored: Record, role: Role, path: Path) -> Iterator[str]:
+    """For a role that may have several files."""
+    known = [read.sha256 for read in stored.inputs if read.role == role and read.sha256]
+    yield from _other(role, path, digest(path).sha256, known)
+
+
+def _other(role: Role, path: Path, sha256: str, known: Sequence[str]) -> Iterator[str]:
+    if sha256 not in known:
+        hashes = f"SHA-256 {sha256}, not {' or '.join(known)}" if known else "the run had none"
+        yield f"{role} ({path}): is not the one that was read ({hashes})."

@@ -1,5 +1,6 @@
 """Check a run's folder, and answer the auditor's and the deployment's further questions."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,8 +11,10 @@ from governance.commands.arguments import function_name
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
 from governance.evidence import Verification
+from governance.evidence.deployment import scale_text
 from governance.progress import Progress, silent
 from governance.record import ModelFacts, Record
+from governance.record.scoring import ScoreScale
 
 
 def verify(
@@ -24,6 +27,8 @@ def verify(
     model: str | None = None,
     policy: str | Mapping[str, object] | None = None,
     thresholds: Sequence[tuple[str, float]] = (),
+    scale: str | None = None,
+    master_scale: Path | None = None,
     negative_sampling_rate: float | None = None,
     allow_conditions: bool = False,
     progress: Progress = silent,
@@ -32,7 +37,7 @@ def verify(
     asked = (
         allow_conditions
         or thresholds
-        or any(one is not None for one in (model, policy, negative_sampling_rate))
+        or any(one is not None for one in (model, policy, scale, master_scale, negative_sampling_rate))
     )
     if asked and (model is None or policy is None):
         raise InputError("To ask whether a model may be deployed, give both --model and --policy.")
@@ -49,11 +54,13 @@ def verify(
             found,
             policy_sha256=_policy_sha256(policy),
             thresholds=dict(thresholds),
+            scale=None if scale is None else _parse_scale(scale),
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             today=datetime.now(UTC).date(),
         )
         obstacles += _model_problems(record, model)
+        obstacles += _master_scale_problems(record, model, master_scale) if record is not None else []
         if (
             found.signed
             and (run := evidence.run_folder(folder)) != folder
@@ -74,6 +81,18 @@ def verify(
         problems += differences
         notes += changes
     return replace(found, problems=tuple(problems), notes=tuple(notes))
+
+
+def _parse_scale(text: str) -> ScoreScale:
+    words = [word.strip().lower() for word in text.split(",")]
+    keys = ["higher_is"] if len(words) == 1 else ["base_points", "base_odds", "points_to_double"]
+    try:
+        return ScoreScale.model_validate(dict(zip(keys, words, strict=True)))
+    except ValueError:
+        raise InputError(
+            f"--scale: '{text}' is not a scale. Write safer or riskier, for what a higher score is, "
+            "or the base points, base odds and points to double, as in 600,50,20."
+        ) from None
 
 
 def _policy_sha256(policy: str | Mapping[str, object]) -> str:
@@ -112,6 +131,29 @@ def _model_problems(record: Record | None, model: str) -> Iterator[str]:
         yield f"{model}: is not the model that was validated ({hashes}).{changed and f' Changed: {changed}.'}"
 
 
+def _master_scale_problems(record: Record, model: str, given: Path | None) -> Iterator[str]:
+    """Unless it is given, it is looked for where it lay from the model, as a function's files are."""
+    from governance.models import locate_model
+
+    validated, scorer = record.input("master_scale"), record.input("model")
+    if not record.model.master_scale or validated is None:
+        yield from [f"{given}: was not validated. The run had no master scale."] if given else []
+    elif scorer and scorer.sha256:
+        place = os.path.relpath(validated.path, _folder_of(scorer.path))
+        file = given or Path(os.path.normpath(locate_model(model, Path()).parent / place))
+        if not given and not file.is_file():
+            yield f"{file}: does not exist. Give the master scale that will be deployed with --master-scale."
+        elif (now := digest(file).sha256) != validated.sha256:
+            hashes = f"SHA-256 {now}, not {validated.sha256}"
+            yield f"{file}: is not the master scale that was validated ({hashes})."
+
+
+def _folder_of(model: str) -> Path:
+    """Return the folder in the name of a model's file, or of file.py:function or package.module:function."""
+    name = model.rpartition(":")[0] if function_name(model) else model
+    return Path(name if name == model or name.endswith(".py") else name.replace(".", "/")).parent
+
+
 def _may_be_deployed(facts: ModelFacts) -> str:
     keys = facts.model_dump(
         include={"output", "event_class", "rounds", "missing_value", "unseen_categories"},
@@ -119,7 +161,10 @@ def _may_be_deployed(facts: ModelFacts) -> str:
     )
     how = ", ".join(f"{key}: {value}" for key, value in keys.items())
     condition = f", if it is read as the sealed plan read it ({how})" if how else ""
+    scale = f" Its scale must be the one validated: {scale_text(facts.scale)}." if facts.scale else ""
     covered = (
         " Only its source was compared: list what it loads under model.files." if facts.source_only else ""
     )
-    return f"This model, threshold and correction may be deployed under this policy{condition}.{covered}"
+    return (
+        f"This model, threshold and correction may be deployed under this policy{condition}.{scale}{covered}"
+    )

@@ -1,4 +1,4 @@
-"""May the run's model be deployed, at these thresholds and this correction, under this exact policy?"""
+"""May the run's model be deployed, with these thresholds, scale and correction, under this exact policy?"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -6,6 +6,7 @@ from itertools import product
 
 from governance.evidence.verification import Verification
 from governance.record import CheckedSignoff, ModelFacts, Record
+from governance.record.scoring import ScoreScale, ThresholdBy
 
 
 def deployment_problems(
@@ -16,6 +17,7 @@ def deployment_problems(
     negative_sampling_rate: float | None,
     allow_conditions: bool,
     today: date,
+    scale: ScoreScale | None = None,
 ) -> list[str]:
     """Return every reason not to deploy. Only an empty list is a yes."""
     record, problems = verification.record, []
@@ -30,34 +32,58 @@ def deployment_problems(
     return [
         *problems,
         *_threshold_problems(record.model, thresholds),
+        *_scale_problems(record.model.scale, scale),
         *_correction_problems(record.model, negative_sampling_rate),
         *_policy_problems(record, policy_sha256),
         *_decision_problems(record, allow_conditions, today),
         *_signoff_problems(verification, allow_conditions),
-        *approval_problems(getattr(record.policy, "approvals", ()), verification.signoffs),
+        *approval_problems(record.policy.approvals, verification.signoffs),
     ]
 
 
-def thresholds_of(facts: ModelFacts) -> dict[str, float]:
-    """Return each cut by its label: "" for the main one or its default, a name, or column:value."""
-    return {"": facts.threshold}
+def thresholds_of(facts: ModelFacts) -> Iterator[tuple[str, float]]:
+    """Yield each cut with its label: "" or NAME, and COLUMN:VALUE or NAME:COLUMN:VALUE for one value's."""
+    for name, cut in [("", facts.threshold_by or facts.threshold), *facts.thresholds.items()]:
+        if isinstance(cut, ThresholdBy):
+            column = f"{name}:{cut.by}" if name else cut.by
+            yield from ((f"{column}:{value}", own) for value, own in cut.values.items())
+            cut = cut.default
+        if cut is not None:
+            yield name, cut
 
 
 def _threshold_problems(facts: ModelFacts, given: Mapping[str, float]) -> Iterator[str]:
-    validated = thresholds_of(facts)
-    for label in validated | dict(given):
-        name = f"threshold '{label}'" if label else "threshold"
-        if label not in validated:
-            known = ", ".join(f"{key}={cut!r}" if key else repr(cut) for key, cut in validated.items())
-            yield f"The {name} at {given[label]!r} was not validated. The run had {known or 'none'}."
-        elif label in given:
-            if given[label] != validated[label]:
-                yield f"The {name} {given[label]!r} is not the one that was validated, {validated[label]!r}."
+    validated = list(thresholds_of(facts))
+    known = ", ".join(f"{label}={cut!r}" if label else repr(cut) for label, cut in validated)
+    for label, cut in given.items():
+        if label not in dict(validated):
+            yield f"The {_named(label)} at {cut!r} was not validated. The run had {known or 'none'}."
+    for label, cut in validated:
+        if label in given:
+            if given[label] != cut:
+                yield f"The {_named(label)} {given[label]!r} is not the one that was validated, {cut!r}."
         elif label or facts.threshold_source != "bundle":
             yield (
-                f"The run's {name}, {validated[label]!r}, came from its plan and is not part of the model. "
+                f"The run's {_named(label)}, {cut!r}, came from its plan and is not part of the model. "
                 f"Give the one that will be deployed with --threshold {label}{'=' * bool(label)}NUMBER."
             )
+
+
+def _named(label: str) -> str:
+    return f"threshold '{label}'" if label else "threshold"
+
+
+def scale_text(scale: ScoreScale | None) -> str:
+    if scale is None:
+        return "a probability"
+    if scale.points:
+        return "{:.12g} points at odds of {:.12g} to 1, which double every {:.12g}".format(*scale.points)
+    return f"a score that is {'safer' if scale.safer else 'riskier'} when higher"
+
+
+def _scale_problems(validated: ScoreScale | None, given: ScoreScale | None) -> Iterator[str]:
+    if given and (not validated or (given.safer, given.points) != (validated.safer, validated.points)):
+        yield f"The scale was validated as {scale_text(validated)}, not as {scale_text(given)}."
 
 
 def _correction_problems(facts: ModelFacts, rate: float | None) -> Iterator[str]:

@@ -13,7 +13,7 @@ from governance.formatting import counted
 from governance.record import Check, Finding, Input, Measurement, Record
 
 TOLERANCE = 1e-9
-_SETTINGS = ("threshold", "negative_sampling_rate")
+_SETTINGS = ("threshold", "threshold_by", "thresholds", "scale", "grade_column", "negative_sampling_rate")
 _IMMATURE = "counts immature rows where no label is needed"
 _REQUERIED = (
     " If only the order of its rows changed, the query needs ORDER BY."
@@ -53,13 +53,15 @@ def _changed(then: Input, now: Input) -> str | None:
     if then.sha256 != now.sha256:
         advice = _REQUERIED if now.query else ""
         return f"{now.role} ({now.path}): has changed (SHA-256 {now.sha256}, not {then.sha256}).{advice}"
+    if then.where != now.where:
+        return f"{now.role} ({now.path}): 'where' was {then.where!r}, and is now {now.where!r}."
     return None
 
 
 def _settings(stored: Record, fresh: Record) -> Iterator[str]:
+    before, after = (one.model.model_dump(exclude_none=True) for one in (stored, fresh))
     for key in _SETTINGS:
-        then, now = getattr(stored.model, key), getattr(fresh.model, key)
-        if then != now:
+        if (then := before.get(key)) != (now := after.get(key)):
             yield f"model.{key}: was {then}, and is now {now}."
 
 
@@ -187,11 +189,11 @@ class _Replay:
 
 
 def _requirement(finding: Finding) -> tuple[object, ...]:
-    return finding.metric, finding.at_least, finding.at_most, finding.evidence, finding.severity
+    return finding.metric, finding.at_least, finding.at_most, finding.warn, finding.evidence, finding.severity
 
 
 def _outcome(finding: Finding) -> str:
-    return finding.status
+    return "amber" if finding.light == "amber" else finding.status
 
 
 def _difference(then: Measurement | None, now: Measurement | None) -> str | None:

@@ -4,19 +4,18 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from governance.formatting import printable
 from governance.record import Finding, Record
-from governance.report.verdict import blocks
 from governance.report.wording import Wording, in_utc
 
 
 def draw_junit(record: Record, sha256: str) -> bytes:
     say = Wording(record)
-    failures = sum(map(blocks, record.findings))
+    failures = sum(finding.blocks for finding in record.findings)
     totals = {
         "tests": str(len(record.findings)),
         "failures": str(failures),
         "errors": "0",
     }
-    skipped = sum(finding.status != "pass" for finding in record.findings) - failures
+    skipped = sum(not finding.is_clear for finding in record.findings) - failures
     # Jenkins' schema, junit-10.xsd, allows `skipped` on a suite and not on the root.
     root = Element("testsuites", totals, name="governance")
     timestamp = f"{in_utc(record.created):%Y-%m-%dT%H:%M:%S}"
@@ -35,12 +34,13 @@ def draw_junit(record: Record, sha256: str) -> bytes:
 def _case(finding: Finding, policy: str) -> Element:
     case = Element("testcase", name=printable(finding.id), classname=printable(policy))
     explanation = printable(finding.explanation)
-    if blocks(finding):
+    if finding.blocks:
         SubElement(case, "failure", type=finding.status, message=explanation).text = explanation
-    elif finding.status != "pass":
-        kind = "Waived" if finding.status == "waived" else f"Advisory, {finding.status}"
+    elif not finding.is_clear:
+        kind = {"waived": "Waived", "pass": "Amber"}.get(finding.status, f"Advisory, {finding.status}")
         SubElement(case, "skipped", message=f"{kind}: {explanation}")
-    details = [explanation, *(printable(check.explanation) for check in finding.checks if finding.each)]
+    checks = (f"{check.light.title()}: {check.explanation}" for check in finding.checks if finding.each)
+    details = [f"{finding.light.title()}: {explanation}", *map(printable, checks)]
     if finding.waiver:
         details.append(printable(f"Waiver by {finding.waiver.approver}: {finding.waiver.reason}"))
     SubElement(case, "system-out").text = "\n".join(details)

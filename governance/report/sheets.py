@@ -89,9 +89,11 @@ class _Tables:
         for finding in verdict.worst_first(self._record.findings):
             found = verdict.measured(finding)
             rows.append(
-                {"Requirement": finding.id, "Status": finding.status, "Severity": finding.severity}
+                {"Requirement": finding.id, "Light": finding.light, "Status": finding.status}
+                | {"Severity": finding.severity}
                 | {"Subject": self._say.subject(finding), **(self._estimate(found) if found else {})}
                 | {"Limit": self._say.limit(finding), "Evidence": finding.evidence.replace("_", " ")}
+                | {f"Warning limit, {end.replace('_', ' ')}": at for end, at in finding.warn or ()}
                 | {"Explanation": finding.explanation, "Rationale": finding.rationale}
             )
         return rows
@@ -101,11 +103,12 @@ class _Tables:
             {
                 "Requirement": finding.id,
                 **_where(check.measurement),
+                "Light": check.light,
                 "Status": check.status,
                 "Events": check.events,
             }
             | self._estimate(check.measurement)
-            | {"Explanation": check.explanation}
+            | {"Shared confidence": check.confidence, "Explanation": check.explanation}
             for finding in verdict.worst_first(self._record.findings)
             for check in finding.checks
         ]

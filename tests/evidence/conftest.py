@@ -98,7 +98,7 @@ def sealed(tmp_path, keys, make_record):
     """Write a run's folder, signed by the named key."""
 
     def write(by="pipeline", record=None, name="run", extra=()):
-        record = record or make_record()
+        record = make_record() if record is None else record
         files = {"record.json": record.to_json(), "report.html": b"<p>Go</p>", "plan.yaml": b"policy: p\n"}
         files |= seal(files | dict(extra), record, keys[by].signer if by else None) | dict(extra)
         folder = tmp_path / name

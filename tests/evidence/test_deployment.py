@@ -81,3 +81,58 @@ def test_a_later_approval_cancels_nothing(ask, sealed, verdict, allow, refused):
     for given in (verdict, "approve"):
         sign_off(folder, role="approver", name="Head of Model Risk", verdict=given, comment=None, signer=None)
     assert bool(ask(folder, allow_conditions=allow)) == refused
+
+
+BY_MARKET = {"by": "market", "values": {"BR": 0.4, "DE": 0.6}}
+CUTS = {
+    "market:BR": 0.4,
+    "market:DE": 0.6,
+    "": 0.5,
+    "decline": 0.9,
+    "hold:market:BR": 0.4,
+    "hold:market:DE": 0.6,
+}
+
+
+@pytest.mark.parametrize("label", CUTS)
+def test_every_threshold_must_be_given_as_it_was_validated(ask, sealed, make_record, label):
+    model = {"threshold": None, "threshold_by": BY_MARKET | {"default": 0.5}}
+    folder = sealed(record=make_record(model | {"thresholds": {"decline": 0.9, "hold": BY_MARKET}}))
+    assert ask(folder, thresholds=CUTS) == []
+    (moved,) = ask(folder, thresholds=CUTS | {label: 0.45})
+    (missing,) = ask(folder, thresholds={key: cut for key, cut in CUTS.items() if key != label})
+    (added,) = ask(folder, thresholds=CUTS | {f"{label}x": 0.4})
+    assert "0.45 is not the one" in moved and f"--threshold {label}" in missing and "not validated" in added
+
+
+def test_a_run_without_a_threshold_or_a_default_vouches_for_none(ask, sealed, make_record):
+    folder = sealed(record=make_record({"threshold": None}))
+    assert ask(folder, thresholds={}) == [] and "The run had none" in ask(folder)[0]
+    folder = sealed(record=make_record({"threshold": None, "threshold_by": BY_MARKET}), name="other")
+    (problem,) = ask(folder, thresholds={"market:BR": 0.4, "market:DE": 0.6, "": 0.5})
+    assert "at 0.5 was not validated" in problem
+
+
+@pytest.mark.parametrize(
+    ("signed", "trusted", "message"),
+    [
+        ({"validator": "validator", "approver": "approver"}, ["validator", "approver"], None),
+        ({"validator": "validator", "approver": "validator"}, ["validator", "approver"], "One key signed as"),
+        ({"validator": "validator"}, ["validator", "approver"], "approver's approval, and there is none"),
+        ({"validator": "validator", "approver": "approver"}, [], "--signoff-key"),
+        ({"validator": "validator", "approver": "approver"}, ["validator"], "--signoff-key"),
+        ({"validator": None, "approver": None}, [], "is not signed"),
+        ({}, [], "there is none"),
+    ],
+)
+def test_approvals_need_a_different_trusted_key_in_each_role(
+    ask, sealed, make_record, keys, signed, trusted, message
+):
+    policy = {"name": "p", "confidence": 0.95, "approvals": ["validator", "approver"]}
+    folder = sealed(record=make_record(policy=policy))
+    for role, key in signed.items():
+        sign_off(
+            folder, role=role, name=role, verdict="approve", comment=None, signer=key and keys[key].signer
+        )
+    problems = ask(folder, people=trusted)
+    assert message in problems[-1] if message else problems == []
