@@ -161,7 +161,8 @@ def history(
     out: NewFolder = None,
     force: Force = False,
 ) -> None:
-    """Draw many runs on one page."""
+    """Draw many runs on one page, and list them in history.json."""
     from governance.commands.history import history as run
 
-    say(f"Wrote {run(folders, out or new_folder('history-'), force=force)}")
+    for file in run(folders, out or new_folder("history-"), force=force):
+        say(f"Wrote {file}")

@@ -1,30 +1,68 @@
 """Draw many runs on one page."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from governance import report
 from governance.commands.render import unaltered_record
+from governance.digests import digest_bytes
 from governance.errors import InputError
-from governance.outputs import check_folder, write_folder
-from governance.record import RECORD_FILE, Record, read_record
+from governance.outputs import check_folder, is_sealed, write_folder
+from governance.record import RECORD_FILE, read_record
+from governance.report.history import DATA, PAGE, Run, by_model, draw_history, limited
 
-HISTORY_FILE = "history.html"
 
-
-def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> Path:
-    """Each of `folders` is a run, a record, or a folder of runs."""
-    check_folder(out, [HISTORY_FILE], force=force)
-    runs: dict[Path, Record] = {}
-    for folder in folders:
-        below = [] if (folder / RECORD_FILE).exists() else sorted(folder.glob(f"*/{RECORD_FILE}"))
-        if not below and (folder / HISTORY_FILE).exists() and not (folder / RECORD_FILE).exists():
-            continue  # an earlier history, caught by reports/*
-        for found in below or [folder]:
-            data, name = read_record(found)
-            runs[Path(name).resolve()] = unaltered_record(data, Path(name))
-    if not runs:
+def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[Path]:
+    """Each of `folders` is a run, a record, or a folder of runs. One record is held at a time."""
+    check_folder(out, [PAGE, DATA], force=force)
+    files = _named(list(dict.fromkeys(file for folder in folders for file in _records(folder))))
+    if not files:
         raise InputError(f"{folders[0]}: holds no record. Give the folders that `governance validate` wrote.")
-    page = report.draw_history([(path.parent.name, record) for path, record in runs.items()])
-    write_folder(out, {HISTORY_FILE: page}, force=force)
-    return out / HISTORY_FILE
+    distinct: dict[str, Run] = {}
+    for name, file in files.items():
+        data = read_record(file)[0]
+        # A package, or a report that was drawn again, holds a copy of its run's record.
+        distinct.setdefault(digest_bytes(data).sha256, Run.of(name, unaltered_record(data, file)))
+    runs = []
+    for own in by_model(distinct.values()).values():
+        wanted = limited(own)
+        for run in own:
+            file = files[run.name]
+            again = run.lacks(wanted)
+            runs.append(
+                Run.of(run.name, unaltered_record(read_record(file)[0], file), wanted) if again else run
+            )
+    write_folder(out, draw_history(runs), force=force)
+    return [out / PAGE, out / DATA]
+
+
+def _records(given: Path) -> Iterator[Path]:
+    def is_run(folder: Path) -> bool:
+        return (folder / RECORD_FILE).exists() or is_sealed(folder)
+
+    below = [] if is_run(given) else [one for one in sorted(given.glob("*/")) if is_run(one)]
+    if not (below or is_run(given)) and (given / PAGE).exists():
+        return  # an earlier history, caught by reports/*
+    for found in below or [given]:
+        file = found / RECORD_FILE if found.is_dir() else found
+        if is_sealed(found) and not file.exists():
+            raise InputError(
+                f"{found}: is a run whose {RECORD_FILE} is gone, and a history may not leave it out "
+                "unsaid. Put the record back, or name the other runs."
+            )
+        yield file
+
+
+def _named(files: Sequence[Path]) -> dict[str, Path]:
+    """Name each by its folder, with as many of the folders above as tell it from the others."""
+    places = {}
+    for file in files:
+        whole = file.resolve()
+        places[(whole.parent if file.name == RECORD_FILE else whole).parts] = file
+    endings = Counter(parts[start:] for parts in places for start in range(len(parts)))
+
+    def name(parts: tuple[str, ...]) -> str:
+        shortest = (parts[-size:] for size in range(1, len(parts)) if endings[parts[-size:]] == 1)
+        return Path(*next(shortest, parts)).as_posix()
+
+    return {name(parts): file for parts, file in places.items()}

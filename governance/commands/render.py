@@ -69,6 +69,6 @@ def unaltered_record(data: bytes, file: Path) -> Record:
     """Parse a record, unless the seal beside it shows that it was changed."""
     record = Record.from_json(data, str(file))
     sealed = file.name == RECORD_FILE and evidence.is_sealed(file.parent)
-    if sealed and evidence.verify_folder(file.parent).record != record:
+    if sealed and evidence.sealed_record_sha256(file.parent) != digest_bytes(data).sha256:
         raise InputError(f"{file}: is not the record that was sealed. See `governance verify {file.parent}`.")
     return record

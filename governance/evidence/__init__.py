@@ -6,7 +6,14 @@ from governance.evidence.keys import Signer, load_signer
 from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER, seal
 from governance.evidence.signing_off import sign_off
 from governance.evidence.signoffs import SIGNOFF_FOLDER, has_signoffs, read_signoffs
-from governance.evidence.verification import Run, Verification, intact_run, run_folder, verify_folder
+from governance.evidence.verification import (
+    Run,
+    Verification,
+    intact_run,
+    run_folder,
+    sealed_record_sha256,
+    verify_folder,
+)
 from governance.outputs import SEAL_FILES, is_sealed
 
 __all__ = [
@@ -27,6 +34,7 @@ __all__ = [
     "read_signoffs",
     "run_folder",
     "seal",
+    "sealed_record_sha256",
     "sign_off",
     "signed_assessment",
     "verify_folder",

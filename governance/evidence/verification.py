@@ -79,6 +79,12 @@ def run_folder(folder: Path) -> Path:
     return folder / RUN_FOLDER if statement and statement.kind == "package" else folder
 
 
+def sealed_record_sha256(folder: Path) -> str | None:
+    """Return the hash that the folder's seal gives its record, or None if no copy of the seal is intact."""
+    statement = _open_seal(entries(folder))[0]
+    return statement.subjects.get(RECORD_FILE) if statement else None
+
+
 class _Inspection(NamedTuple):
     found: Verification
     record_sha256: str | None

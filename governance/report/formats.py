@@ -62,10 +62,3 @@ def draw(
 
         files[FILES["xlsx"]] = draw_workbook(record, sha256, signoffs, review)
     return files
-
-
-def draw_history(runs: Sequence[tuple[str, Record]]) -> bytes:
-    """Return one self-contained HTML page from many records, each with its folder's name."""
-    from governance.report.history import history_page
-
-    return history_page(runs).encode()

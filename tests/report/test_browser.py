@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from governance.report import draw_history
+from governance.report.history import PAGE, Run, draw_history
 from tests.report.reading import html_of, with_look
 
 CHROMIUM = shutil.which("chromium")
@@ -41,8 +41,8 @@ def _open(browser, path, content):
 
 @pytest.mark.parametrize("name", ["waiver", "huge", "history"])
 def test_nothing_scrolls_sideways_overlaps_or_is_fetched(browser, case, drawn, tmp_path, name):
-    runs = [(one, case(one)) for one in ("plain", "waiver", "hostile")]
-    content = draw_history(runs) if name == "history" else drawn(name, "html")
+    runs = [Run.of(one, case(one)) for one in ("plain", "waiver", "hostile")]
+    content = draw_history(runs)[PAGE] if name == "history" else drawn(name, "html")
     page, requests = _open(browser, tmp_path / "page.html", content)
     assert requests == [(tmp_path / "page.html").as_uri()]
     assert page.locator("script").count() == 0

@@ -1,7 +1,11 @@
 from datetime import timedelta
 
-from governance.report import draw_history
+from governance.report import history
 from tests.report.reading import body, tree, words
+
+
+def draw_history(named):
+    return history.draw_history([history.Run.of(*one) for one in named])[history.PAGE]
 
 
 def _later(record, **changes):
@@ -10,7 +14,9 @@ def _later(record, **changes):
 
 def test_runs_are_put_in_order_and_their_changes_named(case):
     first = case("plain")
-    stricter = first.findings[0].model_copy(update={"at_least": 0.9, "status": "fail", "measured": "fail"})
+    stricter = first.findings[0].model_copy(
+        update={"at_least": 0.9, "status": "fail", "measured": "fail", "light": "red"}
+    )
     model = first.model.model_copy(update={"version": "2", "threshold": 0.4})
     second = _later(first, findings=[stricter], decision="no_go", model=model)
     html = draw_history([("<b>june", second), ("may", first)])
@@ -18,7 +24,7 @@ def test_runs_are_put_in_order_and_their_changes_named(case):
     assert text.index("1. may") < text.index("2. <b>june")
     for change in ("from Go to No-go", "Model: was plain.", "from 0.1 to 0.4", "was Recall at least 20%"):
         assert change in text
-    assert words(tree(html).find(".//figcaption")).endswith("and must be at least 90%: Fail")
+    assert words(tree(html).find(".//figcaption")).endswith("and must be at least 90%: Red Fail")
     assert html == draw_history([("may", first), ("<b>june", second)])
 
 

@@ -1,0 +1,85 @@
+"""What differs between one run of a model and the next."""
+
+from collections.abc import Iterator
+
+from governance.record import Finding, Role
+from governance.report import verdict
+from governance.report.history.runs import Run
+from governance.report.scores import Scores
+from governance.report.wording import Wording
+
+_FILES: dict[Role, str] = {
+    "master_scale": "The master scale changed.",
+    "reference": "The reference changed.",
+    "metrics": "The code of your own metrics changed.",
+    "waivers": "The waivers changed.",
+}
+
+
+def changes(earlier: Run, later: Run) -> Iterator[str]:
+    before, after, old, new = earlier.record, later.record, earlier.say, later.say
+
+    def file_changed(role: Role) -> bool:
+        first, second = (
+            [(one.sha256, one.where) for one in record.inputs if one.role == role]
+            for record in (before, after)
+        )
+        return first != second
+
+    if before.decision != after.decision:
+        yield f"Result: from {verdict.DECISIONS[before.decision]} to {verdict.DECISIONS[after.decision]}."
+    if old.model != new.model:
+        yield f"Model: was {old.model}."
+    elif file_changed("model"):
+        yield "Model: another file under the same name and version."
+    elif before.model.score_column != after.model.score_column:
+        yield "Model: another column of scores under the same name and version."
+    elif (model := after.input("model")) and model.sha256 is None:
+        yield "Model: a Python object, which cannot be compared with the one before."
+    yield from _scoring(earlier, later)
+    if old.policy != new.policy:
+        yield f"Policy: was {old.policy}."
+    elif file_changed("policy"):
+        yield "Policy: other text under the same name and version."
+    was, now = _terms(earlier), _terms(later)
+    for name in was | now:
+        if was.get(name) != now.get(name):
+            yield f"Requirement {name}: was {was.get(name, 'absent')}; is {now.get(name, 'absent')}."
+    yield from (text for role, text in _FILES.items() if file_changed(role))
+    if not file_changed("holdout"):
+        yield "The holdout is the same as before" + (
+            ", with other labels." if file_changed("labels") else "."
+        )
+
+
+def _scoring(earlier: Run, later: Run) -> Iterator[str]:
+    before, after = earlier.record.model, later.record.model
+    was, now = (
+        {"Threshold": run.say.scores.main}
+        | {f"Threshold {name}": cut for name, cut in run.record.model.thresholds.items()}
+        for run in (earlier, later)
+    )
+    for name in was | now:
+        if was.get(name) != now.get(name):
+            old, new = ("none" if cut is None else Scores.full(cut) for cut in (was.get(name), now.get(name)))
+            yield f"{name}: from {old} to {new}."
+    if before.scale != after.scale:
+        yield f"Scale: was “{earlier.say.scores.meaning()}”."
+    rates = [model.negative_sampling_rate or 1 for model in (before, after)]
+    if rates[0] != rates[1]:
+        yield f"Correction: from a sampling rate of {rates[0]} to {rates[1]}."
+
+
+def _terms(run: Run) -> dict[str, str]:
+    say = run.say
+    return {
+        one.id: f"{title(one, say)} {say.limit(one)} "
+        f"({'; '.join(filter(None, [say.terms(one).lower(), say.warning(one)]))})"
+        for one in run.record.findings
+        if not one.built_in
+    }
+
+
+def title(finding: Finding, say: Wording) -> str:
+    found = verdict.measured(finding)
+    return f"{say.title(found)}, worst by {finding.each}" if found and finding.each else say.subject(finding)

@@ -1,0 +1,63 @@
+"""history.json."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from governance.record import Finding
+from governance.report import verdict
+from governance.report.history.changes import changes
+from governance.report.history.reuse import Holdout
+from governance.report.history.runs import HEADLINES, Run
+from governance.report.wording import in_utc
+
+_MEASURED = {"metric", "parameters", "segment", "value", "low", "high"}
+_JUDGED = {"id", "status", "light", "severity", "metric", "at_least", "at_most", "warn"}
+
+
+def history_json(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout]) -> bytes:
+    counts = {run.name: len(holdout.models) for holdout in holdouts for run in holdout.runs}
+    tree = {
+        "format": 1,
+        "models": [
+            {
+                "name": name,
+                "runs": [
+                    _run(run, before, counts[run.name])
+                    for before, run in zip([None, *runs], runs, strict=False)
+                ],
+            }
+            for name, runs in models.items()
+        ],
+        "holdouts": [
+            {"models": [*one.models.values()], "runs": [run.name for run in one.runs]} for one in holdouts
+        ],
+    }
+    return json.dumps(tree, indent=1).encode() + b"\n"
+
+
+def _run(run: Run, before: Run | None, models_on_holdout: int) -> dict[str, object]:
+    record, holdout = run.record, run.record.input("holdout")
+    return {
+        "name": run.name,
+        "period_start": run.period_start and run.period_start.isoformat(),
+        "period_end": run.period_end.isoformat(),
+        "created": in_utc(record.created).isoformat(),
+        "decision": record.decision,
+        "version": record.model.version,
+        "policy": record.policy.name,
+        "holdout_sha256": holdout and holdout.sha256,
+        "models_on_holdout": models_on_holdout,
+        "changes": list(changes(before, run)) if before else [],
+        "findings": [_finding(one) for one in record.findings],
+        "measurements": [
+            one.model_dump(mode="json", include=_MEASURED)
+            for one in record.measurements
+            if one.metric in HEADLINES and not (one.segment or one.parameters)
+        ],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    found = verdict.measured(finding)
+    measured = found.model_dump(mode="json", include=_MEASURED) if found else {}
+    return finding.model_dump(mode="json", include=_JUDGED) | measured

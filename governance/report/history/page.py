@@ -1,0 +1,135 @@
+"""The history's page: for each model, its runs, and each metric over time against its limit."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from governance.record import Finding, Measurement
+from governance.report import verdict
+from governance.report.canvas import Canvas, Chart, Stroke, canvas
+from governance.report.charts import spaced_labels
+from governance.report.document import VERDICT_NAMES
+from governance.report.engine import Engine
+from governance.report.history.changes import changes, title
+from governance.report.history.reuse import Holdout
+from governance.report.history.runs import HEADLINES, Run
+from governance.report.outline import Outline
+from governance.report.palette import Palette, palette
+from governance.report.wording import in_utc
+
+
+@dataclass(frozen=True)
+class Point:
+    number: int
+    """The run's, among its model's runs."""
+    run: Run
+    measurement: Measurement
+    finding: Finding | None
+
+
+@dataclass(frozen=True)
+class Trend:
+    title: str
+    points: list[Point]
+    chart: Chart | None
+    """None with fewer than two values."""
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    runs: Sequence[Run]
+    changes: list[list[str]]
+    trends: list[Trend]
+
+
+def history_page(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout]) -> str:
+    every = [run for runs in models.values() for run in runs]
+    look = max(every, key=lambda run: in_utc(run.record.created)).record.look
+    colours = palette(look.colour)
+    sections = [
+        Section(
+            name,
+            runs,
+            [[], *(list(changes(*two)) for two in pairwise(runs))],
+            [Trend(key, points, _chart(key, points, runs, colours)) for key, points in _series(runs).items()],
+        )
+        for name, runs in models.items()
+    ]
+    engine = Engine({}, VERDICT_NAMES | {"look": look, "colours": colours, "outline": Outline()})
+    reused = [one for one in holdouts if len(one.models) > 1]
+    return engine.page("history.html", sections=sections, runs=every, reused=reused)
+
+
+def _series(runs: Sequence[Run]) -> dict[str, list[Point]]:
+    """Follow whatever any run's policy limits, and the headline metrics, through every run that has it."""
+    series: dict[str, dict[int, Point]] = {}
+    for number, run in enumerate(runs, 1):
+        seen: Counter[str] = Counter()
+        for finding in run.record.findings:
+            if found := verdict.measured(finding):
+                name = title(finding, run.say)
+                seen[name] += 1
+                name += f", limit {seen[name]}" if seen[name] > 1 else ""
+                series.setdefault(name, {})[number] = Point(number, run, found, finding)
+    for number, run in enumerate(runs, 1):
+        for found in run.record.measurements:
+            name = run.say.title(found) + (f", {run.say.segment(found.segment)}" if found.segment else "")
+            headline = found.metric in HEADLINES and not (found.segment or found.parameters)
+            if name in series or (headline and found.value is not None):
+                series.setdefault(name, {}).setdefault(number, Point(number, run, found, None))
+    return {name: [points[number] for number in sorted(points)] for name, points in series.items()}
+
+
+def _chart(name: str, points: Sequence[Point], runs: Sequence[Run], colours: Palette) -> Chart | None:
+    valued = [(p.number - 1, p.measurement.value, p) for p in points if p.measurement.value is not None]
+    if len(valued) < 2:
+        return None
+    spans = [
+        (x, low, high)
+        for x, _, point in valued
+        if (low := point.measurement.low) is not None and (high := point.measurement.high) is not None
+    ]
+    values = {x: y for x, y, _ in valued}
+    with canvas(name, colours) as chart:
+        across = range(len(runs))
+        chart.line(across, [values.get(x, math.nan) for x in across], None, colours.accent)
+        chart.whiskers(spans, colours.accent)
+        met = [(x, y) for x, y, p in valued if not p.finding or p.finding.measured == "pass"]
+        unmet = [(x, y) for x, y, p in valued if p.finding and p.finding.measured != "pass"]
+        label = "Value, with its interval" if spans else "Value"
+        chart.points([x for x, _ in met], [y for _, y in met], label, colours.accent)
+        chart.points([x for x, _ in unmet], [y for _, y in unmet], "Not met", colours.fail, "s", hollow=True)
+        limits = _limits(chart, points, colours)
+        dated = "Last day of the data" if all(run.last_row for run in runs) else "Day of the data or run"
+        chart.x_axis(dated, (-0.5, len(runs) - 0.5), spaced_labels([str(run.period_end) for run in runs]))
+        info = points[-1].run.say.info(points[-1].measurement.metric)
+        drawn = [*values.values(), *limits, *(y for span in spans for y in span[1:])]
+        chart.y_range(info.title, drawn, share=info.unit == "share")
+        return chart.finish()
+
+
+def _limits(chart: Canvas, points: Sequence[Point], colours: Palette) -> list[float]:
+    """Draw each run's own limits, and return their values."""
+    findings = {point.number - 1: point.finding for point in points if point.finding}
+    kinds: dict[Stroke, str] = {"dashed": "Limit", "dotted": "Warning limit"}
+    drawn: list[float] = []
+    for stroke, label in kinds.items():
+        rules = {x: one if stroke == "dashed" else one.warn for x, one in findings.items()}
+        xs: list[float] = []
+        ys: list[float] = []
+        for side in ("at_least", "at_most"):
+            for x, rule in rules.items():
+                if rule and (limit := getattr(rule, side)) is not None:
+                    # An unchanged limit goes on as one line, or its dashes would start again at each run.
+                    if xs and (xs[-2], ys[-2]) == (x - 0.5, limit):
+                        xs[-2] = x + 0.5
+                    else:
+                        xs += [x - 0.5, x + 0.5, math.nan]
+                        ys += [limit, limit, math.nan]
+                        drawn.append(limit)
+        if xs:
+            chart.line(xs, ys, label, colours.ink, stroke)
+    return drawn

@@ -1,0 +1,39 @@
+"""How many models each holdout has judged. One that is used to choose among models flatters the winner."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from governance.report.history.runs import Run
+
+
+@dataclass(eq=False)
+class Holdout:
+    runs: list[Run] = field(default_factory=list)
+    models: dict[str, str] = field(default_factory=dict)
+    """As `Run.judged`."""
+
+
+def holdouts_of(runs: Iterable[Run]) -> list[Holdout]:
+    """Return every holdout, with the runs on it. The one that has judged the most models comes first."""
+    known: dict[Hashable, Holdout] = {}
+    holdouts: list[Holdout] = []
+    for run in sorted(runs, key=lambda run: run.order):
+        marks = list(_marks(run))
+        holdout = next((known[mark] for mark in marks if mark in known), None)
+        if holdout is None:
+            holdouts.append(holdout := Holdout())
+        known |= dict.fromkeys(marks, holdout)
+        holdout.runs.append(run)
+        for identity, name in run.judged.items():
+            holdout.models.setdefault(identity, name)
+    return sorted(holdouts, key=lambda one: -len(one.models))
+
+
+def _marks(run: Run) -> Iterator[Hashable]:
+    """A table that was exported again, with another model's scores, has another hash but the same rows."""
+    source, facts = run.record.input("holdout"), run.record.holdout
+    if source and source.sha256:
+        yield source.sha256, source.where
+    events = run.record.measurement("events")
+    if facts.first_time and events and events.value:
+        yield facts.first_time, facts.last_time, facts.rows_used, events.value

@@ -1,0 +1,131 @@
+"""What a history keeps of each record. A record may take tens of megabytes, and there may be hundreds."""
+
+import sys
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from typing import Self
+
+from governance.digests import digest_bytes
+from governance.record import Measurement, MetricInfo, ModelFacts, Record, Segment
+from governance.record.declared import Words
+from governance.report import verdict
+from governance.report.wording import Wording, in_utc
+from governance.report.words import reword
+
+HEADLINES = (
+    *("events", "recall", "precision", "alert_rate", "pr_auc", "roc_auc", "observed_expected", "ece"),
+    *("net_utility", "score_psi", "estimated_roc_auc", "latency_p99_ms"),
+)
+Key = tuple[str, frozenset[tuple[str, object]], Segment | None]
+"""A measurement's metric, parameters and segment."""
+
+
+def key_of(found: Measurement) -> Key:
+    return found.metric, frozenset(found.parameters.items()), found.segment
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    record: Record
+    """Without its exhibits, with only each finding's worst check, and with few of its measurements."""
+    say: Wording
+    judged: dict[str, str]
+    """The name of each model that the run measured, by what tells it from other models."""
+    left_out: bool
+    """Whether any measurement was dropped."""
+
+    @classmethod
+    def of(cls, name: str, record: Record, wanted: Collection[Key] = ()) -> Self:
+        """Keep the whole holdout's values at default parameters, and those that are `wanted`."""
+        metrics = {metric for metric, _, _ in wanted}
+        kept = [
+            one
+            for one in record.measurements
+            if not (one.segment or one.parameters) or (one.metric in metrics and key_of(one) in wanted)
+        ]
+        brief = _brief(record, kept)
+        return cls(name, brief, Wording(brief), _judged(record), len(kept) < len(record.measurements))
+
+    @property
+    def period_start(self) -> date | None:
+        first = self.record.holdout.first_time
+        return first and first.date()
+
+    @property
+    def last_row(self) -> date | None:
+        """Immature rows count, because the metrics that need no label were measured on them."""
+        holdout = self.record.holdout
+        last = holdout.latest_time if holdout.immature_rows else holdout.last_time
+        return last and last.date()
+
+    @property
+    def period_end(self) -> date:
+        """The day of the run stands in where the rows have no time."""
+        return self.last_row or in_utc(self.record.created).date()
+
+    @property
+    def order(self) -> tuple[date, datetime, str]:
+        return self.period_end, in_utc(self.record.created), self.name
+
+    def lacks(self, wanted: Iterable[Key]) -> bool:
+        """Whether the whole record may hold one of these measurements, which this does not."""
+        held = limited([self]) | set(map(key_of, self.record.measurements))
+        return self.left_out and any(key not in held and (key[1] or key[2]) for key in wanted)
+
+
+def by_model(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    """Return each model's runs, the earliest data first."""
+    models: dict[str, list[Run]] = {}
+    for run in sorted(runs, key=lambda run: (run.record.model.name, run.order)):
+        models.setdefault(run.record.model.name, []).append(run)
+    return models
+
+
+def limited(runs: Iterable[Run]) -> set[Key]:
+    """Return what these runs' policies limit, but for the limits on each value of a column."""
+    findings = (one for run in runs for one in run.record.findings if not one.each)
+    return {key_of(found) for found in map(verdict.measured, findings) if found}
+
+
+def _brief(record: Record, measurements: list[Measurement]) -> Record:
+    """Only the fields named here are kept, so a record's new section costs a history nothing."""
+    look = record.look
+    whole = ("format", "decision", "created", "policy", "waivers", "inputs", "weighted", "costs", "inventory")
+    return Record.model_construct(
+        **{name: getattr(record, name) for name in whole},
+        model=record.model.model_copy(update={"features": [], "training": None}),
+        findings=[one.model_copy(update={"checks": one.checks[:1]}) for one in record.findings],
+        measurements=measurements,
+        holdout=record.holdout.model_copy(update={"columns": [], "breaches": []}),
+        glossary={
+            name: _shared(info.model_dump_json(), look.words) for name, info in record.glossary.items()
+        },
+        look=look.model_copy(update={"templates": {}, "logo": look.logo and sys.intern(look.logo)}),
+    )
+
+
+@cache
+def _shared(stored: str, words: Words) -> MetricInfo:
+    info = MetricInfo.model_validate_json(stored)
+    return info if info.custom else info.model_copy(update={"title": reword(info.title, words)})
+
+
+def _judged(record: Record) -> dict[str, str]:
+    """A model is known by its file's hash. One with no file is known by its column, and by how it ranks."""
+
+    def identity(facts: ModelFacts, sha256: str | None, measurements: list[Measurement]) -> str:
+        if sha256 and not (facts.score_column or facts.grade_column):
+            return sha256
+        whole = (one for one in measurements if not (one.segment or one.parameters))
+        ranking = next((one.value for one in whole if one.metric == "roc_auc"), None)
+        source = facts.score_column or facts.grade_column or (facts.name, facts.version)
+        return digest_bytes(repr((source, ranking and round(ranking, 12))).encode()).sha256
+
+    hashes = {one.role: one.sha256 for one in record.inputs}
+    models = [(record.model, hashes.get("model"), record.measurements)]
+    if rival := record.challenger:
+        models.append((rival.model, hashes.get("challenger") or hashes.get("baseline"), rival.measurements))
+    return {identity(*one): " ".join(filter(None, [one[0].name, one[0].version])) for one in models}
