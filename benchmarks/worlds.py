@@ -8,6 +8,7 @@ probability, unless the world has a fault. The number of events is left to chanc
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -28,13 +29,23 @@ SHARED = np.array([[0.6], [0.6], [0.5], [1.0]])
 class Holdout:
     labels: Flags
     scores: Floats
-    rival: Floats
-    """A second model's scores."""
-    amounts: Floats
     weights: Floats | None
     clusters: Hashes | None
-    threshold: float
     normals: Floats
+    world: "World"
+
+    @property
+    def threshold(self) -> float:
+        return self.world.threshold
+
+    @cached_property
+    def rival(self) -> Floats:
+        """A second model's scores."""
+        return self.world.rival_scores(self.labels, self.normals)
+
+    @cached_property
+    def amounts(self) -> Floats:
+        return np.exp(4 + self.world.amount_sigma * self.normals[AMOUNT])
 
     def rows(self, scores: Floats) -> Rows:
         return Rows(scores, {None: scores >= self.threshold}, self.weights, self.amounts, self.clusters)
@@ -126,18 +137,14 @@ class World:
     def _holdout(
         self, labels: Flags, normals: Floats, weights: Floats | None, hashes: Hashes | None
     ) -> Holdout:
+        scores = self._scores(normals[SIGNAL], labels & (normals[KIND] > ndtri(self.hidden)), self.shift)
+        return Holdout(labels, scores, weights, hashes, normals, self)
+
+    def rival_scores(self, labels: Flags, normals: Floats) -> Floats:
         close = self.rival_correlation
-        rival = close * normals[SIGNAL] + np.sqrt(1 - close**2) * normals[RIVAL]
-        scores = (
-            self._scores(normals[SIGNAL], labels & (normals[KIND] > ndtri(self.hidden)), self.shift),
-            self._scores(
-                rival,
-                labels & (normals[KIND] > ndtri(self.hidden + self.rival_blind)),
-                self.shift * self.rival_shift,
-            ),
-        )
-        amounts = np.exp(4 + self.amount_sigma * normals[AMOUNT])
-        return Holdout(labels, *scores, amounts, weights, hashes, self.threshold, normals)
+        noise = close * normals[SIGNAL] + np.sqrt(1 - close**2) * normals[RIVAL]
+        seen = labels & (normals[KIND] > ndtri(self.hidden + self.rival_blind))
+        return self._scores(noise, seen, self.shift * self.rival_shift)
 
     def _scores(self, noise: Floats, seen: Flags, shift: float) -> Floats:
         signal = np.where(seen, shift + self.spread * noise, noise)

@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from governance.cli import audit, committee, prepare, run
+from governance.cli import audit, committee, power, prepare, run
 from governance.cli.common import Negative
 from governance.cli.process import borrowed
 from governance.errors import InputError
@@ -26,6 +26,7 @@ app = typer.Typer(
 for _command in (
     run.demo,
     prepare.init,
+    power.power,
     run.validate,
     prepare.train,
     run.score,

@@ -52,6 +52,7 @@ def observe(
     scheduler: str | None,
     threads: int,
     progress: Progress,
+    further: Sequence[type[Analysis]] = (),
 ) -> Analysed:
     progress("Opening the model and the data", 0, None)
     table = setup.table("holdout", holdout)
@@ -67,7 +68,7 @@ def observe(
     run = Run(
         plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
     )
-    analyses = [one for kind in ANALYSES if (one := kind.planned(run))]
+    analyses = [one for kind in (*ANALYSES, *further) if (one := kind.planned(run))]
     scorers = [scorer, rival] if rival else [scorer]
     columns = {alias: need for one in analyses for alias, need in one.columns().items()}
     reader = needs.holdout_reader(setup, table, scorers, columns)

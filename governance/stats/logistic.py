@@ -90,7 +90,7 @@ def _newton(design: Floats, offset: Floats, weights: Floats, labels: Floats, sta
     def loss(coefficients: Floats) -> float:
         return dot(weights, np.logaddexp(0, (design @ coefficients + offset) * (1 - 2 * labels)))
 
-    coefficients = start
+    coefficients, reached = start, loss(start)
     for _ in range(200):
         fitted = expit(design @ coefficients + offset)
         try:
@@ -103,8 +103,8 @@ def _newton(design: Floats, offset: Floats, weights: Floats, labels: Floats, sta
         if np.abs(step).max() < 1e-9 * (1 + np.abs(coefficients).max()):
             return np.asarray(coefficients + step)
         step *= min(1, 10 * (1 + np.abs(coefficients).max()) / np.abs(step).max())
-        ceiling = loss(coefficients) * (1 + 1e-12)
-        while loss(coefficients + step) > ceiling:
+        ceiling = reached * (1 + 1e-12)
+        while (reached := loss(coefficients + step)) > ceiling:
             step /= 2
         coefficients = coefficients + step
     raise Undefined(_UNSTABLE)

@@ -134,7 +134,10 @@ class Pair:
             merged_means(influence.of_others, tally.ranks.other_squares, JOINT_CELLS)
             for tally, influence in ((self.first, one), (self.second, two))
         )
-        return self._gain(one, two, self.others.joint.weigh((after - before[:, None]).ravel() ** 2))
+        from_others = self.others.joint.weigh(
+            lambda cells: (after[cells % JOINT_CELLS] - before[cells // JOINT_CELLS]) ** 2
+        )
+        return self._gain(one, two, from_others)
 
     def _changed(self, direction: int) -> Count:
         if self.first.threshold not in self.others.changes:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from governance.stats.sums import Flags, Floats, Hashes
+from governance.stats.sums import Flags, Floats, Hashes, Indexes
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,6 @@ class Rows:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, chosen: Flags | slice) -> "Rows":
+    def __getitem__(self, chosen: Flags | Indexes | slice) -> "Rows":
         arrays = {name: one[chosen] for name, one in vars(self).items() if hasattr(one, "ndim")}
         return replace(self, alerts={name: flags[chosen] for name, flags in self.alerts.items()}, **arrays)

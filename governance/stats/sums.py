@@ -1,5 +1,6 @@
 """The additive pieces that tallies are made of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -43,8 +44,15 @@ class ByCluster:
     @cached_property
     def squares(self) -> float:
         """Estimate the sum of the clusters' squared sums. It is exact if every row is held."""
-        grouped = (np.var(self.groups) - np.var(self.held_groups)) * GROUPS**2 / (GROUPS - 1)
-        return float(grouped + np.square(self.held).sum())
+        grouped = (_scatter(self.groups) - _scatter(self.held_groups)) * GROUPS / (GROUPS - 1)
+        return grouped + (dot(self.held, self.held) if isinstance(self.held, np.ndarray) else 0.0)
+
+
+def _scatter(groups: Floats | float) -> float:
+    if not isinstance(groups, np.ndarray):
+        return 0.0
+    centred = groups - groups.sum() / GROUPS
+    return dot(centred, centred)
 
 
 @dataclass(frozen=True)
@@ -175,10 +183,10 @@ class CellSums:
             self.dense()
         return self
 
-    def weigh(self, factors: Floats) -> float:
-        """Return the first layer's sum of products with one factor for each cell."""
-        whole = 0.0 if self._dense is None else dot(self._dense[0], factors)
-        return whole + sum(dot(values[0], factors[index]) for index, values in self._pieces)
+    def weigh(self, factors: Callable[[Indexes], Floats]) -> float:
+        """Return the first layer's sum of products with a factor, which is worked out from the cells."""
+        whole = 0.0 if self._dense is None else dot(self._dense[0], factors(np.arange(self._shape[1])))
+        return whole + sum(dot(values[0], factors(index)) for index, values in self._pieces)
 
     def dense(self) -> Floats:
         if self._dense is None:

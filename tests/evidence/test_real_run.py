@@ -98,3 +98,4 @@ def test_a_release_1_run_replays_and_stays_of_format_1(project):
     found = governance.verify(stored / "run", replay=stored / "plan.yaml")
     assert found.problems == () and found.record.format == 1 and "same results" in found.notes[-1]
     assert any("by ks_cut in place of ks_bound" in note for note in found.notes)
+    assert any("wald_slope in place of wald: 1 measurement, of calibration_slope" in x for x in found.notes)

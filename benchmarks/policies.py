@@ -1,0 +1,155 @@
+"""Measure how often each ready policy releases a good model and a faulty one, on the holdouts of worlds.py.
+
+It prints the tables of docs/ready-policies.md, and exits 1 if a target is missed. Limits on latency are left
+out, because there is no model to time.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from benchmarks.worlds import FRAUD, HIDDEN, Holdout, World
+from governance.metrics import Subject, Tally
+from governance.metrics.drift import Drift
+from governance.policy import Measured, Policy, decide, judge, load_policy, ready_policies
+from governance.record import Costs, Division, Segment
+from governance.stats.histogram import Histogram, Shift
+
+GOOD = World.with_auc(0.75, prevalence=0.05, threshold=0.1)
+WEAK = World.with_auc(0.60, prevalence=0.05, threshold=0.1)
+BLIND = World.with_auc(0.50, prevalence=0.05, threshold=0.1)
+
+
+@dataclass(frozen=True)
+class Model:
+    title: str
+    world: World
+    targets: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """By events: the least and the most that it may be released."""
+
+
+@dataclass(frozen=True)
+class Table:
+    events: tuple[int, ...]
+    models: tuple[Model, ...]
+    reference: World | None = None
+
+
+RARELY = dict.fromkeys((100, 300, 1000), (0.0, 0.05))
+TABLES = {
+    "credit-review@2": Table(
+        (100, 300, 1000),
+        (
+            Model("calibrated, ROC-AUC 0.75", GOOD, {300: (0.85, 1)}),
+            Model("the same, 20% events", replace(GOOD, prevalence=0.2), {300: (0.85, 1)}),
+            Model("half the odds", replace(GOOD, odds=0.5), RARELY),
+            Model("twice the odds", replace(GOOD, odds=2), RARELY),
+            Model("calibrated, ROC-AUC 0.60", WEAK, RARELY),
+        ),
+    ),
+    "fraud-release@2": Table(
+        (30, 74, 200),
+        (
+            Model("calibrated, recall 76%", FRAUD),
+            Model("one event in ten looks normal", HIDDEN),
+            Model("calibrated, recall 51%", replace(FRAUD, shift=3.45)),
+            Model("five times the odds", replace(FRAUD, odds=5)),
+        ),
+    ),
+    "monitoring@2": Table(
+        (100, 300, 1000),
+        (
+            Model("unchanged, ROC-AUC 0.75", GOOD),
+            Model("ROC-AUC falls to 0.60", replace(GOOD, hidden=0.6)),
+            Model("twice the events, at the same scores", replace(GOOD, prevalence=0.0952, odds=0.5)),
+        ),
+        reference=GOOD,
+    ),
+}
+SEGMENTS = {"id": "each", "metric": "roc_auc", "segment": "part", "at_least": 0.65}
+
+
+def ready(name: str) -> Policy:
+    policy = load_policy(ready_policies()[name]).content
+    kept = [one for one in policy.requirements if one.severity == "blocking" and not one.definition.timed]
+    return policy.model_copy(update={"requirements": kept})
+
+
+def subject(holdout: Holdout, reference: Holdout | None = None) -> Subject:
+    tally = Tally.of(holdout.labels, holdout.rows(holdout.scores))
+    if reference is None:
+        return Subject.of(tally, costs=Costs(false_alert=10))
+
+    def shift(cuts: np.ndarray) -> Shift:
+        bins = (np.searchsorted(cuts, one.scores, side="right") for one in (reference, holdout))
+        return Shift(*(Histogram.of(one, len(cuts) + 1, None) for one in bins))
+
+    cuts = np.quantile(reference.scores, [*np.arange(1, 10) / 10, 0.95, 0.99])
+    return Subject.of(tally, drift=Drift(shift(cuts), shift(np.array([holdout.threshold])), {}))
+
+
+def released(name: str, world: World, events: int, holdouts: int, random: np.random.Generator) -> float:
+    """Return the share of decisions that are not a no-go."""
+    policy, table, goes = ready(name), TABLES[name], 0
+    for _ in range(holdouts):
+        reference = table.reference and table.reference.draw(random, 300)
+        measured = Measured({None: subject(world.draw(random, events), reference)})
+        goes += decide(judge(policy, measured)) != "no_go"
+    return goes / holdouts
+
+
+def twelve_segments(holdouts: int, random: np.random.Generator) -> Iterator[tuple[str, float, float, float]]:
+    """Yield how often twelve segments of 100 events pass, with the least and the most that is allowed."""
+    policy = Policy.model_validate({"requirements": [SEGMENTS | {"evidence": "not_rejected"}]})
+    at_limit = World.with_auc(0.65, 0.05, 0.1)
+    parts = [Segment(column="part", value=str(place)) for place in range(12)]
+    division = Division(column="part", kind="values", values=[one.value for one in parts])
+    for title, worlds, least, most in (
+        ("all 0.75", [GOOD] * 12, 0.95, 1),
+        ("all exactly at the limit", [at_limit] * 12, 0.95, 1),
+        ("one is blind, at 0.50", [BLIND] + [GOOD] * 11, 0, 0.1),
+    ):
+        passes = 0
+        for _ in range(holdouts):
+            each = [subject(world.draw(random, 100)) for world in worlds]
+            measured = Measured({None: each[0], **dict(zip(parts, each, strict=True))}, [division])
+            passes += judge(policy, measured)[0].status == "pass"
+        yield title, passes / holdouts, least, most
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--holdouts", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--tables", nargs="+", choices=[*TABLES, "segments"], default=[*TABLES, "segments"])
+    args = parser.parse_args()
+    missed = []
+    for name in args.tables:
+        random = np.random.default_rng([args.seed, *name.encode()])
+        if name == "segments":
+            print("\n| twelve segments | passes |\n|---|---|")
+            for title, rate, least, most in twelve_segments(args.holdouts, random):
+                print(f"| {title} | {rate:.1%} |", flush=True)
+                missed += [] if least <= rate <= most else [f"Twelve segments, {title}: {rate:.1%} pass."]
+            continue
+        table = TABLES[name]
+        heads = " | ".join(f"{events:,} events" for events in table.events)
+        print(f"\n| `{name}` | {heads} |\n{'|---' * (len(table.events) + 1)}|")
+        for model in table.models:
+            cells = []
+            for events in table.events:
+                rate = released(name, model.world, events, args.holdouts, random)
+                cells.append(f"{rate:.1%}")
+                least, most = model.targets.get(events, (0, 1))
+                if not least <= rate <= most:
+                    missed.append(f"{name}, {model.title}, {events} events: released {rate:.1%} of the time.")
+            print(f"| {model.title} | {' | '.join(cells)} |", flush=True)
+    print("", *missed or ["Every target is met."], sep="\n")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,70 @@
+"""Say how likely a policy is to pass, before the labels are paid for."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from governance.commands.arguments import Where
+from governance.commands.observing import observe
+from governance.commands.protection import named_files
+from governance.commands.recording import to_measure
+from governance.commands.setup import PlanArgument, Setup
+from governance.engine.executor import cores
+from governance.errors import InputError
+from governance.outputs import staged_file
+from governance.policy import built_in_findings
+from governance.power.forecast import Forecast, forecast
+from governance.power.pool import Keeper
+from governance.progress import Progress, silent
+
+
+def power(
+    plan: PlanArgument,
+    *,
+    holdout: object = None,
+    model: object = None,
+    policy: Where | Mapping[str, Any] | None = None,
+    events: int | None = None,
+    rows: int | None = None,
+    out: Path | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Forecast:
+    if events and rows:
+        raise InputError("--events and --rows both set the size, at the holdout's event rate. Give one.")
+    with Setup(plan) as setup, ExitStack() as stack:
+        rules, named = setup.policy(policy), named_files(setup, plan, holdout, model, policy)
+        staged = out and stack.enter_context(staged_file(out, force=force, inputs=named))
+        analysed = observe(
+            setup,
+            rules,
+            holdout=holdout,
+            model=model,
+            scheduler=None,
+            threads=threads or cores(),
+            progress=progress,
+            further=[Keeper],
+        )
+        measured, costs = to_measure(analysed), setup.plan.costs
+        tally = measured.subjects[None].tally
+        if tally.event_clusters < 2 or not tally.other_rows:
+            unit = "clusters with an event" if tally.clustered else "events"
+            raise InputError(
+                f"{analysed.observed.run.table.name}: needs at least two {unit}, and some non-events, to "
+                "stand for the truth. Give labelled rows with --holdout, such as last period's or a pilot."
+            )
+        size = events / tally.event_rows if events else (rows or tally.rows) / tally.rows
+        pool = analysed.results[Keeper.name].section
+        found = forecast(rules, measured, pool, size, (costs and costs.currency) or "", progress)
+        objections = [one for result in analysed.results.values() for one in result.objections]
+        found.notes += [
+            f"The chances leave out {one.id}, which blocks this holdout: {one.explanation}"
+            for one in built_in_findings(rules, objections)
+        ]
+        if setup.plan.waivers:
+            found.notes.append("The chances leave out the plan's waivers.")
+        if staged:
+            staged.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return found

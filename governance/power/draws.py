@@ -1,0 +1,117 @@
+"""One requirement's measurements on many holdouts of one size, and what they would be at another."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from governance.metrics.subject import Subject
+from governance.policy import Requirement
+from governance.record import Check
+from governance.stats.intervals import z_score
+from governance.stats.sums import Flags, Floats
+
+Figures = tuple[float | None, float | None, float | None, int, int]
+"""Low, value, high, what `min_events` counts, and the rows."""
+
+
+def figures(requirement: Requirement, check: Check, subject: Subject) -> Figures:
+    """Measure a check of the holdout again, on other rows."""
+    metric, counts = requirement.definition, (requirement.definition.support(subject), subject.tally.rows)
+    if metric.unjudgeable(subject):
+        return None, None, None, *counts
+    level = check.confidence or subject.confidence
+    found = metric.measure(subject.with_(confidence=level), requirement.parameters)[0]
+    return found.low, found.value, found.high, *counts
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each array has a row for each holdout and a column for each check. What has no value is NaN."""
+
+    requirement: Requirement
+    size: float
+    """As a multiple of the plan's holdout."""
+    truth: Floats
+    """The values on the plan's holdout."""
+    low: Floats
+    value: Floats
+    high: Floats
+    support: Floats
+    present: Flags
+    """Whether the segment has any row."""
+
+    @classmethod
+    def of(
+        cls,
+        requirement: Requirement,
+        checks: Sequence[Check],
+        size: float,
+        found: Sequence[Sequence[Figures]],
+    ) -> "Draws":
+        low, value, high, support, rows = np.moveaxis(np.array(found, float), -1, 0)
+        truth = np.array([check.measurement.value for check in checks], float)
+        return cls(requirement, size, truth, low, value, high, support, rows > 0)
+
+    @classmethod
+    def normal(
+        cls, requirement: Requirement, checks: Sequence[Check], subjects: Sequence[Subject], luck: Floats
+    ) -> "Draws":
+        """Move the holdout's own intervals by `luck` standard errors. A value that has none stays put."""
+        metric, found = requirement.definition, [check.measurement for check in checks]
+        low, truth, high, error = np.array(
+            [(x.low, x.value, x.high, x.standard_error) for x in found], float
+        ).T
+        z = np.array([z_score(check.confidence or subjects[0].confidence) for check in checks])
+        error = np.nan_to_num(np.where(np.isnan(error), (high - low) / (2 * z), error))
+        moved = luck * (0 if metric.timed else error)
+        value = ndtr(_probit(truth) + luck) if metric.back_test else truth + moved
+        support = np.ones(luck.shape) * [metric.support(one) for one in subjects]
+        return cls(
+            requirement, 1, truth, low + moved, value, high + moved, support, np.ones(luck.shape, bool)
+        )
+
+    def resized(self, size: float) -> "Draws":
+        """Errors and intervals shrink with the root of the size, and totals grow with the size itself."""
+        metric, growth = self.requirement.definition, size / self.size
+        if growth == 1:
+            return self
+        counted = replace(self, size=size, support=self.support * growth)
+        if metric.back_test:
+            further = _probit(self.truth) * (math.sqrt(size) - math.sqrt(self.size))
+            return replace(counted, value=ndtr(_probit(self.value) + further))
+        if not metric.grows_with_events or (np.isnan(self.low).all() and not metric.is_total):
+            return counted
+        centre, scale = (self.truth * self.size, growth) if metric.is_total else (self.truth, 1)
+        low, value, high = (
+            np.clip(scale * (centre + (one - centre) / math.sqrt(growth)), *metric.bounds)
+            for one in (self.low, self.value, self.high)
+        )
+        return replace(counted, low=low, value=value, high=high)
+
+    def outcomes(self) -> tuple[Flags, Flags]:
+        """Return which holdouts pass and which fail, by the rules of `policy.judge`."""
+        requirement = self.requirement
+        least = -math.inf if requirement.at_least is None else requirement.at_least
+        most = math.inf if requirement.at_most is None else requirement.at_most
+        low, high = (self.value, self.value) if requirement.judged_on == "estimate" else (self.low, self.high)
+        fails = (high < least) | (low > most)
+        passes = (least <= low) & (high <= most)
+        if requirement.judged_on == "not_rejected":
+            passes = ~fails & ~np.isnan(low)
+        judged = (self.support >= requirement.least_events) | (self.high < least) | (self.low > most)
+        # A segment that is not there is not checked, unless the requirement names it.
+        named = requirement.segment is not None and not requirement.segment.each
+        skipped = ~self.present & self.present.any(axis=1, keepdims=True) & (not named)
+        return ((passes & judged) | skipped).all(axis=1), (fails & judged & ~skipped).any(axis=1)
+
+    def clears(self) -> Flags:
+        """Return which holdouts a blocking requirement lets through."""
+        passes, fails = self.outcomes()
+        return ~fails if self.requirement.if_inconclusive == "advisory" else passes
+
+
+def _probit(p: Floats) -> Floats:
+    return np.asarray(ndtri(np.clip(p, 1e-300, 1 - 1e-16)))

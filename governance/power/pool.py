@@ -1,0 +1,148 @@
+"""Keep a holdout's scored rows, and draw new holdouts from them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.dividers import dividers
+from governance.engine.aliases import AMOUNT, CLUSTER, LABEL
+from governance.engine.clusters import mixed
+from governance.engine.collector import MODEL, Checked
+from governance.engine.scorer import Scorer
+from governance.metrics.subject import Subject
+from governance.record import Division, Segment
+from governance.stats.paired import Pair, PairedNonEvents, Side
+from governance.stats.sums import Hashes, Indexes
+from governance.stats.tally import Tally
+from governance.tables import ROW
+
+KEPT_ROWS, KEPT_EVENTS = 1_000_000, 100_000
+"""A larger holdout is thinned to about this, by whole clusters."""
+MOST_ROWS = 4 * KEPT_ROWS
+"""If a few huge clusters hold more than this, nothing is kept."""
+_SHARE = "pool:share"
+
+
+@dataclass(frozen=True)
+class Kept:
+    rows: int
+    batches: list[pl.DataFrame]
+
+    def __add__(self, other: "Kept") -> "Kept":
+        rows = self.rows + other.rows
+        return Kept(rows, self.batches + other.batches if rows <= MOST_ROWS else [])
+
+
+@dataclass(frozen=True)
+class Keeper(Analysis):
+    name = "pool"
+    scorers: tuple[Scorer, ...]
+    marks: dict[str, str]
+    """By the column that divides the rows."""
+    shares: tuple[float, float] = (1, 1)
+    """What is kept of the clusters that have an event, and of the others."""
+    event_clusters: Hashes | None = None
+
+    @classmethod
+    def planned(cls, run: Run) -> Self:
+        marks = {one.column: one.mark for one in dividers(run.plan, run.scorer)}
+        return cls((run.scorer, run.rival) if run.rival else (run.scorer,), marks)
+
+    def ready(self, checked: Checked, inspected: None) -> Self:
+        events, labelled = checked.events[MODEL], checked.facts.rows_used - checked.facts.unlabelled_rows
+        others = min(KEPT_ROWS / max(labelled, 1), 1)
+        own = max(min(KEPT_EVENTS / max(len(events), 1), 1), others)
+        return replace(self, shares=(own, others), event_clusters=events.clusters)
+
+    def collect(self, rows: pl.DataFrame) -> Kept:
+        columns = {name for one in self.scorers for name in one.tallied_columns(rows)}
+        rows = rows.select(sorted({ROW, LABEL, *columns, *self.marks.values()})).drop_nulls(LABEL)
+        units = rows[CLUSTER if CLUSTER in rows else ROW].to_numpy().astype(np.uint64)
+        has_event = (
+            rows[LABEL].to_numpy() if self.event_clusters is None else np.isin(units, self.event_clusters)
+        )
+        shares = np.where(has_event, *self.shares)
+        kept = rows.with_columns(pl.Series(_SHARE, shares)).filter(mixed(mixed(units)) / 2.0**64 <= shares)
+        return Kept(kept.height, [kept])
+
+    def finish(self, collected: Kept, observed: Observed) -> Result:
+        if not collected.batches:
+            return Result()
+        rows = pl.concat(collected.batches, how="vertical_relaxed").sort(self.scorers[0].risk, ROW)
+        return Result(Pool(rows, self, observed))
+
+
+class Pool:
+    """The rows that stand for the population. They rise by score, which makes a draw quick to tally."""
+
+    def __init__(self, rows: pl.DataFrame, keeper: Keeper, observed: Observed) -> None:
+        rows = rows.with_columns(pl.col(AMOUNT).fill_null(0)) if AMOUNT in rows else rows
+        self._labels = rows[LABEL].to_numpy()
+        self._sides = [one.rows(rows) for one in keeper.scorers]
+        self._order = -1 if keeper.scorers[-1].role == "baseline" else 1
+        self._marks = {column: rows[mark] for column, mark in keeper.marks.items()}
+        self._edges, self._whole = observed.holdout.job.edges, observed.subject()
+        self._members: dict[Segment | None, Indexes] = {None: np.arange(rows.height)}
+        clusters, first = self._sides[0].clusters, np.arange(rows.height)
+        self._units = first
+        if clusters is not None:
+            _, first, self._units = np.unique(clusters, return_index=True, return_inverse=True)
+        shares = rows[_SHARE].to_numpy()[first]
+        self._strata = [(share, np.flatnonzero(shares == share)) for share in np.unique(shares)]
+        self._unit_count = len(first)
+
+    def draw(
+        self,
+        random: np.random.Generator,
+        size: float,
+        segments: Collection[Segment | None],
+        divisions: Collection[Division],
+        *,
+        paired: bool,
+    ) -> dict[Segment | None, Subject]:
+        """Draw clusters, or rows, with replacement, for `size` times the holdout on average."""
+        drawn = [
+            units[random.integers(len(units), size=random.poisson(size * len(units) / share))]
+            for share, units in self._strata
+        ]
+        copies = np.bincount(np.concatenate(drawn), minlength=self._unit_count)[self._units]
+        salt = random.integers(2**63, dtype=np.uint64)
+        groups = {
+            one.column: Segment(column=one.column, value=one.reference_group)
+            for one in divisions
+            if one.reference_group is not None
+        }
+        compared = {one: groups[one.column] for one in segments if one and one.column in groups}
+        subjects = {
+            one: self._subject(self._rows_of(one), copies, salt, paired=paired and one is None)
+            for one in {*segments, *compared.values()}
+        }
+        return subjects | {
+            one: subjects[one].with_(reference_group=subjects[group]) for one, group in compared.items()
+        }
+
+    def _rows_of(self, segment: Segment | None) -> Indexes:
+        if segment and segment not in self._members:
+            self._members[segment] = np.flatnonzero(self._marks[segment.column].eq_missing(segment.value))
+        return self._members[segment]
+
+    def _subject(self, members: Indexes, copies: Indexes, salt: np.uint64, *, paired: bool) -> Subject:
+        times = copies[members]
+        taken = np.repeat(members, times)
+        labels, sides = self._labels[taken], [side[taken] for side in self._sides[: 1 + paired]]
+        if sides[0].clusters is not None:  # each copy of a cluster is a cluster of its own
+            copy = np.arange(len(taken)) - np.repeat(np.cumsum(times) - times, times)
+            clusters = mixed(sides[0].clusters ^ salt) + copy.astype(np.uint64)
+            sides = [replace(side, clusters=clusters) for side in sides]
+        tallies = [Tally.of(labels, side, self._edges) for side in sides]
+        subject = self._whole.with_(tally=tallies[0], unlabelled=None)
+        if len(sides) == 1:
+            return subject
+        first, second = tallies[:: self._order]
+        before, after = (side[~labels] for side in sides[:: self._order])
+        both = Side.of(first.events, first.cuts), Side.of(second.events, second.cuts)
+        return subject.with_(challenger=Pair(first, second, PairedNonEvents.count(both, (before, after))))

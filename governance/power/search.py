@@ -1,0 +1,155 @@
+"""The chance of passing at any size, and the least size at which it is high enough."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from governance.policy import Measured, Requirement
+from governance.power.draws import Draws, Figures, figures
+from governance.power.pool import Pool
+from governance.progress import Progress
+from governance.record import Check, Finding
+
+WANTED = 0.8
+HOLDOUTS = 400
+MOST_DRAWN_ROWS, ENOUGH_EVENTS = 200_000, 1_000
+"""Larger holdouts are not drawn: errors are by then taken to shrink with the root of the size."""
+FEWEST_EVENTS, MOST_GROWTH, STEP = 5, 10_000, 1.02
+
+
+@dataclass(frozen=True)
+class Goal:
+    """That one requirement passes, or that none of the blocking ones blocks."""
+
+    ids: tuple[str, ...]
+    release: bool = False
+
+
+class Search:
+    """Sizes are multiples of the plan's holdout. Holdouts are drawn at `size`, and at halves and doubles."""
+
+    def __init__(
+        self,
+        judged: Sequence[tuple[Requirement, Finding]],
+        measured: Measured,
+        pool: Pool | None,
+        size: float,
+        progress: Progress,
+    ) -> None:
+        self._requirements = {one.id: one for one, _ in judged}
+        self._checks: dict[str, list[Check]] = {one.id: finding.checks for one, finding in judged}
+        self._measured, self._pool, self._size, self._progress = measured, pool, size, progress
+        whole = measured.subjects[None]
+        self._seed, self._events = int(whole["seed"]), whole.tally.event_rows
+        self._most = MOST_DRAWN_ROWS / whole.tally.rows
+        self._drawn: dict[float, dict[str, Draws]] = defaultdict(dict)
+        self._normal: dict[str, Draws] = {}
+        self.redrawn = self._redrawn()
+        """The requirements that a drawn holdout has the inputs for."""
+        self._draw(self._rung(size), self.redrawn)
+
+    def chance(self, goal: Goal, size: float) -> float:
+        each = [self._nearest(goal, name, size).resized(size) for name in goal.ids]
+        met = [one.clears() if goal.release else one.outcomes()[0] for one in each]
+        return float(np.all(met, axis=0).mean())
+
+    def is_drawn(self, name: str) -> bool:
+        """Whether its chance at `size` comes from holdouts of that very size."""
+        return name in self.redrawn and self._size <= self._most
+
+    def sizes_needed(self, goals: Sequence[Goal]) -> list[float | None]:
+        """Guess each size from the holdouts drawn so far, and draw more near it, until none is new."""
+        while True:
+            sizes = [self._crossing(goal) for goal in goals]
+            wanted: dict[float, set[str]] = defaultdict(set)
+            for goal, size in zip(goals, sizes, strict=True):
+                if size or all(map(self._lacks_evidence, goal.ids)):
+                    rung = self._rung(size or math.inf)
+                    wanted[rung] |= (self.redrawn & set(goal.ids)) - set(self._drawn[rung])
+            if not any(wanted.values()):
+                return sizes
+            for rung, names in wanted.items():
+                self._draw(rung, names)
+
+    def _crossing(self, goal: Goal) -> float | None:
+        """Walk down from `size` while the chance holds, or else up until it does."""
+        size = self._size
+        if self.chance(goal, size) >= WANTED:
+            while size / STEP * self._events >= FEWEST_EVENTS and self.chance(goal, size / STEP) >= WANTED:
+                size /= STEP
+            return size
+        while (size := size * STEP) <= MOST_GROWTH * max(self._size, 1):
+            if self.chance(goal, size) >= WANTED:
+                return size
+        return None
+
+    def _lacks_evidence(self, name: str) -> bool:
+        """Whether nothing but too few events could be against it."""
+        low, high = self._requirements[name].allowed
+        values = (check.measurement.value for check in self._checks[name])
+        return all(value is not None and low <= value <= high for value in values)
+
+    def _rung(self, size: float) -> float:
+        """Return the nearest size at which holdouts are drawn."""
+        base = min(self._size, self._most)
+        top = min(max(base, ENOUGH_EVENTS / self._events), self._most)
+        doublings = min(round(math.log2(min(size, 2 * top) / base)), math.floor(math.log2(top / base)))
+        return base * 2.0**doublings
+
+    def _nearest(self, goal: Goal, name: str, size: float) -> Draws:
+        """A goal's requirements all take the same holdouts, so that they share their luck."""
+        if name not in self.redrawn:
+            return self._from_interval(name)
+        names = self.redrawn & set(goal.ids)
+        rungs = [rung for rung, found in self._drawn.items() if names <= set(found)]
+        rung = min([*rungs, *[1.0] * (self._most < 1)], key=lambda one: abs(math.log(one / size)))
+        return self._drawn[rung][name] if rung in rungs else self._from_interval(name)
+
+    def _from_interval(self, name: str) -> Draws:
+        if name not in self._normal:
+            checks = self._checks[name]
+            order = np.random.default_rng([self._seed, *name.encode()]).random((HOLDOUTS, len(checks)))
+            if name in self.redrawn:  # keep its correlation with the others
+                values = self._drawn[self._rung(self._size)][name].value
+                ranks = np.lexsort((order, values), axis=0).argsort(axis=0)
+            else:
+                ranks = order.argsort(axis=0)
+            subjects = [self._measured.subjects[check.measurement.segment] for check in checks]
+            luck = ndtri((ranks + 0.5) / HOLDOUTS)
+            self._normal[name] = Draws.normal(self._requirements[name], checks, subjects, luck)
+        return self._normal[name]
+
+    def _redrawn(self) -> set[str]:
+        if self._pool is None:
+            return set()
+        whole, found = self._measured.subjects[None], set()
+        segments = {check.measurement.segment for checks in self._checks.values() for check in checks}
+        random = np.random.default_rng(0)
+        empty = self._pool.draw(random, 0, segments, self._measured.divisions, paired=True)
+        for name, requirement in self._requirements.items():
+            metric, segment = requirement.definition, self._checks[name][0].measurement.segment
+            absent = requirement.segment is not None and segment is None
+            unlabelled = not metric.needs_labels and whole.distribution.rows > whole.tally.rows
+            if not (absent or unlabelled or metric.lacks(empty[segment])):
+                found.add(name)
+        return found
+
+    def _draw(self, size: float, names: set[str]) -> None:
+        if not names or self._pool is None:
+            return
+        segments = {check.measurement.segment for name in names for check in self._checks[name]}
+        paired = any("challenger" in self._requirements[name].definition.needs for name in names)
+        random = np.random.default_rng([self._seed, round(size * self._events)])
+        found: dict[str, list[list[Figures]]] = {name: [] for name in names}
+        for done in range(HOLDOUTS):
+            self._progress(f"Drawing holdouts of {size * self._events:,.0f} events", done, HOLDOUTS)
+            subjects = self._pool.draw(random, size, segments, self._measured.divisions, paired=paired)
+            for name, each in found.items():
+                requirement, checks = self._requirements[name], self._checks[name]
+                each.append([figures(requirement, one, subjects[one.measurement.segment]) for one in checks])
+        for name, each in found.items():
+            self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, each)
