@@ -6,6 +6,7 @@ The names in `__all__` are the whole public API. Every module of the package is 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from governance.declaring import metric
 from governance.errors import GovernanceError, InputError, NoGoError
 from governance.version import __version__
 
@@ -21,6 +22,7 @@ __all__ = [
     "Record",
     "Verification",
     "__version__",
+    "metric",
     "render",
     "table_schema",
     "validate",

@@ -47,6 +47,7 @@ def test_the_public_names_are_kept():
         "Record",
         "Verification",
         "__version__",
+        "metric",
         "table_schema",
         *ARGUMENTS,
     }

@@ -21,6 +21,8 @@ _NAMES = (
     "estimates",
     "leakage",
     "sensitivity",
+    "weak_segments",
+    "own_metrics",
     "latency",
 )
 """Each is the name of a module, and in title case of the analysis in it."""

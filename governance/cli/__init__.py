@@ -30,6 +30,7 @@ for _command in (
     run.validate,
     prepare.train,
     run.score,
+    run.errors,
     audit.render,
     audit.verify,
     committee.assess,

@@ -149,6 +149,29 @@ def score(
     say(f"Scored {counted(rows, 'row')}: {out}")
 
 
+def errors(
+    plan: Annotated[Path, typer.Argument(help="The plan.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .parquet or .csv file.")],
+    run: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Name each row's weak segment, as this run found them.")
+    ] = None,
+    holdout: Holdout = None,
+    model: Model = None,
+    force: Force = False,
+    threads: Threads = None,
+) -> None:
+    """Write the missed events and the false alerts to a file, by id."""
+    limit_threads(threads)
+    from governance.commands.errors import errors as export
+
+    with working() as progress:
+        counts = export(
+            plan, out, run=run, holdout=holdout, model=model, force=force, threads=threads, progress=progress
+        )
+    found = (counted(counts[kind], kind) for kind in ("missed event", "false alert"))
+    say(f"Wrote {' and '.join(found)}: {out}")
+
+
 def _as_typed(words: list[str]) -> str:
     """Return the command for the record, which many will read, without the place of the private key."""
     kept = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from governance.commands.own_metrics import swapped_metrics
 from governance.commands.setup import Setup
 from governance.commands.validate import validate
 from governance.digests import digest
@@ -36,6 +37,7 @@ def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Pro
 
 
 def _swapped(stored: Record, setup: Setup) -> Iterator[str]:
+    yield from swapped_metrics(stored.inputs, setup.plan, setup.base)
     for role, path in setup.files().items():
         then, spec = stored.input(role), getattr(setup.plan, role, None)
         if then is None:

@@ -1,7 +1,5 @@
 """Write each row's id and final score to a file. No label is needed."""
 
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -9,19 +7,16 @@ import polars as pl
 from governance.commands.arguments import Where
 from governance.commands.needs import role_needs
 from governance.commands.protection import named_files
+from governance.commands.row_files import check_suffix, written
 from governance.commands.scorers import open_scorer
 from governance.commands.setup import Setup
 from governance.engine.aliases import ID
 from governance.engine.executor import cores
 from governance.engine.passes import MODEL_BATCH_ROWS
 from governance.engine.threads import local_executor
-from governance.errors import InputError
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.tables import ROW, Audit, Reader
-
-_FORMULA = r"^([=@\t\r]|[+-].*[^0-9.])"
-"""What a spreadsheet would run. Signed numbers are not among them."""
 
 
 def score(
@@ -35,8 +30,7 @@ def score(
     progress: Progress = silent,
 ) -> int:
     """Return the number of rows. Every row is scored, or none: nothing is set aside or left out."""
-    if out.suffix.lower() not in (".parquet", ".csv"):
-        raise InputError(f"{out}: scores are written as Parquet or CSV. End the name with .parquet or .csv.")
+    check_suffix(out, "scores")
     with (
         Setup(plan) as setup,
         staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged,
@@ -66,38 +60,9 @@ def score(
             for one in rows.iter_slices(MODEL_BATCH_ROWS)
         )
         with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
-            write = _write_csv if out.suffix.lower() == ".csv" else _write_parquet
             done = 0
-            for rows in write(executor.results(scored, batches), staged):
-                done += rows
+            for rows in written(executor.results(scored, batches), staged):
+                done += rows.height
                 progress("Scoring", done, total)
         setup.inputs.confirm()
     return total
-
-
-def _write_csv(batches: Iterator[pl.DataFrame], path: Path) -> Iterator[int]:
-    with path.open("wb") as file:
-        for index, rows in enumerate(batches):
-            if not index:
-                file.write(_inert(pl.DataFrame([[name] for name in rows.columns])))
-            file.write(_inert(rows))
-            yield rows.height
-
-
-def _inert(rows: pl.DataFrame) -> bytes:
-    """Return CSV lines in which text that looks like a formula starts with an apostrophe."""
-    return (
-        rows.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
-        .write_csv(include_header=False)
-        .encode()
-    )
-
-
-def _write_parquet(batches: Iterator[pl.DataFrame], path: Path) -> Iterator[int]:
-    from pyarrow.parquet import ParquetWriter
-
-    first = next(batches)
-    with ParquetWriter(path, first.to_arrow().schema) as writer:
-        for rows in chain([first], batches):
-            writer.write_table(rows.to_arrow())
-            yield rows.height

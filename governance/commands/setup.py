@@ -5,15 +5,17 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from governance import yamlfile
-from governance.analyses import registry
 from governance.commands.arguments import Where, is_path
 from governance.commands.inputs import Inputs
+from governance.commands.own_metrics import load_registry
 from governance.commands.sources import Sources
 from governance.errors import InputError
+from governance.metrics.registry import Registry
 from governance.models import locate_model
 from governance.plan import ModelSpec, Plan
 from governance.plan.source import TableSource
@@ -49,7 +51,7 @@ class Setup:
             self._source = YamlFile("the plan", json.dumps(tree, indent=2, default=str).encode() + b"\n")
         self.plan = yamlfile.check(tree, self._source, Plan)
         self.inputs.add_text("plan", Path(self._source.name).name, self._source.data)
-        self.registry = registry()
+        self._replaying = replaying
         if (holdout := self.plan.holdout).labels and holdout.label is None:
             named = holdout.model_copy(update={"label": holdout.labels.label or "label"})
             self.plan = self.plan.model_copy(update={"holdout": named})
@@ -60,6 +62,11 @@ class Setup:
     def __exit__(self, *_: object) -> None:
         """Remove the working copies of the tables."""
         self._sources.scratch.close()
+
+    @cached_property
+    def registry(self) -> Registry:
+        """A firm's own metrics are imported only when this is first used."""
+        return load_registry(self.plan, self.base, self.inputs, self._replaying, self.refusal)
 
     def refusal(self, place: Place, why: str) -> InputError:
         return InputError(f"{self._source.locate(place)}: {why}")

@@ -5,7 +5,7 @@ import importlib.util
 import pkgutil
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -93,8 +93,9 @@ class WorkingFolder:
 class Imports:
     """One model's own modules. They are importable only while its code runs, so no other plan meets them."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, before: Callable[[Path], None] | None = None) -> None:
+        """`before` is given each module's file before any of it runs."""
+        self._source, self._before = source, before
         self._modules: dict[str, ModuleType] = {}
         self._found: set[str] = set()
         self._files = {source.module: source.file}
@@ -138,6 +139,8 @@ class Imports:
         else:
             return None
         if spec is not None:
+            if self._before and spec.has_location:
+                self._before(Path(str(spec.origin)))
             self._found.add(name)
             if isinstance(spec.loader, SourceFileLoader):
                 spec.loader = _FreshLoader(name, spec.loader.path)

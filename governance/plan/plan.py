@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
+from governance.plan.diagnose import Diagnose
 from governance.plan.model import ModelSpec
 from governance.plan.table import HoldoutSpec, ReferenceSpec
 from governance.record import Costs, Inventory
@@ -69,6 +70,10 @@ class Plan(Section):
     """The groups to compare: one attribute, or a list of them."""
     explain: Explain | None = None
     """Measure feature importance and stability. `explain: {}` takes the defaults."""
+    diagnose: Diagnose | None = None
+    """Search for weak segments. `diagnose: {}` searches every feature."""
+    metrics: Annotated[tuple[Text, ...], Filled] = ()
+    """Your own metrics, each as file.py:function."""
     waivers: Text | None = None
     """A file of accepted exceptions."""
     inventory: Inventory = Field(default_factory=lambda: Inventory())
@@ -80,10 +85,10 @@ class Plan(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_explain(cls, given: object) -> object:
-        """`explain:` with nothing under it asks for the defaults."""
-        if isinstance(given, dict) and "explain" in given and given["explain"] is None:
-            return given | {"explain": {}}
+    def _bare_sections(cls, given: object) -> object:
+        """`explain:` or `diagnose:` with nothing under it asks for the defaults."""
+        if isinstance(given, dict):
+            return given | {key: {} for key in ("explain", "diagnose") if given.get(key, ...) is None}
         return given
 
     @model_validator(mode="after")

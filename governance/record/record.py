@@ -34,6 +34,7 @@ from governance.record.inputs import Input, Role
 from governance.record.migration import from_format_1
 from governance.record.models import ModelFacts
 from governance.record.monitoring import Estimates, LabelCount
+from governance.record.own_metrics import OwnMetric
 from governance.record.results import (
     Caveat,
     Decision,
@@ -45,6 +46,7 @@ from governance.record.results import (
     WaiverUse,
 )
 from governance.record.tables import TableFacts
+from governance.record.weak_segments import Diagnosis, WeakSegment
 
 if TYPE_CHECKING:
     import polars as pl
@@ -94,6 +96,10 @@ class Record(Stored):
     labels: list[LabelCount] = Field(default_factory=list)
     """By period, if some rows have no label."""
     estimates: Estimates | None = None
+    weak_segments: list[WeakSegment] = Field(default_factory=list)
+    """Worst first. `diagnosis` says whether there was a search."""
+    diagnosis: Diagnosis | None = None
+    own_metrics: list[OwnMetric] = Field(default_factory=list)
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]

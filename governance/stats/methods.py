@@ -49,6 +49,10 @@ _FOR_ROWS = {
         "Interval for the value that the labels will give. It allows for chance in them and in the "
         "reference's, but not for a change in how like rows turn out."
     ),
+    "bootstrap": (
+        "Bootstrap interval. Each end allows for one more wrongly scored case, "
+        "and is no nearer than the percentile interval's."
+    ),
     "psi_delta": (
         "Normal interval for the square root of PSI, with the delta method's variance, "
         "less the inflation that noise causes."

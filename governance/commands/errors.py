@@ -1,0 +1,116 @@
+"""Write the missed events and the false alerts to a file, by id."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from governance.analyses.conditions import meets
+from governance.analyses.weak_segments import column_need
+from governance.commands.arguments import Where
+from governance.commands.needs import holdout_reader
+from governance.commands.protection import named_files
+from governance.commands.render import unaltered_record
+from governance.commands.row_files import check_suffix, written
+from governance.commands.scorers import adopt_training, open_scorer
+from governance.commands.setup import Setup
+from governance.engine.aliases import AMOUNT, ID, LABEL, WEIGHT
+from governance.engine.executor import cores
+from governance.engine.passes import MODEL_BATCH_ROWS
+from governance.engine.threads import local_executor
+from governance.errors import InputError
+from governance.outputs import staged_file
+from governance.progress import Progress, silent
+from governance.record import read_record
+from governance.record.weak_segments import WeakSegment
+from governance.tables import ROW, Audit
+
+MISSED, FALSE_ALERT = "missed event", "false alert"
+_OURS = ("error", "score", AMOUNT, WEIGHT, "weak_segment")
+
+
+def errors(
+    plan: Path,
+    out: Path,
+    *,
+    run: Path | None = None,
+    holdout: Where | None = None,
+    model: Where | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Counter[str]:
+    """Return how many there are of each. The rows are the labelled ones that a validation uses."""
+    check_suffix(out, "errors")
+    segments = _weak_segments(run) if run else []
+    with (
+        Setup(plan) as setup,
+        staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged,
+    ):
+        table = setup.table("holdout", holdout)
+        scorer = open_scorer(setup, "model", table, model)
+        adopt_training(setup, scorer)
+        spec = setup.plan.holdout
+        if spec.label is None:
+            raise setup.refusal(("holdout", "label"), "is missing. Without labels, no error is known.")
+        if None not in scorer.thresholds:
+            raise setup.refusal(("model", "threshold"), "is missing. Without one, no row is an alert.")
+        searched = {
+            one.column: column_need(one.column, table, scorer, "a weak segment of the run")
+            for segment in segments
+            for one in segment.conditions
+        }
+        reader = holdout_reader(setup, table, [scorer], dict(searched.values()))
+        audit = Audit()
+        for part in reader.parts:
+            for _, found in reader.check(part):
+                audit += found
+                progress("Checking", audit.rows, table.rows)
+        reader.conclude(audit)
+        key, name = (ID, ID if spec.id in _OURS else spec.id) if spec.id else (ROW, "row")
+        aliases = {column: alias for column, (alias, _) in searched.items()}
+
+        def wrong(rows: pl.DataFrame) -> pl.DataFrame:
+            rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))
+            found = {
+                name: rows[key],
+                "error": rows[LABEL].replace_strict({True: MISSED, False: FALSE_ALERT}).cast(pl.String),
+                "score": rows[scorer.own],
+                **{role: rows[role] for role in (AMOUNT, WEIGHT) if role in rows},
+            }
+            return pl.DataFrame(found | ({"weak_segment": _placed(rows, segments, aliases)} if run else {}))
+
+        batches = (
+            one
+            for part in reader.parts
+            for rows in reader.read(part)
+            for one in rows.iter_slices(MODEL_BATCH_ROWS)
+        )
+        counts: Counter[str] = Counter()
+        with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
+            for rows in written(executor.results(wrong, batches), staged):
+                counts.update(dict(rows["error"].value_counts().rows()))
+                progress("Scoring", 0, None)
+        setup.inputs.confirm()
+    return counts
+
+
+def _weak_segments(run: Path) -> list[WeakSegment]:
+    data, name = read_record(run)
+    record = unaltered_record(data, Path(name))
+    if record.diagnosis is None:
+        raise InputError(
+            f"{run}: had no search for weak segments. Add 'diagnose: {{}}' to the plan and validate again, "
+            "or leave out --run."
+        )
+    return record.weak_segments
+
+
+def _placed(rows: pl.DataFrame, segments: Sequence[WeakSegment], aliases: dict[str, str]) -> pl.Series:
+    """Name the worst segment that each row is in."""
+    names = pl.Series(dtype=pl.String).clear(rows.height)
+    for segment in reversed(segments):
+        met = pl.all_horizontal(meets(one, rows[aliases[one.column]]) for one in segment.conditions)
+        names = names.set(pl.select(met).to_series(), segment.where)
+    return names
