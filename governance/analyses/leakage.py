@@ -171,6 +171,6 @@ class Leakage(Analysis):
                 "tell rows apart. If that is a row number, copied rows were missed."
             )
             yield Said(Gravity.SERIOUS, "overlap_by_id", text)
-        if ids := subject.get("shared_ids"):
+        if (ids := subject.get("shared_ids")) and not record.migration:  # which follows the same obligors
             text = f"The reference has the id of {counted(ids, 'holdout row')} too."
             yield Said(Gravity.NOTABLE, "shared_ids", text)

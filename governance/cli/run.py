@@ -36,6 +36,7 @@ class Example(StrEnum):
     CARD_FRAUD = "card-fraud"
     CREDIT_REVIEW = "credit-review"
     MONITORING = "monitoring"
+    SCORECARD = "scorecard"
 
 
 def demo(

@@ -12,6 +12,7 @@ from governance.metrics import (
     operating,
     plausibility,
     ranking,
+    ratings,
     sensitivity,
     speed,
     utility,
@@ -21,7 +22,7 @@ from governance.metrics.subject import Subject
 from governance.stats.tally import Tally
 
 _OF_ANY_ROWS = (confusion, ranking, operating, calibration, calibration_tests, utility)
-_OF_MORE_INPUTS = (speed, fairness, drift, estimated, leakage, challenger, sensitivity, plausibility)
+_OF_MORE_INPUTS = (speed, fairness, drift, estimated, leakage, challenger, sensitivity, plausibility, ratings)
 BUILT_IN = tuple(one for family in _OF_ANY_ROWS + _OF_MORE_INPUTS for one in declared_in(family))
 """In the order in which a record lists them."""
 REGISTRY = Registry(BUILT_IN)

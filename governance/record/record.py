@@ -35,6 +35,7 @@ from governance.record.migration import from_format_1
 from governance.record.models import ModelFacts
 from governance.record.monitoring import Estimates, LabelCount
 from governance.record.own_metrics import OwnMetric
+from governance.record.ratings import Migration, Ratings
 from governance.record.results import (
     Caveat,
     Decision,
@@ -100,6 +101,8 @@ class Record(Stored):
     """Worst first. `diagnosis` says whether there was a search."""
     diagnosis: Diagnosis | None = None
     own_metrics: list[OwnMetric] = Field(default_factory=list)
+    ratings: Ratings | None = None
+    migration: Migration | None = None
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]

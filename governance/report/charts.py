@@ -95,10 +95,10 @@ class Charts:
 
     def decision_curve(self) -> Chart:
         """On a plain scale of probabilities, alerting on all would hide in the axis when events are rare."""
-        curve, colours, in_use = self._record.threshold_curve, self._colours, self._record.model.threshold
+        curve, colours, in_use = self._record.threshold_curve, self._colours, self._say.scores.charted_cut
         assert curve is not None
         own, every = ([1000 * y for y in side] for side in (curve.net_benefit, curve.net_benefit_all))
-        is_log = self._say.scores.is_probability
+        is_log = self._say.scores.charts_probability
         x = [math.log10(threshold) for threshold in curve.thresholds] if is_log else curve.thresholds
         top = max([*own, *every, 0]) or 1
         bottom = max(min([*own, -0.15 * top]), -top)
@@ -107,7 +107,8 @@ class Charts:
                 least = min([*x, -1])
                 ends, powers = (least - 0.01, 0.0), range(0, math.floor(least) - 1, math.floor(least / 5))
                 ticks = {float(power): f"{10.0**power:g}" for power in powers if power >= least - 0.01}
-                chart.x_axis("Threshold (log scale)", ends, ticks)
+                unit = ", as a PD" * bool(self._record.model.master_scale)
+                chart.x_axis(f"Threshold{unit} (log scale)", ends, ticks)
                 in_use = math.log10(in_use) if in_use else None
             else:
                 ends = self._threshold_axis(chart, x)
@@ -130,10 +131,10 @@ class Charts:
         with self._canvas("Net utility against threshold") as chart:
             chart.line(curve.thresholds, values, "Model", colours.accent)
             ends = self._threshold_axis(
-                chart, [0, 1] if self._say.scores.is_probability else curve.thresholds
+                chart, [0, 1] if self._say.scores.charts_probability else curve.thresholds
             )
             chart.line(ends, [0, 0], "No model", colours.ink, "dotted")
-            if (at := self._record.model.threshold) is not None:
+            if (at := self._say.scores.charted_cut) is not None:
                 chart.line([at, at], [bottom, top], "Threshold in use", colours.muted, "mixed")
             if hindsight and hindsight.threshold is not None:
                 x, y = [hindsight.threshold], [hindsight.value]
@@ -166,7 +167,8 @@ class Charts:
         assert reference is not None
         edges, sides = reference.score_edges, (reference.reference_shares, reference.holdout_shares)
         scores, cuts = self._say.scores, range(1, len(edges) + 1)
-        then, now = ([sum(one[:cut] if scores.safer else one[cut:]) for cut in cuts] for one in sides)
+        safer = scores.safer and not scores.charts_probability
+        then, now = ([sum(one[:cut] if safer else one[cut:]) for cut in cuts] for one in sides)
         floor = math.floor(math.log10(min([0.1, *(share for share in then + now if share > 0)])))
         x = range(len(edges))
         with self._canvas("Scores in the holdout and in the reference") as chart:
@@ -177,14 +179,12 @@ class Charts:
             chart.points(x, y, "Holdout", colours.accent)
             ticks = spaced_labels([f"{edge:.2g}" if abs(edge) < 10 else f"{edge:.0f}" for edge in edges])
             chart.x_axis(
-                f"{scores.unit}, at the cuts between the reference's bins",
+                f"{scores.charted_unit}, at the cuts between the reference's bins",
                 (-0.5, max(len(edges), 1) - 0.5),
                 ticks,
             )
             decades = {float(power): percent(10.0**power) for power in range(floor, 1)}
-            chart.y_axis(
-                f"Rows in {'lower' if scores.safer else 'higher'} bins (log scale)", (floor, 0), decades
-            )
+            chart.y_axis(f"Rows in {'lower' if safer else 'higher'} bins (log scale)", (floor, 0), decades)
             return chart.finish()
 
     def latency(self) -> Chart:
@@ -227,7 +227,7 @@ class Charts:
         in_use, scores = self._record.model.threshold, self._say.scores
         every = [*thresholds, *([] if in_use is None else [in_use])] or [0.0]
         ends = (min(every), max(every))
-        title = "Threshold, in points" if scores.unit == "Points" else "Threshold"
+        title = "Threshold" + {"Points": ", in points", "PD": ", as a PD"}.get(scores.charted_unit, "")
         chart.x_axis(title, ends, {tick: short(tick) for tick in round_ticks(*ends)})
         return ends
 

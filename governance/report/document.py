@@ -15,6 +15,7 @@ from governance.report.lookup import Lookup
 from governance.report.monitoring import Monitoring
 from governance.report.outline import Outline
 from governance.report.palette import palette
+from governance.report.ratings import Rating
 from governance.report.readings import Readings
 from governance.report.selection import Selection
 from governance.report.wording import Wording, in_utc
@@ -51,6 +52,7 @@ class Document:
             "pick": Selection(record, say, find),
             "read": Readings(record, say, find, charts),
             "watch": Monitoring(record, say, find, colours),
+            "rating": Rating(record, say, find, colours),
             "colours": colours,
             "charts": charts,
             "gauges": Gauges(colours),

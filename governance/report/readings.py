@@ -71,7 +71,7 @@ class Readings:
 
     @_worded
     def decision_curve(self) -> str:
-        useful, in_use = self._charts.useful_thresholds(), self._record.model.threshold
+        useful, in_use = self._charts.useful_thresholds(), self._say.scores.charted_cut
         if not useful:
             return "At no threshold drawn does the model beat both alerting on all rows and on none."
         first, last = (figure(end, "number", limits=[in_use]) for end in (useful[0], useful[-1]))
@@ -114,6 +114,7 @@ class Readings:
             return "On this holdout, no threshold would have done better than raising no alert."
         against = f" against {did} at the threshold in use" * self._say.scores.is_cut
         at = f"{best.threshold:.4g}" if abs(best.threshold) < 1000 else f"{best.threshold:.0f}"
+        at = f"at a PD of {at}" if self._record.model.master_scale else at
         return (
             f"On this holdout, the best threshold by {yardstick} would have been {at}, "
             f"giving {could}{against}. It was picked after seeing the outcomes, "

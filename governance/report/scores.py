@@ -25,10 +25,23 @@ class Scores:
         self.only_ranks = self._scale.ranks and not model.master_scale
         self.unit = "Points" if self._scale.points else "PD" if model.grade_column else "Score"
         """What an axis in the score's own units is called."""
+        self.charts_probability = self.is_probability or bool(model.master_scale)
+        """On a master scale, the record's curves and bins are in the grades' PDs, whatever the score."""
+        self.charted_unit = "PD" if model.master_scale else self.unit
         self.forecast = "score" if not (scale or model.master_scale) else "PD"
         """What the probability that calibration is about is called."""
         if self.forecast == "PD" and not model.master_scale and words("event") != "default":
             self.forecast = "probability"
+
+    @property
+    def charted_cut(self) -> float | None:
+        """The threshold in the curves' units. One that splits a grade is no PD, and is not drawn."""
+        model, grades = self._model, self._model.master_scale
+        if self.is_probability or not grades or model.threshold is None:
+            return model.threshold
+        at = next((at for at, grade in enumerate(grades) if grade.min_points == model.threshold), None)
+        alerted = [] if at is None else grades[at + self.safer :]
+        return alerted[0].pd if alerted else None
 
     def meaning(self) -> str:
         model, way = self._model, f"Higher is {'safer' if self.safer else 'riskier'}"
