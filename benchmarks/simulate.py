@@ -144,6 +144,10 @@ def own_subject(holdout: Holdout, milliseconds: np.ndarray | None, *, paired: bo
     rows = (holdout.rows(one)[order] for one in (holdout.scores, holdout.rival))
     pair = Pair.of(holdout.labels[order], *rows)
     subject = Subject.of(pair.first, costs=Costs(false_alert=10), challenger=pair)
+    if holdout.world.prevalence >= 0.01:  # loans, whose amounts are exposures
+        weights = holdout.amounts * (1 if holdout.weights is None else holdout.weights)
+        exposed = replace(holdout.rows(holdout.scores), weights=weights, alerts={})
+        subject = subject.with_(by_exposure=Tally.of(holdout.labels, exposed))
     if milliseconds is None:
         return subject
     return subject.with_(
@@ -165,7 +169,9 @@ def simulate(
     world, random = case.world, np.random.default_rng([seed, CASES.index(case)])
     everyone, more = world.population(case.events), case.drift or None
     whole = own_subject(everyone, more and np.exp(ndtri((np.arange(10**6) + 0.5) / 10**6)))
-    whole = whole.with_(reference_group=whole, drift=more and drift(everyone, everyone, None))
+    whole = whole.with_(
+        reference_group=whole, labelled_reference=whole, drift=more and drift(everyone, everyone, None)
+    )
     asked = dict.fromkeys([*SIX, *only]) if only else REGISTRY
     names = [name for name in asked if not REGISTRY[name].lacks(whole)]
     paired = case.drift or any("challenger" in REGISTRY[name].needs for name in names)
@@ -182,7 +188,11 @@ def simulate(
     for _ in range(holdouts):
         later = draw()
         for (holdout, own), (before, group), into in zip(later, earlier, (found, unique), strict=False):
-            subject = own.with_(reference_group=group, drift=more and drift(holdout, before, DRIFT_ROWS))
+            subject = own.with_(
+                reference_group=group,
+                labelled_reference=group,
+                drift=more and drift(holdout, before, DRIFT_ROWS),
+            )
             for name, one in measure(world, subject, names).items():
                 into[name].append(one)
         earlier = later

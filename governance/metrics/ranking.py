@@ -38,7 +38,8 @@ def roc_auc(tally: Tally, confidence: float) -> Estimate:
     """The chance that an event scores above a non-event, with ties as half.
 
     Interval: `beta_ends` with DeLong's variance. The worst event seen understates the worst there is, so the
-    one more falls twice as far short, and at least as far as one that is ranked at random.
+    one more falls twice as far short, and at least as far as one that is ranked at random. A large
+    cluster hardly ever falls further than that as a whole, so the excess counts for one of its rows.
     """
     tally.require_both_classes()
     influence = area_under_roc(tally.ranks)
@@ -49,7 +50,9 @@ def roc_auc(tally: Tally, confidence: float) -> Estimate:
         totals, weights = tally.clustering.totals, tally.event_weights
         placements = totals(weights * placements[tally.event_cells]) / totals(weights)
     unproven = 1 - tail(confidence) ** (1 / size)  # the share that so many faultless rows fail to rule out
-    down = min(max(2 * (value - float(placements.min())), unproven, value - 0.5), value) / (size + 1)
+    least = min(max(unproven, value - 0.5), value)
+    excess = max(min(2 * (value - float(placements.min())), value) - least, 0)
+    down = (least + excess / tally.event_count.cluster_rows) / (size + 1)
     up = max(float(placements.max()) - value, min(unproven, 1 - value)) / (size + 1)
     ends = beta_ends(value, widened, down, up, confidence)
     return Estimate(value, *ends, "delong_beta_floored", standard_error=math.sqrt(variance))

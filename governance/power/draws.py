@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from governance.metrics.registry import Metric
 from governance.metrics.subject import Subject
 from governance.policy import Requirement
 from governance.record import Check
@@ -15,6 +16,11 @@ from governance.stats.sums import Flags, Floats
 
 Figures = tuple[float | None, float | None, float | None, int, int]
 """Low, value, high, what `min_events` counts, and the rows."""
+
+
+def is_p_value(metric: Metric) -> bool:
+    """A back-test's one-sided p-value is a normal error in disguise. Its bound on a PD is not."""
+    return metric.back_test and metric.better == "higher"
 
 
 def figures(requirement: Requirement, check: Check, subject: Subject) -> Figures:
@@ -67,7 +73,7 @@ class Draws:
         z = np.array([z_score(check.confidence or subjects[0].confidence) for check in checks])
         error = np.nan_to_num(np.where(np.isnan(error), (high - low) / (2 * z), error))
         moved = luck * (0 if metric.timed else error)
-        value = ndtr(_probit(truth) + luck) if metric.back_test else truth + moved
+        value = ndtr(_probit(truth) + luck) if is_p_value(metric) else truth + moved
         support = np.ones(luck.shape) * [metric.support(one) for one in subjects]
         return cls(
             requirement, 1, truth, low + moved, value, high + moved, support, np.ones(luck.shape, bool)
@@ -79,7 +85,7 @@ class Draws:
         if growth == 1:
             return self
         counted = replace(self, size=size, support=self.support * growth)
-        if metric.back_test:
+        if is_p_value(metric):
             further = _probit(self.truth) * (math.sqrt(size) - math.sqrt(self.size))
             return replace(counted, value=ndtr(_probit(self.value) + further))
         if not metric.grows_with_events or (np.isnan(self.low).all() and not metric.is_total):

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from governance.formatting import counted, figure, limits_text
 from governance.policy import Measured, Policy, Requirement, judge
 from governance.policy.explaining import about, where
+from governance.power.draws import is_p_value
 from governance.power.pool import Pool
 from governance.power.search import WANTED, Goal, Search
 from governance.progress import Progress
@@ -56,7 +57,7 @@ def forecast(
     for (requirement, finding), chance, events in zip(judged, chances, needed, strict=False):
         metric, worst = requirement.definition, finding.checks[0].measurement
         limits = requirement.at_least, requirement.at_most
-        varies = metric.back_test or (worst.low is not None and not metric.timed)
+        varies = is_p_value(metric) or (worst.low is not None and not metric.timed)
         sized = requirement.id in search.redrawn or (varies and metric.grows_with_events)
         prospects.append(
             Prospect(

@@ -1,12 +1,13 @@
 """A segment's histogram, when its rows come in clusters."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from governance.stats.histogram import Histogram
 from governance.stats.intervals import Estimate
-from governance.stats.sums import Floats
+from governance.stats.sums import GROUPS, Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,14 +20,20 @@ class Part(Histogram):
     table: Histogram
     cluster_rows: float
 
+    @property
+    def _cluster_rows(self) -> float:
+        """It comes from random groups. Where only their noise may put it below the table's, take that."""
+        most = self.cluster_rows * (1 + 2 * math.sqrt(2 / (GROUPS - 1)))
+        return max(self.cluster_rows, min(self.table.whole.cluster_rows, most))
+
     def _effect(self, in_table: float) -> float:
         size = self.table.whole.cluster_rows
         likeness = min(max((in_table - 1) / (size - 1), 0), 1) if size > 1 else 1
-        return 1 + (self.cluster_rows - 1) * likeness
+        return 1 + (self._cluster_rows - 1) * likeness
 
     def _effect_on(self, values: Floats, confidence: float) -> float:
         alone = Histogram(self.table.weights, self.table.squares).variance(values, confidence)
-        return self._effect(self.table.variance(values, confidence) / alone) if alone else self.cluster_rows
+        return self._effect(self.table.variance(values, confidence) / alone) if alone else self._cluster_rows
 
     def share(self, index: int, confidence: float) -> Estimate:
         effect = self._effect_on(np.eye(len(self.weights))[index], confidence)

@@ -210,11 +210,13 @@ class Tally:
         """Give some of the non-events their step.
 
         A card's many ordinary rows rarely all raise alerts, so one more cluster is like those that the part
-        has, and no smaller than the events' if the non-events' are as large.
+        has. It may have few or none, so one like the events' is counted among them, if the non-events' are as
+        large.
         """
         others = self.other_count
-        least = min(self.event_count.cluster_rows, others.cluster_rows)
-        return part.stepping(others.step / others.cluster_rows, least)
+        unseen = min(self.event_count.cluster_rows, others.cluster_rows)
+        rows = (part.effective * part.cluster_rows + unseen**2) / (part.effective + unseen)
+        return part.stepping(others.step / others.cluster_rows, rows)
 
     @cached_property
     def confusion(self) -> Confusion:
