@@ -29,7 +29,7 @@ schemas: install
 	  $(BIN)/governance metrics --markdown; } > docs/metric-list.md
 
 benchmark: $(VENV)/.dev
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks.speed
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Try: make PYTHON=python3.12")'

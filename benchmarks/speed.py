@@ -1,107 +1,39 @@
-"""Time whole processes side by side with the peers, and print the table of docs/scale.md.
+"""Time whole processes side by side with a peer, a floor or release 1, and print the table of docs/scale.md.
 
-The first run installs the peers and a plain `pip install .` of the project under the work folder, and
-makes about 4 GB of data there. Each group of commands runs once to warm up, and then takes turns.
-It needs Linux and Python 3.11.
+    python -m benchmarks.speed
+
+The first run installs the peers, release 1 and the project under the work folder, and makes about 4 GB
+of data there. It needs Linux, Python 3.11 and the project's git history.
 """
 
 import argparse
 import json
-import os
-import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-PROJECT, PEERS = HERE.parent, HERE / "peers"
+from benchmarks.bench import HERE, PEERS, PROJECT, Bench, Command
+
 DEMO = PROJECT / "examples" / "card-fraud"
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-
-PLAN = """\
-model: {name: benchmark, score: score, threshold: 0.5}
-holdout: {label: label, amount: amount}
-costs: {false_alert: 5}
-policy: credit-review
-"""
-COMMON = "import make_scored; make_scored.PREVALENCE = 0.2; make_scored.main()"
-TO_CSV = "import sys, polars; polars.scan_parquet(sys.argv[1]).sink_csv(sys.argv[2])"
-REPEAT = (
-    "import sys, polars; "
-    "polars.read_parquet(sys.argv[1]).sample(5_000_000, with_replacement=True, seed=0)"
-    ".write_parquet(sys.argv[2])"
-)
-
-Command = list[str | Path]
+MODEL = {"name": "benchmark", "score": "score", "threshold": 0.5}
+HOLDOUT = {"label": "label", "amount": "amount"}
+PLAN = {"model": MODEL, "holdout": HOLDOUT, "costs": {"false_alert": 5}, "policy": "credit-review"}
+MILLION = 1_000_000
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
+def scored(bench: Bench, rows: int) -> Path:
+    return bench.data(f"{rows}.parquet", "scored", rows)
 
 
-@dataclass(frozen=True)
-class Bench:
-    work: Path
-    runs: int
+def ours(
+    bench: Bench, holdout: Path, formats: str = "json", plan: Path | None = None, side: str = "governance"
+) -> Command:
+    run = ["validate", plan or bench.plan("plan", PLAN), "--holdout", holdout, "--format", formats]
+    return [bench.program(side, "governance"), *run, "--out", f"out-{side}", "--force"]
 
-    def python(self, name: str) -> Path:
-        return self.work / "venvs" / name / "bin" / "python"
 
-    def install(self) -> None:
-        if not self.python("nannyml").exists():
-            subprocess.run(["sh", PEERS / "setup.sh", self.work / "venvs"], check=True)
-        if not self.python("governance").exists():
-            subprocess.run([sys.executable, "-m", "venv", self.work / "venvs" / "governance"], check=True)
-        pip = [self.python("governance"), "-m", "pip", "install", "--quiet"]
-        subprocess.run([*pip, "--constraint", PROJECT / "constraints.txt", PROJECT], check=True)
-        (self.work / "plan.yaml").write_text(PLAN)
-
-    def data(self, name: str, *maker: str | Path) -> Path:
-        if not (self.work / name).exists():
-            subprocess.run([sys.executable, *maker, self.work / f"partial-{name}"], cwd=PEERS, check=True)
-            (self.work / f"partial-{name}").rename(self.work / name)
-        return self.work / name
-
-    def scored(self, rows: int) -> Path:
-        return self.data(f"{rows}.parquet", "make_scored.py", str(rows))
-
-    def ours(self, holdout: Path, formats: str = "json", plan: Path = Path("plan.yaml")) -> Command:
-        run = ["validate", plan, "--holdout", holdout, "--format", formats, "--out", "out", "--force"]
-        return [self.python("governance").with_name("governance"), *run]
-
-    def peer(self, name: str, job: str, holdout: Path) -> Command:
-        return [
-            self.python(name),
-            PEERS / f"{name}_{job}.py",
-            holdout,
-            *(["peer.html"] if job == "report" else []),
-        ]
-
-    def once(self, command: Command) -> Cost:
-        with (self.work / "log.txt").open("w") as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.work, env=ENVIRONMENT, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        no_go = process.returncode == 1 and "Decision: No-go" in (self.work / "log.txt").read_text()
-        if process.returncode and not no_go:
-            sys.exit(f"{command} failed:\n{(self.work / 'log.txt').read_text()}")
-        return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
-
-    def compare(self, *commands: Command) -> list[Cost]:
-        rounds = [[self.once(command) for command in commands] for _ in range(self.runs + 1)][1:]
-        return [
-            Cost(
-                statistics.median(one.seconds for one in own), statistics.median(one.megabytes for one in own)
-            )
-            for own in zip(*rounds, strict=True)
-        ]
+def peer(bench: Bench, name: str, job: str, *files: str | Path) -> Command:
+    return [bench.program(name), PEERS / f"{name}_{job}.py", *files]
 
 
 def line(work: str, against: str, ours: float, theirs: float, most: float, unit: str = "s") -> str:
@@ -116,59 +48,129 @@ def line(work: str, against: str, ours: float, theirs: float, most: float, unit:
 
 
 def reports(bench: Bench) -> Iterator[str]:
-    for rows, name, targets in ((42_722, "42,722", (1, 1)), (1_000_000, "1M", (1 / 4, 1 / 2))):
-        file = bench.scored(rows)
-        ours, *peers = bench.compare(
-            bench.ours(file, "html"),
-            bench.peer("evidently", "report", file),
-            bench.peer("nannyml", "report", file),
+    for rows, name, targets in ((42_722, "42,722", (1, 1, 1)), (MILLION, "1M", (1 / 8, 1 / 2, 1))):
+        file = scored(bench, rows)
+        own, *others = bench.compare(
+            ours(bench, file, "html"),
+            peer(bench, "evidently", "report", file, "peer.html"),
+            peer(bench, "nannyml", "report", file, "peer.html"),
+            ours(bench, file, "html", side="release-1"),
         )
-        for peer, cost, most in zip(("Evidently", "NannyML"), peers, targets, strict=True):
-            yield line(f"HTML report, {name} scored rows", peer, ours.seconds, cost.seconds, most)
+        for other, cost, most in zip(("Evidently", "NannyML", "release 1"), others, targets, strict=True):
+            yield line(f"HTML report, {name} scored rows", other, own.seconds, cost.seconds, most)
+
+
+def demo(bench: Bench) -> Iterator[str]:
+    sides = ("governance", "release-1")
+    own, old = bench.compare(
+        *([bench.program(side, "governance"), "demo", "--out", f"demo-{side}", "--force"] for side in sides)
+    )
+    yield line("`governance demo`, with its PDF", "release 1", own.seconds, old.seconds, 0.7)
+    own, old = bench.compare(*([bench.program(side, "governance"), "--help"] for side in sides))
+    yield line("`governance --help`", "release 1", own.seconds, old.seconds, 1)
 
 
 def gates(bench: Bench) -> Iterator[str]:
-    file = bench.scored(10_000_000)
-    small, ours, large, common, sklearn, rapidstats = bench.compare(
-        bench.ours(bench.scored(1_000_000)),
-        bench.ours(file),
-        bench.ours(bench.scored(100_000_000)),
-        bench.ours(bench.data("common.parquet", "-c", COMMON, "10000000")),
-        bench.peer("sklearn", "metrics", file),
-        bench.peer("rapidstats", "metrics", file),
+    files = [scored(bench, rows * MILLION) for rows in (1, 10, 100)]
+    files.append(bench.data("common.parquet", "scored", 10 * MILLION, 0.2))
+    small, own, large, common, old, old_large, old_common, sklearn, rapidstats = bench.compare(
+        *(ours(bench, file) for file in files),
+        *(ours(bench, file, side="release-1") for file in files[1:]),
+        *(peer(bench, name, "metrics", files[1]) for name in ("sklearn", "rapidstats")),
     )
-    yield line(
-        "JSON gate, 10M scored rows", "scikit-learn's point values", ours.seconds, sklearn.seconds, 1 / 3
-    )
-    yield line("JSON gate, 10M scored rows", "rapidstats' point values", ours.seconds, rapidstats.seconds, 1)
-    yield line("Peak memory, 10M scored rows", "ours at 1M", ours.megabytes, small.megabytes, 1.5, "MB")
-    yield line("100M scored rows", "ours at 10M", large.seconds, ours.seconds, 12)
+    work = "JSON gate, 10M scored rows"
+    yield line(work, "scikit-learn's point values", own.seconds, sklearn.seconds, 1 / 3)
+    yield line(work, "rapidstats' point values", own.seconds, rapidstats.seconds, 1 / 2)
+    yield line(work, "release 1", own.seconds, old.seconds, 1)
+    yield line("Peak memory, 10M scored rows", "ours at 1M", own.megabytes, small.megabytes, 1.5, "MB")
+    yield line("100M scored rows", "ours at 10M", large.seconds, own.seconds, 12)
+    yield line("100M scored rows", "release 1", large.seconds, old_large.seconds, 1)
     yield line("Peak memory, 100M scored rows", "2 GB", large.megabytes, 2000, 1, "MB")
-    yield line("10M scored rows, 20% events", "ours at 0.17%", common.seconds, ours.seconds, 4)
+    yield line("10M scored rows, 20% events", "ours at 0.17%", common.seconds, own.seconds, 4)
+    yield line("10M scored rows, 20% events", "release 1", common.seconds, old_common.seconds, 1)
+
+
+def events(bench: Bench) -> Iterator[str]:
+    """What 2M events add to the peak, over a holdout of the same rows that has few."""
+    files = scored(bench, 10 * MILLION), bench.data("common.parquet", "scored", 10 * MILLION, 0.2)
+    for name, keys in (
+        ("no segments", {}),
+        ("a segment and months", {"segments": ["region"], "time": "time"}),
+    ):
+        plan = bench.plan("events", PLAN | {"holdout": HOLDOUT | keys})
+        few, many = (bench.once(ours(bench, file, plan=plan)).megabytes for file in files)
+        yield f"| Memory for each event, {name} | | {(many - few) / 1.983:.0f} bytes | | | | |"
 
 
 def bundle(bench: Bench) -> Iterator[str]:
-    file = bench.data("payments.parquet", "-c", REPEAT, DEMO / "holdout.parquet")
-    ours, bare = bench.compare(
-        bench.ours(file, plan=DEMO / "plan.yaml"),
-        [bench.python("governance"), HERE / "read_and_predict.py", DEMO / "model", file],
+    file = bench.data("payments.parquet", "resampled", DEMO / "holdout.parquet", 5 * MILLION)
+    plan = DEMO / "plan.yaml"
+    own, bare, old = bench.compare(
+        ours(bench, file, plan=plan),
+        [bench.program("governance"), HERE / "read_and_predict.py", DEMO / "model", file],
+        ours(bench, file, plan=plan, side="release-1"),
     )
-    yield line("JSON gate, demo bundle, 5M rows", "reading and predicting", ours.seconds, bare.seconds, 1.5)
+    yield line("JSON gate, demo bundle, 5M rows", "reading and predicting", own.seconds, bare.seconds, 1.5)
+    yield line("JSON gate, demo bundle, 5M rows", "release 1", own.seconds, old.seconds, 1)
     bench.once([sys.executable, HERE / "one_row.py", "--rows", DEMO / "holdout.parquet"])
-    one = json.loads((bench.work / "log.txt").read_text().splitlines()[-1])
+    one = json.loads(bench.printed().splitlines()[-1])
     yield line("One row, P50", "XGBoost, torch and scikit-learn", one["ours_ms"], one["native_ms"], 0.7, "ms")
 
 
-def others(bench: Bench) -> Iterator[str]:
-    csv = bench.data("10000000.csv", "-c", TO_CSV, bench.scored(10_000_000))
-    text, usage = bench.compare(bench.ours(csv), [bench.ours(csv)[0], "--help"])
-    size = csv.stat().st_size / 1e6
-    yield f"\nThe 10M rows as a {size:.0f} MB CSV file take {text.seconds:.1f} s and {text.megabytes:.0f} MB."
-    yield f"`governance --help` takes {usage.seconds:.2f} s."
+def text(bench: Bench) -> Iterator[str]:
+    file = bench.data("10000000.csv", "csv", scored(bench, 10 * MILLION))
+    read = [bench.program("governance"), "-c", "import sys, polars; polars.read_csv(sys.argv[1])", file]
+    own, floor = bench.compare(ours(bench, file), read)
+    yield line("JSON gate, a CSV file of 10M rows", "`polars.read_csv` alone", own.seconds, floor.seconds, 3)
+
+
+def drift(bench: Bench) -> Iterator[str]:
+    def sides(features: int) -> list[Path]:
+        return [bench.data(f"wide-{features}-{seed}.parquet", "wide", features, seed) for seed in (0, 1)]
+
+    def run(features: int) -> Command:
+        reference, holdout = sides(features)
+        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring@2"}
+        return ours(bench, holdout, plan=bench.plan(f"drift-{features}", {"model": MODEL} | keys))
+
+    own, wider, evidently = bench.compare(run(300), run(3000), peer(bench, "evidently", "drift", *sides(300)))
+    yield line("Drift, 20,000 rows and 300 features", "Evidently", own.seconds, evidently.seconds, 1 / 12)
+    yield line("Drift, 3,000 features", "ours at 300", wider.seconds, own.seconds, 10)
+
+
+def files(bench: Bench) -> Iterator[str]:
+    source = scored(bench, MILLION)
+    half, whole = (bench.data(f"{count}-files", "pieces", source, count, 200) for count in (2500, 5000))
+    many, one = bench.compare(ours(bench, whole), ours(bench, source))
+    yield line("5,000 files of 200 rows", "the same rows in one", many.seconds, one.seconds, 4)
+    with bench.cluster() as address:
+        client = [sys.executable, "-m", "governance"]  # the plain install has no Dask
+        runs = ([*client, *ours(bench, one)[1:], "--scheduler", address] for one in (whole, half))
+        many, fewer = bench.compare(*runs)
+    yield line("5,000 files on Dask", "2,500 files", many.seconds, fewer.seconds, 2)
+
+
+def estimates(bench: Bench) -> Iterator[str]:
+    reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
+    file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
+    keys = {"model": MODEL, "reference": {"path": reference, "label": "label", "features": []}}
+    plan = bench.plan("estimates", keys | {"policy": "monitoring@2"})
+    own, other = bench.compare(
+        ours(bench, file, plan=plan), peer(bench, "nannyml", "estimate", reference, file)
+    )
+    yield line("Estimates, 1M unlabelled rows", "NannyML", own.seconds, other.seconds, 1 / 4)
+
+
+def clusters(bench: Bench) -> Iterator[str]:
+    file = bench.data("cards.parquet", "carded", scored(bench, 10 * MILLION))
+    plan = bench.plan("cards", PLAN | {"holdout": HOLDOUT | {"cluster": "card"}})
+    own, plain = bench.compare(ours(bench, file, plan=plan), ours(bench, file))
+    yield line("10M rows on 2M cards, with clusters", "ours without", own.seconds, plain.seconds, 2)
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (reports, gates, bundle, others)}
+    every = (reports, demo, gates, events, bundle, text, drift, files, estimates, clusters)
+    groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--work", type=Path, default=HERE / "work", help="the folder for environments and data"
@@ -181,8 +183,8 @@ def main() -> None:
     bench.install()
     print("| work | against | ours | theirs | ratio | target, at most | |\n" + "|---" * 7 + "|")
     for name in args.only:
-        for text in groups[name](bench):
-            print(text, flush=True)
+        for row in groups[name](bench):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

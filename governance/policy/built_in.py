@@ -17,8 +17,7 @@ class Objection:
 
 
 def built_in_findings(policy: Policy, objections: Iterable[Objection]) -> list[Finding]:
-    blocking = (one for one in policy.requirements if one.severity == "blocking")
-    limited = {one.metric for one in blocking if one.at_most is not None}
+    limited = {one.metric for one in policy.requirements if one.can_earn_a_go and one.at_most is not None}
     return [
         Finding(
             id=BUILT_IN + one.name,

@@ -55,6 +55,16 @@ def test_only_a_blocking_limit_accepts_copied_labels(run_plan, make_rows, severi
     assert run_plan(make_rows().with_columns(label=ALERT), *rules).decision == decision
 
 
+def test_a_limit_that_cannot_block_accepts_no_copied_labels(run_plan, make_rows):
+    never = {"evidence": "not_rejected", "if_inconclusive": "advisory"}
+    rules = [
+        {"id": "auc", "metric": "roc_auc", "at_least": 0.7},
+        {"id": "known", "metric": "label_agreement", "at_most": 0.5} | never,
+    ]
+    findings = run_plan(make_rows().with_columns(label=ALERT), *rules).findings
+    assert "built-in:labels-copy-scores" in [one.id for one in findings]
+
+
 def test_a_small_example_may_separate_its_classes(run_plan, make_rows):
     assert run_plan(make_rows(200).with_columns(label=ALERT)).decision == "go"
 

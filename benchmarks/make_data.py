@@ -1,0 +1,57 @@
+"""Write the benchmarks' seeded data: python -m benchmarks.make_data MAKER OUT ARGUMENT..."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.peers import make_scored
+
+
+def scored(out: Path, rows: str, prevalence: str = "", seed: str = "") -> None:
+    make_scored.PREVALENCE = float(prevalence or make_scored.PREVALENCE)
+    make_scored.SEED = int(seed or make_scored.SEED)
+    sys.argv[1:] = [rows, str(out)]
+    make_scored.main()
+
+
+def csv(out: Path, source: str) -> None:
+    pl.scan_parquet(source).sink_csv(out)
+
+
+def unlabelled(out: Path, source: str) -> None:
+    pl.scan_parquet(source).drop("label").sink_parquet(out)
+
+
+def resampled(out: Path, source: str, rows: str) -> None:
+    pl.read_parquet(source).sample(int(rows), with_replacement=True, seed=0).write_parquet(out)
+
+
+def carded(out: Path, source: str) -> None:
+    """Deal the rows among cards, about five to each."""
+    rows = pl.read_parquet(source)
+    rows.with_columns(
+        card=np.random.default_rng(0).integers(rows.height // 5, size=rows.height)
+    ).write_parquet(out)
+
+
+def pieces(out: Path, source: str, files: str, rows_each: str) -> None:
+    out.mkdir()
+    rows = pl.read_parquet(source, n_rows=int(files) * int(rows_each))
+    for number, piece in enumerate(rows.iter_slices(int(rows_each))):
+        piece.write_parquet(out / f"part-{number:05}.parquet")
+
+
+def wide(out: Path, features: str, seed: str) -> None:
+    """20,000 rows with 3% events, a calibrated score and normal features."""
+    random, rows, prior = np.random.default_rng(int(seed)), 20_000, 0.03
+    label = random.random(rows) < prior
+    log_odds = np.log(prior / (1 - prior)) + 1.5 * (random.standard_normal(rows) + 1.5 * label - 0.75)
+    columns = {f"x{at}": random.standard_normal(rows) for at in range(int(features))}
+    frame = pl.DataFrame({"label": label.astype(np.int8), "score": 1 / (1 + np.exp(-log_odds)), **columns})
+    frame.write_parquet(out)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
