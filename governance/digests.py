@@ -2,11 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from xxhash import xxh3_128
+
 from governance.errors import InputError
+
+BLOCK_BYTES = 16 << 20
+"""Large, because a thread that hashes must wait for the interpreter's lock between blocks."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,31 @@ def _files(folder: Path, prefix: str, entered: dict[Path, Path]) -> Iterator[str
 
 def digest(path: Path) -> Digest:
     """Hash a file. A folder's hash is that of the listing that `sha256sum` prints for its members."""
-    if path.is_dir():
-        return digest_listing({name: _digest_file(f"{path}/{name}") for name in _names(path)})
-    return _digest_file(str(path))
+    return _digest(path, lambda block: None)
 
 
-def _digest_file(path: str) -> Digest:
+def _digest(path: Path, also: Callable[[bytes], object]) -> Digest:
+    parts = {}
+    for name, file in _files_of(path).items():
+        sha256, size = hashlib.sha256(), 0
+        for block in _blocks(file):
+            sha256.update(block)
+            also(block)
+            size += len(block)
+        parts[name] = Digest(sha256.hexdigest(), size)
+    return parts.get("") or digest_listing(parts)
+
+
+def _files_of(path: Path) -> dict[str, str]:
+    return {name: f"{path}/{name}" for name in _names(path)} if path.is_dir() else {"": str(path)}
+
+
+def _blocks(path: str) -> Iterator[bytes]:
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return Digest(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+            size = min(os.fstat(file.fileno()).st_size + 4096, BLOCK_BYTES)
+            while block := file.read(size):
+                yield block
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
 
@@ -73,7 +94,7 @@ def digest_listing(parts: Mapping[str, Digest]) -> Digest:
 
 def _marks(path: Path) -> Sequence[object]:
     """Return what any write alters, even one that is undone before the run ends."""
-    files = [f"{path}/{name}" for name in _names(path)] if path.is_dir() else [str(path)]
+    files = _files_of(path).values()
     try:
         stats = dict(zip(files, map(os.stat, files), strict=True))
     except OSError as error:
@@ -86,8 +107,9 @@ class Watched:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._marks = _marks(path)
-        self.digest = digest(path)
+        self._marks, checksum = _marks(path), xxh3_128()
+        self.digest = _digest(path, checksum.update)
+        self._checksum = checksum.digest()
 
     def confirm_untouched(self) -> None:
         """Refuse if the file system shows a write since the digest was taken."""
@@ -95,9 +117,15 @@ class Watched:
             raise self._changed()
 
     def confirm(self) -> Digest:
-        """Refuse if anything has changed. It hashes again, because some file systems keep coarse times."""
+        """Refuse if anything has changed. Some file systems keep coarse times, so it reads every byte again,
+        for a checksum that is far quicker than SHA-256.
+        """
         self.confirm_untouched()
-        if digest(self.path) != self.digest:
+        checksum = xxh3_128()
+        for file in _files_of(self.path).values():
+            for block in _blocks(file):
+                checksum.update(block)
+        if checksum.digest() != self._checksum:
             raise self._changed()
         return self.digest
 

@@ -2,7 +2,9 @@ import hashlib
 
 import pytest
 
-from governance.digests import digest
+from governance import digests
+from governance.commands.head_start import head_start
+from governance.digests import Watched, digest
 from governance.errors import InputError
 
 
@@ -27,3 +29,22 @@ def test_a_link_that_loops_repeats_or_leads_nowhere(folder, target, words):
     (folder / "b").symlink_to(target)
     with pytest.raises(InputError, match=words):
         digest(folder)
+
+
+@pytest.mark.parametrize("name", ["", "a/part"])
+def test_a_change_is_found_where_the_file_system_shows_none(folder, monkeypatch, name):
+    monkeypatch.setattr(digests, "_marks", lambda path: [])
+    monkeypatch.setattr(digests, "BLOCK_BYTES", 3)
+    watched = Watched(folder / name)
+    assert watched.confirm().size == 4
+    (folder / "a/part").write_bytes(b"rowz")
+    with pytest.raises(InputError, match="changed during the run"):
+        watched.confirm()
+
+
+def test_a_head_start_gives_the_same_hash_and_the_same_faults(folder):
+    (plan := folder / "plan.yaml").write_text("holdout: {path: a/part}\nreference: {path: gone}")
+    watch = head_start(plan, None)
+    assert watch(folder / "a/part").digest.sha256 == hashlib.sha256(b"rows").hexdigest()
+    with pytest.raises(InputError, match="cannot be read"):
+        watch(folder / "gone")

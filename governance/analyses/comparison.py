@@ -73,7 +73,8 @@ class Comparison:
 def comparable(values: pl.Series) -> pl.Series:
     """Return 32-bit numbers or text, so that the way a file stores a value does not matter."""
     if values.dtype.is_numeric():
-        return (values.cast(pl.Float32) + 0.0).fill_nan(None)  # adding 0 turns −0 into 0
+        numbers = values.cast(pl.Float32).to_numpy() + np.float32(0)  # adding 0 turns −0 into 0
+        return pl.Series(values.name, numbers, nan_to_null=True)
     if values.dtype in (pl.Datetime, pl.Date):
         values = values.cast(pl.Datetime("us", "UTC"))
     return values.cast(pl.String)

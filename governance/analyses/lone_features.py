@@ -21,17 +21,25 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
     # With the classes balanced, a value that is new to one half scores in the middle.
     balanced = weights / np.where(labels, weights[labels].sum(), weights[~labels].sum())
 
+    of_events, of_others = balanced[labels], balanced * ~labels
+
+    def area(ranks: Indexes) -> float:
+        others = np.bincount(ranks, of_others)
+        return float((of_events * (np.cumsum(others) - others / 2)[ranks[labels]]).sum())
+
     def best(alias: str) -> Tally:
         values = sample[alias]
-        codes = _ranks(values)
-        rates = _cross_fitted(codes, labels, balanced, halves)
-        candidates = [(_ranks(pl.Series(rates)), rates)]
+        codes = _codes(values)
+        top, candidates = codes.max() + 1, []
+        if top <= len(codes) or not values.dtype.is_numeric():  # with no repeats, every rate is the same
+            rates = _cross_fitted(codes, labels, balanced, halves)
+            candidates.append((area(_ranks(rates)), rates))
         if values.dtype.is_numeric():
-            top = codes.max() + 1
             # Missing values first, then last.
-            for ranks in (codes, np.where(codes == 0, top, codes))[: 1 + values.has_nulls()]:
-                candidates += [(ranks, ranks / top), (top - ranks, 1 - ranks / top)]
-        _, scores = max(candidates, key=lambda one: _area(one[0], labels, balanced))
+            for ranks in (codes, np.where(codes == 0, top, codes)) if values.has_nulls() else (codes,):
+                rising = area(ranks)
+                candidates.append((rising, ranks / top) if rising >= 0.5 else (1 - rising, 1 - ranks / top))
+        _, scores = max(candidates, key=lambda one: one[0])
         return Tally.of(
             labels, Rows(scores, {None: scores >= 0.5}, weights, clusters=clusters, probability=False)
         )
@@ -39,8 +47,15 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
     return dict(zip(features, observed.executor.results(best, iter(features.values())), strict=True))
 
 
-def _ranks(values: pl.Series) -> Indexes:
+def _codes(values: pl.Series) -> Indexes:
+    """Number the distinct values in order from 1, with 0 for a missing one."""
+    if values.dtype.is_float() and not values.has_nulls():
+        return _ranks(values.to_numpy())
     return np.asarray(values.rank("dense").fill_null(0).to_numpy().astype(np.intp))
+
+
+def _ranks(values: Floats) -> Indexes:
+    return np.asarray(np.unique(values, return_inverse=True)[1] + 1)
 
 
 def _cross_fitted(codes: Indexes, labels: Flags, weights: Floats, halves: Flags) -> Floats:
@@ -51,8 +66,3 @@ def _cross_fitted(codes: Indexes, labels: Flags, weights: Floats, halves: Flags)
     )
     rates = np.divide(events, everything, out=np.full(2 * size, 0.5), where=everything > 0)
     return np.asarray(rates[codes + size * ~halves])
-
-
-def _area(ranks: Indexes, labels: Flags, balanced: Floats) -> float:
-    events, others = (np.bincount(ranks, balanced * own) for own in (labels, ~labels))
-    return float((events * (np.cumsum(others) - others / 2)).sum())

@@ -1,5 +1,7 @@
 """What a command changes in its process, and puts back."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -62,6 +64,11 @@ def borrowed() -> Iterator[None]:
         undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
             undo.callback(undo.enter_context(redirect(cast(TextIO, Forgiving(stream)))).flush)
+        # The libraries make a million objects that last. Looking for garbage among them, as they load and
+        # again at exit, would take a fifth of a short run.
+        undo.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000, 20, 20)
+        atexit.register(gc.freeze)
         if threading.current_thread() is threading.main_thread():
             # A cancelled job gets SIGTERM. Unwinding, as for Ctrl-C, removes any staged output.
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from governance.commands.head_start import Watch
 from governance.digests import Digest, Watched, digest_bytes, digest_listing
 from governance.errors import InputError
 from governance.record import Input, Role
@@ -15,6 +16,7 @@ from governance.record import Input, Role
 
 @dataclass
 class Inputs:
+    watch: Watch = Watched
     all: list[Input] = field(default_factory=list)
     """Every input, in the order in which it was read. A role may have several."""
     by_role: dict[Role, Input] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class Inputs:
         self.add(Input(role=role, path=name, **vars(found), **facts))
 
     def _watch(self, role: Role, path: Path) -> Digest:
-        file = Watched(path)
+        file = self.watch(path)
         self.files.append(file)
         self.watched.setdefault(role, file)
         return file.digest

@@ -1,8 +1,13 @@
 """The JSON Schemas of the files that people write and that a run stores."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
+from typing import Any
 
 from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
 
 from governance.analyses import registry
 from governance.plan import Plan
@@ -20,8 +25,23 @@ _MODELS: dict[str, type[BaseModel]] = {
 }
 
 
+class _Described(GenerateJsonSchema):
+    """Describes each key by its docstring. Pydantic can, but reads the source on every import to do so."""
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().model_schema(schema)
+        own = (one for one in reversed(schema["cls"].__mro__) if one.__module__.startswith("governance."))
+        for model in own:
+            for key, text in pairwise(ast.parse(inspect.getsource(model)).body[0].body):  # type: ignore[attr-defined]
+                match key, text:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(words))):
+                        made["properties"].get(name, {})["description"] = inspect.cleandoc(words)
+        return made
+
+
 def json_schema(name: str) -> str:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **_MODELS[name].model_json_schema()}
+    own = _MODELS[name].model_json_schema(schema_generator=_Described)
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **own}
     if _MODELS[name] is Policy:
         schema["$defs"]["Requirement"]["properties"]["metric"]["enum"] = [*registry()]
     return json.dumps(schema, indent=2) + "\n"

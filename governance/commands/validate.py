@@ -7,10 +7,12 @@ from typing import Any
 from governance import evidence, report
 from governance.commands.arguments import Where
 from governance.commands.destination import Destination
+from governance.commands.head_start import Watch
 from governance.commands.observing import observe
 from governance.commands.protection import named_files
 from governance.commands.recording import make_record
 from governance.commands.setup import PlanArgument, Setup
+from governance.digests import Watched
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import check_folder
@@ -34,6 +36,7 @@ def validate(
     replaying: Sequence[Input] = (),
     command: str | None = None,
     progress: Progress = silent,
+    watch: Watch = Watched,
     tell: Callable[[str], None] = lambda news: None,
 ) -> Record:
     """Run a plan. Whatever can be refused cheaply is refused before any row is read."""
@@ -50,6 +53,7 @@ def validate(
         )
     destination = out and Destination(out, force=force)
     with Setup(plan, snapshots=snapshots, replaying=replaying) as setup:
+        setup.inputs.watch = watch
         rules, waivers = setup.policy(policy), setup.waivers()
         look = report.load_look(setup.plan.report, setup.base)
         named = named_files(setup, plan, holdout, model, policy, sign)

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -32,7 +32,8 @@ class Terms:
 
     run: str
     versions: tuple[tuple[str, str], ...]
-    files: tuple[tuple[Path, str], ...]
+    files: tuple[tuple[Path, str], ...] = field(compare=False)
+    """There may be thousands, and `run` already tells one run's terms from another's."""
 
 
 @contextmanager
@@ -82,14 +83,12 @@ class ClusterExecutor:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A task's result, unlike scattered data, can be made again if its worker dies.
-            shared = self._client.submit(_same, _Wrapped(task), pure=False)
+            shared = self._client.submit(_same, _Wrapped(task, self._terms), pure=False)
         total, waiting, pending = task.zero(), deque(parts), deque[Any]()
         while waiting or pending:
             room = 4 * max(self._threads(), 1) - len(pending)
             for _ in range(min(room, len(waiting))):
-                pending.append(
-                    self._client.submit(_run_part, shared, waiting.popleft(), self._terms, pure=False)
-                )
+                pending.append(self._client.submit(_run_part, shared, waiting.popleft(), pure=False))
             total = task.merge(total, self._result(pending.popleft()))
             report(total.rows)
         self._client.run(_confirm, self._terms)
@@ -118,17 +117,17 @@ class ClusterExecutor:
 class _Wrapped:
     """Keeps Dask from taking a dataclass apart in search of futures."""
 
-    def __init__(self, task: Task[Any]) -> None:
-        self.task = task
+    def __init__(self, task: Task[Any], terms: Terms) -> None:
+        self.task, self.terms = task, terms
 
 
 def _same(wrapped: _Wrapped) -> _Wrapped:
     return wrapped
 
 
-def _run_part(wrapped: _Wrapped, part: Part, terms: Terms) -> Any:
+def _run_part(wrapped: _Wrapped, part: Part) -> Any:
     with _CHECKING:
-        _agree(terms)
+        _agree(wrapped.terms)
     total = wrapped.task.zero()
     for batch in wrapped.task.batches(part):
         total = wrapped.task.merge(total, wrapped.task.process(batch))

@@ -19,6 +19,13 @@ def _uniform(rows: pl.Series, seed: int) -> Floats:
     return np.asarray(((z >> np.uint64(11)) + 1) / 2.0**53)
 
 
+def _first(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Keep the rows of the highest priority, in the order that they have."""
+    if rows.height <= most:
+        return rows
+    return rows[np.sort(np.argpartition(rows[_PRIORITY].to_numpy(), -most)[-most:])]
+
+
 @dataclass
 class Reservoir:
     """Keeps `most` rows, each with a chance in proportion to its size."""
@@ -31,7 +38,7 @@ class Reservoir:
         ranked = rows.with_columns(
             pl.Series(_SIZE, sizes), pl.Series(_PRIORITY, sizes / _uniform(rows[ROW], seed))
         )
-        return cls(most, ranked.top_k(most + 1, by=_PRIORITY))
+        return cls(most, _first(ranked, most + 1))
 
     def __iadd__(self, other: "Reservoir") -> Self:
         if other.kept is not None:
@@ -40,7 +47,7 @@ class Reservoir:
                 if self.kept is None
                 else pl.concat([self.kept, other.kept], how="vertical_relaxed")
             )
-            self.most, self.kept = other.most, both.top_k(other.most + 1, by=_PRIORITY)
+            self.most, self.kept = other.most, _first(both, other.most + 1)
         return self
 
     def drawn(self) -> tuple[pl.DataFrame, Floats]:
@@ -49,5 +56,6 @@ class Reservoir:
             raise RuntimeError("Nothing was sampled.")
         # The first priority that was left out makes the estimate of any total unbiased.
         bar = float(self.kept[_PRIORITY].to_numpy().min()) if self.kept.height > self.most else 0.0
-        rows = self.kept.filter(pl.col(_PRIORITY) > bar).sort(ROW)
+        rows = self.kept.filter(self.kept[_PRIORITY] > bar) if bar else self.kept
+        rows = rows.rechunk() if rows[ROW].is_sorted() else rows.sort(ROW)
         return rows.drop(_PRIORITY, _SIZE), np.maximum(bar / rows[_SIZE].to_numpy(), 1)

@@ -81,7 +81,10 @@ class OnnxModel(Model):
         )
         self._result = _result(self._session.get_outputs(), request)
         self._classes = classes = onnx_graph.class_labels(proto.graph)
-        if classes or onnx_graph.ends_in_probability(proto.graph, self._result):
+        self._raw = len(classes or ()) == 2 and request.spec.output == "margin"
+        if self._raw:
+            scale = scale_of(request, "margin", "a classifier with raw scores")
+        elif classes or onnx_graph.ends_in_probability(proto.graph, self._result):
             scale = scale_of(request, "probability", "a classifier")
         else:
             scale = scale_of(request, None, "a graph that does not end in a classifier, sigmoid or softmax")
@@ -93,7 +96,12 @@ class OnnxModel(Model):
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         batches = rows.iter_slices(1) if self._row_by_row else [rows]
-        return self._output(np.concatenate([self._run(batch) for batch in batches]), rows.height)
+        values = np.concatenate([self._run(batch) for batch in batches])
+        if self._raw:  # The columns are −z and z, which a softmax would make twice the log-odds.
+            if values.shape[1:] != (2,) or not np.allclose(values[:, 0], -values[:, 1], atol=1e-5):
+                scale_of(self._request, "probability", "a classifier")
+            values = values / 2
+        return self._output(values, rows.height)
 
     def set_threads(self, threads: int) -> None:
         import onnxruntime

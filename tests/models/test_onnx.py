@@ -11,6 +11,7 @@ from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType, Int64TensorType, StringTensorType
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -89,6 +90,19 @@ def test_one_tensor(loans, saved, opened, scored, zipmap):
         opened(path, "bad")
     scores = scored(opened(path, "bad", features=NUMBERS), table)
     assert_allclose(scores, own.predict_proba(table.to_numpy())[:, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, GradientBoostingClassifier])
+def test_raw_scores_are_log_odds_and_probabilities_are_not(loans, saved, opened, scored, kind):
+    table = loans[0][NUMBERS].fillna(0)
+    rows = table.to_numpy(np.float32)
+    own, keys = kind().fit(rows, loans[1].astype(int)), {"features": NUMBERS, "output": "margin"}
+    path = saved(to_onnx(own, rows, options={"raw_scores": True}))
+    assert_allclose(scored(opened(path, **keys), table), own.predict_proba(rows)[:, 1], atol=1e-5)
+    with pytest.raises(InputError, match="margin"):
+        scored(opened(path, features=NUMBERS), table)
+    with pytest.raises(InputError, match=r"Remove model\.output"):
+        scored(opened(saved(to_onnx(own, rows)), **keys), table)
 
 
 @pytest.mark.parametrize(
