@@ -51,11 +51,6 @@ def open_scorer(
         )
     elif idle := sorted(spec.model_fields_set - _FOR_A_COLUMN):
         raise setup.refusal((role, idle[0]), "has no effect on a column of scores. Remove it.")
-    if model and not spec.is_probability and model.kind != "function":
-        key = "scale" if spec.scale else "master_scale"
-        raise setup.refusal(
-            (role, key), f"is for points, and a {model.kind} model gives probabilities. Remove it."
-        )
     if spec.negative_sampling_rate and (spec.scale or spec.master_scale):
         raise setup.refusal((role, "negative_sampling_rate"), "corrects probabilities only. Remove it.")
     main = model.threshold if model and spec.threshold is None else spec.threshold

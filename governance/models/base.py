@@ -36,7 +36,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, rows: pl.DataFrame) -> Scores:
-        """Return each row's probability of an event. `rows` holds exactly `features`, typed and in order."""
+        """Return each row's score, in its own units. `rows` holds exactly `features`, typed and in order."""
 
     def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
         """Return `predict`'s scores, and the probabilities of any members and earlier stages."""

@@ -12,10 +12,11 @@ from governance.columns import Need
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
 from governance.models.categories import GAP_SPELLINGS, declared_categories
-from governance.models.output import Output, scale_of
+from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 
 _PROBABILITIES = ("Logloss", "CrossEntropy", "Focal", "MultiClass")
+_PREDICTIONS = dict.fromkeys(_PROBABILITIES, "Probability") | {"Poisson": "Exponent", "Tweedie": "Exponent"}
 _UNSTATED = ("RMSE", "MAE", "Huber", "Quantile", "PythonUserDefinedPerObject", "")
 _BOOLEANS = (("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("1", "0"))
 """How training may have spelled them. CatBoost spells a boolean column as the last."""
@@ -61,14 +62,11 @@ class CatBoostModel(Model):
         columns = request.columns(names if named else None, len(names))
         self._places = list(model.get_cat_feature_indices())
         loss = model.get_all_params().get("loss_function", "").partition(":")[0]
-        if loss not in _PROBABILITIES + _UNSTATED:
-            raise request.refusal(
-                f"has the loss function {loss}, which gives no probabilities of classes. "
-                "Train with Logloss, or calibrate its scores in a function."
-            )
-        self._prediction = "Probability" if loss in _PROBABILITIES else "RawFormulaVal"
-        what = f"a model with the loss function '{loss}'"
-        scale = scale_of(request, "probability" if loss in _PROBABILITIES else None, what)
+        own: Scale | None = (
+            "probability" if loss in _PROBABILITIES else None if loss in _UNSTATED else "points"
+        )
+        self._prediction = _PREDICTIONS.get(loss, "RawFormulaVal")
+        scale = scale_of(request, own, f"a model with the loss function '{loss}'")
         self._output = Output(request, scale, list(model.classes_) or (0, 1))
         if cut := dict(model.get_metadata()).get("binclass_probability_threshold"):
             self.own_threshold = self._output.event_threshold(float(cut))

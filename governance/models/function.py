@@ -1,4 +1,4 @@
-"""Any Python function from rows to probabilities."""
+"""Any Python function from rows to scores."""
 
 import inspect
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from governance.columns import Kind
 from governance.errors import InputError
 from governance.models.base import Model, Scores
 from governance.models.libraries import libraries_of
-from governance.models.output import Output
+from governance.models.output import Output, scale_of
 from governance.models.request import Request
 from governance.models.source import Imports, WorkingFolder
 
@@ -30,7 +30,10 @@ class FunctionModel(Model):
         self._request = request
         self._folder = WorkingFolder()
         self._input = request.spec.input or _annotated_input(function)
-        self._output = Output(request, request.spec.output or "probability")
+        scale = request.spec.output or "probability"
+        self._output = Output(
+            request, scale if request.spec.is_probability else scale_of(request, None, "a function")
+        )
         self.libraries = (*libraries_of(function), self._input)
         if self._input == "pandas":
             try:

@@ -14,7 +14,7 @@ _FIRST_BATCH = RLock()
 
 
 class Guarded(Model):
-    """A model whose every score is a probability, and is the same whenever its row is scored."""
+    """A model whose every score lies on its scale, and is the same whenever its row is scored."""
 
     def __init__(self, model: Model, request: Request) -> None:
         self._model = model
@@ -78,10 +78,14 @@ class Guarded(Model):
                 f"gave no score (NaN) for {np.isnan(scores).sum():,} of {rows:,} rows. If it cannot "
                 "take missing values, make it fill them in, or forbid them with 'nullable: false'."
             )
-        if low < 0 or high > 1:
+        if not request.spec.is_probability:
+            if np.isinf(low) or np.isinf(high):
+                raise request.refusal("gave an infinite score. Make it give a finite one for every row.")
+        elif low < 0 or high > 1:
             raise request.refusal(
                 f"gave scores from {low:.9g} to {high:.9g}, but a probability lies from 0 to 1. "
-                f"If they are log-odds, set {request.key('output')} to 'margin'."
+                f"If they are log-odds, set {request.key('output')} to 'margin'. "
+                f"For points or a rank, set {request.key('scale')}."
             )
 
     def _confirm_steady(self, rows: pl.DataFrame, scores: Scores) -> None:
@@ -110,7 +114,7 @@ class Guarded(Model):
 def alike(model: Model, apart: Scores, together: Scores) -> bool:
     """Whether rows got the same scores in batches of two sizes, which 32-bit kernels round differently."""
     relative, absolute = (1e-9, 1e-15) if model.one_row_path else (1e-3, 1e-5)
-    return np.allclose(apart, together, rtol=relative, atol=absolute)
+    return np.allclose(apart, together, rtol=relative, atol=absolute * np.abs(together).max(initial=1))
 
 
 _FAILED = (

@@ -97,12 +97,9 @@ def _had_offset(text: str) -> bool:
 def _scale(text: str, request: Request) -> Scale:
     found = re.search(r"^objective=(\w+)", text, re.MULTILINE)
     objective = found[1] if found else "custom"
-    if objective not in _PROBABILITIES + _UNSTATED:
-        raise request.refusal(
-            f"has the objective {objective}, which gives no probabilities of classes. "
-            "Train with the objective 'binary', or calibrate its scores in a function."
-        )
-    own: Scale | None = "probability" if objective in _PROBABILITIES else None
+    own: Scale | None = (
+        "probability" if objective in _PROBABILITIES else None if objective in _UNSTATED else "points"
+    )
     return scale_of(request, own, f"a model with the objective '{objective}'")
 
 

@@ -66,6 +66,9 @@ def _from_bundle(folder: Path, request: Request) -> Model:
 
     if inner := next(folder.glob(f"*/{MANIFEST}"), None):
         raise request.refusal(f"holds an MLflow model. Give that model's own folder, {inner.parent}.")
+    if not request.spec.is_probability:
+        key = request.key("scale" if request.spec.scale else "master_scale")
+        raise request.refusal(f"is a bundle, which gives probabilities, but {key} is for points. Remove it.")
     if request.spec.negative_sampling_rate is not None:
         raise request.refusal(
             f"is a bundle, whose scores are already corrected. {request.key('negative_sampling_rate')} "

@@ -1,4 +1,4 @@
-"""From whatever a model returns to the probability of an event."""
+"""From whatever a model returns to its score: the probability of an event, or points."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -10,7 +10,8 @@ from governance.columns import LABEL_PAIRS, LETTER_PAIRS, spell
 from governance.models.base import Scores
 from governance.models.request import Request
 
-Scale = Literal["probability", "margin"]
+Scale = Literal["probability", "margin", "points"]
+"""Points are any one number a row that the plan gives a scale to."""
 
 _DIGITS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
 _SUM_TOLERANCE = 1e-3
@@ -20,17 +21,25 @@ _ROUNDING = 1e-4
 
 def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
     """Return what the model gives. Anything but its own word that it is a probability takes a plan key."""
+    if not request.spec.is_probability:
+        return _scale_under_a_plans(request, own, what)
     stated, key = request.spec.output, request.key("output")
+    if own == "points":
+        raise request.refusal(
+            f"is {what}, which gives no probabilities of classes. To judge how it ranks, set "
+            f"{request.key('scale')} to {{higher_is: riskier}} or {{higher_is: safer}}.",
+            "scale",
+        )
     if own is None and stated is None:
         raise request.refusal(
             f"is {what}, so its output may not be a probability. Set {key} to 'probability' if it is one, "
-            "or to 'margin' if it is log-odds. Otherwise, validate a calibrated model.",
+            f"or to 'margin' if it is log-odds. For points or a rank, set {request.key('scale')}.",
             "output",
         )
     if own == "margin" and stated != "margin":
         raise request.refusal(
             f"is {what}, which gives margins, not probabilities. "
-            f"If they are log-odds, set {key} to 'margin'.",
+            f"If they are log-odds, set {key} to 'margin'. If they only rank, set {request.key('scale')}.",
             "output",
         )
     if own == "probability" and stated == "margin":
@@ -38,13 +47,30 @@ def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
     return stated or "probability"
 
 
+def _scale_under_a_plans(request: Request, own: Scale | None, what: str) -> Scale:
+    """A classifier's score is the event's, so it can serve as a rank of risk, and as nothing else."""
+    scale = request.spec.scale
+    key = request.key("scale" if scale else "master_scale")
+    request.refuse_keys(f"a score that has {key}", "output")
+    if own is None or own == "points":
+        request.refuse_keys(f"a score that has {key}", "event_class")
+        return "points"
+    if scale is None or scale.safer:
+        raise request.refusal(
+            f"is {what}, whose score rises with the chance of an event, but {key} is for points that are "
+            "safer when higher. Remove it. "
+            f"If the event is the other class, set {request.key('event_class')}."
+        )
+    return own
+
+
 class Output:
-    """Picks the event's probability from one value a row, or from one for each class."""
+    """Picks the event's score from one value a row, or from one for each class."""
 
     def __init__(self, request: Request, scale: Scale, classes: Sequence[object] | None = None) -> None:
         self._request = request
         self._scale = scale
-        self._classes = None if classes is None else [spell(name) for name in classes]
+        self._classes = None if classes is None or scale == "points" else [spell(name) for name in classes]
         self._event = None if self._classes is None else _event_index(request, self._classes)
         # A classifier's own probabilities may all be 0 or 1, as a single tree's are.
         self._may_be_classes = classes is None and request.spec.output != "probability"
@@ -52,6 +78,12 @@ class Output:
     def __call__(self, returned: object, rows: int) -> Scores:
         values = self._table(returned, rows)
         width = values.shape[1]
+        if self._scale == "points" or (self._scale == "margin" and not self._request.spec.is_probability):
+            if width > 1:
+                raise self._request.refusal(
+                    f"gave {width} values a row, but a score with a scale is one number. Make it give one."
+                )
+            return 0.0 - values[:, 0] if self._event == 0 else values[:, 0]
         event = self._event_among(width)
         if self._may_be_classes:
             self._refuse_classes(values)
@@ -76,16 +108,17 @@ class Output:
         return threshold if place == self._event else 1 - threshold
 
     def _table(self, returned: object, rows: int) -> NDArray[np.float64]:
-        remedy = "Make it return one probability for each row."
+        remedy = "Make it return one score for each row."
         with self._request.blaming("gave something that is not an array of numbers", remedy):
             values: NDArray[Any] = np.asarray(returned)
             if values.ndim not in (1, 2) or len(values) != rows or not values.size:
                 got = f"an array of shape {values.shape}" if values.ndim else f"a {type(returned).__name__}"
                 raise self._request.refusal(f"gave {got} for {rows:,} rows. {remedy}")
-            if values.dtype.kind not in "fO":
+            if values.dtype.kind not in ("fOiu" if self._scale == "points" else "fO"):
                 raise self._request.refusal(
                     f"gave classes or whole numbers ({values.dtype}), not probabilities. "
-                    "Make it return what predict_proba does, not what predict does."
+                    "Make it return what predict_proba does, not what predict does. "
+                    f"Points must be numbers, and need {self._request.key('scale')}."
                 )
             return values.astype(np.float64).reshape(rows, -1)
 

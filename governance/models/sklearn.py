@@ -51,7 +51,7 @@ class ScikitLearnModel(Model):
         elif cut:
             self.assumptions = (
                 f"The {request.section}'s own predict cuts its decision_function at {cut.threshold:g}. "
-                f"Check that {request.key('threshold')} is the probability that matches it.",
+                f"Check that {request.key('threshold')} is the score that matches it.",
             )
         self._uses = trace(estimator, columns)
         self.features = tuple(self._need(column, request) for column in columns)
@@ -120,6 +120,8 @@ def _method(estimator: Any, request: Request) -> tuple[str, Scale]:
         )
     if is_regressor(estimator):
         return "predict", scale_of(request, None, f"a regressor ({name})")
+    if hasattr(estimator, "decision_function"):
+        return "decision_function", scale_of(request, "points", f"an outlier detector ({name})")
     raise request.refusal(
         f"gives no probabilities ({name} has no predict_proba). Calibrate it with CalibratedClassifierCV."
     )

@@ -140,12 +140,12 @@ def _rounds(booster: xgboost.Booster, request: Request) -> int:
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:
     if int(shape["num_target"]) > 1:
         raise request.refusal("predicts several targets. Validate a model of one, or pick one in a function.")
-    if objective not in _SCALES and not objective.startswith("reg:"):
+    if objective == "binary:hinge":
         raise request.refusal(
-            f"has the objective {objective}, which gives no probabilities. "
-            "Train with binary:logistic, or calibrate its scores in a function."
+            f"has the objective {objective}, which gives no probabilities. Train with binary:logistic."
         )
-    return scale_of(request, _SCALES.get(objective), f"a model with the objective {objective}")
+    own = _SCALES.get(objective, None if objective.startswith("reg:") else "points")
+    return scale_of(request, own, f"a model with the objective {objective}")
 
 
 def _categories(booster: xgboost.Booster, columns: Sequence[str], request: Request) -> Categories:
