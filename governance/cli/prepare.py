@@ -12,9 +12,13 @@ from governance.formatting import counted, figure
 
 
 def init(
-    holdout: Annotated[Path, typer.Argument(help="The table to validate on.")],
+    holdout: Annotated[
+        str | None,
+        typer.Argument(help="The table to validate on: a file, a folder, a glob in quotes or an address."),
+    ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="PATH", help="A bundle, a model file or module:function.")
+        str | None,
+        typer.Option(metavar="PATH", help="A bundle, a model file, an MLflow folder or module:function."),
     ] = None,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Where to write the plan and the policy.")
@@ -32,6 +36,10 @@ def init(
     header_row: Annotated[
         int | None, typer.Option(metavar="N", help="The header's row, if it is not found.")
     ] = None,
+    url_from: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable that holds a database's URL.")
+    ] = None,
+    query: Annotated[str | None, typer.Option(metavar="SQL", help="The query, in place of HOLDOUT.")] = None,
 ) -> None:
     """Write a plan and a policy to edit.
 
@@ -44,6 +52,8 @@ def init(
         model,
         out,
         force=force,
+        url_from=url_from,
+        query=query,
         encoding=encoding,
         sheet=sheet,
         separator=separator,

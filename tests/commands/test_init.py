@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import jsonschema
@@ -6,6 +8,7 @@ import polars as pl
 import pytest
 from ruamel.yaml import YAML
 
+import governance
 from governance import yamlfile
 from governance.columns import Need
 from governance.commands.init import FILES, init
@@ -60,7 +63,7 @@ def test_evident_roles_are_filled_in_and_marked(start):
     assert "To do" not in said
     assert said.count("Guessed") == 6
     assert "label: isFraud  # GUESS" in Path("out/review/plan.yaml").read_text()
-    assert not any(REGISTRY[name].needs for name in metrics(Path("out/review")))
+    assert {need for name in metrics(Path("out/review")) for need in REGISTRY[name].needs} == {"amounts"}
 
 
 @pytest.mark.parametrize("name", ["plan", "policy"])
@@ -155,3 +158,131 @@ def test_a_file_that_cannot_be_read_leaves_nothing(tmp_path, data, words):
     with pytest.raises(InputError, match=words):
         init(tmp_path / "h.csv", None, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def run_as_written():
+    return governance.validate("out/review/plan.yaml")
+
+
+@pytest.mark.parametrize(
+    ("score", "label", "start_at", "direction", "policy"),
+    [
+        ("points", "default", 480, "safer", "credit-review@2"),
+        ("score", "bad", 0, "safer", "credit-review@2"),
+        ("score", "label", 480, "safer", None),
+        ("score", "label", 0, "riskier", None),
+        ("risk_score", "default", 480, "riskier", "credit-review@2"),
+        ("score", "is_fraud", 480, "riskier", "fraud-release@2"),
+    ],
+)
+def test_points_and_ranks_get_a_scale_from_names_alone(start, score, label, start_at, direction, policy):
+    plan, said = start(pl.DataFrame({score: range(start_at, start_at + 400, 20), label: ROWS["isFraud"]}))
+    assert (plan.model.score, plan.model.scale.higher_is, plan.model.threshold) == (score, direction, None)
+    assert "To do" not in said and (policy in said if policy else "ready policy" not in said)
+    record = run_as_written()
+    assert record.measurement("roc_auc").value == (direction == "riskier")
+    assert all(one.checks[0].measurement.value is not None for one in record.findings)
+
+
+def test_a_bureau_score_may_be_only_a_feature(start):
+    said = start(ROWS.rename({"fraud_score": "output"}).with_columns(bureau_score=pl.col("Amount") * 20))[1]
+    assert "It could be 'bureau_score', 'output'" in said
+
+
+GRADED = pl.DataFrame(
+    {"obligor": range(60), "Rating": ["B", "AA", "C"] * 20, "ead": 5, "default": [0, 0, 1] + [0] * 57}
+)
+PDS = pl.col("Rating").replace_strict({"AA": 0.001, "B": 0.02, "C": 0.1})
+
+
+def test_grades_with_their_pds_give_a_master_scale(start):
+    plan, said = start(GRADED.with_columns(pd=PDS))
+    assert (plan.model.grade, plan.holdout.id, plan.holdout.exposure) == ("Rating", "obligor", "ead")
+    assert "rating-review" in said and "To do" not in said
+    assert [(one.grade, one.pd) for one in run_as_written().ratings.grades] == [
+        ("AA", 0.001),
+        ("B", 0.02),
+        ("C", 0.1),
+    ]
+
+
+def test_a_master_scale_beside_the_holdout_is_taken(start):
+    Path("Master scale 2026.csv").write_text("grade,pd\nAA,0.001\nA,0.01\nB,0.02\nC,0.1\n")
+    plan, _ = start(GRADED.with_columns(points=pl.int_range(500, 560)))
+    assert plan.model.score == "points" and len(run_as_written().ratings.grades) == 4
+
+
+def test_grades_alone_ask_for_the_master_scale(start):
+    assert "save the master scale" in start(GRADED)[1].partition("To do")[2]
+
+
+def test_grades_whose_rows_differ_in_pd_are_only_offered(start):
+    plan, _ = start(GRADED.with_columns(pd=PDS.shift(1).fill_null(0.02)))
+    assert (plan.model.score, plan.model.grade) == ("pd", None)
+    assert "# grade: Rating" in Path("out/review/plan.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("columns", "cluster"),
+    [
+        ({"card_id": [1, 2] * 10}, "card_id"),
+        ({"card_id": [1, 2] * 10, "CustomerID": ["a", "b"] * 10}, "CustomerID"),
+        ({"card_id": [None, None, *range(18)]}, None),
+        ({"card_type": ["credit", "debit"] * 10, "card": ["visa", "amex"] * 10}, None),
+    ],
+)
+def test_a_card_or_customer_that_repeats_is_the_cluster(start, columns, cluster):
+    assert start(ROWS.hstack(pl.DataFrame(columns)))[0].holdout.cluster == cluster
+
+
+def test_with_no_label_the_plan_monitors(start, make_rows):
+    plan, said = start(make_rows(500).drop("label"))
+    assert plan.holdout.label is None and "monitoring@2" in said and "reference" in said.partition("To do")[2]
+    assert run_as_written().decision == "no_go"
+    make_rows(500, seed=1).drop("label").write_parquet("out/review/development.parquet")
+    file = Path("out/review/plan.yaml")
+    file.write_text(file.read_text().replace("# reference:", "reference:"))
+    assert run_as_written().decision == "go"
+
+
+@pytest.mark.parametrize("kind", ["glob", "delta", "sas", "database"])
+def test_any_source_gives_a_plan_that_runs(command, monkeypatch, kind):
+    rows = ROWS.select(score="fraud_score", label="isFraud")
+    if kind == "glob":
+        rows[:9].write_csv("week-1.csv"), rows[9:].write_csv("week-2.csv")
+        given = ["week-*.csv"]
+    elif kind == "delta":
+        rows.write_delta("scores")
+        given = ["scores"]
+    elif kind == "sas":
+        pytest.importorskip("pyreadstat").write_xport(rows, "scores.xpt")
+        given = ["scores.xpt"]
+    else:
+        with closing(sqlite3.connect("bank.db")) as bank:
+            rows.to_pandas().to_sql("scores", bank, index=False)
+        monkeypatch.setenv("BANK", "sqlite:///bank.db")
+        given = ["--url-from", "BANK", "--query", "select *\nfrom scores -- 'all': #1"]
+    assert command("init", *given, "--out", "out/review").code == 0
+    assert [run_as_written().measurement(name).value for name in ("rows", "events")] == [20, 4]
+
+
+@pytest.mark.parametrize("given", [[], ["--query", "select 1"], ["h.csv", "--url-from", "A", "--query", "q"]])
+def test_the_holdout_has_one_place(command, given):
+    refused = command("init", *given)
+    assert refused.code == 2 and "--url-from and --query" in refused.err
+
+
+@pytest.mark.parametrize("path", ["model/model.cbm", "model"])
+def test_a_catboost_file_and_an_mlflow_folder(start, path):
+    from catboost import CatBoostClassifier
+
+    rows = ROWS.select("Amount", "region").to_pandas()
+    own = CatBoostClassifier(3, cat_features=["region"], verbose=0, thread_count=1, allow_writing_files=False)
+    Path("model").mkdir()
+    own.fit(rows, ROWS["isFraud"].to_numpy()).save_model("model/model.cbm")
+    Path("model/MLmodel").write_text("flavors: {catboost: {data: model.cbm}}")
+    plan, said = start(model=path)
+    assert "To do" not in said
+    assert load_model(plan.model, Path("out/review")).predict(ROWS["Amount", "region"]) == pytest.approx(
+        own.predict_proba(rows)[:, 1]
+    )

@@ -115,3 +115,9 @@ def test_missing_credentials_are_not_looked_for(store, read, monkeypatch, profil
     monkeypatch.setenv("AWS_PROFILE", profile)
     assert message in refusal(read, "s3://bank/t.csv")
     assert not store.asked
+
+
+def test_init_writes_the_address_into_a_plan(command):
+    write({"a.csv": "label,score\n1,0.9\n0,0.1\n"})
+    assert command("init", "s3://bank/*.csv", "--out", "review").code == 0
+    assert 'path: "s3://bank/*.csv"' in Path("review/plan.yaml").read_text()
