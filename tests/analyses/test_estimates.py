@@ -1,0 +1,112 @@
+"""Estimates, held to what the labels later give. benchmarks/simulate_estimates.py does so on many more pairs."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
+
+import governance
+from governance.report import draw
+from tests.report.reading import body
+
+CUT = 0.1
+DRIFT = {"id": "drift", "metric": "score_psi", "at_most": 9}
+EXPECTED = {"id": "expected", "metric": "estimated_roc_auc", "at_least": 0.7}
+
+
+def payments(rows, seed, mean=0.0, online=0.2):
+    """The model is overconfident, and does not know that online payments are riskier."""
+    random = np.random.default_rng(seed)
+    x, web = random.standard_normal(rows) + mean, random.random(rows) < online
+    return pl.DataFrame(
+        {
+            "x": x,
+            "channel": np.where(web, "online", "shop"),
+            "label": (random.random(rows) < expit(-3.5 + 1.1 * x + 1.3 * web)).astype(np.int8),
+            "score": expit(-3.3 + 1.5 * x),
+        }
+    )
+
+
+def outcomes(rows):
+    labels, scores = rows["label"], rows["score"]
+    return {
+        "roc_auc": roc_auc_score(labels, scores),
+        "pr_auc": average_precision_score(labels, scores),
+        "precision": precision_score(labels, scores >= CUT),
+        "recall": recall_score(labels, scores >= CUT),
+    }
+
+
+@pytest.fixture
+def estimate(run_plan):
+    def run(rows, past, *rules, **holdout):
+        labels = {} if "label" in rows else {"label": None}
+        sections = {"model": {"threshold": CUT}, "holdout": labels | holdout, "reference": {"label": "label"}}
+        return run_plan(rows, *rules or [DRIFT], reference_rows=past, **sections)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("shift", "moves"), [({"mean": 0.8}, "recall"), ({"online": 0.7}, "precision")], ids=["seen", "missed"]
+)
+def test_estimates_follow_a_shift_that_the_references_own_value_does_not(estimate, shift, moves):
+    past, later = payments(20_000, 0), payments(40_000, 1, **shift)
+    record, truth = estimate(later.drop("label"), past), outcomes(later)
+    assert abs(outcomes(past)[moves] - truth[moves]) > 0.1
+    for name, value in truth.items():
+        found = record.measurement(f"estimated_{name}")
+        assert found.value == pytest.approx(value, abs=0.02 if name == "roc_auc" else 0.03), name
+        assert found.low < value < found.high, name
+    assert ("channel" in record.estimates.weighted_by) == ("online" in shift)
+
+
+def test_the_interval_allows_for_chance_in_the_reference(estimate):
+    """With a large holdout, it is about as wide as the reference's own: DeLong's, by a direct count."""
+    past = payments(4000, 2)
+    found = estimate(payments(80_000, 3).drop("label"), past).measurement("estimated_roc_auc")
+    events, others = (past.filter(label=label)["score"].to_numpy() for label in (1, 0))
+    wins = events[:, None] > others
+    error = np.sqrt(wins.mean(1).var() / len(events) + wins.mean(0).var() / len(others))
+    assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.25)
+
+
+def test_each_period_is_estimated_whether_or_not_its_labels_have_come(estimate):
+    months = [payments(8000, 5), payments(8000, 6, mean=1.0)]
+    rows = pl.concat(one.with_columns(day=date(2026, number, 9)) for number, one in enumerate(months, 1))
+    past = payments(20_000, 4)
+    before = estimate(rows.drop("label"), past, time="day")
+    partly = rows.with_columns(pl.when(pl.col("day").dt.month() == 1).then("label"))
+    after = estimate(partly, past, time="day", unlabelled="keep")
+    for period, month in zip(("2026-01", "2026-02"), months, strict=True):
+        found = before.measurement("estimated_recall", segment=("day", period))
+        assert found.low < outcomes(month)["recall"] < found.high
+        assert after.measurement("estimated_recall", segment=("day", period)).value == pytest.approx(
+            found.value
+        )
+    assert [(one.period, one.rows, one.labelled, one.events) for one in after.labels] == [
+        ("2026-01", 8000, 8000, months[0]["label"].sum()),
+        ("2026-02", 8000, 0, 0),
+    ]
+    text = body(draw(after, after.to_json(), ["html"])["report.html"])
+    assert "An estimate cannot see" in text and "of 1 month with all labels" in text
+    assert "8,000 of 16,000" in text.partition("Contents")[0]
+
+
+def test_an_estimate_can_block_but_never_earns_a_go_alone(estimate):
+    rows, past = payments(3000, 7).drop("label"), payments(3000, 8)
+    assert estimate(rows, past, DRIFT, EXPECTED).decision == "go"
+    assert estimate(rows, past, DRIFT, EXPECTED | {"at_least": 0.95}).decision == "no_go"
+    for others in ([], [DRIFT | {"severity": "advisory"}]):
+        with pytest.raises(governance.InputError, match="estimate"):
+            estimate(rows, past, EXPECTED, *others)
+
+
+def test_a_reference_with_too_few_events_gives_no_estimate(estimate):
+    past = payments(3000, 8).filter(pl.col("label").cum_sum() < 4)
+    finding = estimate(payments(500, 7).drop("label"), past, DRIFT, EXPECTED).findings[1]
+    assert finding.status == "inconclusive" and "events" in finding.explanation
