@@ -32,10 +32,10 @@ def payments(rows: int, first_id: int, start: date, *, eventful: bool) -> pl.Dat
     return pl.DataFrame(
         {
             "payment": first_id + np.arange(rows),
-            "day": np.datetime64(start) + day,
+            "paid_at": np.datetime64(start) + day,
             "market": market,
             "channel": np.where(online, "online", "shop"),
-            "velocity": velocity.round(2),
+            "velocity": velocity.astype(np.float32),
             "device_age": pl.Series(
                 np.where((week >= 11) & (market == "BR"), np.nan, np.ceil(device_age)), nan_to_null=True
             ),

@@ -3,7 +3,7 @@ model: {name: payments, path: "model.py:predict", features: [velocity, device_ag
 holdout:
   path: payments.parquet
   id: payment
-  time: day
+  time: paid_at
   period: week
   segments: [market]
   label: fraud

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from governance.analyses import shortfall
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.dividers import dividers
 from governance.analyses.outcomes import LEAST_OF_A_CLASS, Cells, ReferenceOutcomes
@@ -20,9 +21,9 @@ from governance.engine.aliases import WEIGHT, floats
 from governance.engine.collector import MODEL, Collector
 from governance.engine.tallying import Tallied
 from governance.metrics.estimated import Forecast
-from governance.metrics.subject import Absent
+from governance.metrics.subject import Absent, Subject
 from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Segment, monitoring
+from governance.record import Record, Segment, monitoring
 from governance.stats.estimation import Curve, Scored
 from governance.stats.sums import Floats
 
@@ -113,6 +114,9 @@ class Estimates(Analysis):
             unmatched=whole.resembling().unmatched,
         )
         return replace(result, section=section, caveats=list(_caveats(section, warning)))
+
+    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
+        return shortfall.caveats(record)
 
     def _scored(self, sums: Floats, cells: Cells) -> dict[str | None, Scored]:
         weights, squares = sums[[0, -1]].reshape(2, -1, len(cells) + 1)[:, :, :-1]

@@ -158,11 +158,12 @@ class Leakage(Analysis):
             text = f"This run did not check for overlap with the training data, because {why}."
             yield Said(Gravity.NOTABLE, "overlap_unchecked", text)
         elif overlap.rows:
+            events = f" ({counted(overlap.events, 'event')})" if subject.tally.rows else ""
             yield Said(
                 Gravity.NOTABLE,
                 "overlap",
-                f"The reference has the same features as {counted(overlap.rows, 'holdout row')} "
-                f"({counted(overlap.events, 'event')}). The leakage section gives the results without them.",
+                f"The reference has the same features as {counted(overlap.rows, 'holdout row')}{events}. "
+                "The leakage section gives the results without them.",
             )
         found = self.own and self.own.comparison
         if found and (kept := [f"'{name}'" for name in found.ids if name in found.aliases]):

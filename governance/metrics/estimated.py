@@ -9,6 +9,8 @@ from governance.stats import estimation
 from governance.stats.estimation import Curve, Scored, Statistic
 from governance.stats.intervals import Estimate
 
+OUTCOMES = {f"estimated_{name}": name for name in ("roc_auc", "pr_auc", "precision", "recall")}
+"""The metric that each of these estimates."""
 NO_CLUSTERS = "The reference lacks the cluster column, so no interval can allow for clusters."
 
 

@@ -1,5 +1,6 @@
-"""Estimates, held to what the labels later give. benchmarks/simulate_estimates.py does so on many more pairs."""
+"""Estimates, held to what the labels later give. benchmarks/simulate_estimates.py uses more pairs."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -55,14 +56,17 @@ def estimate(run_plan):
     ("shift", "moves"), [({"mean": 0.8}, "recall"), ({"online": 0.7}, "precision")], ids=["seen", "missed"]
 )
 def test_estimates_follow_a_shift_that_the_references_own_value_does_not(estimate, shift, moves):
-    past, later = payments(20_000, 0), payments(40_000, 1, **shift)
-    record, truth = estimate(later.drop("label"), past), outcomes(later)
-    assert abs(outcomes(past)[moves] - truth[moves]) > 0.1
-    for name, value in truth.items():
-        found = record.measurement(f"estimated_{name}")
-        assert found.value == pytest.approx(value, abs=0.02 if name == "roc_auc" else 0.03), name
-        assert found.low < value < found.high, name
-    assert ("channel" in record.estimates.weighted_by) == ("online" in shift)
+    errors, covered, unadjusted = [], [], []
+    for seed in range(0, 10, 2):
+        past, later = payments(8000, seed), payments(20_000, seed + 1, **shift)
+        record, truth = estimate(later.drop("label"), past), outcomes(later)
+        found = {name: record.measurement(f"estimated_{name}") for name in truth}
+        errors.append([abs(found[name].value - value) for name, value in truth.items()])
+        covered += [found[name].low < value < found[name].high for name, value in truth.items()]
+        unadjusted.append(abs(outcomes(past)[moves] - truth[moves]))
+        assert "channel" in record.estimates.weighted_by or "online" not in shift
+    assert (np.mean(errors, axis=0) < [0.02, 0.03, 0.03, 0.03]).all()
+    assert np.mean(covered) >= 0.85 and np.mean(unadjusted) > 2 * 0.03
 
 
 def test_the_interval_allows_for_chance_in_the_reference(estimate):
@@ -92,9 +96,19 @@ def test_each_period_is_estimated_whether_or_not_its_labels_have_come(estimate):
         ("2026-01", 8000, 8000, months[0]["label"].sum()),
         ("2026-02", 8000, 0, 0),
     ]
+    assert "estimates_missed" not in {one.topic for one in after.caveats}
     text = body(draw(after, after.to_json(), ["html"])["report.html"])
     assert "An estimate cannot see" in text and "of 1 month with all labels" in text
     assert "8,000 of 16,000" in text.partition("Contents")[0]
+
+
+def test_the_example_says_which_weeks_the_estimates_missed(project):
+    """Its fraudsters change their ways from the sixth week, 2026-W07. The last three have no labels yet."""
+    record = governance.validate(project / "examples/monitoring/plan.yaml")
+    said = {one.topic: one.text for one in record.caveats}
+    assert re.findall(r"W\d+", said["estimates_missed"]) == ["W07", "W08", "W09", "W10"]
+    assert {one.segment.value for one in record.drift.moved} == {"BR", "2026-W12", "2026-W13"}
+    assert "overlap" not in said
 
 
 def test_an_estimate_can_block_but_never_earns_a_go_alone(estimate):

@@ -100,17 +100,20 @@ def test_a_markets_alert_rate_is_held_to_its_own_in_the_reference(monitor, halve
     assert found.value == pytest.approx(now / then)
 
 
-def test_a_new_category_is_measured_once_the_key_in_the_refusal_is_set(halves):
+def test_a_new_category_is_measured_once_the_key_in_the_refusal_is_set(halves, tmp_path):
     from xgboost import XGBClassifier
 
     rows, past = (one.select("x2", "market") for one in halves())
     model = XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1)
     model.fit(past.to_pandas().astype({"market": "category"}), (past["x2"] > 1).to_numpy())
     rows = rows.with_columns(pl.col("market").replace("MX", "JP"))
-    given = {"holdout": rows, "reference": past, "model": model}
+    past.write_parquet(tmp_path / "past.parquet")
+    plan, given = {"reference": {"path": str(tmp_path / "past.parquet")}}, {"holdout": rows, "model": model}
     given["policy"] = {"requirements": [{"id": "new", "metric": "new_category_share", "at_most": 0.01}]}
     with pytest.raises(governance.InputError, match=r"(?s)JP.*unseen_categories"):
-        governance.validate({"model": {"threshold": 0.5}}, **given)
-    record = governance.validate({"model": {"threshold": 0.5, "unseen_categories": "missing"}}, **given)
+        governance.validate(plan | {"model": {"threshold": 0.5}}, **given)
+    record = governance.validate(
+        plan | {"model": {"threshold": 0.5, "unseen_categories": "missing"}}, **given
+    )
     assert record.decision == "no_go"
     assert record.measurement("new_category_share").value == pytest.approx((rows["market"] == "JP").mean())
