@@ -42,7 +42,7 @@ class Monitoring:
         sentences, steady = [], []
         for division in self._record.divisions:
             moved = [one.value for one in self._moved if one.column == division.column]
-            noun = division.kind if division == self.periods else f"value of {division.column}"
+            noun = division.kind if division == self.periods else division.column
             if moved:
                 names = [clipped(self._say.group(one), 40, 12) for one in division.values if one in moved]
                 names[5:] = [f"{len(names) - 5:,} more"] * (len(names) > 5)
@@ -55,8 +55,7 @@ class Monitoring:
             elif self._find.across("score_psi", division) and not self._pooled(division):
                 steady.append(noun)
         if steady:
-            either = " or ".join(filter(None, [", ".join(steady[:-1]), steady[-1]]))
-            sentences.append(f"No {either} has clearly moved.")
+            sentences.append(f"Nothing has clearly moved by {listed(steady)}.")
         return " ".join(sentences)
 
     def compared_with(self, division: Division) -> str:
