@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from scipy.special import ndtr
 
 from governance.formatting import figure
@@ -10,7 +11,8 @@ from governance.metrics.calibration import observed_expected
 from governance.metrics.ranking import gini, roc_auc
 from governance.metrics.registry import metric
 from governance.metrics.subject import Subject
-from governance.stats.intervals import Estimate, Undefined, difference, exact, rate, statistic
+from governance.stats.grid import SCORE
+from governance.stats.intervals import Estimate, Undefined, difference, exact, gamma_ends, rate, statistic
 from governance.stats.ratings import Concentration, Moves
 from governance.stats.sums import Count
 from governance.stats.tally import NO_ROWS, Tally
@@ -62,14 +64,25 @@ def herfindahl(concentration: Concentration) -> Estimate:
 @metric(
     "Observed / expected, by exposure", "number", "target", target=1, scope="any", requires="holdout.exposure"
 )
-def exposure_observed_expected(by_exposure: Tally, confidence: float) -> Estimate:
+def exposure_observed_expected(by_exposure: Tally, tally: Tally, confidence: float) -> Estimate:
     """The events' exposure, divided by the sum of exposure × probability. Above 1, risk is understated.
 
-    Interval: that of `observed_expected`, with exposures as weights.
+    Interval: that of `observed_expected`, with exposures as weights. The events seen may all be small, so
+    the upper end allows for one more of the size that a typical unit of the expected loss belongs to.
     """
     if not by_exposure.rows:
         raise Undefined("Every exposure is 0.")
-    return observed_expected(by_exposure.grid, confidence)
+    grid = by_exposure.grid
+    found = observed_expected(grid, confidence)
+    value, expected = found.ends[1], float(grid.cells[SCORE].sum())
+    # An exposure is the same whether or not the row defaults, but a sampling weight is its class's.
+    deviation = np.sqrt(grid.mean_scores * (1 - grid.mean_scores))
+    thinning = min(tally.event_count.scale / tally.other_count.scale, 1)
+    step = (
+        grid.spread(deviation, deviation * thinning**0.5) / expected**2 * grid.residual_effect(1, confidence)
+    )
+    _, high = gamma_ends(value, value * step, 0, step, confidence)
+    return replace(found, high=max(found.ends[2], high), method="gamma_exposure")
 
 
 def _ranked(reference: Subject) -> Tally:

@@ -15,6 +15,7 @@ from governance.models.categories import Categories, coded_matrix, coded_needs, 
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 from governance.models.xgboost_gaps import gap_signs
+from governance.models.xgboost_offset import had_base_margin
 
 _SCALES: dict[str, Scale] = {
     "binary:logistic": "probability",
@@ -83,6 +84,13 @@ class XGBoostModel(Model):
                 f"{booster.num_boosted_rounds():,} rounds, where early stopping marked the best. "
                 "If it was trained "
                 f"further, or is served by Booster.predict, set {request.key('rounds')} to all.",
+            )
+        has_trees = learner["gradient_booster"]["name"] == "gbtree" and booster.num_boosted_rounds()
+        logistic = objective.endswith(":logistic") and learner["learner_model_param"]["num_target"] == "1"
+        if has_trees and logistic and had_base_margin(booster):
+            self.assumptions += (
+                f"The {request.section} seems to have been trained with a base_margin, which its file does "
+                "not keep. It was scored without one. If production adds one, score it in a function.",
             )
         self._categories = _categories(booster, columns, request)
         # multi:softmax predicts a class; its probabilities are the softmax of its margins.

@@ -15,6 +15,10 @@ _FOR_ROWS = {
     ),
     "gamma": "Gamma interval for a skewed sum, which allows for one more large term (after Fay and Feuer).",
     "gamma_ratio": "Gamma interval for events over their expectation. With small scores it is exact Poisson.",
+    "gamma_exposure": (
+        "Gamma interval for the events' exposure over its expectation. "
+        "The upper end allows for one more event among the large exposures."
+    ),
     "gamma_difference": (
         "Gamma intervals for gains and for costs, each allowing for one more large term, combined by MOVER. "
         "It covers chance in both the number of events and their amounts."

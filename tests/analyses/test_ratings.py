@@ -12,7 +12,11 @@ from sklearn.metrics import roc_auc_score
 
 import governance
 from governance import InputError
+from governance.metrics.ratings import exposure_observed_expected
 from governance.report.scores import Scores
+from governance.stats.grid import grid_edges
+from governance.stats.rows import Rows
+from governance.stats.tally import Tally
 from tests.metrics.oracle import given, oracle
 
 ORACLES = Path(__file__).parents[1] / "oracles"
@@ -329,3 +333,11 @@ def test_a_cut_off_is_drawn_at_the_pd_of_the_safest_grade_that_it_declines(cut_o
     }
     model = governance.validate(plan, holdout=REVIEW.head(50), policy="rating-review").model
     assert Scores(model, str).charted_cut == pd
+
+
+def test_large_exposures_that_did_not_default_keep_the_interval_open():
+    """Nine in ten such portfolios see none of their ten large loans default, even at the right PD."""
+    labels, exposures = np.arange(1010) < 10, np.where(np.arange(1010) < 1000, 1.0, 1000.0)
+    tally = Tally.of(labels, Rows(np.full(1010, 0.01), {}, exposures), grid_edges([], []))
+    found = exposure_observed_expected(tally, Tally.of(labels, Rows(np.full(1010, 0.01), {})), 0.95)
+    assert found.value == close(10 / 110) and found.high > 1

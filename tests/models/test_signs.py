@@ -78,3 +78,31 @@ def test_lightgbm_shows_an_init_score(opened, tmp_path, label, offset):
     own = lightgbm.LGBMClassifier(n_estimators=2, verbose=-1, n_jobs=1).fit(ROWS, label, init_score=offset)
     own.booster_.save_model(tmp_path / "model.txt")
     assert ("init_score" in str(opened("model.txt", features=COLUMNS).assumptions)) == (offset is not None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fitting"),
+    [
+        ({}, {}),
+        ({"subsample": 0.5, "scale_pos_weight": 30}, {"sample_weight": np.exp(ROWS[:, 0])}),
+        ({"base_score": 0.9}, {}),
+        ({}, {"base_margin": ROWS[:, 0] - 4}),
+        ({"tree_method": "exact"}, {"base_margin": np.full(1000, 1.0)}),
+    ],
+)
+def test_xgboost_shows_a_base_margin(opened, tmp_path, settings, fitting):
+    own = xgboost.XGBClassifier(n_estimators=2, n_jobs=1, **settings).fit(ROWS, LABEL, **fitting)
+    own.save_model(tmp_path / "model.json")
+    assert ("base_margin" in str(opened("model.json", features=COLUMNS).assumptions)) == (
+        "base_margin" in fitting
+    )
+
+
+def test_the_intercept_of_xgboost_2_is_no_sign_of_a_base_margin(opened, tmp_path):
+    label = LABEL * (np.arange(1000) % 9 == 0)
+    newton = 1 / (1 + np.exp(2 - 4 * label.mean()))
+    own = xgboost.XGBClassifier(n_estimators=2, n_jobs=1, base_score=newton).fit(ROWS, label)
+    saved = json.loads(own.get_booster().save_raw("json"))
+    saved["learner"]["learner_model_param"]["boost_from_average"] = "1"
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    assert opened("model.json", features=COLUMNS).assumptions == ()

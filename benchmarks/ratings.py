@@ -1,0 +1,44 @@
+"""How the rating metrics and the back-test of rating-review behave on correct rating systems."""
+
+import numpy as np
+
+from governance.metrics import Subject
+from governance.metrics.ratings import exposure_observed_expected, gini_change
+from governance.stats.back_tests import BackTest
+from governance.stats.grid import grid_edges
+from governance.stats.rows import Rows
+from governance.stats.tally import Tally
+
+RUNS = 2_000
+random, edges = np.random.default_rng(1), grid_edges([], [])
+
+
+def portfolio(obligors: int, spread: float | None = None) -> Tally:
+    pds = random.choice([0.002, 0.008, 0.025, 0.08], obligors)
+    exposures = random.lognormal(9, spread, obligors) if spread else None
+    return Tally.of(random.random(obligors) < pds, Rows(pds, {}, exposures), edges)
+
+
+unweighted = portfolio(100)
+for obligors, spread in ((1_000, 1.0), (1_000, 2.0), (5_000, 1.5)):
+    ends = [
+        exposure_observed_expected(portfolio(obligors, spread), unweighted, 0.95).ends for _ in range(RUNS)
+    ]
+    covered = np.mean([low <= 1 <= high for low, _, high in ends])
+    print(
+        f"exposure_observed_expected, {obligors:,} obligors, log exposures' SD {spread}: covers {covered:.1%}"
+    )
+
+ends = [gini_change(portfolio(1_500), Subject.of(portfolio(3_000)), 0.95).ends for _ in range(RUNS)]
+print(f"gini_change: covers {np.mean([low <= 0 <= high for low, _, high in ends]):.1%}")
+
+for grades in (8, 20):
+    pds, size = np.geomspace(0.002, 0.25, grades), 20_000 // grades
+    least = np.array(
+        [
+            min(BackTest(d, size - d, pd).jeffreys_p for d, pd in zip(defaults, pds, strict=True))
+            for defaults in random.binomial(size, pds, (RUNS, grades))
+        ]
+    )
+    red, marked = np.mean(least < 0.01), np.mean(least < 0.05)
+    print(f"{grades} grades: some grade is red in {red:.0%}, and red or amber in {marked:.0%}")
