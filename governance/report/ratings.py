@@ -178,7 +178,8 @@ class Rating:
         parts = [f"{same} kept their grade", f"{down} were downgraded", f"{up} were upgraded"]
         parts += [f"{defaulted} defaulted"] * migration.labelled + [f"{left} left"]
         text = f"Of the {counted(started, 'obligor')} in the reference, {listed(parts)}."
-        return self._say.words(text + f" The holdout has {counted(migration.new, 'new one')}.")
+        new = f" The holdout has {counted(migration.new, 'new one')}." if migration.new else ""
+        return self._say.words(text + new)
 
 
 def _named(rows: list[GradeRow]) -> str:

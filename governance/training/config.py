@@ -15,7 +15,7 @@ from governance.yamlfile import Document, Section, Text
 
 class TrainingData(FileOptions):
     path: Text
-    """The training table, in any format that a holdout may have."""
+    """The training table: a Parquet file or folder, or a CSV, TSV, Arrow, JSON Lines or xlsx file."""
     label: Text
     """The column that holds the outcome."""
     positive: Text | None = None

@@ -341,3 +341,21 @@ def test_large_exposures_that_did_not_default_keep_the_interval_open():
     tally = Tally.of(labels, Rows(np.full(1010, 0.01), {}, exposures), grid_edges([], []))
     found = exposure_observed_expected(tally, Tally.of(labels, Rows(np.full(1010, 0.01), {})), 0.95)
     assert found.value == close(10 / 110) and found.high > 1
+
+
+@pytest.mark.parametrize(("size", "label"), [(1, "default"), (20, "default"), (20, None), (35, "default")])
+def test_a_scale_of_any_length_is_drawn_with_its_names_as_text(tmp_path, size, label):
+    names = [f"<i>grade {at}" for at in range(size)]
+    pl.DataFrame({"grade": names, "pd": np.geomspace(0.001, 0.3, size)}).write_csv(tmp_path / "scale.csv")
+    rows = pl.DataFrame({"id": range(200), "grade": (names * 200)[:200], "default": [0] * 190 + [1] * 10})
+    rows.with_columns(pl.col("grade").reverse()).drop([] if label else "default").write_csv(
+        tmp_path / "d.csv"
+    )
+    plan = {
+        "model": {"grade": "grade", "master_scale": str(tmp_path / "scale.csv")},
+        "holdout": {"id": "id", "label": label},
+        "reference": {"path": str(tmp_path / "d.csv")},
+    }
+    governance.validate(plan, holdout=rows, policy="rating-review", out=tmp_path / "run", formats="html")
+    page = (tmp_path / "run" / "report.html").read_text()
+    assert "<i>grade" not in page and f"&lt;i&gt;grade {size - 1}" in page.partition('id="migration"')[2]
