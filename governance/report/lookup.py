@@ -7,6 +7,8 @@ from governance.record import ColumnFacts, Division, Finding, Measurement, Recor
 from governance.report.verdict import worst_first
 
 _Rows = tuple[str, str | None] | None
+_GUARDS = ("label_agreement",)
+_SET_ASIDE = ("set_aside_rows", "set_aside_events", "set_aside_unlabelled")
 
 
 class Lookup:
@@ -17,6 +19,9 @@ class Lookup:
         for found in record.measurements:
             rows = (found.segment.column, found.segment.value) if found.segment else None
             self._found[found.metric, rows].append(found)
+        judged = {finding.metric for finding in record.findings}
+        self.quiet = {*_GUARDS, *(() if record.holdout.set_aside_rows else _SET_ASIDE)} - judged
+        """The metrics of built-in checks that found nothing, which the report leaves to the record."""
 
     def one(self, metric: str, column: str | None = None, value: str | None = None) -> Measurement | None:
         """Return the measurement with default parameters, on the whole holdout or on one segment."""
@@ -46,7 +51,8 @@ class Lookup:
         self._shown.clear()
 
     def not_shown(self) -> list[Measurement]:
-        return [m for m in self._record.measurements if m.segment is None and m.metric not in self._shown]
+        done = self._shown | self.quiet
+        return [m for m in self._record.measurements if m.segment is None and m.metric not in done]
 
     def by_feature(self, metric: str) -> dict[str, Measurement]:
         """Return each feature's measurement, the largest first."""

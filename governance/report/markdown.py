@@ -55,7 +55,7 @@ def _row(finding: Finding, say: Wording) -> str:
     status = finding.status.capitalize() + (" (advisory)" if finding.severity == "advisory" else "")
     limit = say.limit(finding) + _EVIDENCE.get(finding.evidence, "")
     limit += f"; {say.warning(finding)}" if finding.warn else ""
-    cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.interval(found), limit)
+    cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.judged(finding), limit)
     row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), _LIGHTS[finding.light]]
     return f"| {' | '.join(row)} |"
 

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from governance.record import Check, ColumnFacts, Division, Finding, Measurement, Record, Segment
+from governance.report.front import Front
 from governance.report.lookup import Lookup
+from governance.report.verdict import worst_first
 from governance.report.wording import Wording, clipped, listed
 
 # The rows that all the tables of one kind share, and the fewest and the most in one table.
@@ -61,6 +63,14 @@ class Selection:
 
         worst = sorted(division.values, key=rank)[: min(most, 15)]
         return worst if division.kind == "values" else [value for value in division.values if value in worst]
+
+    def explained(self, front: Front | None) -> list[Finding]:
+        """Return the findings of which there is more to say than page one does."""
+        return [
+            one
+            for one in worst_first(self._record.findings)
+            if not (front and front.tells(one)) or one.rationale or one.min_events > 1
+        ]
 
     @staticmethod
     def unmet(finding: Finding) -> list[Check]:

@@ -93,6 +93,7 @@ class _Tables:
                 | {"Severity": finding.severity}
                 | {"Subject": self._say.subject(finding), **(self._estimate(found) if found else {})}
                 | {"Limit": self._say.limit(finding), "Evidence": finding.evidence.replace("_", " ")}
+                | {"Confidence": self._say.level(finding) or self._say.confidence}
                 | {f"Warning limit, {end.replace('_', ' ')}": at for end, at in finding.warn or ()}
                 | {"Explanation": finding.explanation, "Rationale": finding.rationale}
             )
@@ -106,6 +107,7 @@ class _Tables:
                 "Light": check.light,
                 "Status": check.status,
                 "Events": check.events,
+                "Confidence": Figure(check.confidence or self._record.policy.confidence, "share"),
             }
             | self._estimate(check.measurement)
             | {"Shared confidence": check.confidence, "Explanation": check.explanation}

@@ -49,7 +49,7 @@ def _table(findings: Sequence[Finding], say: Wording) -> Table:
     table.add_column("Limit", overflow="fold")
     for finding in findings:
         found = verdict.measured(finding)
-        cells = (finding.id, say.value(found) if found else "", say.interval(found), say.limit(finding))
+        cells = (finding.id, say.value(found) if found else "", say.judged(finding), say.limit(finding))
         table.add_row(_status(finding, "\n"), *map(_text, cells))
     return table
 

@@ -1,5 +1,6 @@
 """The words and figures that every format shares, so that no two of them disagree."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
@@ -11,6 +12,7 @@ from governance.report.words import Vocabulary
 
 # strftime would follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
+_OPERATING_POINTS = ("precision", "alert_rate", "fpr")
 _EVIDENCE = {
     "estimate": "on the estimate",
     "interval": "on the interval",
@@ -101,10 +103,13 @@ class Wording:
         """Return the metric's name with its parameters. A default is left out unless it is a rate."""
         info = self.info(found.metric)
         rates = {name: value for name, value in info.defaults.items() if isinstance(value, float)}
+        given = {name: value for name, value in (rates | found.parameters).items() if value is not None}
+        point = next((name for name in given if name in _OPERATING_POINTS), None)
+        if point and not info.custom and len(given) == 1 and " at a" in info.title:
+            return f"{info.title} of {percent(float(given[point]))}"
         settings = [
             f"{self.words(name.replace('_', ' '))} {self._setting(name, value)}"
-            for name, value in (rates | found.parameters).items()
-            if value is not None
+            for name, value in given.items()
         ]
         return f"{info.title} ({', '.join(settings)})" if settings else info.title
 
@@ -122,10 +127,30 @@ class Wording:
             return self.info(finding.metric).title if finding.metric else "Built-in check"
         found = finding.checks[0].measurement
         if found.segment is None:
-            return self.title(found) + (f", each {finding.each}" if finding.each else "")
+            return self.title(found) + (f", each {self.each(finding)}" if finding.each else "")
         if finding.each:
-            return f"{self.title(found)}, each {finding.each} (worst: {self.group(found.segment.value)})"
+            return (
+                f"{self.title(found)}, each {self.each(finding)} (worst: {self.group(found.segment.value)})"
+            )
         return f"{self.title(found)}, {self.segment(found.segment)}"
+
+    def each(self, finding: Finding) -> str:
+        """Name what a requirement holds for each of: a column or, for the time, its period."""
+        kinds = (one.kind for one in self._record.divisions if one.column == finding.each)
+        return next((kind for kind in kinds if kind not in ("values", "bands", "grades")), finding.each or "")
+
+    def level(self, finding: Finding) -> str:
+        """Return the level of a finding's intervals, if sharing it among segments made it differ."""
+        shared = finding.checks[0].confidence if finding.checks else None
+        if shared is None:
+            return ""
+        return percent(round(shared, max(3, 1 - math.floor(math.log10(1 - shared)))))
+
+    def judged(self, finding: Finding) -> str:
+        """Return a finding's interval, with its level if that is not the policy's."""
+        found = finding.checks[0].measurement if finding.checks else None
+        span, level = self.interval(found), self.level(finding)
+        return f"{span} at {level}" if span and level else span
 
     def terms(self, finding: Finding) -> str:
         """Say how a requirement is judged."""

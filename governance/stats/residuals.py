@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import betainc, xlogy
 
 from governance.stats.sums import Flags, Floats, Indexes, dot
@@ -35,6 +34,8 @@ class Cases:
 
     def rates_at(self, scores: Floats) -> Floats:
         """Return the event rate at each score, by isotonic regression. The scores need only rank."""
+        from scipy.optimize import isotonic_regression
+
         known, index = np.unique(self.scores, return_inverse=True)
         rows, events = np.bincount(index, self.weights), np.bincount(index, self.weights * self.labels)
         return np.asarray(

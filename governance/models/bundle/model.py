@@ -37,7 +37,7 @@ class Bundle(Model):
         self._members = members
         self._stack = ensemble.stack
         if any(isinstance(member, Trees) for member in members.values()):
-            self.one_row_path = "this package's own tree walker, where XGBoost scored the holdout"
+            self.one_row_path = "this tool's own code for trees, whereas XGBoost scored the holdout"
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         return probability(self._stack.margins(self.member_margins(rows)))
