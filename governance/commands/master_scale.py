@@ -30,11 +30,13 @@ def read_master_scale(path: Path, spec: ModelSpec, role: str) -> tuple[Grade, ..
     try:
         grades = _read(path, asker, None if spec.grade else f"{asker} without {role}.grade")
     except InputError as error:
-        if not (error.problems[0].key or "").startswith(f"{asker}."):
+        if f"{asker}." not in str(error):
             raise
-        problem = error.problems[0]  # its remedy is a reading key, which a master scale does not take
-        remedy = "Save the master scale as a plain table: UTF-8 CSV with decimal points, or a single sheet."
-        raise InputError(problem.text.partition(". ")[0] + ".", remedy, place=problem.place) from error
+        # The reader's remedy is a reading key, which a master scale does not take.
+        problem = error.problems[0]
+        text = problem.text.partition(". ")[0].removesuffix(".") + "."
+        remedy = "Save one plain table in UTF-8, with decimal points, and with no words among its numbers."
+        raise InputError(text, remedy, place=problem.place or path) from error
     _check_order(grades, path, spec, role)
     return grades
 

@@ -306,6 +306,7 @@ def test_a_master_scale_as_people_save_it(graded, scale):
         ("grade,pd\nA,0.1\nA,0.2\nC,0.3\n", r"row 2, grade 'A'.*repeated"),
         ("grade,PD %\nA,0.1\nB,0.2\nC,0.3\n", "may be fractions"),
         ("grade,pd\nA,0.1\nB,\nC,0.3\n", r"(?s)'pd'.*line 3"),
+        ("grade,pd\nA,low\nB,0.2\nC,0.3\n", r"scale.csv.*line 2: 'low'\)\. Save one plain table"),
         ("grade,rate\nA,0.1\n", "'pd'"),
         ("grade,pd\n", "no rows"),
     ],
