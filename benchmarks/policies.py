@@ -17,6 +17,7 @@ from governance.metrics.drift import Drift
 from governance.policy import Measured, Policy, decide, judge, load_policy, ready_policies
 from governance.record import Costs, Division, Segment
 from governance.stats.histogram import Histogram, Shift
+from governance.stats.rows import Rows
 
 GOOD = World.with_auc(0.75, prevalence=0.05, threshold=0.1)
 WEAK = World.with_auc(0.60, prevalence=0.05, threshold=0.1)
@@ -38,10 +39,10 @@ class Table:
     reference: World | None = None
 
 
-RARELY = dict.fromkeys((100, 300, 1000), (0.0, 0.05))
+RARELY = dict.fromkeys((100, 300, 600), (0.0, 0.05))
 TABLES = {
     "credit-review@2": Table(
-        (100, 300, 1000),
+        (100, 300, 600),
         (
             Model("calibrated, ROC-AUC 0.75", GOOD, {300: (0.85, 1)}),
             Model("the same, 20% events", replace(GOOD, prevalence=0.2), {300: (0.85, 1)}),
@@ -51,7 +52,7 @@ TABLES = {
         ),
     ),
     "fraud-release@2": Table(
-        (30, 74, 200),
+        (40, 74, 150),
         (
             Model("calibrated, recall 76%", FRAUD),
             Model("one event in ten looks normal", HIDDEN),
@@ -60,7 +61,7 @@ TABLES = {
         ),
     ),
     "monitoring@2": Table(
-        (100, 300, 1000),
+        (100, 300, 600),
         (
             Model("unchanged, ROC-AUC 0.75", GOOD),
             Model("ROC-AUC falls to 0.60", replace(GOOD, hidden=0.6)),
@@ -94,11 +95,18 @@ def subject(holdout: Holdout, reference: Holdout | None = None) -> Subject:
 def released(name: str, world: World, events: int, holdouts: int, random: np.random.Generator) -> float:
     """Return the share of decisions that are not a no-go."""
     policy, table, goes = ready(name), TABLES[name], 0
+    each = [policy.model_copy(update={"requirements": [one]}) for one in policy.requirements]
     for _ in range(holdouts):
         reference = table.reference and table.reference.draw(random, 300)
         measured = Measured({None: subject(world.draw(random, events), reference)})
-        goes += decide(judge(policy, measured)) != "no_go"
+        blocker = next((one for one in each if decide(judge(one, measured)) == "no_go"), None)
+        goes += blocker is None
+        each.sort(key=lambda one: one is not blocker)  # it is the likeliest to block the next too
     return goes / holdouts
+
+
+def _ranked(holdout: Holdout) -> Subject:
+    return Subject.of(Tally.of(holdout.labels, Rows(holdout.scores, {}, probability=False)))
 
 
 def twelve_segments(holdouts: int, random: np.random.Generator) -> Iterator[tuple[str, float, float, float]]:
@@ -114,7 +122,7 @@ def twelve_segments(holdouts: int, random: np.random.Generator) -> Iterator[tupl
     ):
         passes = 0
         for _ in range(holdouts):
-            each = [subject(world.draw(random, 100)) for world in worlds]
+            each = [_ranked(world.draw(random, 100)) for world in worlds]
             measured = Measured({None: each[0], **dict(zip(parts, each, strict=True))}, [division])
             passes += judge(policy, measured)[0].status == "pass"
         yield title, passes / holdouts, least, most
