@@ -46,7 +46,7 @@ class Estimates(Analysis):
         if run.reference is None:
             return None
         limited = (one.segment for one in run.policy.requirements if one.definition.estimated)
-        asked = frozenset(choice and choice.column for choice in limited)
+        asked = frozenset(choice.column if choice else None for choice in limited)
         wanted = {*asked, run.plan.holdout.time}
         own = tuple(one for one in dividers(run.plan, run.scorer) if one.column in wanted)
         return cls(ReferenceOutcomes(run.scorer, tuple(run.compared), own, run.plan.seed), asked)
@@ -97,12 +97,12 @@ class Estimates(Analysis):
         periods = sum(column == plan.holdout.time for column, _ in collected)
         columns = self.asked | ({plan.holdout.time} if waiting or periods <= UNASKED_PERIODS else set())
         whole = forecast(WHOLE)
-        each = {
+        forecasts = {
             Segment(column=column, value=value): {"forecast": forecast((column, value))}
             for column, value in collected
             if column in columns
         }
-        result = Result(inputs={"forecast": whole}, segment_inputs=each)
+        result = Result(inputs={"forecast": whole}, segment_inputs=forecasts)
         # A release gate has the outcomes themselves, and no use for a section on estimates.
         if not (waiting or self.asked or plan.holdout.labels or plan.holdout.unlabelled == "keep"):
             return result

@@ -40,9 +40,9 @@ class SegmentDrift:
         each, moved = {}, []
         for place in sorted(self.holdout.segments, key=str):
             against = place if place in self.reference.segments else WHOLE
-            sides = ((self.reference, against), (self.holdout, place))
+            starts, sides = self.bins.starts, ((self.reference, against), (self.holdout, place))
             apart = Divergence(
-                *(counts.shares(at, self.bins.starts) for counts, at in sides), self.bins.starts
+                self.reference.shares(against, starts), self.holdout.shares(place, starts), starts
             )
             segment, own = Segment(column=place[0], value=place[1]), self._features(place)
             columns = {*range(self.bins.first_feature), *self._leading(apart, own, place[0])}

@@ -81,9 +81,9 @@ def ks(tally: Tally, confidence: float) -> Estimate:
     raised = np.concatenate([ranks.raised, ranks.raised - ranks.others[1::2]]) / others.total
     best = int(np.argmax(np.abs(caught - raised)))
     above, score = divmod(best, len(ranks.events))
-    of_events = np.arange(len(ranks.events)) >= score + above
-    of_others = np.arange(len(ranks.others)) > 2 * score + above
-    sums = tally.by_rank(1.0 * of_events, 0.0 * of_others), tally.by_rank(0.0 * of_events, 1.0 * of_others)
+    of_events = (np.arange(len(ranks.events)) >= score + above).astype(float)
+    of_others = (np.arange(len(ranks.others)) > 2 * score + above).astype(float)
+    sums = tally.by_rank(of_events, 0 * of_others), tally.by_rank(0 * of_events, of_others)
 
     def gap(level: float) -> tuple[float, float, float]:
         shares = (

@@ -141,8 +141,9 @@ def _rounds(booster: xgboost.Booster, request: Request) -> int:
     best, stated, key = booster.attr("best_iteration"), request.spec.rounds, request.key("rounds")
     if best is None and stated == "best":
         raise request.refusal(f"records no best iteration, but {key} says 'best'. Remove {key}.")
-    every = best is None or (stated or request.served_rounds) == "all"
-    return booster.num_boosted_rounds() if every else int(best) + 1
+    if best is None or (stated or request.served_rounds) == "all":
+        return booster.num_boosted_rounds()
+    return int(best) + 1
 
 
 def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:

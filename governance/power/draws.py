@@ -111,7 +111,8 @@ class Draws:
         # A segment that is not there is not checked, unless the requirement names it.
         named = requirement.segment is not None and not requirement.segment.each
         skipped = ~self.present & self.present.any(axis=1, keepdims=True) & (not named)
-        return ((passes & judged) | skipped).all(axis=1), (fails & judged & ~skipped).any(axis=1)
+        passed, failed = (passes & judged) | skipped, fails & judged & ~skipped
+        return np.asarray(passed.all(axis=1)), np.asarray(failed.any(axis=1))
 
     def clears(self) -> Flags:
         """Return which holdouts a blocking requirement lets through."""

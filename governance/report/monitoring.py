@@ -197,7 +197,7 @@ class Monitoring:
         return [value for value in self.periods.values if value is not None] if self.periods else []
 
     def _dated(self, metric: str) -> list[Measurement | None]:
-        column = self.periods and self.periods.column
+        column = self.periods.column if self.periods else None
         return [self._find.one(metric, column, name) for name in self._period_names()]
 
     def _partial(self) -> list[bool]:

@@ -31,9 +31,9 @@ class Selection:
 
     def metrics(self, division: Division) -> list[str]:
         """Return up to four metrics that have values, led by those that the policy limits."""
-        usual = ("recall", "precision", "pr_auc", "observed_expected", "roc_auc", "alert_rate", "score_psi")
+        usual = ["recall", "precision", "pr_auc", "observed_expected", "roc_auc", "alert_rate", "score_psi"]
         if self._record.look.words == "credit":
-            usual = ("gini", "observed_expected", "alert_rate", *usual)
+            usual = ["gini", "observed_expected", "alert_rate", *usual]
         return self._find.known([*self._find.limited(division)[:3], *usual], division)[:4]
 
     def comparisons(self, division: Division) -> list[str]:

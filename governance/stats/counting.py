@@ -78,7 +78,9 @@ class Cuts:
                 None if groups is None else groups[order],
             )
         cells = self.rank_cell(scores)
-        layers = [None, scores] if weights is None else [weights, weights * scores, weights**2]
+        layers: list[Floats | None] = (
+            [None, scores] if weights is None else [weights, weights * scores, weights**2]
+        )
         return NonEvents(
             Distribution.of(rows, clustering),
             None if self.edges is None else ClassSums.of(scores, weights, self.edges, groups, event=False),

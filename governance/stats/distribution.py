@@ -53,7 +53,7 @@ class Distribution:
     @property
     def one_cluster(self) -> bool:
         sums = self.whole.by_cluster
-        return sums is not None and np.count_nonzero(sums.groups) < 2 and np.size(sums.held) < 2
+        return sums is not None and int(np.count_nonzero(sums.groups)) < 2 and np.size(sums.held) < 2
 
     def split(self, threshold: str | None) -> tuple[Count, Count]:
         """Return the alerts at a threshold, and the rest."""

@@ -35,7 +35,9 @@ class Outcomes:
     def tilted(self, factors: Floats) -> "Outcomes":
         """Multiply each sampled row's weight by a factor, and each total by its rows' mean factor."""
         index, weights = self.labels * self.totals.shape[1] + self.cells, self.weights * factors
-        before, after = (np.bincount(index, one, self.totals.size) for one in (self.weights, weights))
+        before, after = (
+            np.bincount(index, one, self.totals.size).astype(float) for one in (self.weights, weights)
+        )
         means = np.where(before > 0, ratio(after, before), 1).reshape(self.totals.shape)
         return Outcomes(self.totals * means, self.cells, self.labels, weights, self.clusters)
 

@@ -45,8 +45,8 @@ def _constraint(
     """Allow for clusters. `per_row` is what an event and a non-event above the cut add to the slack."""
     if tally.clustered:
         cut = int(np.argmax(met)) if met.any() else int(np.argmax(slack))
-        events = per_row[0] * (np.arange(len(met)) >= cut)
-        others = per_row[1] * (np.arange(2 * len(met) + 1) > 2 * cut)
+        events = np.where(np.arange(len(met)) >= cut, per_row[0], 0.0)
+        others = np.where(np.arange(2 * len(met) + 1) > 2 * cut, per_row[1], 0.0)
         # Each cluster brings rows below the cut too, which a budget grows with.
         level = (dot(events, tally.ranks.events) + dot(others, tally.ranks.others)) / tally.weight
         events, others = events - level * bool(per_row[0]), others - level

@@ -56,7 +56,7 @@ def rake(
         if far.max() <= 0:
             break
         column = list(shares)[int(far.argmax())]
-        have, want = held[column], shares[column]
+        have, want = held[column].astype(float), shares[column]
         if want[have == 0].sum() > MOST_UNMATCHED:
             unmatched[column] = True
         stepped = factors * ratio(want, have)[bins[column]]

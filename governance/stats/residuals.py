@@ -30,7 +30,7 @@ class Cases:
     clusters: Indexes
 
     def __getitem__(self, chosen: Flags | Indexes) -> "Cases":
-        return Cases(*(one[chosen] for one in (self.labels, self.scores, self.weights, self.clusters)))
+        return Cases(self.labels[chosen], self.scores[chosen], self.weights[chosen], self.clusters[chosen])
 
     def rates_at(self, scores: Floats) -> Floats:
         """Return the event rate at each score, by isotonic regression. The scores need only rank."""
@@ -55,9 +55,8 @@ class Cases:
     @cached_property
     def surprises(self) -> Floats:
         """In units of a typical event."""
-        return (
-            self.weights * np.abs(self.labels - self.rates_at(self.scores)) / self.weights[self.labels].mean()
-        )
+        gaps = np.abs(self.labels - self.rates_at(self.scores))
+        return np.asarray(self.weights * gaps / self.weights[self.labels].mean())
 
     def sums(self, inside: Flags | slice = slice(None)) -> Floats:
         return np.asarray(np.bincount(self.layers[inside], self.surprises[inside], LAYERS), dtype=np.float64)
