@@ -72,7 +72,7 @@ class Observed:
         why = (
             "None of these rows has a label yet."
             if plan.holdout.label
-            else "It needs labels: see holdout.label."
+            else "It needs labels, and the plan names none."
         )
         return Subject.of(
             tally,

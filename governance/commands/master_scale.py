@@ -1,6 +1,9 @@
 """Read a rating system's master scale."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
@@ -27,22 +30,25 @@ _HEADINGS = {
 
 def read_master_scale(path: Path, spec: ModelSpec, role: str) -> tuple[Grade, ...]:
     asker = f"{role}.master_scale"
-    try:
-        grades = _read(path, asker, None if spec.grade else f"{asker} without {role}.grade")
-    except InputError as error:
-        if f"{asker}." not in str(error):
-            raise
-        # The reader's remedy is a reading key, which a master scale does not take.
-        problem = error.problems[0]
-        text = problem.text.partition(". ")[0].removesuffix(".") + "."
-        remedy = "Save one plain table in UTF-8, with decimal points, and with no words among its numbers."
-        raise InputError(text, remedy, place=problem.place or path) from error
+    grades = _read(path, asker, None if spec.grade else f"{asker} without {role}.grade")
     _check_order(grades, path, spec, role)
     return grades
 
 
+@contextmanager
+def _plain_table() -> Iterator[None]:
+    """Replace the reader's remedies, which are reading keys that a master scale does not take."""
+    try:
+        yield
+    except InputError as error:
+        problems = [replace(one, remedy="", key=None) for one in error.problems]
+        remedy = "A master scale is one plain table in UTF-8, headed grade, pd and optionally min_points."
+        raise InputError("\n".join([*map(str, problems), remedy]), problems=problems) from error
+
+
 def _read(path: Path, asker: str, points_asker: str | None) -> tuple[Grade, ...]:
-    table = open_table(path, FileOptions(percent="fraction"), section=asker)
+    with _plain_table():
+        table = open_table(path, FileOptions(percent="fraction"), section=asker)
     column = _column(table, "pd")
     in_per_cent = bool(re.search(f"{_PER_CENT}$", _bare(column)))
     needs = {
@@ -51,7 +57,8 @@ def _read(path: Path, asker: str, points_asker: str | None) -> tuple[Grade, ...]
     }
     if points_asker:
         needs["min_points"] = Need(_column(table, "min_points"), "number", asked_by=points_asker)
-    rows, _ = Reader(table, needs).read_all()
+    with _plain_table():
+        rows, _ = Reader(table, needs).read_all()
     if rows.height > MAX_GRADES:
         raise InputError(f"{path}: has over the limit of {MAX_GRADES} grades. Is it the master scale?")
     pds = [Decimal(text) for text in rows["pd"].cast(pl.String)]

@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score, precision_score, recall_sco
 
 import governance
 from governance.report import draw
+from tests.metrics.oracle import given, oracle
 from tests.report.reading import body
 
 CUT = 0.1
@@ -50,6 +51,36 @@ def estimate(run_plan):
         return run_plan(rows, *rules or [DRIFT], reference_rows=past, **sections)
 
     return run
+
+
+def graded(low, high):
+    """One row in 50 with the low score is an event, and three in ten with the high one."""
+    labels = [np.arange(low) % 50 < 1, np.arange(high) % 10 < 3]
+    return pl.DataFrame({"label": np.concatenate(labels), "score": [0.05] * low + [0.4] * high})
+
+
+@oracle("estimated_roc_auc", "estimated_pr_auc", "estimated_precision", "estimated_recall", rel=2e-3)
+def test_with_each_scores_event_rate_unchanged_the_estimate_is_the_outcome(estimate):
+    later = graded(10_000, 8000)
+    record = estimate(later.drop("label"), graded(30_000, 4000))
+    return record, {f"estimated_{name}": value for name, value in outcomes(later).items()}
+
+
+@oracle("estimated_precision", "estimated_recall", rel=2e-3)
+def test_a_further_threshold_is_estimated_too(run_plan):
+    later, named = graded(10_000, 8000), {"threshold": "review"}
+    names = ("precision", "recall")
+    rules = ({"id": one, "metric": f"estimated_{one}", "at_least": 0.1, "parameters": named} for one in names)
+    record = run_plan(
+        later.drop("label"),
+        DRIFT,
+        *rules,
+        reference_rows=graded(30_000, 4000),
+        model={"threshold": 0.01, "thresholds": {"review": CUT}},
+        holdout={"label": None},
+        reference={"label": "label"},
+    )
+    return record, {f"estimated_{one}": given(outcomes(later)[one], **named) for one in names}
 
 
 @pytest.mark.parametrize(

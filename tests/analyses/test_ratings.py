@@ -278,7 +278,7 @@ def test_each_grade_that_r_rejects_is_red_on_page_one(tmp_path):
     page = (tmp_path / "run" / "report.html").read_text()
     text = " ".join(re.sub("<[^>]+>", " ", page.partition("<body")[2]).split())
     assert [one["grade"] for one in R["grades"] if one["jeffreys_p"] < 0.05] == ["AAA", "AA"]
-    assert "Red AAA and AA " in text.partition("What blocks go-live")[0]
+    assert "Red grade: AAA and AA " in text.partition("What blocks go-live")[0]
     assert "Migration between grades" in text and not re.search("fraud|alert", text, re.IGNORECASE)
 
 
@@ -306,7 +306,8 @@ def test_a_master_scale_as_people_save_it(graded, scale):
         ("grade,pd\nA,0.1\nA,0.2\nC,0.3\n", r"row 2, grade 'A'.*repeated"),
         ("grade,PD %\nA,0.1\nB,0.2\nC,0.3\n", "may be fractions"),
         ("grade,pd\nA,0.1\nB,\nC,0.3\n", r"(?s)'pd'.*line 3"),
-        ("grade,pd\nA,low\nB,0.2\nC,0.3\n", r"scale.csv.*line 2: 'low'\)\. Save one plain table"),
+        ("grade,pd\nA,0.1\nB,low\nC,0.3\n", r"scale.csv.*line 3: 'low'\)\.\nA master scale is one plain"),
+        ("grade,pd\nA,low\nB,0.2\nC,0.3\n", r"(?s)scale.csv.*names on line 2\.\nA master scale is"),
         ("grade,rate\nA,0.1\n", "'pd'"),
         ("grade,pd\n", "no rows"),
     ],

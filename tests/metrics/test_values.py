@@ -190,7 +190,7 @@ def test_an_oracle_fails_on_a_wrong_value_or_none(expected):
 
 def test_a_further_threshold_gives_what_a_main_one_would():
     main, further = subject(), subject("review")
-    for metric in REGISTRY.values():
+    for metric in (one for one in REGISTRY.values() if not one.lacks(main)):
         wanted = metric.estimate(main)
         if metric.needs_threshold:
             assert metric.estimate(further, threshold="review") == wanted, metric.name

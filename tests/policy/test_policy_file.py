@@ -27,7 +27,7 @@ GOOD = "{id: good, metric: recall, at_least: 0.5}"
         ("{id: a, metric: ece, at_most: 0.1, parameters: {bin: 5}}", "Did you mean 'bins'"),
         ("{id: a, metric: ece, at_most: 0.1, parameters: {bins: 0}}", "bins: should be greater"),
         ("{id: a, metric: recall, at_least: 0.5, severity: warning}", "'blocking' or 'advisory'"),
-        ("{id: a, metric: score_psi, at_most: 0.1, segment: region}", "about the whole holdout"),
+        ("{id: a, metric: throughput, at_least: 10, segment: region}", "about the whole holdout"),
         ("{id: 'built-in:a', metric: recall, at_least: 0.5}", "reserved"),
     ],
 )

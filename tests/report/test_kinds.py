@@ -68,7 +68,9 @@ def test_page_two_lists_no_requirement_of_which_it_has_nothing_to_add(run_plan, 
 def test_an_interval_whose_confidence_was_shared_says_so_in_every_format(run_plan, make_rows):
     rows = make_rows().with_columns(day=pl.Series([date(2026, 1 + n % 5, 1) for n in range(4000)]))
     rule = {"id": "each", "metric": "recall", "at_least": 0.99, "segment": "day", "evidence": "not_rejected"}
-    record = run_plan(rows, rule, holdout={"time": "day"})
+    record = run_plan(
+        rows, rule, {"id": "auc", "metric": "roc_auc", "at_least": 0.6}, holdout={"time": "day"}
+    )
     console = Console(file=io.StringIO(), width=200)
     show(record, console)
     html, summary = html_of(record), draw(record, b"{}", ["md"])["summary.md"].decode()

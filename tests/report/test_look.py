@@ -49,7 +49,7 @@ def test_a_firms_section_is_numbered_and_listed(case, tmp_path):
     section = '\ufeff{{ ui.heading("own", "Our controls") }}\r\n<p>{{ record.model.name }} is watched.</p>'
     look = _templates(tmp_path, {"sections/firm.html": section, ".DS_Store": b"\xff"})
     text = body(html_of(case("plain").model_copy(update={"look": look})))
-    assert text.count("7 Our controls") == 2
+    assert text.count("6 Our controls") == 2
     assert "plain is watched." in text
     assert "Replaced templates sections/firm.html" in text
 

@@ -88,7 +88,8 @@ class TextFile:
 
     def _not_text(self) -> InputError:
         return InputError(
-            f"{self.name}: is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding "
-            f"in {self.section}.encoding, such as cp1252 or utf-16.",
+            f"is not {self.encoding or 'UTF-8'} text.",
+            f"Save it as UTF-8, or name its encoding in {self.section}.encoding, such as cp1252 or utf-16.",
+            place=self.name,
             key=f"{self.section}.encoding",
         )
