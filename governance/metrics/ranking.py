@@ -10,7 +10,7 @@ from governance.stats.influence import area_under_roc, average_precision, event_
 from governance.stats.intervals import Estimate, beta_ends, difference, share_of, tail
 from governance.stats.sums import dot
 from governance.stats.tally import Tally
-from governance.stats.variance import of_ranks
+from governance.stats.variance import of_ranks, of_rows
 
 
 @metric("PR-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
@@ -27,9 +27,10 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
     unseen = max(tally.other_count.scale - events.scale, 0) * ranks.caught / events.total
     diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
     down = max(value / (events.steps + 1), value - diluted)
-    ends = beta_ends(
-        value, widened, down, (1 - value) / (events.effective / events.cluster_rows + 1), confidence
-    )
+    # A cluster's rows rise to the top together only as far as they are seen to move together.
+    independent = of_rows(tally, influence)
+    together = min(events.cluster_rows, variance / independent if independent else math.inf)
+    ends = beta_ends(value, widened, down, (1 - value) / (events.effective / together + 1), confidence)
     return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
 
 

@@ -1,5 +1,7 @@
 """What the alerts are worth in money."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from governance.metrics.registry import ANY_SIGN, metric
@@ -26,6 +28,17 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     return tally.clustering.count(positive, chosen, largest / (1 / 40) ** (1 / len(totals)))
 
 
+def recovered(tally: Tally, values: Floats) -> Count:
+    """Sum the caught events' values.
+
+    A cluster is seldom caught whole, so one more lies halfway between that and the share that is usual.
+    """
+    count, positive = summed(tally, values, tally.alerted), np.maximum(values, 0)
+    whole, caught = tally.clustering.totals(positive), tally.clustering.totals(positive * tally.alerted)
+    share = count.total / float(whole[caught > 0].sum()) if tally.clustered and count.total else 1
+    return replace(count, step=count.step * (1 + share) / 2)
+
+
 def balance(gains: Count, losses: Count, confidence: float, method: str = "gamma_difference") -> Estimate:
     return difference(total(gains, confidence), total(losses, confidence), method)
 
@@ -44,7 +57,7 @@ def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) 
     tally.require_both_classes()
     values = event_values(tally, amounts, costs)
     losses = summed(tally, -values, tally.alerted) + tally.confusion.false_positives.times(costs.false_alert)
-    return balance(summed(tally, values, tally.alerted), losses, confidence)
+    return balance(recovered(tally, values), losses, confidence)
 
 
 @metric("Caught amount", "money", "higher", needs_threshold=True)
@@ -80,7 +93,7 @@ def break_even_cost(tally: Tally, amounts: Floats, costs: Costs, confidence: flo
     if not false_alerts.total:
         raise Undefined("There are no false alerts, so no cost of one would cancel the gain.")
     values = event_values(tally, amounts, costs)
-    gain = balance(summed(tally, values, tally.alerted), summed(tally, -values, tally.alerted), confidence)
+    gain = balance(recovered(tally, values), summed(tally, -values, tally.alerted), confidence)
     if gain.ends[0] < 0:
         return Estimate(
             gain.ends[1] / false_alerts.total,
