@@ -34,7 +34,7 @@ CASES = (
     ("fraud", COMMONER, FRAUD, 50),
     ("fraud on cards", replace(COMMONER, clusters="cards"), FRAUD, 200),
 )
-PILOT_EVENTS = 20_000
+EVENTS_PER_CLUSTER = {None: 1, "months": 6.5, "cards": 5}
 
 
 def pass_rates(
@@ -52,6 +52,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--holdouts", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pilot", type=int, default=20_000, help="its events, or its clusters with one")
     args = parser.parse_args()
     worst = 0.0
     print(
@@ -67,7 +68,7 @@ def main() -> int:
             | ({"cluster": "cluster"} if world.clusters else {}),
             "costs": {"false_alert": 10},
         }
-        pilot = world.draw(random, PILOT_EVENTS).table()
+        pilot = world.draw(random, args.pilot * EVENTS_PER_CLUSTER[world.clusters]).table()
         found = power(plan, holdout=pilot, policy=rules, events=events, threads=1)
         policy = Policy.model_validate(rules)
         rates = pass_rates(world, policy, events, args.holdouts, random)

@@ -55,7 +55,7 @@ class Monitoring:
             elif self._find.across("score_psi", division) and not self._pooled(division):
                 steady.append(noun)
         if steady:
-            sentences.append(f"Nothing has clearly moved by {listed(steady)}.")
+            sentences.append(f"Taken by {listed(steady)}, no group has clearly moved.")
         return " ".join(sentences)
 
     def compared_with(self, division: Division) -> str:

@@ -39,6 +39,7 @@ _PHRASES: dict[Words, dict[str, str]] = {
         "alert on a": "decline of a",
         "alert on an event": "decline of a default",
         "that alerts on": "that declines",
+        "each alerts on": "each declines",
         "raise an alert": "are declined",
         "raising no alert": "declining nobody",
         "(alert_rate": "(decline rate",
