@@ -90,3 +90,12 @@ def _short(value: float, most: int = 11) -> Decimal:
 def _dress(digits: str, unit: Unit, currency: str) -> str:
     suffix = f" {currency}" if unit == "money" and currency else _SUFFIX.get(unit, "")
     return digits.replace("-", "−") + suffix
+
+
+def confidence_text(confidence: float) -> str:
+    """Return a level with the digits that it needs.
+
+    >>> confidence_text(0.95), confidence_text(1 - 0.05 / 4), confidence_text(1 - 0.05 / 600)
+    ('95%', '98.75%', '99.9917%')
+    """
+    return f"{round(100 * confidence, max(2, -math.floor(math.log10(1 - confidence)) - 1)):.12g}%"

@@ -4,7 +4,7 @@
 # Set roc-auc a little below what the model had when it was validated, and add `approver` and `approved_on`.
 #
 # The plan needs a `reference`. An advisory requirement that cannot be measured is a condition. So:
-#   - with no threshold, remove alert-volume;
+#   - with no threshold, remove alert-volume; with a score that only ranks, observed-expected;
 #   - with scores alone and no features in the two files, remove feature-drift and missing-values.
 name: monitoring@2
 version: "2"

@@ -93,9 +93,14 @@ class Divider:
         self._check_size(len(seen), table)
         names = [name for name in seen if name is not None]
         if self.reference_group is not None and self.reference_group not in names:
+            hint = suggest(self.reference_group, sorted(names))
+            if not self.cuts and re.search(r"\b(under|over) ?\d*$", self.reference_group):
+                hint = (
+                    f"To compare bands, list {{column: {self.column}, bands: [...]}} under holdout.segments."
+                )
             raise InputError(
                 f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in "
-                f"'{self.column}'. " + suggest(self.reference_group, sorted(names))
+                f"'{self.column}'. {hint}"
             )
         order = self._band_names if self.cuts else self.grades
         ordered: list[str | None] = [*sorted(names, key=order.index if order else _natural)]

@@ -27,6 +27,7 @@ from governance.stats.rows import Rows
 
 WITHOUT_OVERLAP: Slice = ("leakage",)
 OVERLAPS, EVENTS = "overlaps", "event prints"
+FEW_FEATURES = 5
 SAME_LABELS = 0.8
 """If fewer of the holdout's events are events of the reference, it has other outcomes."""
 CHECKSUM_BASE = 2**31 - 1
@@ -159,11 +160,14 @@ class Leakage(Analysis):
             yield Said(Gravity.NOTABLE, "overlap_unchecked", text)
         elif overlap.rows:
             events = f" ({counted(overlap.events, 'event')})" if subject.tally.rows else ""
+            few = self.own and self.own.comparison and len(self.own.comparison.aliases) <= FEW_FEATURES
+            chance = few and overlap.share < 0.01
             yield Said(
                 Gravity.NOTABLE,
                 "overlap",
                 f"The reference has the same features as {counted(overlap.rows, 'holdout row')}{events}. "
-                "The leakage section gives the results without them.",
+                + ("With so few features, some match by chance. " if chance else "")
+                + "The leakage section gives the results without them.",
             )
         found = self.own and self.own.comparison
         if found and (kept := [f"'{name}'" for name in found.ids if name in found.aliases]):

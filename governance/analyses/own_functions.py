@@ -163,7 +163,9 @@ class _Trial:
         try:
             found = self.function(rows.clone())
         except FOREIGN_FAULTS as error:
-            raise Undefined(f"{self.name} raised {gist(error)}.") from error
+            unasked = isinstance(error, pl.exceptions.ColumnNotFoundError)
+            hint = " List the columns that it reads in its decorator's columns." if unasked else ""
+            raise Undefined(f"{self.name} raised {gist(error)}.{hint}") from error
         if isinstance(found, bool) or not isinstance(found, Real | Decimal):
             what = "None" if found is None else f"a {type(found).__name__}"
             raise Undefined(f"{self.name} returned {what}, not a number.")

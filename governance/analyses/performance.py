@@ -99,7 +99,7 @@ def _evidence(record: Record, subject: Subject) -> Iterator[Said]:
                 Gravity.NOTABLE,
                 "few_events",
                 f"With {few}, {name} could be anywhere from {low} to {high}. So few cannot show a difference "
-                "of a few points between two models, or how the model does on any one kind of event.",
+                "of a few points between two models, or between two kinds of event.",
             )
 
 

@@ -13,6 +13,7 @@ from governance.formatting import counted, figure
 from governance.metrics.plausibility import label_agreement
 from governance.policy import Objection
 from governance.policy.caveats import Gravity, Said
+from governance.stats.distribution import Distribution
 from governance.stats.tally import Tally
 from governance.tables import Table
 
@@ -49,6 +50,7 @@ class Plausibility(Analysis):
     def finish(self, collected: set[float], observed: Observed) -> Result:
         subject = observed.subject()
         tally, caveats = subject.tally, list(_repeats(subject.tally, observed.run.table))
+        caveats += _idle_thresholds(subject.distribution)
         many = subject.distribution.rows >= LEAST_TWO_VALUED_ROWS and not self.scorer.grades
         if collected == {0, 1} or (len(collected) == 2 and many):
             text = (
@@ -58,6 +60,18 @@ class Plausibility(Analysis):
             )
             caveats.append(Said(Gravity.GRAVE, "two_scores", text))
         return Result(caveats=caveats, objections=list(_copied(tally)))
+
+
+def _idle_thresholds(rows: Distribution) -> Iterator[Said]:
+    for name, (alerts, others) in rows.sides.items():
+        if rows.rows >= LEAST_TWO_VALUED_ROWS and not (alerts.total and others.total):
+            # A further threshold may well be too high for every row.
+            yield Said(
+                Gravity.NOTABLE if name and others.total else Gravity.GRAVE,
+                "idle_threshold",
+                f"{'Every' if alerts.total else 'No'} row is an alert at the threshold"
+                f"{f' named {name}' if name else ''}. Check that it is in the score's own units.",
+            )
 
 
 def _copied(tally: Tally) -> Iterator[Objection]:

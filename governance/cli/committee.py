@@ -52,6 +52,7 @@ def signoff(
 ) -> None:
     """Add a person's judgement of a run, outside its seal."""
     from governance.evidence import load_signer, sign_off
+    from governance.evidence.signing_off import signoff_notes
 
     file = sign_off(
         folder,
@@ -62,6 +63,8 @@ def signoff(
         signer=load_signer(sign) if sign else None,
         assessment=assessment,
     )
+    for note in signoff_notes(folder, verdict.value, assessment):
+        say(f"Note: {note}")
     say(f"Wrote {file}")
 
 

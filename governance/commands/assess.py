@@ -63,6 +63,10 @@ def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool
         late = [issue.id for issue in carried if issue.is_overdue(today)]
         news += [f"Carried forward {counted(len(carried), 'open issue')}."]
         news += [f"Overdue: {', '.join(late)}."] if late else []
+        findings = {finding.id: finding for finding in run.record.findings}
+        for issue in carried:
+            if found := findings.get(issue.finding or ""):
+                news += [f"{issue.id} is about {found.id}, which is now {found.light}."]
     return news
 
 
@@ -92,8 +96,9 @@ def _drafted(record: Record, earlier: Sequence[Issue]) -> Iterator[Issue]:
     """Numbers go on from the last review's, so that an id means one issue through the years."""
     numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
     ids = count(max((int(found[1]) for found in numbers if found), default=0) + 1)
+    still_open = {issue.finding for issue in earlier if issue.status == "open"}
     for finding in worst_first(record.findings):
-        if not finding.is_clear:
+        if not finding.is_clear and finding.id not in still_open:
             text = escaped(finding.explanation)
             yield Issue(id=f"V-{next(ids)}", title=_title(finding), text=text, finding=finding.id)
 

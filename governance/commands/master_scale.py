@@ -42,7 +42,7 @@ def _plain_table() -> Iterator[None]:
         yield
     except InputError as error:
         problems = [replace(one, remedy="", key=None) for one in error.problems]
-        remedy = "A master scale is one plain table in UTF-8, headed grade, pd and optionally min_points."
+        remedy = "A master scale is a file of one plain table, headed grade, pd and optionally min_points."
         raise InputError("\n".join([*map(str, problems), remedy]), problems=problems) from error
 
 

@@ -7,8 +7,10 @@ from governance.commands.own_metrics import swapped_metrics
 from governance.commands.setup import Setup
 from governance.commands.validate import validate
 from governance.digests import digest
+from governance.errors import InputError
 from governance.evidence.replay import Comparison, compare_replay
 from governance.models import identify
+from governance.outputs import is_sealed
 from governance.plan import ModelSpec
 from governance.policy import decide
 from governance.progress import Progress
@@ -17,9 +19,15 @@ from governance.record import Record, Role
 
 def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Progress) -> Comparison:
     """Hashes come first, so that a file that was swapped is named, and no code but the sealed code is run."""
-    with Setup(plan) as setup:
-        if swapped := list(_swapped(stored, setup)):
-            return Comparison(swapped, [])
+    try:
+        with Setup(plan) as setup:
+            if swapped := list(_swapped(stored, setup)):
+                return Comparison(swapped, [])
+    except InputError as error:
+        if not is_sealed(plan.parent):
+            raise
+        hint = "That plan is the run's own copy. Give the original, where its relative paths hold."
+        raise InputError(f"{error}\n{hint}", problems=error.problems) from error
     fresh = validate(plan, snapshots=snapshots, replaying=stored.inputs, progress=progress)
     # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
     same_plan = [stored.input("plan") if one.role == "plan" else one for one in fresh.inputs]

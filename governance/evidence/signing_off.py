@@ -1,6 +1,6 @@
 """Add a person's judgement to a run's folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -75,3 +75,18 @@ def _add(folder: Path, files: Mapping[str, bytes]) -> None:
                 staged.write_bytes(data)
             undo.callback((folder / name).unlink)
         undo.pop_all()
+
+
+def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterator[str]:
+    """Say what a signer may not have meant."""
+    run = intact_run(folder, "signed off")
+    if verdict != "reject" and run.record.decision == "no_go":
+        yield "The run is a no-go, so this approval releases nothing."
+    if assessment:
+        content = read_assessment(assessment, run.sha256).content
+        if not content.summary:
+            yield "The assessment has no summary, so the report will say that no opinion is given."
+        known = {None, *(finding.id for finding in run.record.findings)}
+        for issue in content.issues:
+            if issue.finding not in known and not issue.raised:
+                yield f"Issue {issue.id} is about the finding {issue.finding}, which this run does not have."

@@ -23,6 +23,8 @@ def approval_ratio(alerts: tuple[Count, Count], reference_group: Subject, confid
 
     It is the adverse impact ratio.
     """
+    if not alerts[0].total and not reference_group.alerts[0].total:
+        raise Undefined("Neither group has an alert, so the threshold has not been put to the test.")
     rates = review_reduction(alerts, confidence), review_reduction(reference_group.alerts, confidence)
     return quotient(*rates, "Every row of the reference group is an alert.")
 

@@ -36,7 +36,7 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
 
 @metric("ROC-AUC", "number", "higher", bounds=(0, 1), main=True, for_views=True)
 def roc_auc(tally: Tally, confidence: float) -> Estimate:
-    """The chance that an event scores above a non-event, with ties as half.
+    """The chance that an event is ranked as riskier than a non-event, with ties as half.
 
     Interval: `beta_ends` with DeLong's variance. The worst event seen understates the worst there is, so the
     one more falls twice as far short, and at least as far as one that is ranked at random. A large

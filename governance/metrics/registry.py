@@ -128,6 +128,10 @@ class Metric:
             default=0,
         )
 
+    def events(self, subject: Subject) -> int:
+        """Return the events among the rows that the value rests on."""
+        return min((one.tally.event_rows for one in self._rests_on(subject)), default=0)
+
     def _rests_on(self, subject: Subject) -> list[Subject]:
         rows = [subject.get(self.subset) if self.subset else subject]
         if self.scope == "groups":
@@ -159,6 +163,9 @@ class Metric:
         if self.needs_threshold and (name := parameters.pop("threshold", None)) is not None:
             if name not in subject.tally.events.alerts:
                 raise Undefined(f"The plan has no threshold named {name}: see model.thresholds.")
+            pair = subject.get("challenger") if "challenger" in self.needs else None
+            if pair and name not in pair.others.changes:
+                raise Undefined(f"The second model has no threshold named {name}: give it thresholds too.")
             subject = subject.at_threshold(name)
         if lacking := self.lacks(subject):
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")

@@ -87,8 +87,8 @@ class CatBoostModel(Model):
     def predict(self, rows: pl.DataFrame) -> Scores:
         from catboost import CatBoost
 
-        pool = self._pool(self._as_in_training(rows))
-        values = CatBoost.predict(self._model, pool, self._prediction, thread_count=self._threads)
+        data = self._one(rows) if rows.height == 1 else self._pool(self._as_in_training(rows))
+        values = CatBoost.predict(self._model, data, self._prediction, thread_count=self._threads)
         return self._output(values, rows.height)
 
     def signs(self, features: pl.DataFrame) -> list[str]:
@@ -146,6 +146,10 @@ class CatBoostModel(Model):
 
     def _as_in_training(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(rows.to_series(place).replace(new) for place, new in self._respelled.items())
+
+    def _one(self, rows: pl.DataFrame) -> list[list[object]]:
+        """Return one row as a service would send it. Making a frame of it takes longer than scoring it."""
+        return [[self._respelled.get(at, {}).get(cell, cell) for at, cell in enumerate(rows.row(0))]]
 
     def _pool(self, rows: pl.DataFrame) -> Any:
         import pandas

@@ -5,7 +5,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from governance.policy.policy import Policy
-from governance.record import Caveat, Record
+from governance.policy.verdict import Limits
+from governance.record import Caveat, Finding, Record
 
 
 class Gravity(IntEnum):
@@ -39,10 +40,19 @@ def _findings(record: Record) -> Iterator[Said]:
             f"Passed on the estimate only, with an interval that crosses the limit: {listed(fragile)}. "
             "Another holdout could fail.",
         )
+    if spared := [one.id for one in passed if one.evidence == "not_rejected" and _misses(one)]:
+        text = f"Passed on the interval only, with an estimate that misses the limit: {listed(spared)}."
+        yield Said(Gravity.NOTABLE, "not_rejected", text)
     for use in record.waivers:
         if not use.applied and all(use.waiver.requirement != one.id for one in passed):
             text = f"The waiver of '{use.waiver.requirement}' waives nothing. {use.explanation}"
             yield Said(Gravity.MINOR, "waiver_unused", text)
+
+
+def _misses(finding: Finding) -> bool:
+    """Among many segments some estimates miss by chance, so only a single check counts."""
+    limits = Limits(finding.at_least, finding.at_most)
+    return len(finding.checks) == 1 and limits.judge(finding.checks[0].measurement, "estimate") == "fail"
 
 
 def _odd_limits(policy: Policy) -> Iterator[Said]:

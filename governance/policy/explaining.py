@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from governance.formatting import figure, limits_text
+from governance.formatting import confidence_text, figure, limits_text
 from governance.policy.policy import Requirement
 from governance.record import Check, Measurement
 
 
-def statement(requirement: Requirement, measurement: Measurement, confidence: float, currency: str) -> str:
+def statement(
+    requirement: Requirement, measurement: Measurement, status: str, confidence: float, currency: str
+) -> str:
     metric, limits = requirement.definition, (requirement.at_least, requirement.at_most)
     inner = (requirement.warn.at_least, requirement.warn.at_most) if requirement.warn else ()
 
@@ -25,26 +27,35 @@ def statement(requirement: Requirement, measurement: Measurement, confidence: fl
         return f"{subject}: no value."
     interval = ""
     if measurement.low is not None:
-        level = (
-            figure(confidence, "share") if round(confidence, 5) != confidence else f"{confidence * 100:g}%"
-        )
+        level = confidence_text(confidence)
         interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
     bound = limits_text(*limits, metric.unit, currency)
-    rule = "it fails only if it is clearly not" if requirement.judged_on == "not_rejected" else "it must be"
+    rule = "it must be"
+    if requirement.judged_on == "not_rejected":
+        rule = "it is clearly not" if status == "fail" else "it fails only if it is clearly not"
     return f"{subject}: {show(measurement.value)}{interval}; {rule} {bound}."
 
 
-def prospect(requirement: Requirement, needed: int | None) -> str:
-    """Say what a larger holdout would do for an interval that crosses the limit."""
+def prospect(
+    requirement: Requirement, found: Measurement, growth: float | None, events: int, support: int
+) -> str:
+    """Say what a larger holdout would do for an interval that crosses the limit.
+
+    `support` counts the rows, the events, or the clusters that have an event.
+    """
     metric = requirement.definition
     if metric.jumps or not metric.grows_with_events:
         return ""
     noun = "events" if metric.needs_labels else "rows"
-    if needed is None:
+    if not growth:
         return f", and the estimate is too close to it for more {noun} to settle it"
     scaled = metric.is_total and (requirement.at_least or requirement.at_most)
     held = "the estimate and the limit grew in step" if scaled else "the estimate held"
-    return f"; about {needed:,} {noun} would settle it if {held}"
+    needed = f"{about((events if metric.needs_labels else support) * growth):,} {noun}"
+    needed += " there" if found.segment else ""
+    if metric.needs_labels and events > support:
+        needed += f", in {about(support * growth):,} clusters,"
+    return f"; about {needed} would settle it if {held}"
 
 
 def where(column: str, value: str | None) -> str:

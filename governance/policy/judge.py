@@ -92,13 +92,14 @@ class _Bench:
             one for one in self.measured.divisions if one.reference_group is not None or not about_groups
         ]
         named = [one for one in found if column in (None, one.column)]
-        if found := named or [one for one in found if one.kind == "grades" and column == "grade"]:
-            return found
+        if named := named or [one for one in found if one.kind == "grades" and column == "grade"]:
+            return named
         if about_groups:
             raise _Absent(
                 f"It cannot be measured without fairness{f' for {column}' if column else ''} in the plan."
             )
-        raise _Absent(f"The plan does not divide the rows by {column}: see holdout.segments.")
+        others = f" It divides them by {', '.join(one.column for one in found)}." if found else ""
+        raise _Absent(f"The plan does not divide the rows by {column}: see holdout.segments.{others}")
 
     def _too_young(self, segment: Segment | None) -> bool:
         """Whether the plan itself says that none of the segment's outcomes can be known yet."""
@@ -109,7 +110,7 @@ class _Bench:
         """Return the measurement, the events that it rests on, and the count that `min_events` is about."""
         metric, parameters = self.requirement.definition, self.requirement.parameters
         subject = self.measured.subjects[segment]
-        counts = replace(metric, needs_labels=True).support(subject), metric.support(subject)
+        counts = metric.events(subject), metric.support(subject)
         if not subject.get("labels") and (why := metric.unjudgeable(subject)):
             return Measurement(metric=metric.name, segment=segment, reason=why), *counts
         found = self.measured.of(metric, parameters, segment)
@@ -134,17 +135,18 @@ class _Bench:
         narrows = straddles and support and metric.grows_with_events and not metric.jumps
         growth = growth_to_settle(measurement, limits, self.confidence) if narrows else None
         needed = explaining.about(events * growth) if growth and events else None
-        sentences = [explaining.statement(requirement, measurement, self.confidence, self.currency)]
+        sentences = [explaining.statement(requirement, measurement, status, self.confidence, self.currency)]
         if measurement.value is None:
             sentences.append(measurement.reason or "")
         elif support < requirement.least_events and on_interval != "fail":
             least = explaining.about(support * growth) if growth and status == "inconclusive" else 0
             least, status = max(requirement.least_events, least), "inconclusive"
-            needed = least if metric.needs_labels else None
+            scaled = explaining.about(least * events / support) if support and events > support else least
+            needed = scaled if metric.needs_labels else None
             sentences.append(f"It rests on {counted(support, self._unit)}, and needs at least {least:,}.")
         elif straddles:
             lead = "The estimate passes, but its interval" if status == "pass" else "The interval"
-            more = explaining.prospect(requirement, explaining.about(support * growth) if growth else None)
+            more = explaining.prospect(requirement, measurement, growth, events, support)
             sentences.append(f"{lead} crosses the limit{more}.")
         elif status == "inconclusive":
             sentences.append(f"The requirement asks for an interval. {measurement.reason}")

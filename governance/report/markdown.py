@@ -13,7 +13,7 @@ from governance.report.wording import Wording, moment
 from governance.report.words import reworded
 
 _MOST_FINDINGS = 100
-_EVIDENCE = {"interval": ", whole interval", "not_rejected": ", unless clearly missed"}
+_EVIDENCE = {"interval": ", whole interval", "not_rejected": ", fails only if clearly missed"}
 _LIGHTS = {"green": "🟢 Green", "amber": "🟠 Amber", "red": "🔴 Red", "grey": "⚪ Grey"}
 
 

@@ -60,7 +60,7 @@ class Readings:
         shown = figure(p, "number", limits=[tail, 1 - tail])
         if min(p, 1 - p) < _LEAST_P < tail:
             shown = f"< {_LEAST_P}" if p < 0.5 else f"> {1 - _LEAST_P}"
-        return shown, "understated" if p < tail else "overstated" if p > 1 - tail else "–"
+        return shown, "understated" if p < tail and band.events else "overstated" if p > 1 - tail else "–"
 
     @_worded
     def challenger(self) -> str:

@@ -91,6 +91,12 @@ class Selection:
                 lit.append((light, self.named(some, room)))
         return lit
 
+    def lit_columns(self, finding: Finding) -> str:
+        """Of several fairness attributes, name only those that have a group which is not green."""
+        segments = (check.measurement.segment for check in self.unmet(finding))
+        columns = listed(dict.fromkeys(one.column for one in segments if one))
+        return self._say.each(finding) if columns in ("", finding.each) else columns
+
     def lit_text(self, finding: Finding) -> str:
         return " ".join(f"{light.capitalize()}: {names}." for light, names in self.lit(finding))
 

@@ -66,7 +66,7 @@ def _grounds(record: Record) -> str:
         verb = "blocks" if len(stopping) == 1 else "block"
         text = f"{len(stopping)} of {total} {verb} release: {status_counts(stopping)}."
         if any(finding.status == "inconclusive" for finding in stopping):
-            text += " Inconclusive means that this holdout cannot show that the limit is met."
+            text += " Inconclusive means that this run cannot show that the limit is met."
         return text
     if open_points:
         conditions = counted(len(open_points), "condition")

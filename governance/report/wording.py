@@ -1,11 +1,10 @@
 """The words and figures that every format shares, so that no two of them disagree."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from governance.formatting import counted, figure, limits_text
+from governance.formatting import confidence_text, counted, figure, limits_text
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
 from governance.report.scores import Scores
 from governance.report.words import Vocabulary
@@ -142,9 +141,7 @@ class Wording:
     def level(self, finding: Finding) -> str:
         """Return the level of a finding's intervals, if sharing it among segments made it differ."""
         shared = finding.checks[0].confidence if finding.checks else None
-        if shared is None:
-            return ""
-        return percent(round(shared, max(3, 1 - math.floor(math.log10(1 - shared)))))
+        return "" if shared is None else confidence_text(shared)
 
     def judged(self, finding: Finding) -> str:
         """Return a finding's interval, with its level if that is not the policy's."""

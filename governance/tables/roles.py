@@ -118,6 +118,10 @@ def ids(columns: Sequence[Summary]) -> list[Summary]:
     return [c for c in columns if "id" in _words(c) and _words(c) <= {"id"} | _ROW_ID and not c.nulls]
 
 
+def protected(columns: Sequence[Summary]) -> list[Summary]:
+    return [c for c in columns if _words(c) and _words(c) <= {"sex", "gender", "age", "race", "ethnicity"}]
+
+
 def segments(columns: Sequence[Summary]) -> list[Summary]:
     return [column for column in columns if column.type == "text" and 1 < len(column.values) <= FEW_VALUES]
 

@@ -77,6 +77,21 @@ def test_min_events_counts_clusters(run, rows):
     assert finding.status == "inconclusive" and "25 event clusters" in finding.explanation
 
 
+def test_a_finding_counts_events_and_says_how_many_clusters_would_settle_it(run_plan, make_rows):
+    rows = make_rows().with_row_index("card")
+    events, caught = rows["label"].sum(), rows.filter(pl.col("score") >= 0.5)["label"].sum()
+    rule = {"id": "a", "metric": "recall", "at_least": caught / events - 0.02, "evidence": "interval"}
+    once, thrice = (
+        run_plan(pl.concat([rows] * times), rule, model={"threshold": 0.5}, holdout={"cluster": "card"})
+        .findings[0]
+        .checks[0]
+        for times in (1, 3)
+    )
+    assert (once.events, thrice.events) == (events, 3 * events)
+    assert thrice.events_needed == pytest.approx(3 * once.events_needed, rel=0.15)
+    assert f"about {thrice.events_needed:,} events, in " in thrice.explanation
+
+
 def test_the_order_of_rows_and_the_threads_change_nothing(make_plan, rows, tmp_path):
     table = rows.with_columns(card=pl.format("card {}", pl.col("x1").round(2)))
     (tmp_path / "parts").mkdir()

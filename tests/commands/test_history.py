@@ -82,6 +82,16 @@ def test_the_models_on_one_holdout_are_counted(store, month, history):
     assert "3 different models have been judged on the same holdout" in text
 
 
+def test_labels_that_come_later_make_no_new_model_and_no_new_requirement(store, month, history):
+    rules = {"id": "rows", "metric": "rows", "at_least": 1}, AUC | {"if_inconclusive": "advisory"}
+    store("1-before", month(1), *rules, holdout={"label": None})
+    store("2-young", month(1), *rules, holdout={"maturity_days": 10})
+    store("3-all", month(1), *rules)
+    runs = history()[0]["models"][0]["runs"]
+    assert [run["models_on_holdout"] for run in runs] == [1, 1, 1]
+    assert not [line for run in runs for line in run["changes"] if line.startswith("Requirement")]
+
+
 def test_a_limit_on_one_segment_is_followed_back_through_runs_that_had_none(store, month, history):
     store("january", month(1), holdout={"segments": ["region"]})
     north = AUC | {"segment": {"column": "region", "value": "north"}, "min_events": 1}

@@ -242,7 +242,9 @@ def test_with_no_label_the_plan_monitors(start, make_rows):
     make_rows(500, seed=1).drop("label").write_parquet("out/review/development.parquet")
     file = Path("out/review/plan.yaml")
     file.write_text(file.read_text().replace("# reference:", "reference:"))
-    assert run_as_written().decision == "go"
+    record = run_as_written()
+    assert record.decision == "go_with_conditions"  # what awaits labels stays in view
+    assert [one.id for one in record.findings if not one.is_clear] == ["roc-auc", "observed-expected"]
 
 
 @pytest.mark.parametrize("kind", ["glob", "delta", "sas", "database"])

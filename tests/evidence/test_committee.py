@@ -19,6 +19,7 @@ from governance import InputError, Record
 from governance.commands.assess import assess
 from governance.commands.package import package
 from governance.evidence import seal, sign_off
+from governance.evidence.signing_off import signoff_notes
 from governance.report import prose, workbook
 
 WRITTEN = """\
@@ -140,6 +141,21 @@ def test_an_assessment_kept_in_another_run_is_refused(here, sealed):
     for file in (*here.glob("signed/signoffs/*.yaml"), here / "package/assessment.yaml"):
         with pytest.raises(InputError, match="line 1: was signed for another run"):
             sign(other, assessment=file)
+
+
+def test_a_finding_with_an_open_issue_gets_no_second_one(here):
+    (here / "linked.yaml").write_text(WRITTEN.replace("owner: Us", "finding: all_caught"))
+    sign(here / "run", assessment=here / "linked.yaml")
+    news = assess(Path("run"), Path("next.yaml"), previous=Path("run"))
+    assert [one["id"] for one in load(here / "next.yaml")["issues"]] == ["V-1", "V-2"]
+    assert "V-1 is about all_caught, which is now red." in news
+
+
+def test_a_signer_is_told_of_a_blank_opinion_and_an_unknown_finding(here):
+    (here / "blank.yaml").write_text("issues: [{id: V-1, title: Typo, finding: all_cought}]")
+    blank, unknown = signoff_notes(here / "run", "approve", here / "blank.yaml")
+    assert "no summary" in blank and "all_cought" in unknown
+    assert not list(signoff_notes(here / "run", "approve", here / "written.yaml"))
 
 
 def test_a_signoff_binds_the_assessments_bytes(here):

@@ -40,6 +40,15 @@ def test_scores_are_the_librarys_even_for_an_unseen_category(fitted, opened, sco
     assert model.own_threshold is None
 
 
+def test_one_row_scores_as_in_a_batch_even_with_gaps(fitted, opened, scored):
+    fit, table, _ = fitted
+    own, rows = fit(), table.head(40).copy()
+    rows.loc[::2, next(name for name in table if name not in CATEGORIES)] = np.nan
+    model = opened("model.cbm")
+    alone = [scored(model, rows[at : at + 1])[0] for at in range(len(rows))]
+    assert_allclose(alone, own.predict_proba(rows)[:, 1], atol=1e-9)
+
+
 def test_a_json_file_and_an_object(fitted, opened, scored, tmp_path):
     fit, table, _ = fitted
     own = fit()

@@ -10,13 +10,14 @@ from governance.commands.init.holdout import write_costs, write_roles
 from governance.commands.init.model import write_model, write_scores
 from governance.commands.init.policy import first_policy
 from governance.commands.init.rules import write_rules
-from governance.commands.init.yaml_text import leaf, relative
+from governance.commands.init.yaml_text import inline, leaf, relative
 from governance.commands.schemas import json_schema
 from governance.commands.sources import at_address
 from governance.errors import InputError
 from governance.models import locate_model
 from governance.plan import HoldoutSpec
 from governance.plan.source import TableSource, scheme_of
+from governance.tables import roles
 from governance.tables.sources import globs
 from governance.tables.sources.locating import local_paths, open_source
 from governance.tables.summary import summarise
@@ -66,6 +67,9 @@ def init(
     _try_out(draft, HoldoutSpec.model_validate({"positive": draft.positive, "columns": rules}))
     write_costs(draft, loaded)
     _reference(draft)
+    if protected := roles.protected(draft.columns):
+        groups = [{"attribute": one.name, "reference_group": "GROUP"} for one in protected]
+        draft.lines.append(f"# fairness: {inline(groups)}  # to compare groups; give numbers bands")
     draft.lines.append("policy: policy.yaml")
     texts = ["\n".join(draft.lines) + "\n", first_policy(draft), json_schema("plan"), json_schema("policy")]
     files = dict(zip(FILES, texts, strict=True)) | draft.files

@@ -26,7 +26,9 @@ def write_grades(draft: Draft, folder: Path | None) -> bool:
     files = [file for file in folder.glob("*") if _NAME.fullmatch(file.name)] if folder else []
     listed = None if files or (draft.out / MASTER_SCALE).exists() else _scale_in_rows(draft, grade)
     if scores and len(files) != 1 and not listed:
-        draft.offer("model.grade", grade.name, "with the next line, to back-test each grade")
+        draft.offer(
+            "model.grade", grade.name, "with the next line and policy: rating-review, to back-test each grade"
+        )
         draft.offer("model.master_scale", MASTER_SCALE, "a table of grade and pd, safest first")
         return False
     draft.assign("model.grade", grade.name, "category", "its name and values suggest rating grades")

@@ -29,7 +29,9 @@ def _label(draft: Draft, model: Model | None) -> str | None:
         draft.choose("holdout.label", "label", likely, "the outcome")
     else:
         draft.guess("holdout.label", None, "no column looks like an outcome, so this plan only monitors")
-        draft.offer("holdout.labels", {"path": "outcomes.csv"}, "outcomes in another table, joined on the id")
+        listed = {"path": "outcomes.csv", "absent": 0}
+        draft.offer("holdout.labels", listed, "a table of the events, joined on the id")
+        draft.offer("holdout.maturity_days", 90, "how long an outcome can take to come")
         draft.has.discard("labels")
     if "holdout.label" not in draft.needs:
         return None

@@ -58,6 +58,14 @@ name: first-review
 version: "1"
 confidence: 0.95
 requirements:"""
+_FEEDS = {
+    "id": "missing-values-by-period",
+    "metric": "missing_share_change",
+    "at_most": 0.05,
+    "evidence": "not_rejected",
+    "severity": "advisory",
+    "rationale": "A feed that broke in the last period hardly shows in the whole table.",
+}
 _OF_PROBABILITIES = [*declared_in(calibration), *declared_in(calibration_tests)]
 
 
@@ -76,8 +84,13 @@ def first_policy(draft: Draft) -> str:
         others = " and ".join(map(newest, ("fraud-release", "credit-review")))
         text, origin = _GENERAL, f"The ready policies {others} ask more."
     lines = [_HEAD.format(origin=origin)]
-    for rule in YAML(typ="safe").load(text)["requirements"]:
-        if lacking := _lacks(REGISTRY[rule["metric"]], draft.has):
+    rules = YAML(typ="safe").load(text)["requirements"]
+    if family == "monitoring" and (time := draft.needs.get("holdout.time")):
+        rules.append(_FEEDS | {"segment": time.column})
+    for rule in rules:
+        # One that awaits labels stays, so that it is judged as soon as they come.
+        has = draft.has | ({"labels"} if rule.get("if_inconclusive") == "advisory" else set())
+        if lacking := _lacks(REGISTRY[rule["metric"]], has):
             lines += [f"  # With {lacking} in the plan:", *(f"  # {line}" for line in _lines(rule))]
         else:
             lines += [f"  {line}" for line in _lines(rule)]

@@ -41,7 +41,9 @@ def changes(earlier: Run, later: Run) -> Iterator[str]:
         yield f"Policy: was {old.policy}."
     elif file_changed("policy"):
         yield "Policy: other text under the same name and version."
-    was, now = _terms(earlier), _terms(later)
+    # The same policy reads differently in other words, or where an inconclusive finding became advisory.
+    revised = file_changed("policy") or _limits(earlier) != _limits(later)
+    was, now = (_terms(run) if revised else {} for run in (earlier, later))
     for name in was | now:
         if was.get(name) != now.get(name):
             yield f"Requirement {name}: was {was.get(name, 'absent')}; is {now.get(name, 'absent')}."
@@ -68,6 +70,10 @@ def _scoring(earlier: Run, later: Run) -> Iterator[str]:
     rates = [model.negative_sampling_rate or 1 for model in (before, after)]
     if rates[0] != rates[1]:
         yield f"Correction: from a sampling rate of {rates[0]} to {rates[1]}."
+
+
+def _limits(run: Run) -> dict[str, object]:
+    return {one.id: (one.at_least, one.at_most) for one in run.record.findings if not one.built_in}
 
 
 def _terms(run: Run) -> dict[str, str]:

@@ -28,9 +28,7 @@ def history_json(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout
             }
             for name, runs in models.items()
         ],
-        "holdouts": [
-            {"models": [*one.models.values()], "runs": [run.name for run in one.runs]} for one in holdouts
-        ],
+        "holdouts": [{"models": one.models, "runs": [run.name for run in one.runs]} for one in holdouts],
     }
     return json.dumps(tree, indent=1).encode() + b"\n"
 

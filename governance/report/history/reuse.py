@@ -9,8 +9,9 @@ from governance.report.history.runs import Run
 @dataclass(eq=False)
 class Holdout:
     runs: list[Run] = field(default_factory=list)
-    models: dict[str, str] = field(default_factory=dict)
-    """As `Run.judged`."""
+    models: list[str] = field(default_factory=list)
+    marks: set[Hashable] = field(default_factory=set)
+    """Those of every model so far."""
 
 
 def holdouts_of(runs: Iterable[Run]) -> list[Holdout]:
@@ -24,8 +25,9 @@ def holdouts_of(runs: Iterable[Run]) -> list[Holdout]:
             holdouts.append(holdout := Holdout())
         known |= dict.fromkeys(marks, holdout)
         holdout.runs.append(run)
-        for identity, name in run.judged.items():
-            holdout.models.setdefault(identity, name)
+        for own, name in run.judged.items():
+            holdout.models += [name] * holdout.marks.isdisjoint(own)
+            holdout.marks |= own
     return sorted(holdouts, key=lambda one: -len(one.models))
 
 

@@ -1,13 +1,12 @@
 """What a history keeps of each record. A record may take tens of megabytes, and there may be hundreds."""
 
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from typing import Self
 
-from governance.digests import digest_bytes
 from governance.record import Measurement, MetricInfo, ModelFacts, Record, Segment
 from governance.record.declared import Words
 from governance.report import verdict
@@ -32,8 +31,8 @@ class Run:
     record: Record
     """Without its exhibits, with only each finding's worst check, and with few of its measurements."""
     say: Wording
-    judged: dict[str, str]
-    """The name of each model that the run measured, by what tells it from other models."""
+    judged: dict[frozenset[Hashable], str]
+    """The name of each model that the run measured, by the marks of which any one shows it again."""
     left_out: bool
     """Whether any measurement was dropped."""
 
@@ -113,19 +112,22 @@ def _shared(stored: str, words: Words) -> MetricInfo:
     return info if info.custom else info.model_copy(update={"title": reword(info.title, words)})
 
 
-def _judged(record: Record) -> dict[str, str]:
-    """A model is known by its file's hash. One with no file is known by its column, and by how it ranks."""
+def _judged(record: Record) -> dict[frozenset[Hashable], str]:
+    """A model is known by its file's hash, and a column by the table that holds it or by how it ranks."""
+    hashes = {one.role: one.sha256 for one in record.inputs}
 
-    def identity(facts: ModelFacts, sha256: str | None, measurements: list[Measurement]) -> str:
-        if sha256 and not (facts.score_column or facts.grade_column):
-            return sha256
+    def marks(facts: ModelFacts, sha256: str | None, measurements: list[Measurement]) -> frozenset[Hashable]:
+        column = facts.score_column or facts.grade_column
+        if sha256 and not column:
+            return frozenset([sha256])
         whole = (one for one in measurements if not (one.segment or one.parameters))
         ranking = next((one.value for one in whole if one.metric == "roc_auc"), None)
-        source = facts.score_column or facts.grade_column or (facts.name, facts.version)
-        return digest_bytes(repr((source, ranking and round(ranking, 12))).encode()).sha256
+        ranked = column or (facts.name, facts.version), ranking and round(ranking, 12)
+        return frozenset(
+            [ranked, (column, hashes["holdout"])] if column and hashes.get("holdout") else [ranked]
+        )
 
-    hashes = {one.role: one.sha256 for one in record.inputs}
     models = [(record.model, hashes.get("model"), record.measurements)]
     if rival := record.challenger:
         models.append((rival.model, hashes.get("challenger") or hashes.get("baseline"), rival.measurements))
-    return {identity(*one): " ".join(filter(None, [one[0].name, one[0].version])) for one in models}
+    return {marks(*one): " ".join(filter(None, [one[0].name, one[0].version])) for one in models}

@@ -114,7 +114,11 @@ def _of_presence(
             if any(need.kind == "label" and required(need) for need in column.needs.values()):
                 remedy += " If their outcome is not known yet, set holdout.unlabelled to keep."
                 if table.joined:
-                    remedy += " If holdout.labels lists only the events, set holdout.labels.absent."
+                    remedy = (
+                        "holdout.labels does not list those rows. If it lists only the events, set "
+                        "holdout.labels.absent to 0, with holdout.maturity_days for rows too recent to be "
+                        "listed. If their outcome is not known yet, set holdout.unlabelled to keep."
+                    )
             if [need.kind for need in column.needs.values() if required(need)] == ["amount"]:
                 remedy += f" If only non-events lack it, set holdout.columns.{column.name}.nullable to true."
         yield Rule(column, key, "present (not empty, null or NaN)", is_missing(key), remedy)

@@ -38,6 +38,13 @@ def open_table(source: Path | pl.DataFrame, options: FileOptions, *, section: st
     for mark, what in _UNREAD.items():
         if start.startswith(mark):
             raise InputError(f"{source}: is {what}. Save it as {_FORMATS}.")
+    if start.startswith(b"SQLite f"):
+        raise InputError(
+            "is an SQLite database, not a table.",
+            f"Put sqlite:///{source} in an environment variable, and name that and a query under "
+            f"{section}.database or, for init, with --url-from and --query.",
+            place=source,
+        )
     suffix = suffixes[-1] if suffixes else ""
     if start.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
         return ParquetTable(source, options, section)

@@ -130,8 +130,9 @@ def _choose_sheet(book: "ExcelReader", path: Path, wanted: str | None, section: 
         raise InputError(f"{path}: is empty. Export it again.")
     if len(names) > 1:
         raise InputError(
-            f"{path}: has several sheets ({', '.join(map(quoted, names))}). "
+            f"has several sheets ({', '.join(map(quoted, names))}).",
             f"Name the one to read in {section}.sheet.",
+            place=path,
             key=f"{section}.sheet",
         )
     return names[0]

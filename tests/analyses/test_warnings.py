@@ -1,0 +1,73 @@
+"""Results that are right, but would mislead without a word."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+RANKS = {"id": "ranks", "metric": "roc_auc", "at_least": 0.5}
+
+
+def said(record):
+    return {one.topic: one.text for one in record.caveats}
+
+
+@pytest.mark.parametrize(("cut", "start"), [(0.11, "No row"), (900, "Every row"), (560, None)])
+def test_a_cut_off_in_other_units_is_said_and_approves_no_group(run_plan, make_rows, cut, start):
+    rows = make_rows().with_columns(score=600 - 200 * pl.col("score"), sex=pl.int_range(pl.len()) % 2)
+    record = run_plan(
+        rows,
+        {"id": "fair", "metric": "approval_ratio", "at_least": 0.8},
+        model={"threshold": cut, "scale": {"higher_is": "safer"}},
+        fairness={"attribute": "sex", "reference_group": "0"},
+    )
+    assert record.findings[0].status == ("inconclusive" if start else "pass")
+    assert said(record).get("idle_threshold", "").partition(" is ")[0] == (start or "")
+
+
+@pytest.mark.parametrize("arrived", [0.1, 1])
+def test_late_weeks_with_few_events_suggest_late_labels(run_plan, arrived):
+    random, weeks = np.random.default_rng(0), np.arange(24_000) % 8
+    scores = random.beta(1, 40, len(weeks))
+    rows = pl.DataFrame(
+        {
+            "score": scores,
+            "label": random.random(len(weeks)) < scores * np.where(weeks < 6, 1, arrived),
+            "day": [date(2026, 1, 5) + timedelta(weeks=int(week)) for week in weeks],
+        }
+    )
+    text = said(run_plan(rows, RANKS, holdout={"time": "day", "period": "week"})).get("labels_still_coming")
+    assert text.startswith("From 2026-W08 on") if arrived < 1 else text is None
+
+
+def test_a_pass_whose_estimate_misses_the_limit_is_said(run_plan, make_rows):
+    rows = make_rows()
+    ratio = rows["label"].sum() / rows["score"].sum()
+    rules = (
+        {"id": name, "metric": "observed_expected", "at_most": ratio + gap, "evidence": "not_rejected"}
+        for name, gap in (("just-over", -0.01), ("under", 0.01))
+    )
+    assert said(run_plan(rows, RANKS, *rules))["not_rejected"].endswith(": just-over.")
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_a_failing_grade_that_no_requirement_judges_is_said(run_plan, tmp_path, judged):
+    (tmp_path / "scale.csv").write_text("grade,pd\nA,0.01\nB,0.1\n")
+    rows = pl.DataFrame(
+        {"grade": ["A", "B"] * 1000, "label": [n < 80 or (n < 200 and n % 2 == 1) for n in range(2000)]}
+    )
+    tests = [{"id": "grades", "metric": "jeffreys_p", "segment": "grade", "at_least": 0.01}] * judged
+    model = {"score": None, "threshold": None, "grade": "grade", "master_scale": str(tmp_path / "scale.csv")}
+    text = said(run_plan(rows, RANKS, *tests, model=model)).get("grades_unjudged")
+    assert text is None if judged else "too low in 'A', but" in text  # 40 defaults where 10 are due
+
+
+def test_a_threshold_that_only_the_baseline_lacks_is_named_as_its_own(run_plan, make_rows):
+    record = run_plan(
+        make_rows().with_columns(old=pl.col("score") ** 2),
+        {"id": "lost", "metric": "events_lost", "at_most": 5, "parameters": {"threshold": "decline"}},
+        model={"thresholds": {"decline": 0.6}},
+        baseline={"score": "old", "threshold": 0.2},
+    )
+    assert "The second model has no threshold named decline" in record.findings[0].explanation
