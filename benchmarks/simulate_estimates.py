@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from estimate_cases import CASES, Pair
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import governance
+from benchmarks.estimate_cases import CASES, Pair
 
 METRICS = ("roc_auc", "pr_auc", "precision", "recall")
 POLICY = {"name": "any", "requirements": [{"id": "drift", "metric": "score_psi", "at_most": 0.25}]}

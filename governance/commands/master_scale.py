@@ -20,6 +20,7 @@ from governance.tables.table import folded, quoted
 MAX_GRADES = 500
 
 _PER_CENT = r"(in)?(%|pct|percent)"
+_TOTALS = ("total", "grandtotal", "sum", "all", "overall", "portfolio")
 _HEADINGS = {
     "grade": r"(rating|risk)?grade|(risk)?rating(class)?",
     "pd": rf"(pd|probabilityofdefault)({_PER_CENT})?",
@@ -102,6 +103,8 @@ def _check_order(grades: tuple[Grade, ...], path: Path, spec: ModelSpec, role: s
         place = f"{path}, row {row}, grade {quoted(grade.name)}"
         if any(grade.name == one.name for one in grades[: row - 1]):
             raise InputError("is repeated.", "List each grade once.", place=place)
+        if _bare(grade.name) in _TOTALS:
+            raise InputError("is a total, not a grade.", "Remove the row.", place=place)
         if grade.pd < before.pd:
             why = f"its PD, {grade.pd:g}, is below that of {quoted(before.name)}, {before.pd:g}."
             raise InputError(why, "Put the grades in order, safest first.", place=place)

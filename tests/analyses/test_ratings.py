@@ -308,6 +308,7 @@ def test_a_master_scale_as_people_save_it(graded, scale):
         ("grade,pd\nA,0.1\nB,\nC,0.3\n", r"(?s)'pd'.*line 3"),
         ("grade,pd\nA,0.1\nB,low\nC,0.3\n", r"scale.csv.*line 3: 'low'\)\.\nA master scale is a file"),
         ("grade,pd\nA,low\nB,0.2\nC,0.3\n", r"(?s)scale.csv.*names on line 2\.\nA master scale is"),
+        ("grade,pd\nA,0.1\nB,0.2\nC,0.3\nTotal,0.6\n", "row 4, grade 'Total'.*not a grade"),
         ("grade,rate\nA,0.1\n", "'pd'"),
         ("grade,pd\n", "no rows"),
     ],

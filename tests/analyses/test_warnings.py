@@ -71,3 +71,9 @@ def test_a_threshold_that_only_the_baseline_lacks_is_named_as_its_own(run_plan, 
         baseline={"score": "old", "threshold": 0.2},
     )
     assert "The second model has no threshold named decline" in record.findings[0].explanation
+
+
+@pytest.mark.parametrize(("other", "alike"), [("São\u00a0Paulo", True), ("SÃO PAULO", True), ("Rio", False)])
+def test_segments_that_look_the_same_are_said(run_plan, make_rows, other, alike):
+    rows = make_rows(400).with_columns(city=pl.Series(["São Paulo", other] * 200))
+    assert ("look_alike_segments" in said(run_plan(rows, holdout={"segments": ["city"]}))) == alike

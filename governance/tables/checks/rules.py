@@ -115,7 +115,7 @@ def _of_presence(
                 remedy += " If their outcome is not known yet, set holdout.unlabelled to keep."
                 if table.joined:
                     remedy = (
-                        "holdout.labels does not list those rows. If it lists only the events, set "
+                        "holdout.labels has no label for them. If it lists only the events, set "
                         "holdout.labels.absent to 0, with holdout.maturity_days for rows too recent to be "
                         "listed. If their outcome is not known yet, set holdout.unlabelled to keep."
                     )

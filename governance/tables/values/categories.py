@@ -36,12 +36,12 @@ def as_if_typed(text: pl.Series, keep: Collection[str] = ()) -> pl.Series:
 
 
 def label_text(text: pl.Series) -> pl.Series:
-    """Return labels as they are compared: 'Yes' is 'yes', and '1.0' is '1'."""
+    """Return labels as they are compared: 'Yes' is 'yes', and '1.0' and '1E+00' are '1'."""
     return (
         text.str.strip_chars()
         .str.normalize("NFC")
         .str.to_lowercase()
-        .str.replace(r"^\+?(-?\d+)[.,]0+$", "${1}")
+        .str.replace(r"^\+?(-?\d+)(?:[.,]0+(?:e[-+]?0+)?|e[-+]?0+)$", "${1}")
     )
 
 
