@@ -29,8 +29,11 @@ def make_record(
     plan, results, measured = run.plan, analysed.results, to_measure(analysed)
     measured.take_usual(run.registry.values())
     for name in plan.model.thresholds:
+        subject = measured.subjects[None].at_threshold(name)
+        if not (run.rival and name in run.rival.thresholds):
+            subject = subject.with_(challenger=None)
         for metric in run.registry.values():
-            if metric.needs_threshold and not metric.lacks(measured.subjects[None].at_threshold(name)):
+            if metric.needs_threshold and not metric.lacks(subject):
                 measured.of(metric, {"threshold": name}, None)
     for one in policy.requirements:
         if one.segment and one.definition.scope == "any":

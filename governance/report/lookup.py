@@ -28,6 +28,10 @@ class Lookup:
         rows = None if column is None else (column, value)
         return next((found for found in self._found[metric, rows] if not found.parameters), None)
 
+    def like(self, found: Measurement, metric: str) -> Measurement | None:
+        """Return another metric of the whole holdout, at the same threshold or other parameters."""
+        return next((one for one in self._found[metric, None] if one.parameters == found.parameters), None)
+
     def each(
         self,
         metrics: Iterable[str],

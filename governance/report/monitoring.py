@@ -89,11 +89,8 @@ class Monitoring:
 
     def estimated(self) -> list[tuple[Measurement, Measurement | None]]:
         """Return each estimate for the whole holdout, with its outcome if there is one."""
-        pairs = ((one, self._find.one(_OUTCOMES[one.metric])) for one in self._find.show(*_OUTCOMES))
-        return [
-            (one, known if known and known.value is not None and not one.parameters else None)
-            for one, known in pairs
-        ]
+        pairs = ((one, self._find.like(one, _OUTCOMES[one.metric])) for one in self._find.show(*_OUTCOMES))
+        return [(one, known if known and known.value is not None else None) for one, known in pairs]
 
     def estimate_trends(self) -> list[str]:
         return [

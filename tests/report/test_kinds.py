@@ -76,3 +76,11 @@ def test_an_interval_whose_confidence_was_shared_says_so_in_every_format(run_pla
     html, summary = html_of(record), draw(record, b"{}", ["md"])["summary.md"].decode()
     assert all("% at 99%" in text for text in (front(html), summary, console.file.getvalue()))  # 5% / 5
     assert "each month" in front(html) and "5 of 5 months Segment Events Value 99% interval" in body(html)
+
+
+def test_results_without_the_overlap_stand_beside_those_at_the_same_threshold(run_plan, make_rows):
+    rows = make_rows()
+    record = run_plan(rows, reference_rows=rows.head(50), model={"thresholds": {"decline": 0.6}})
+    precision = rows.filter(pl.col("score") >= 0.6)["label"].mean()
+    table = body(html_of(record)).partition("Without the overlap")[2]
+    assert f"Precision (threshold decline) {precision:.1%}" in table[:600]

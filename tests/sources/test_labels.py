@@ -84,7 +84,7 @@ def test_each_row_gets_its_label(join, log, labels, keys, wanted):
 
 
 def test_a_label_in_scientific_notation_is_that_number(join):
-    assert join("id\na\nb\n", "id,fraud\nb,1.00E+00\n", absent=0) == ["0", "1"]
+    assert join("id\na\nb\n", "id,fraud\nb,1.00E+00\n", absent=0) == [0, 1]
 
 
 def test_listed_events_take_the_positive_label(join):
