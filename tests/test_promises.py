@@ -1,4 +1,4 @@
-"""What release 1 promised: its names, and the files that it stored. Never make the fixtures again."""
+"""What releases have promised: their names, and the files that they stored. Never make the fixtures again."""
 
 import inspect
 import json
@@ -96,6 +96,28 @@ def test_a_format_1_plan_policy_waiver_and_bundle_give_their_result(stored, comm
     assert then.measurement("pr_auc").value == pytest.approx(
         average_precision_score(labels, scores), abs=1e-9
     )
+
+
+@pytest.fixture
+def second(project):
+    return project / "tests" / "fixtures" / "format-2"
+
+
+@pytest.mark.parametrize(("run", "plan"), [("package/run", "plan.yaml"), ("rating-run", "rating.yaml")])
+def test_a_format_2_run_opens_whole_is_drawn_and_replays(second, tmp_path, run, plan):
+    written = json.loads((second / run / "record.json").read_bytes())
+    assert written["format"] == 2 and holds(json.loads(Record.load(second / run).to_json()), written)
+    assert len(governance.render(second / run, tmp_path, formats="html,md,junit,xlsx")) == 5
+    assert governance.verify(second / run, replay=second / plan).problems == ()
+
+
+def test_a_format_2_package_verifies_and_its_issues_carry_forward(second, command, tmp_path):
+    people = [second / "validator.pub", second / "approver.pub"]
+    found = governance.verify(second / "package", key=second / "run.pub", signoff_keys=people)
+    assert (found.problems, found.signed, len(found.signoffs)) == ((), True, 2)
+    assert not governance.verify(second / "package", key=second / "run.pub", signoff_keys=people[:1])
+    done = command("assess", second / "rating-run", "--out", "next.yaml", "--previous", second / "package")
+    assert done.code == 0 and "Add wallet features" in (tmp_path / "next.yaml").read_text()
 
 
 def test_a_newer_record_is_refused(stored, tmp_path):
