@@ -45,7 +45,7 @@ def write_runs(work: Path, count: int) -> None:
         (work / f"{week:04}" / "record.json").write_bytes(later.to_json())
 
 
-def measure(count: int = 500) -> tuple[float, float]:
+def measure(count: int = 500, python: str | Path = sys.executable) -> tuple[float, float]:
     """Return the peak megabytes and the seconds of one whole process."""
     with tempfile.TemporaryDirectory() as work, tempfile.TemporaryDirectory() as out:
         # In another process, because a child's peak memory starts from its parent's.
@@ -53,7 +53,7 @@ def measure(count: int = 500) -> tuple[float, float]:
         writer.start()
         writer.join()
         start = time.perf_counter()
-        command = [sys.executable, "-m", "governance", "history", work, "--out", out]
+        command = [python, "-m", "governance", "history", work, "--out", out]
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         seconds = time.perf_counter() - start
         if status or len(json.loads(Path(out, "history.json").read_bytes())["models"][0]["runs"]) != count:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.bench import HERE, PEERS, PROJECT, Bench, Command
+from benchmarks.history import measure as measure_history
 
 DEMO = PROJECT / "examples" / "card-fraud"
 MODEL = {"name": "benchmark", "score": "score", "threshold": 0.5}
@@ -168,8 +169,13 @@ def clusters(bench: Bench) -> Iterator[str]:
     yield line("10M rows on 2M cards, with clusters", "ours without", own.seconds, plain.seconds, 2)
 
 
+def history(bench: Bench) -> Iterator[str]:
+    megabytes, _ = measure_history(500, bench.program("governance"))
+    yield line("Peak memory, `history` of 500 runs by day", "500 MB", megabytes, 500, 1, "MB")
+
+
 def main() -> None:
-    every = (reports, demo, gates, events, bundle, text, drift, files, estimates, clusters)
+    every = (reports, demo, gates, events, bundle, text, drift, files, estimates, clusters, history)
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
