@@ -154,7 +154,7 @@ def files(bench: Bench) -> Iterator[str]:
 def estimates(bench: Bench) -> Iterator[str]:
     reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
     file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
-    keys = {"model": MODEL, "reference": {"path": reference, "label": "label", "features": []}}
+    keys = {"model": MODEL, "reference": {"path": reference, "label": "label"}}
     plan = bench.plan("estimates", keys | {"policy": "monitoring@2"})
     own, other = bench.compare(
         ours(bench, file, plan=plan), peer(bench, "nannyml", "estimate", reference, file)

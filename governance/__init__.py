@@ -6,12 +6,12 @@ The names in `__all__` are the whole public API. Every module of the package is 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from governance.declaring import metric
 from governance.errors import GovernanceError, InputError, NoGoError
 from governance.version import __version__
 
 if TYPE_CHECKING:
     from governance.api import render, table_schema, validate, verify
+    from governance.declaring import metric
     from governance.evidence import Verification
     from governance.record import Record
 
@@ -33,7 +33,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """Load the rest on first use, so that `governance --help` answers at once."""
     if name in __all__:
-        return getattr(import_module("governance.api"), name)
+        return getattr(import_module("governance.declaring" if name == "metric" else "governance.api"), name)
     raise AttributeError(f"module 'governance' has no attribute {name!r}")
 
 

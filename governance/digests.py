@@ -10,7 +10,7 @@ from xxhash import xxh3_128
 
 from governance.errors import InputError
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 4 << 20
 """Large, because a thread that hashes must wait for the interpreter's lock between blocks."""
 
 
@@ -61,7 +61,7 @@ def digest(path: Path) -> Digest:
     return _digest(path, lambda block: None)
 
 
-def _digest(path: Path, also: Callable[[bytes], object]) -> Digest:
+def _digest(path: Path, also: Callable[[memoryview], object]) -> Digest:
     parts = {}
     for name, file in _files_of(path).items():
         sha256, size = hashlib.sha256(), 0
@@ -77,12 +77,13 @@ def _files_of(path: Path) -> dict[str, str]:
     return {name: f"{path}/{name}" for name in _names(path)} if path.is_dir() else {"": str(path)}
 
 
-def _blocks(path: str) -> Iterator[bytes]:
+def _blocks(path: str) -> Iterator[memoryview]:
+    """Each block is overwritten by the next, because fresh memory costs as much as the reading."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            size = min(os.fstat(file.fileno()).st_size + 4096, BLOCK_BYTES)
-            while block := file.read(size):
-                yield block
+            buffer = memoryview(bytearray(min(os.fstat(file.fileno()).st_size + 4096, BLOCK_BYTES)))
+            while size := file.readinto(buffer):
+                yield buffer[:size]
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
 

@@ -46,9 +46,8 @@ class Comparison:
         return cls(compared.reference, aliases, types, tuple(ids))
 
     def columns(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(
-            [self._column(name, rows[alias]).alias(name) for name, alias in self.aliases.items()]
-        )
+        stored = rows.to_dict()
+        return pl.DataFrame({name: self._column(name, stored[alias]) for name, alias in self.aliases.items()})
 
     def column(self, rows: pl.DataFrame, name: str) -> pl.Series:
         return self._column(name, rows[self.aliases[name]])
@@ -67,7 +66,8 @@ class Comparison:
                 ", unlike the holdout's. Store it the same way in both, give it a type under "
                 "holdout.columns, or leave it out of reference.features."
             )
-        return comparable(values).cast(pl.Float32 if stored.is_numeric() else pl.String)
+        found, wanted = comparable(values), pl.Float32 if stored.is_numeric() else pl.String
+        return found if found.dtype == wanted else found.cast(wanted)
 
 
 def comparable(values: pl.Series) -> pl.Series:

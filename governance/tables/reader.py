@@ -318,4 +318,7 @@ class Reader:
 def _distinct(labels: pl.Series) -> pl.Series:
     if labels.dtype.is_integer() and labels.min() == 0 and labels.max() == 1:
         return pl.Series([0, 1], dtype=labels.dtype)
-    return labels.drop_nulls().unique()
+    # Most rows have one label, and comparing is quicker than hashing.
+    labels = labels.drop_nulls()
+    first = labels.head(1)
+    return pl.concat([first, labels.filter(labels != first).unique()]) if len(first) else first

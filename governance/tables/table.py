@@ -26,6 +26,8 @@ BATCH_ROWS = 250_000
 CHECK_ROWS = 1_000_000
 CHECK_CELLS = 4_000_000
 """The most that are typed and checked at once. Each check has a fixed cost, so narrow batches are long."""
+WIDE_ROWS, WIDE_CELLS = 10_000, 32_000_000
+"""Each column has a fixed cost too, so a very wide batch may hold more cells, to get this many rows."""
 
 _INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0(\.\d+)*|[Rr]ow[._]?names?|")
 _UNNAMED_FIRST = ("...1", "_c0")
@@ -136,7 +138,8 @@ def check_names(table: str, names: Sequence[str]) -> None:
 
 
 def batch_rows(columns: int) -> int:
-    return max(min(CHECK_ROWS, CHECK_CELLS // max(columns, 1)), 1)
+    columns = max(columns, 1)
+    return max(min(CHECK_ROWS, CHECK_CELLS // columns), min(WIDE_ROWS, WIDE_CELLS // columns), 1)
 
 
 def numbered(start: int, rows: int) -> pl.Series:

@@ -12,6 +12,7 @@ from importlib import util
 from itertools import chain, islice
 from typing import Any, TextIO
 
+import numpy as np
 import polars as pl
 
 from governance.errors import InputError
@@ -147,7 +148,7 @@ class DelimitedTable(Table):
             )
         except pa.ArrowInvalid:
             return None
-        if parsed.num_rows != data.count(b"\n"):
+        if parsed.num_rows != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
             return None
         cells = pl.DataFrame(parsed).head(-1)
         if any(cells[name].count() for name in spare) or _has_blank_row(cells):
@@ -220,6 +221,8 @@ class DelimitedTable(Table):
 
 
 def _has_blank_row(cells: pl.DataFrame) -> bool:
+    first = cells.to_series()
+    cells = cells.filter(((first < "!") | (first > "~")).fill_null(True))  # it may start with a space
     for column in cells.columns:
         cells = cells.filter(cells[column].str.strip_chars().fill_null("") == "")
         if cells.is_empty():
