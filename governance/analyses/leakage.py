@@ -91,7 +91,10 @@ class Leakage(Analysis):
         if not (self.known and OVERLAPS in self.known and self.own and self.own.comparison):
             return []
         prints = fingerprints(self.own.comparison.columns(rows))
-        marks = [pl.Series(key, among(prints, self.known[key])) for key in (OVERLAPS, EVENTS)]
+        overlaps = among(prints, self.known[OVERLAPS])
+        events = overlaps.copy()
+        events[overlaps] = among(prints[overlaps], self.known[EVENTS])
+        marks = [pl.Series(OVERLAPS, overlaps), pl.Series(EVENTS, events)]
         return [*marks, pl.Series("checksum", prints % CHECKSUM_BASE)]
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:

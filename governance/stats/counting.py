@@ -63,6 +63,14 @@ class Cuts:
         below = np.searchsorted(self.event_scores, scores)
         return np.asarray(2 * below + (self.event_scores.take(below, mode="clip") == scores))
 
+    def _sorted_cells(self, scores: Floats) -> Indexes:
+        """Return `rank_cell` of sorted scores. Where the events are fewer, they are looked up instead."""
+        if len(self.event_scores) > len(scores) // 4:
+            return self.rank_cell(scores)
+        sides = [scores.searchsorted(self.event_scores), scores.searchsorted(self.event_scores, "right")]
+        sizes = np.diff(np.column_stack(sides).ravel(), prepend=0, append=len(scores))
+        return np.repeat(np.arange(self.rank_cells), sizes)
+
     def count(self, rows: Rows) -> NonEvents:
         """Count one batch of non-events."""
         scores, weights = rows.scores, rows.weights
@@ -77,7 +85,7 @@ class Cuts:
                 None if weights is None else weights[order],
                 None if groups is None else groups[order],
             )
-        cells = self.rank_cell(scores)
+        cells = self._sorted_cells(scores)
         layers: list[Floats | None] = (
             [None, scores] if weights is None else [weights, weights * scores, weights**2]
         )
