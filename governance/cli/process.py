@@ -67,6 +67,7 @@ def borrowed() -> Iterator[None]:
         # The libraries make a million objects that last. Looking for garbage among them, as they load and
         # again at exit, would take a fifth of a short run.
         undo.callback(gc.set_threshold, *gc.get_threshold())
+        undo.callback(_age_objects)
         gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
         if threading.current_thread() is threading.main_thread():
@@ -74,6 +75,13 @@ def borrowed() -> Iterator[None]:
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
             undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
         yield
+
+
+def _age_objects() -> None:
+    """Move every object to the oldest generation, or the usual threshold would set off a search at once."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
 
 
 def _restore(variables: dict[str, str | None]) -> None:
