@@ -62,7 +62,8 @@ class Segments(Analysis):
                 yield (self.name, divider.column, value), self.scorer.rows(rows)
 
     def finish(self, collected: None, observed: Observed) -> Result:
-        segments, caveats = {}, []
+        segments = {}
+        caveats: list[Said] = []
         seen: Values = {one.column: set() for one in self.dividers}
         for key in observed.holdout.tallies:
             if key[0] == self.name:
