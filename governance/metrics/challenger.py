@@ -17,7 +17,7 @@ from governance.stats.influence import area_under_roc, event_placements
 from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total
 from governance.stats.operating import Constraint, most_alerts, most_false_alerts
 from governance.stats.paired import Pair
-from governance.stats.sums import Count, Flags, Floats
+from governance.stats.sums import Count, Flags, Floats, dot
 
 LEAST_EVENTS = 20
 """With fewer, a normal interval for a paired difference claims more than it can."""
@@ -69,16 +69,21 @@ def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
 
 
 def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Estimate:
-    """MOVER over the events that only one model catches, and the recall that each cut could gain or lose."""
-    tally, before, after = first.tally, first.caught(first.met), second.caught(second.met)
+    """MOVER over the events that only one model catches, and the recall that each cut could gain or lose.
+
+    Ties at a cut are broken at random. Otherwise a coarse score, whose next band just overshoots the rate,
+    would be compared at a far lower rate, and a worse model would seem to beat it.
+    """
+    tally, change = first.tally, second.chances() - first.chances()
+    shares, step = tally.event_weights / tally.event_count.total, tally.event_count.step
     gained, lost = (
-        total(tally.count_events(only).times(1 / tally.event_count.total), confidence)
-        for only in (after & ~before, before & ~after)
+        total(tally.clustering.count(shares * only, only > 0, step / tally.event_count.total), confidence)
+        for only in (change, -change)
     )
 
     def drift(cuts: Constraint) -> Estimate:
-        value = cuts.recall(cuts.met)
-        return Estimate(0, cuts.recall(cuts.within(1)) - value, cuts.recall(cuts.within(-1)) - value)
+        low, value, high = (dot(shares, cuts.chances(margins)) for margins in (1, 0, -1))
+        return Estimate(0, low - value, high - value)
 
     return difference(difference(gained, lost), difference(drift(first), drift(second)), "cut_paired")
 
@@ -87,7 +92,7 @@ def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Es
 def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0.01) -> Estimate:
     """A challenger's recall minus the model's, or the model's minus a baseline's.
 
-    Each alerts on at most the given share of non-events.
+    Each alerts on the given share of non-events, with ties at the cut broken at random.
     """
     first, second = (most_false_alerts(one, fpr, confidence) for one in (challenger.first, challenger.second))
     return _recall_gain(first, second, confidence)
@@ -97,7 +102,7 @@ def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0
 def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
     """A challenger's recall minus the model's, or the model's minus a baseline's.
 
-    Each alerts on at most the given share of rows.
+    Each alerts on the given share of rows, with ties at the cut broken at random.
     """
     first, second = (
         most_alerts(one, alert_rate, confidence) for one in (challenger.first, challenger.second)

@@ -1,11 +1,11 @@
 """The lowest cut on the scores that meets a constraint, and the cuts that chance leaves open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from governance.stats.intervals import share_of, z_score
-from governance.stats.sums import Flags, Floats, dot
+from governance.stats.sums import Flags, Floats, dot, ratio
 from governance.stats.tally import Tally, from_top
 
 
@@ -19,6 +19,8 @@ class Constraint:
     """How far inside the constraint the cut is."""
     margin: Floats
     """How much of that may be chance."""
+    tied: Floats | float = 0.0
+    """The slack that the rows with this very score use up, where there are several."""
 
     def within(self, margins: float) -> Flags:
         """Which cuts are inside by this many margins: 1 is proven to meet it, and −1 possibly does."""
@@ -32,6 +34,16 @@ class Constraint:
         """Which events are at or above the lowest allowed cut."""
         cut = self.tally.cuts.event_scores[np.argmax(allowed)] if allowed.any() else np.inf
         return np.asarray(self.tally.events.scores >= cut)
+
+    def chances(self, margins: float = 0) -> Floats:
+        """Each event's chance of an alert, if rows tied at the cut are drawn at random to use up the slack.
+
+        Their mean is the recall on the straight line between two neighbouring cuts, as on a ROC curve.
+        """
+        spare = self.slack - margins * self.margin
+        whole = np.maximum.accumulate(self.within(margins) if margins else self.met)
+        drawn = ratio(np.maximum(spare + self.tied, 0), np.broadcast_to(self.tied, spare.shape))
+        return np.asarray(np.where(whole, 1.0, np.minimum(drawn, 1))[self.tally.event_cells])
 
     def recall_ends(self, margins: float, confidence: float) -> tuple[float, float, float]:
         tally, allowed = self.tally, self.within(margins)
@@ -77,7 +89,10 @@ def most_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     alerts = tally.ranks.caught + tally.ranks.raised
     margin = z_score(confidence) * np.sqrt(sum(_squares(tally)) * (1 - share))
     slack = share * tally.weight - alerts
-    return _constraint(tally, alerts / tally.weight <= share, slack, margin, (-1, -1), confidence)
+    found = _constraint(tally, alerts / tally.weight <= share, slack, margin, (-1, -1), confidence)
+    others = tally.ranks.others[1::2]
+    several = (others > 0) | (np.bincount(tally.event_cells) > 1)
+    return replace(found, tied=(tally.ranks.events + others) * several)
 
 
 def most_false_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
@@ -88,7 +103,8 @@ def most_false_alerts(tally: Tally, share: float, confidence: float) -> Constrai
     noise = share * (1 - share) * others.total * ((1 - share) * typical + share * others.scale)
     margin = z_score(confidence) * np.sqrt(noise) + typical / 2 * (share < 1)
     slack = share * others.total * (1 + 1e-12) - raised
-    return _constraint(tally, slack >= 0, slack, margin, (0, -1), confidence)
+    found = _constraint(tally, slack >= 0, slack, margin, (0, -1), confidence)
+    return replace(found, tied=tally.ranks.others[1::2])
 
 
 def _squares(tally: Tally) -> tuple[Floats, Floats]:

@@ -78,3 +78,29 @@ def test_nothing_is_measured_that_the_plan_does_not_ask_for(run_plan, make_rows)
     record = run_plan(make_rows())
     assert (record.sample, record.reference, record.challenger, record.divisions) == (None, None, None, [])
     assert record.measurement("single_feature_auc") is None
+
+
+@pytest.mark.parametrize(
+    ("metric", "parameters", "drawn"),
+    [
+        ("recall_gain_at_budget", {"alert_rate": 0.05}, 500 / 520),
+        ("recall_gain_at_fpr", {"fpr": 0.035}, 343 / 360),
+    ],
+)
+def test_a_worse_model_does_not_beat_a_band_that_just_overshoots_the_rate(
+    run_plan, metric, parameters, drawn
+):
+    """The baseline's top band has 160 of the 200 events and 360 other rows. The model finds 100 events."""
+    row = np.arange(10_000)
+    rows = pl.DataFrame(
+        {
+            "label": row < 200,
+            "score": np.where((row >= 100) & (row < 200), 0.001, 1 - (row + 1) / 20_000),
+            "band": np.where((row >= 40) & (row < 560), 0.9, 0.1),
+        }
+    )
+    better = {"id": "better", "metric": metric, "parameters": parameters, "at_least": 0}
+    record = run_plan(rows, better, baseline={"score": "band"})
+    gain = record.findings[0].checks[0].measurement
+    assert gain.value == pytest.approx(0.5 - 0.8 * drawn)
+    assert gain.low < gain.value < gain.high < 0 and record.decision == "no_go"

@@ -65,6 +65,12 @@ def recall_at(score, among, share=0.01):
     return max(np.mean(score[Y] >= cut) for cut in [*score, 2] if np.mean(score[among] >= cut) <= share)
 
 
+def recall_on_roc(score, among, share=0.01):
+    cuts = [2, *np.unique(score)[::-1]]
+    rates, recalls = ([np.mean(score[rows] >= cut) for cut in cuts] for rows in (among, Y))
+    return np.interp(share, rates, recalls)
+
+
 def spiegelhalter():
     return np.sum((Y - P) * (1 - 2 * P)) / np.sqrt(np.sum((1 - 2 * P) ** 2 * P * (1 - P)))
 
@@ -114,8 +120,8 @@ EXPECTED = {
     "recall_at_budget": lambda: best_recall(lambda alerts: alerts.mean() <= 0.01),
     "gini": lambda: np.sign(P[Y, None] - P[~Y]).mean(),
     "recall_at_fpr": lambda: recall_at(P, ~Y),
-    "recall_gain_at_fpr": lambda: recall_at(Q, ~Y) - recall_at(P, ~Y),
-    "recall_gain_at_budget": lambda: recall_at(Q, ...) - recall_at(P, ...),
+    "recall_gain_at_fpr": lambda: recall_on_roc(Q, ~Y) - recall_on_roc(P, ~Y),
+    "recall_gain_at_budget": lambda: recall_on_roc(Q, ...) - recall_on_roc(P, ...),
     "approval_ratio": lambda: (~A).mean() / (~A[HALF]).mean(),
     "jeffreys_p": lambda: stats.beta.cdf(P.mean(), Y.sum() + 0.5, (~Y).sum() + 0.5),
     "binomial_p": lambda: stats.binomtest(Y.sum(), len(Y), P.mean(), "greater").pvalue,
