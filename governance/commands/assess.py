@@ -15,7 +15,7 @@ from governance import evidence, yamlfile
 from governance.errors import InputError
 from governance.formatting import counted, printable
 from governance.outputs import staged_file
-from governance.record import Finding, Issue, Record
+from governance.record import Finding, Issue, Record, Segment
 from governance.report.prose import escaped
 from governance.report.verdict import worst_first
 
@@ -50,27 +50,37 @@ summary:
 def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool = False) -> list[str]:
     """Write the draft, and return what to tell the user about it."""
     run, today = evidence.intact_run(folder, "assessed"), datetime.now(UTC).date()
-    earlier = _earlier_issues(previous) if previous else []
+    before, earlier = _last_review(previous) if previous else (None, [])
     carried = [_carried(issue, today) for issue in earlier if issue.status == "open"]
-    drafted = list(_drafted(run.record, earlier))
+    drafted = list(_drafted(run.record, before, earlier))
     if force and out.is_file() and not _is_assessment(out):
         raise InputError(f"{out}: is not an assessment, so --force does not replace it. Choose another name.")
     with staged_file(out, force=force) as staged:
         lines = [_HEAD.format(sha256=run.sha256, today=today), *_areas(), *_issues(carried, drafted)]
         staged.write_bytes("".join(lines).encode())
     news = [f"Drafted {counted(len(drafted), 'issue')} from the findings."]
-    if previous:
-        late = [issue.id for issue in carried if issue.is_overdue(today)]
-        news += [f"Carried forward {counted(len(carried), 'open issue')}."]
-        news += [f"Overdue: {', '.join(late)}."] if late else []
-        findings = {finding.id: finding for finding in run.record.findings}
-        for issue in carried:
-            if found := findings.get(issue.finding or ""):
-                news += [f"{issue.id} is about {found.id}, which is now {found.light}."]
-    return news
+    return news + (list(_follow_up(run.record, before, carried, today)) if before is not None else [])
 
 
-def _earlier_issues(previous: Path) -> list[Issue]:
+def _follow_up(record: Record, before: Record, carried: Sequence[Issue], today: date) -> Iterator[str]:
+    yield f"Carried forward {counted(len(carried), 'open issue')}."
+    if before.model.name != record.model.name:
+        yield (
+            f"Note: the last review was of '{before.model.name}', and this run is of '{record.model.name}'. "
+            "Unless the model was renamed or replaced, check --previous."
+        )
+    if late := [issue.id for issue in carried if issue.is_overdue(today)]:
+        yield f"Overdue: {', '.join(late)}."
+    then, now = ({finding.id: finding.light for finding in one.findings} for one in (before, record))
+    for issue in carried:
+        if (name := issue.finding or "") in now:
+            when = "still" if then.get(name) == now[name] else "now"
+            yield f"{issue.id} is about {name}, which is {when} {now[name]}."
+        elif name:
+            yield f"{issue.id} is about {name}, which is not among this run's findings."
+
+
+def _last_review(previous: Path) -> tuple[Record, list[Issue]]:
     run = evidence.intact_run(previous, "carried forward")
     written = evidence.signed_assessment(run.folder, run.sha256, run.signoffs, _packaged(previous))
     if written is None:
@@ -79,7 +89,9 @@ def _earlier_issues(previous: Path) -> list[Issue]:
             "Add it with `governance signoff --assessment`, or leave out --previous."
         )
     day = written.content.dated or run.record.created.date()
-    return [issue.model_copy(update={"raised": issue.raised or day}) for issue in written.content.issues]
+    return run.record, [
+        one.model_copy(update={"raised": one.raised or day}) for one in written.content.issues
+    ]
 
 
 def _packaged(folder: Path) -> Path | None:
@@ -92,15 +104,27 @@ def _carried(issue: Issue, today: date) -> Issue:
     return issue.model_copy(update={"overdue_since": missed})
 
 
-def _drafted(record: Record, earlier: Sequence[Issue]) -> Iterator[Issue]:
+def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) -> Iterator[Issue]:
     """Numbers go on from the last review's, so that an id means one issue through the years."""
     numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
     ids = count(max((int(found[1]) for found in numbers if found), default=0) + 1)
     still_open = {issue.finding for issue in earlier if issue.status == "open"}
+    known = {one.id: one for one in (() if before is None else before.findings) if one.id in still_open}
     for finding in worst_first(record.findings):
-        if not finding.is_clear and finding.id not in still_open:
+        if not finding.is_clear and (finding.id not in known or _has_worsened(known[finding.id], finding)):
             text = escaped(finding.explanation)
             yield Issue(id=f"V-{next(ids)}", title=_title(finding), text=text, finding=finding.id)
+
+
+def _has_worsened(then: Finding, now: Finding) -> bool:
+    """Closing the old issue would lose a segment that has gone wrong since, or a warning now failed."""
+
+    def ranks(finding: Finding) -> dict[Segment | None, int]:
+        lights = {check.measurement.segment: check.light for check in finding.checks} or {None: finding.light}
+        return {place: {"green": 0, "red": 2}.get(light, 1) for place, light in lights.items()}
+
+    was = ranks(then)
+    return any(rank > was.get(place, 0) for place, rank in ranks(now).items())
 
 
 def _title(finding: Finding) -> str:

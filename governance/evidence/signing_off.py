@@ -85,7 +85,7 @@ def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterat
     if assessment:
         content = read_assessment(assessment, run.sha256).content
         if not content.summary:
-            yield "The assessment has no summary, so the report will say that no opinion is given."
+            yield "The assessment has no summary, so page one will give no reasons for the opinion."
         known = {None, *(finding.id for finding in run.record.findings)}
         for issue in content.issues:
             if issue.finding not in known and not issue.raised:

@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 import fastexcel
+import polars as pl
 import pytest
 from pypdf import PdfReader
 from ruamel.yaml import YAML
@@ -148,7 +149,30 @@ def test_a_finding_with_an_open_issue_gets_no_second_one(here):
     sign(here / "run", assessment=here / "linked.yaml")
     news = assess(Path("run"), Path("next.yaml"), previous=Path("run"))
     assert [one["id"] for one in load(here / "next.yaml")["issues"]] == ["V-1", "V-2"]
-    assert "V-1 is about all_caught, which is now red." in news
+    assert "V-1 is about all_caught, which is still red." in news
+
+
+@pytest.mark.parametrize(("blind", "issues"), [("north", ["V-1", "V-2"]), ("south", ["V-1", "V-2", "V-3"])])
+def test_a_segment_that_newly_fails_gets_an_issue_of_its_own(tmp_path, make_rows, blind, issues):
+    def run(name, blind, *rules):
+        rows = make_rows(3000).with_columns(region=pl.Series(["north", "south"] * 1500))
+        rows = rows.with_columns(score=pl.when(pl.col("region") == blind).then(0.1).otherwise("score"))
+        plan = {
+            "model": {"name": name, "score": "score"},
+            "holdout": {"label": "label", "segments": ["region"]},
+        }
+        each = {"id": "each", "metric": "roc_auc", "segment": "region", "at_least": 0.6}
+        governance.validate(
+            plan, holdout=rows, policy={"requirements": [each, *rules]}, out=tmp_path / name, formats="json"
+        )
+        return tmp_path / name
+
+    old = run("old", "north", {"id": "perfect", "metric": "roc_auc", "at_least": 0.999})
+    assess(old, tmp_path / "old.yaml")
+    sign(old, assessment=tmp_path / "old.yaml")
+    news = " ".join(assess(run("new", blind), tmp_path / "new.yaml", previous=old))
+    assert [one["id"] for one in load(tmp_path / "new.yaml")["issues"]] == issues
+    assert "was of 'old', and this run is of 'new'" in news and "perfect, which is not among" in news
 
 
 def test_a_signer_is_told_of_a_blank_opinion_and_an_unknown_finding(here):
