@@ -62,7 +62,10 @@ def test_each_models_runs_are_in_the_order_of_their_data(store, month, history):
 def test_young_rows_end_the_period_and_undated_rows_go_by_the_run(store, month, history):
     store("young", month(1), holdout={"maturity_days": 7})
     record = store("undated", month(2), holdout={"time": None})
-    young, undated = history()[0]["models"][0]["runs"]
+    data, text = history()
+    young, undated = data["models"][0]["runs"]
+    assert "and 147 rows too recent for a label" in text  # 21 rows on each of the last 7 days
+    assert "Main caveats of that run" in text and "did not check for overlap" in text
     assert young["period_end"] == "2026-01-28"
     assert (undated["period_start"], undated["period_end"]) == (None, str(record.created.date()))
 

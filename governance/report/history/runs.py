@@ -11,12 +11,13 @@ from governance.record import Measurement, MetricInfo, ModelFacts, Record, Segme
 from governance.record.declared import Words
 from governance.report import verdict
 from governance.report.wording import Wording, in_utc
-from governance.report.words import reword
+from governance.report.words import Vocabulary, reword
 
 HEADLINES = (
     *("events", "recall", "precision", "alert_rate", "pr_auc", "roc_auc", "observed_expected", "ece"),
     *("net_utility", "score_psi", "estimated_roc_auc", "latency_p99_ms"),
 )
+MOST_CAVEATS = 4
 Key = tuple[str, frozenset[tuple[str, object]], Segment | None]
 """A measurement's metric, parameters and segment."""
 
@@ -98,6 +99,7 @@ def _brief(record: Record, measurements: list[Measurement]) -> Record:
         model=record.model.model_copy(update={"features": [], "training": None}),
         findings=[one.model_copy(update={"checks": one.checks[:1]}) for one in record.findings],
         measurements=measurements,
+        caveats=list(map(Vocabulary(record).part, verdict.main_caveats(record, MOST_CAVEATS))),
         holdout=record.holdout.model_copy(update={"columns": [], "breaches": []}),
         glossary={
             name: _shared(info.model_dump_json(), look.words) for name, info in record.glossary.items()
