@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from math import sqrt
 from operator import add
 from typing import Self
 
@@ -53,12 +54,17 @@ def _still_coming(periods: dict[str, Tally]) -> Iterator[Said]:
         return rate(events, others, SURE, NO_ROWS).ends
 
     names, tallies = list(periods), list(periods.values())[-4 * MOST_LATE :]
-    for late in range(min(len(names) // 2, MOST_LATE), 0, -1):
-        (usual, *_), (*_, most) = ends(tallies[:-late]), ends(tallies[-late:])
+    falls = {}
+    for late in range(1, min(len(names) // 2, MOST_LATE) + 1):
+        (usual, before, _), (_, after, most) = ends(tallies[:-late]), ends(tallies[-late:])
         if most < usual / 2:
-            text = (
-                f"From {names[-late]} on, events are under half as common as before. If their labels have "
-                "not all come, the figures that need labels mislead: set or raise holdout.maturity_days."
-            )
-            yield Said(Gravity.SERIOUS, "labels_still_coming", text)
-            return
+            # The change lies where the two sides differ most, on the scale that steadies a count's variance.
+            falls[names[-late]] = (sqrt(before) - sqrt(after)) * sqrt(late * (len(tallies) - late))
+    if falls:
+        start = max(falls, key=falls.__getitem__)
+        text = (
+            f"From {start} on, events are under half as common as before. If their labels have not all come, "
+            "the figures that need labels mislead: export the labels again, or set or raise "
+            "holdout.maturity_days."
+        )
+        yield Said(Gravity.GRAVE, "labels_still_coming", text)

@@ -170,6 +170,7 @@ class Leakage(Analysis):
                 "overlap",
                 f"The reference has the same features as {counted(overlap.rows, 'holdout row')}{events}. "
                 + ("With so few features, some match by chance. " if chance else "")
+                + ("Both hold the same obligors, so some matches are expected. " if record.migration else "")
                 + "The leakage section gives the results without them.",
             )
         found = self.own and self.own.comparison

@@ -7,13 +7,15 @@ from typing import Self
 
 import polars as pl
 
+from governance.analyses import unjudged
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.dividers import Divider, dividers
 from governance.columns import Need
 from governance.engine.collector import Checked, Slice
 from governance.engine.scorer import Scorer
+from governance.metrics.subject import Subject
 from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Division, Segment
+from governance.record import Division, Record, Segment
 from governance.stats.rows import Rows
 
 Values = dict[str, set[str | None]]
@@ -82,6 +84,10 @@ class Segments(Analysis):
                 text = f"No row has {division.column} in: {listed(division.empty)}. No finding covers them."
                 caveats.append(Said(Gravity.NOTABLE, "empty_segments", text))
         return Result(divisions, divisions=divisions, segments=segments, caveats=caveats)
+
+    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
+        yield from unjudged.bad_periods(record)
+        yield from unjudged.adverse_impact(record)
 
 
 def _look_alikes(division: Division) -> Iterator[Said]:

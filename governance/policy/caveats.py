@@ -25,10 +25,15 @@ class Said(NamedTuple):
     text: str
 
 
+_EXPLAINS = {"labels_still_coming": "downsampling"}
+"""The first is the likelier cause of what the second saw, whose remedy would then do harm."""
+
+
 def caveats(said: Iterable[Said], record: Record, policy: Policy) -> list[Caveat]:
     """Return the analyses' caveats and the policy's, gravest first."""
     everything = sorted((*said, *_odd_limits(policy), *_findings(record)), key=lambda one: one.gravity)
-    return [Caveat(topic=one.topic, text=one.text) for one in everything]
+    hidden = {_EXPLAINS.get(one.topic) for one in everything}
+    return [Caveat(topic=one.topic, text=one.text) for one in everything if one.topic not in hidden]
 
 
 def _findings(record: Record) -> Iterator[Said]:
