@@ -13,6 +13,8 @@ from governance.engine.aliases import AMOUNT, LABEL
 from governance.engine.collector import MODEL, Checked, Slice
 from governance.engine.scorer import Scorer
 from governance.metrics import exhibits
+from governance.metrics.ranking import roc_auc
+from governance.policy import Objection, Policy
 from governance.policy.measured import measure
 from governance.stats.paired import Pair, PairedNonEvents, Side
 from governance.stats.rows import Rows
@@ -68,4 +70,22 @@ class Challenger(Analysis):
         )
         first, second = (MODEL, RIVAL)[:: self._order]
         pair = Pair(tallies[first], tallies[second], collected)
-        return Result(section, inputs={"challenger": pair}, measurements=section.measurements)
+        return Result(
+            section,
+            inputs={"challenger": pair},
+            measurements=section.measurements,
+            objections=list(self._reversal(section, observed.run.policy)),
+        )
+
+    def _reversal(self, section: record.Challenger, policy: Policy) -> Iterator[Objection]:
+        """Any model beats one that is read upside down."""
+        blocking = (one for one in policy.requirements if one.severity == "blocking")
+        ranking = next((one for one in section.measurements if one.metric == roc_auc.name), None)
+        upside_down = ranking and ranking.high is not None and ranking.high < 0.5
+        if upside_down and any(self.name in one.definition.needs for one in blocking):
+            role = self.rival.role
+            yield Objection(
+                f"{role}-reversed",
+                f"The {role} ranks clearly worse than chance, so a comparison with it shows nothing. "
+                f"Check the direction of its scores, which {role}.scale sets.",
+            )

@@ -104,3 +104,19 @@ def test_a_worse_model_does_not_beat_a_band_that_just_overshoots_the_rate(
     gain = record.findings[0].checks[0].measurement
     assert gain.value == pytest.approx(0.5 - 0.8 * drawn)
     assert gain.low < gain.value < gain.high < 0 and record.decision == "no_go"
+
+
+@pytest.mark.parametrize(
+    ("higher_is", "severity", "objects"),
+    [("safer", "blocking", True), ("safer", "advisory", False), ("riskier", "blocking", False)],
+)
+def test_beating_a_baseline_that_is_read_upside_down_earns_no_go(
+    run_plan, make_rows, higher_is, severity, objects
+):
+    record = run_plan(
+        make_rows(),
+        {"id": "ranks", "metric": "roc_auc", "at_least": 0.7},
+        {"id": "no-worse", "metric": "roc_auc_gain", "at_least": 0, "severity": severity},
+        baseline={"score": "x1", "scale": {"higher_is": higher_is}},
+    )
+    assert [one.id for one in record.findings if one.blocks] == ["built-in:baseline-reversed"] * objects
