@@ -15,9 +15,10 @@ from governance import evidence, yamlfile
 from governance.errors import InputError
 from governance.formatting import counted, printable
 from governance.outputs import staged_file
-from governance.record import Finding, Issue, Record, Segment
+from governance.record import Finding, Issue, Measurement, Record, Segment
 from governance.report.prose import escaped
-from governance.report.verdict import worst_first
+from governance.report.verdict import main_caveats, worst_first
+from governance.report.words import Vocabulary
 
 _AREAS = {
     "Purpose and use": "What is the model for, and does its use stay within what was approved?",
@@ -36,6 +37,7 @@ _OUTCOMES = {
     "waived": "is waived",
     "pass": "misses its warning limit",
 }
+_MOST_CAVEATS = 6
 _HEAD = """\
 # Your own judgement of one run. It never changes the policy's result.
 # `summary` and `text` are Markdown. For several lines, write | and indent them below it.
@@ -56,9 +58,12 @@ def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool
     if force and out.is_file() and not _is_assessment(out):
         raise InputError(f"{out}: is not an assessment, so --force does not replace it. Choose another name.")
     with staged_file(out, force=force) as staged:
-        lines = [_HEAD.format(sha256=run.sha256, today=today), *_areas(), *_issues(carried, drafted)]
+        head = _HEAD.format(sha256=run.sha256, today=today)
+        lines = [head, *_areas(), *_caveats(run.record), *_issues(carried, drafted)]
         staged.write_bytes("".join(lines).encode())
     news = [f"Drafted {counted(len(drafted), 'issue')} from the findings."]
+    if run.record.caveats:
+        news.append(f"The run has {counted(len(run.record.caveats), 'caveat')}. The draft lists the gravest.")
     return news + (list(_follow_up(run.record, before, carried, today)) if before is not None else [])
 
 
@@ -71,11 +76,13 @@ def _follow_up(record: Record, before: Record, carried: Sequence[Issue], today: 
         )
     if late := [issue.id for issue in carried if issue.is_overdue(today)]:
         yield f"Overdue: {', '.join(late)}."
-    then, now = ({finding.id: finding.light for finding in one.findings} for one in (before, record))
+    then, now = ({finding.id: finding for finding in one.findings} for one in (before, record))
     for issue in carried:
         if (name := issue.finding or "") in now:
-            when = "still" if then.get(name) == now[name] else "now"
-            yield f"{issue.id} is about {name}, which is {when} {now[name]}."
+            same = name in then and then[name].light == now[name].light
+            worse = ", and has grown worse" if same and _has_worsened(then[name], now[name]) else ""
+            when = "still" if same else "now"
+            yield f"{issue.id} is about {name}, which is {when} {now[name].light}{worse}."
         elif name:
             yield f"{issue.id} is about {name}, which is not among this run's findings."
 
@@ -117,14 +124,31 @@ def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) ->
 
 
 def _has_worsened(then: Finding, now: Finding) -> bool:
-    """Closing the old issue would lose a segment that has gone wrong since, or a warning now failed."""
+    """Closing the old issue would lose a segment gone wrong since, a warning now failed, or a wider miss."""
 
     def ranks(finding: Finding) -> dict[Segment | None, int]:
         lights = {check.measurement.segment: check.light for check in finding.checks} or {None: finding.light}
         return {place: {"green": 0, "red": 2}.get(light, 1) for place, light in lights.items()}
 
     was = ranks(then)
-    return any(rank > was.get(place, 0) for place, rank in ranks(now).items())
+    earlier = {(one.measurement.metric, one.measurement.segment): one.measurement for one in then.checks}
+    unmet = (check.measurement for check in now.checks if check.light != "green")
+    return any(rank > was.get(place, 0) for place, rank in ranks(now).items()) or any(
+        _is_further_out(earlier.get((one.metric, one.segment)), one, now) for one in unmet
+    )
+
+
+def _is_further_out(then: Measurement | None, now: Measurement, finding: Finding) -> bool:
+    """Whether the interval has moved clear of the last one, on a side where the value misses a limit."""
+    if then is None or then.low is None or then.high is None:
+        return False
+    if now.value is None or now.low is None or now.high is None:
+        return False
+    return any(
+        (rule.at_least is not None and now.value < rule.at_least and now.high < then.low)
+        or (rule.at_most is not None and now.value > rule.at_most and now.low > then.high)
+        for rule in (finding, finding.warn or finding)
+    )
 
 
 def _title(finding: Finding) -> str:
@@ -136,6 +160,14 @@ def _areas() -> Iterator[str]:
     yield "\nareas:\n"
     for name, question in _AREAS.items():
         yield f"  # {question}\n{_item({'name': name, 'rating': None, 'text': None})}"
+
+
+def _caveats(record: Record) -> Iterator[str]:
+    if record.caveats:
+        yield "\n# The run's gravest caveats, which may deserve an issue or a word under Limitations:\n"
+    for caveat in map(Vocabulary(record).part, main_caveats(record, _MOST_CAVEATS)):
+        text = "".join(char if char.isprintable() else " " for char in caveat.text)
+        yield textwrap.fill(text, 100, initial_indent="# - ", subsequent_indent="#   ") + "\n"
 
 
 def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from governance.formatting import counted
 from governance.record import Assessment, CheckedSignoff, Issue, Record
 from governance.report import prose
 from governance.report.wording import day, in_utc, listed
+from governance.report.words import Vocabulary
 from governance.yamlfile import Document
 
 # An issue that nobody has rated may be grave.
@@ -24,6 +25,8 @@ class Review:
         content = written.content
         self.sha256 = digest_bytes(written.file.data).sha256
         self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
+        words = Vocabulary(record)
+        self._findings = {one.id: words.part(one) for one in record.findings}
         self.opinion = prose.opening(content.summary)
         days = [
             in_utc(moment).date() for moment in (record.created, *(one.signoff.dated for one in signoffs))
@@ -43,7 +46,7 @@ class Review:
         return issue.is_overdue(self.as_of)
 
     def history(self, issue: Issue) -> str:
-        """Say where an issue came from, and whether it has missed a date."""
+        """Say where an issue came from, whether it has missed a date, and how its finding stands now."""
         parts = [
             f"Finding: {issue.finding}." if issue.finding else "",
             f"Raised on {day(issue.raised)}." if issue.raised else "",
@@ -51,7 +54,19 @@ class Review:
             if issue.overdue_since and issue.overdue_since != issue.due
             else "",
         ]
+        if issue.raised and issue.finding:
+            now = self._findings.get(issue.finding)
+            parts.append(
+                f"In this run it is {now.light}. {now.explanation}"
+                if now
+                else "This run has no such finding."
+            )
         return " ".join(filter(None, parts))
+
+    def is_now_green(self, issue: Issue) -> bool:
+        """Whether an earlier review's issue is about a finding that this run meets."""
+        now = self._findings.get(issue.finding or "")
+        return bool(issue.raised and now and now.is_clear)
 
     def tally(self) -> str:
         """Return '3 open issues: 1 high and 2 low; 1 overdue'."""
@@ -85,9 +100,8 @@ class Review:
 
     def _terms(self, issue: Issue) -> str:
         due = f"due {day(issue.due)}" if issue.due else ""
-        return ", ".join(
-            filter(None, [issue.severity or "not rated", issue.owner, due, "overdue" * self.overdue(issue)])
-        )
+        marks = "overdue" * self.overdue(issue), "its finding is now green" * self.is_now_green(issue)
+        return ", ".join(filter(None, [issue.severity or "not rated", issue.owner, due, *marks]))
 
     def _people(self, signoffs: Sequence[CheckedSignoff], *, same: bool) -> list[str]:
         binding = (one.signoff for one in signoffs if one.signoff.assessment_sha256)

@@ -326,3 +326,30 @@ def test_a_table_too_long_for_a_sheet_goes_on(done, monkeypatch):
 )
 def test_a_findings_words_stay_text_in_a_draft(text):
     assert prose.opening(prose.escaped(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("ratio", "light", "new"),
+    [(1.5, "red", 0), (1.4, "red", 0), (2.5, "red", 1), (0.5, "red", 1), (1, "green", 0)],
+)
+def test_a_carried_issue_is_shown_beside_this_runs_result(tmp_path, ratio, light, new):
+    def run(name, ratio):
+        labels = [row < 1000 * ratio for row in range(10_000)]
+        rows = pl.DataFrame({"score": [0.05, 0.15] * 5000, "label": labels})
+        plan = {"model": {"name": "m", "score": "score"}, "holdout": {"label": "label"}}
+        level = {"id": "level", "metric": "observed_expected", "at_least": 0.8, "at_most": 1.25}
+        return governance.validate(
+            plan, holdout=rows, policy={"requirements": [level]}, out=tmp_path / name, formats="json"
+        )
+
+    run("old", 1.5)
+    assess(tmp_path / "old", tmp_path / "old.yaml")
+    sign(tmp_path / "old", assessment=tmp_path / "old.yaml")
+    record, draft = run("new", ratio), tmp_path / "new.yaml"
+    news = " ".join(assess(tmp_path / "new", draft, previous=tmp_path / "old"))
+    assert (len(load(draft)["issues"]), "has grown worse" in news) == (1 + new, new)
+    assert f"# - {record.caveats[0].text[:30]}" in draft.read_text()
+    governance.render(tmp_path / "new", tmp_path / "out", formats="html", assessment=draft)
+    page = (tmp_path / "out/report.html").read_text()
+    assert f"In this run it is {light}. Observed / expected: {ratio:.2f}" in page
+    assert ("its finding is now green" in page) == (light == "green")
