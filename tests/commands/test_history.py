@@ -132,3 +132,13 @@ def test_what_is_kept_of_a_run_does_not_grow_with_its_periods(store, month):
 def test_a_run_of_release_1_has_a_history(project, history):
     run = project / "tests/fixtures/format-1/run"
     assert history(run)[0]["models"][0]["runs"][0]["decision"] == Record.load(run).decision
+
+
+def test_an_earlier_runs_caveat_is_not_lost(store, month, history):
+    each = AUC | {"id": "each", "segment": "at", "evidence": "not_rejected"}
+    store("idle", month(1), AUC, each, model={"threshold": 1}, holdout={"period": "week"})
+    store("fine", month(2), AUC, each, holdout={"period": "week"})
+    data, text = history()
+    topics = [{one["topic"] for one in run["caveats"]} for run in data["models"][0]["runs"]]
+    assert ["idle_threshold" in one for one in topics] == [True, False]
+    assert "Run 1. No row" in text and "worst by week" in text

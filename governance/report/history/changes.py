@@ -88,4 +88,6 @@ def _terms(run: Run) -> dict[str, str]:
 
 def title(finding: Finding, say: Wording) -> str:
     found = verdict.measured(finding)
-    return f"{say.title(found)}, worst by {finding.each}" if found and finding.each else say.subject(finding)
+    if found and finding.each:
+        return f"{say.title(found)}, worst by {say.each(finding)}"
+    return say.subject(finding)

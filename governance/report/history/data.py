@@ -47,6 +47,7 @@ def _run(run: Run, before: Run | None, models_on_holdout: int) -> dict[str, obje
         "models_on_holdout": models_on_holdout,
         "changes": list(changes(before, run)) if before else [],
         "findings": [_finding(one) for one in record.findings],
+        "caveats": [one.model_dump() for one in record.caveats],
         "measurements": [
             one.model_dump(mode="json", include=_MEASURED)
             for one in record.measurements

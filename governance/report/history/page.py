@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from governance.record import Finding, Measurement
+from governance.record import Caveat, Finding, Measurement
 from governance.report import verdict
 from governance.report.canvas import Canvas, Chart, Stroke, canvas
 from governance.report.charts import spaced_labels
@@ -43,6 +43,15 @@ class Section:
     runs: Sequence[Run]
     changes: list[list[str]]
     trends: list[Trend]
+
+    @property
+    def earlier_caveats(self) -> list[tuple[list[int], Caveat]]:
+        """For each topic that the latest run does not show: the runs that had it, and its last words."""
+        found: dict[str, dict[int, Caveat]] = {}
+        for number, run in enumerate(self.runs, 1):
+            for caveat in run.record.caveats:
+                found.setdefault(caveat.topic, {}).setdefault(number, caveat)
+        return [(list(one), one[max(one)]) for one in found.values() if len(self.runs) not in one]
 
 
 def history_page(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout]) -> str:

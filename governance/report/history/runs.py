@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import cache
 from typing import Self
 
-from governance.record import Measurement, MetricInfo, ModelFacts, Record, Segment
+from governance.record import Division, Measurement, MetricInfo, ModelFacts, Record, Segment
 from governance.record.declared import Words
 from governance.report import verdict
 from governance.report.wording import Wording, in_utc
@@ -47,7 +47,9 @@ class Run:
             if not (one.segment or one.parameters) or (one.metric in metrics and key_of(one) in wanted)
         ]
         brief = _brief(record, kept)
-        return cls(name, brief, Wording(brief), _judged(record), len(kept) < len(record.measurements))
+        kinds = [Division(column=one.column, kind=one.kind, values=[]) for one in record.segments]
+        say = Wording(brief.model_copy(update={"segments": kinds}))
+        return cls(name, brief, say, _judged(record), len(kept) < len(record.measurements))
 
     @property
     def period_start(self) -> date | None:
