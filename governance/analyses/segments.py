@@ -88,6 +88,7 @@ class Segments(Analysis):
     def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
         yield from unjudged.bad_periods(record)
         yield from unjudged.adverse_impact(record)
+        yield from unjudged.wrong_reference(record)
 
 
 def _look_alikes(division: Division) -> Iterator[Said]:

@@ -6,6 +6,7 @@ from governance.formatting import figure
 from governance.metrics.confusion import events
 from governance.metrics.fairness import approval_ratio
 from governance.policy.caveats import Gravity, Said, listed
+from governance.policy.explaining import where
 from governance.policy.verdict import Limits
 from governance.record import Division, Finding, Measurement, Record
 from governance.stats.intervals import z_score
@@ -76,7 +77,7 @@ def adverse_impact(record: Record) -> Iterator[Said]:
     limited = (one for one in record.findings if one.metric == approval_ratio.name)
     judged = {check.measurement.segment for finding in limited for check in finding.checks}
     groups = [
-        f"{figure(one.value, 'number', limits=[FOUR_FIFTHS])} where {group.column} is '{group.value}'"
+        f"{figure(one.value, 'number', limits=[FOUR_FIFTHS])} where {where(group.column, group.value)}"
         for one in record.measurements
         if one.metric == approval_ratio.name and (group := one.segment) and group not in judged
         if one.high is not None and one.high < FOUR_FIFTHS and not one.parameters
@@ -84,3 +85,34 @@ def adverse_impact(record: Record) -> Iterator[Said]:
     if groups:
         text = "The approval ratio is clearly under four fifths, and no requirement limits it"
         yield Said(Gravity.SERIOUS, "adverse_impact_unjudged", f"{text}: {listed(groups, 3)}.")
+
+
+def wrong_reference(record: Record) -> Iterator[Said]:
+    """The four-fifths rule is against the group approved most often, which a plan may not have named."""
+    capped = (one for one in record.findings if one.metric == approval_ratio.name and one.at_most is not None)
+    judged = {check.measurement.segment for finding in capped for check in finding.checks}
+    for division in record.segments:
+        ends = {
+            one.segment: (one.low, one.high)
+            for one in record.measurements
+            if one.metric == approval_ratio.name and one.segment and one.segment.column == division.column
+            if one.low is not None and one.high is not None and not one.parameters
+        }
+        named = (one for one in ends if one.value is not None and one not in judged)
+        best = max(named, key=lambda one: ends[one], default=None)
+        if best is None or ends[best][0] <= 1:
+            continue
+        highs = {division.reference_group: 1.0} | {one.value: high for one, (_, high) in ends.items()}
+        behind = [
+            f"where {where(division.column, value)}"
+            for value, high in highs.items()
+            if FOUR_FIFTHS <= high < FOUR_FIFTHS * ends[best][0]
+        ]
+        if behind:
+            yield Said(
+                Gravity.SERIOUS,
+                "reference_group",
+                f"Against '{best.value}', the approval ratio is clearly under four fifths "
+                f"{listed(behind, 3)}. A lower limit on approval_ratio cannot see that until "
+                f"'{best.value}' is the reference_group.",
+            )

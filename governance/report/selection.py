@@ -45,9 +45,23 @@ class Selection:
     def trends(self, division: Division) -> list[str]:
         """Return up to four metrics to chart. One needs a value in two periods, or it would be a dot."""
         usual = ("recall", "precision", "alert_rate", "observed_expected", "roc_auc", "score_psi")
-        names = dict.fromkeys([*self._find.limited(division)[:2], *usual])
+        names = dict.fromkeys([*self._find.limited(division)[:2], *self._missed(division), *usual])
         dated = division.model_copy(update={"values": [v for v in division.values if v is not None]})
         return [name for name in names if self._find.across(name, dated)[1:]][:4]
+
+    def _missed(self, division: Division) -> list[str]:
+        """Return the metrics that pass on all rows, but whose limit a period's whole interval misses."""
+        if all(one.topic != "periods_unjudged" for one in self._record.caveats):
+            return []
+        return [
+            found.metric
+            for rule in self._record.findings
+            if rule.metric and rule.status == "pass" and not rule.each
+            if self._say.info(rule.metric).unit in ("share", "number")
+            for found in self._find.across(rule.metric, division)
+            if (rule.at_least is not None and found.high is not None and found.high < rule.at_least)
+            or (rule.at_most is not None and found.low is not None and found.low > rule.at_most)
+        ]
 
     def values(self, division: Division, metric: str) -> list[str | None]:
         """Return all the values, or else those that miss a limit and then the most clearly bad."""

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import governance
+
 RANKS = {"id": "ranks", "metric": "roc_auc", "at_least": 0.5}
 
 
@@ -67,7 +69,7 @@ def test_adverse_impact_that_no_requirement_judges_is_said(run_plan, declined, j
     record = run_plan(rows, RANKS, *limits, model={"threshold": 0.5}, fairness=fairness)
     text = said(record).get("adverse_impact_unjudged")
     assert (
-        text.endswith("0.667 where sex is 'f'.") if declined > 200 and not judged else text is None
+        text.endswith("0.667 where sex is f.") if declined > 200 and not judged else text is None
     )  # 600 / 900
 
 
@@ -107,3 +109,30 @@ def test_a_threshold_that_only_the_baseline_lacks_is_named_as_its_own(run_plan, 
 def test_segments_that_look_the_same_are_said(run_plan, make_rows, other, alike):
     rows = make_rows(400).with_columns(city=pl.Series(["São Paulo", other] * 200))
     assert ("look_alike_segments" in said(run_plan(rows, holdout={"segments": ["city"]}))) == alike
+
+
+@pytest.mark.parametrize(
+    ("approved", "limits", "behind"),
+    [
+        ((1600, 3400, 3400), {}, "a"),  # 1,600 / 3,400 = 0.47
+        ((3200, 2750, 3800), {}, "b"),  # 0.86 of the reference group's, but 0.72 of the best
+        ((1600, 3400, 3400), {"at_most": 1.25}, None),
+        ((3200, 3200, 3600), {}, None),
+    ],
+)
+def test_a_reference_group_that_hides_adverse_impact_is_said(run_plan, approved, limits, behind):
+    scores = [0.1 if row < most else 0.9 for most in approved for row in range(4000)]
+    rows = pl.DataFrame({"score": scores, "label": [1, 0, 0, 0] * 3000, "group": sorted("abc" * 4000)})
+    fair = {"id": "fair", "metric": "approval_ratio", "at_least": 0.8} | limits
+    record = run_plan(rows, fair, fairness={"attribute": "group", "reference_group": "a"})
+    text = said(record).get("reference_group")
+    assert f"where group is {behind}. " in text if behind else text is None
+
+
+def test_the_metric_that_blind_weeks_miss_is_charted(run_plan, tmp_path):
+    rows = weekly(1, lambda scores, weeks: np.where(weeks > 5, scores.mean(), scores))
+    record = run_plan(
+        rows, RANKS | {"at_least": 0.7}, holdout={"time": "day", "period": "week"}, model={"threshold": 0.1}
+    )
+    governance.render(record, tmp_path / "out", formats="html")
+    assert "ROC-AUC by week" in (tmp_path / "out/report.html").read_text()
