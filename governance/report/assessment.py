@@ -46,7 +46,7 @@ class Review:
         return issue.is_overdue(self.as_of)
 
     def history(self, issue: Issue) -> str:
-        """Say where an issue came from, whether it has missed a date, and how its finding stands now."""
+        """Say where an issue came from, and whether it has missed a date."""
         parts = [
             f"Finding: {issue.finding}." if issue.finding else "",
             f"Raised on {day(issue.raised)}." if issue.raised else "",
@@ -54,14 +54,14 @@ class Review:
             if issue.overdue_since and issue.overdue_since != issue.due
             else "",
         ]
-        if issue.raised and issue.finding:
-            now = self._findings.get(issue.finding)
-            parts.append(
-                f"In this run it is {now.light}. {now.explanation}"
-                if now
-                else "This run has no such finding."
-            )
         return " ".join(filter(None, parts))
+
+    def since(self, issue: Issue) -> str:
+        """An earlier review's issue keeps its words, so say how its finding stands now."""
+        if not (issue.raised and issue.finding):
+            return ""
+        now = self._findings.get(issue.finding)
+        return f"In this run it is {now.light}. {now.explanation}" if now else "This run has no such finding."
 
     def is_now_green(self, issue: Issue) -> bool:
         """Whether an earlier review's issue is about a finding that this run meets."""
