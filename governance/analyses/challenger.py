@@ -8,12 +8,12 @@ import polars as pl
 
 from governance import record
 from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.model import is_reversed
 from governance.columns import Need
 from governance.engine.aliases import AMOUNT, LABEL
 from governance.engine.collector import MODEL, Checked, Slice
 from governance.engine.scorer import Scorer
 from governance.metrics import exhibits
-from governance.metrics.ranking import roc_auc
 from governance.policy import Objection, Policy
 from governance.policy.measured import measure
 from governance.stats.paired import Pair, PairedNonEvents, Side
@@ -80,9 +80,7 @@ class Challenger(Analysis):
     def _reversal(self, section: record.Challenger, policy: Policy) -> Iterator[Objection]:
         """Any model beats one that is read upside down."""
         blocking = (one for one in policy.requirements if one.severity == "blocking")
-        ranking = next((one for one in section.measurements if one.metric == roc_auc.name), None)
-        upside_down = ranking and ranking.high is not None and ranking.high < 0.5
-        if upside_down and any(self.name in one.definition.needs for one in blocking):
+        if is_reversed(section.measurements) and any(self.name in one.definition.needs for one in blocking):
             role = self.rival.role
             yield Objection(
                 f"{role}-reversed",

@@ -1,6 +1,6 @@
 """What was taken for granted in reading the model, and any sign that it was wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +13,7 @@ from governance.engine.scorer import Scorer
 from governance.metrics.ranking import roc_auc
 from governance.metrics.subject import Subject
 from governance.policy.caveats import Gravity, Said
-from governance.record import Record
+from governance.record import Measurement, Record
 from governance.tables import ROW
 
 SAMPLE_ROWS = 5_000
@@ -49,9 +49,14 @@ class Model(Analysis):
     def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
         sides = (record.measurements, record.challenger.measurements if record.challenger else [])
         for scorer, measurements in zip(self.scorers, sides, strict=False):
-            ranking = next((one for one in measurements if one.metric == roc_auc.name), None)
-            if ranking and ranking.high is not None and ranking.high < 0.5:
+            if is_reversed(measurements):
                 yield Said(Gravity.GRAVE, "reversed", _reversed(scorer))
+
+
+def is_reversed(measurements: Iterable[Measurement]) -> bool:
+    """Whether a model ranks clearly worse than chance."""
+    ranking = next((one for one in measurements if one.metric == roc_auc.name), None)
+    return ranking is not None and ranking.high is not None and ranking.high < 0.5
 
 
 def _reversed(scorer: Scorer) -> str:

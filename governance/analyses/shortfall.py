@@ -32,7 +32,7 @@ def caveats(record: Record) -> Iterator[Said]:
     periods = [
         value
         for division in record.segments
-        if division.kind not in ("values", "bands", "grades")
+        if division.is_time
         for value in division.values
         if value and value not in waiting and falls_short(Segment(column=division.column, value=value))
     ]

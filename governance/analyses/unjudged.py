@@ -17,18 +17,20 @@ FOUR_FIFTHS = 0.8
 
 def bad_periods(record: Record) -> Iterator[Said]:
     """Good months can carry a model that has since gone blind over a limit on all rows together."""
+    level = record.policy.confidence
     for division in record.segments:
-        if division.kind in ("values", "bands", "grades"):
+        if not division.is_time:
             continue
         own = [one for one in record.measurements if one.segment and one.segment.column == division.column]
-        pooled, level = (
-            [one for one in record.findings if _passes_pooled(one, division, record)],
-            record.policy.confidence,
-        )
+        enough = {
+            one.segment for one in own if one.metric == events.name and (one.value or 0) >= LEAST_EVENTS
+        }
+        supported = [one for one in own if one.segment in enough]
+        pooled = [one for one in record.findings if _passes_pooled(one, division, record)]
         for finding in pooled:
             # Intervals widen as if the confidence were shared among all that is looked at (Bonferroni).
             stretch = z_score(1 - (1 - level) / (len(pooled) * len(division.values))) / z_score(level)
-            if missed := _missed(finding, own, stretch):
+            if missed := _missed(finding, supported, stretch):
                 periods = [value for value in division.values if value and value in missed]
                 latest = figure(missed[periods[-1]].value, record.glossary[str(finding.metric)].unit)
                 yield Said(
@@ -52,9 +54,6 @@ def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool
 
 def _missed(finding: Finding, periods: list[Measurement], stretch: float) -> dict[str | None, Measurement]:
     whole, limits = finding.checks[0].measurement, Limits(finding.at_least, finding.at_most)
-    enough = {
-        one.segment for one in periods if one.metric == events.name and (one.value or 0) >= LEAST_EVENTS
-    }
 
     def misses(one: Measurement) -> bool:
         if one.value is None or one.low is None or one.high is None:
@@ -65,11 +64,7 @@ def _missed(finding: Finding, periods: list[Measurement], stretch: float) -> dic
         )
 
     alike = (one for one in periods if (one.metric, one.parameters) == (whole.metric, whole.parameters))
-    return {
-        one.segment.value: one
-        for one in alike
-        if one.segment and one.segment.value and one.segment in enough and misses(one)
-    }
+    return {one.segment.value: one for one in alike if one.segment and one.segment.value and misses(one)}
 
 
 def adverse_impact(record: Record) -> Iterator[Said]:

@@ -140,6 +140,11 @@ class Division(Stored):
     reference_group: str | None = None
     """Set on the fairness attribute."""
 
+    @property
+    def is_time(self) -> bool:
+        """Whether its values are periods."""
+        return self.kind not in ("values", "bands", "grades")
+
 
 class Challenger(Stored):
     model: ModelFacts

@@ -25,8 +25,8 @@ class Review:
         content = written.content
         self.sha256 = digest_bytes(written.file.data).sha256
         self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
-        words = Vocabulary(record)
-        self._findings = {one.id: words.part(one) for one in record.findings}
+        self._words = Vocabulary(record)
+        self._findings = {one.id: one for one in record.findings}
         self.opinion = prose.opening(content.summary)
         days = [
             in_utc(moment).date() for moment in (record.created, *(one.signoff.dated for one in signoffs))
@@ -60,8 +60,9 @@ class Review:
         """An earlier review's issue keeps its words, so say how its finding stands now."""
         if not (issue.raised and issue.finding):
             return ""
-        now = self._findings.get(issue.finding)
-        return f"In this run it is {now.light}. {now.explanation}" if now else "This run has no such finding."
+        if now := self._findings.get(issue.finding):
+            return f"In this run it is {now.light}. {self._words(now.explanation)}"
+        return "This run has no such finding."
 
     def is_now_green(self, issue: Issue) -> bool:
         """Whether an earlier review's issue is about a finding that this run meets."""

@@ -21,9 +21,7 @@ class Monitoring:
     def __init__(self, record: Record, say: Wording, find: Lookup, colours: Palette) -> None:
         self._record, self._say, self._find, self._colours = record, say, find, colours
         self._moved = {one.segment: one for one in (record.drift.moved if record.drift else ())}
-        self.periods = next(
-            (one for one in record.divisions if one.kind not in ("values", "bands", "grades")), None
-        )
+        self.periods = next((one for one in record.divisions if one.is_time), None)
 
     def drift_tables(self) -> list[Division]:
         """Return the columns whose drift earns a table: where it shows, is limited, or is all there is."""

@@ -135,8 +135,8 @@ class Wording:
 
     def each(self, finding: Finding) -> str:
         """Name what a requirement holds for each of: a column or, for the time, its period."""
-        kinds = (one.kind for one in self._record.divisions if one.column == finding.each)
-        return next((kind for kind in kinds if kind not in ("values", "bands", "grades")), finding.each or "")
+        kinds = (one.kind for one in self._record.divisions if one.column == finding.each and one.is_time)
+        return next(kinds, finding.each or "")
 
     def level(self, finding: Finding) -> str:
         """Return the level of a finding's intervals, if sharing it among segments made it differ."""
