@@ -84,6 +84,6 @@ class Challenger(Analysis):
             role = self.rival.role
             yield Objection(
                 f"{role}-reversed",
-                f"The {role} ranks clearly worse than chance, so a comparison with it shows nothing. "
+                f"The {role} ranks worse than chance, so a comparison with it shows nothing. "
                 f"Check the direction of its scores, which {role}.scale sets.",
             )

@@ -54,9 +54,11 @@ class Model(Analysis):
 
 
 def is_reversed(measurements: Iterable[Measurement]) -> bool:
-    """Whether a model ranks clearly worse than chance."""
+    """Whether a model ranks clearly worse than chance. With no interval to go by, its estimate decides."""
     ranking = next((one for one in measurements if one.metric == roc_auc.name), None)
-    return ranking is not None and ranking.high is not None and ranking.high < 0.5
+    if ranking is None or ranking.value is None:
+        return False
+    return (ranking.value if ranking.high is None else ranking.high) < 0.5
 
 
 def _reversed(scorer: Scorer) -> str:

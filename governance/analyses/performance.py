@@ -101,6 +101,9 @@ def _evidence(record: Record, subject: Subject) -> Iterator[Said]:
                 f"With {few}, {name} could be anywhere from {low} to {high}. So few cannot show a difference "
                 "of a few points between two models, or between two kinds of event.",
             )
+        elif draws < 2:
+            text = f"With {few}, {name} has no interval, so nothing shows how far off it may be."
+            yield Said(Gravity.GRAVE, "few_events", text)
 
 
 def _ece_limits(record: Record, subject: Subject) -> Iterator[Said]:

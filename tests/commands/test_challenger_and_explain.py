@@ -120,3 +120,16 @@ def test_beating_a_baseline_that_is_read_upside_down_earns_no_go(
         baseline={"score": "x1", "scale": {"higher_is": higher_is}},
     )
     assert [one.id for one in record.findings if one.blocks] == ["built-in:baseline-reversed"] * objects
+
+
+def test_a_reversed_baseline_is_caught_where_there_is_no_interval(run_plan, make_rows):
+    rows = make_rows().with_columns(card=pl.int_range(pl.len()) * (1 - pl.col("label")))
+    record = run_plan(
+        rows,
+        {"id": "no-worse", "metric": "roc_auc_gain", "at_least": 0},
+        baseline={"score": "x1", "scale": {"higher_is": "safer"}},
+        holdout={"cluster": "card"},
+    )
+    assert record.measurement("roc_auc").high is None
+    assert [one.id for one in record.findings if one.blocks] == ["built-in:baseline-reversed"]
+    assert {"reversed", "few_events"} <= {one.topic for one in record.caveats}
