@@ -18,7 +18,8 @@ def check_suffix(out: Path, what: str) -> None:
 
 
 def written(batches: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataFrame]:
-    """Yield each batch once it is written."""
+    """Yield each batch once it is written. Only its owner can read the file."""
+    path.touch(mode=0o600)
     return (_write_csv if path.suffix.lower() == ".csv" else _write_parquet)(batches, path)
 
 

@@ -13,6 +13,7 @@ from governance.digests import digest
 from governance.errors import InputError
 from governance.plan import HoldoutSpec
 from governance.plan.source import STORES, TableSource, check_address, scheme_of
+from governance.private_folders import make_private
 from governance.record import Input, Role
 from governance.tables import Table, open_table
 from governance.tables.sources.joining import JoinedTable
@@ -82,6 +83,7 @@ def _keep(copy: Path, folder: Path) -> Path:
     found = digest(copy)
     kept = folder / (found.sha256 + "".join(copy.suffixes[-2:]))
     try:
+        make_private(kept if kept.exists() else copy)
         if not kept.exists():
             copy.replace(kept)
     except OSError as error:

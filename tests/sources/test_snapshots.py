@@ -57,6 +57,18 @@ def test_a_kept_snapshot_replays_without_its_source(sources, store, cells, rows,
     assert not store.asked
 
 
+@pytest.mark.parametrize("kind", SOURCES)
+def test_a_kept_snapshot_is_private_even_in_a_public_folder(sources, kind):
+    Path("kept").mkdir(mode=0o755)
+    for _ in range(2):  # The second run finds the snapshot there already, and open to all.
+        with Setup({"holdout": SOURCES[kind]}, snapshots="kept") as setup:
+            setup.table("holdout")
+        entries = list(Path("kept").rglob("*"))
+        assert {entry.stat().st_mode & 0o077 for entry in entries} == {0}
+        for entry in entries:
+            entry.chmod(0o755)
+
+
 def test_a_replay_refuses_a_snapshot_that_is_missing_altered_or_of_other_rows(sqlite):
     plan = {"holdout": {"database": QUERY}}
     with Setup(plan, snapshots="kept") as first:

@@ -2,13 +2,13 @@
 
 import shutil
 import tempfile
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from governance.errors import InputError
+from governance.private_folders import PrivateFolder, clear_abandoned
 
 
 class Scratch:
@@ -16,7 +16,10 @@ class Scratch:
 
     def __init__(self, home: Path | None = None) -> None:
         self.home = home
-        self._root: Path | None = None
+        self._root: PrivateFolder | None = None
+        clear_abandoned()
+        if home:
+            clear_abandoned(home)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker's copy owns nothing, so it removes nothing."""
@@ -41,13 +44,12 @@ class Scratch:
 
     def close(self) -> None:
         if self._root:
-            self._remove()
+            self._root.remove()
             self._root = None
 
     def _made(self) -> Path:
         if self._root is None:
             if self.home:
-                self.home.mkdir(parents=True, exist_ok=True)
-            self._root = Path(tempfile.mkdtemp(prefix=".governance-", dir=self.home)).absolute()
-            self._remove = weakref.finalize(self, shutil.rmtree, self._root, ignore_errors=True)
-        return self._root
+                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._root = PrivateFolder(self.home)
+        return self._root.path
