@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -16,9 +17,11 @@ from governance.plan import FileOptions, ModelSpec
 from governance.record.scoring import Grade
 from governance.tables import Reader, Table, open_table
 from governance.tables.table import folded, quoted
+from governance.tables.values.fields import is_text
 
 MAX_GRADES = 500
 
+_DECIMAL_MARKS: tuple[Literal[".", ","], ...] = (".", ",")
 _PER_CENT = r"(in)?(%|pct|percent)"
 _TOTALS = ("total", "grandtotal", "sum", "all", "overall", "portfolio")
 _HEADINGS = {
@@ -32,8 +35,21 @@ _HEADINGS = {
 def read_master_scale(path: Path, spec: ModelSpec, role: str) -> tuple[Grade, ...]:
     asker = f"{role}.master_scale"
     grades = _read(path, asker, None if spec.grade else f"{asker} without {role}.grade")
+    if all(grade.is_default for grade in grades):
+        remedy = "If the PDs are per cent, write them with a % sign."
+        raise InputError("has only the default grade, whose PD is 1.", remedy, place=str(path))
+    if not spec.grade:
+        grades = _reached_by_points(grades, spec)
     _check_order(grades, path, spec, role)
     return grades
+
+
+def _reached_by_points(grades: tuple[Grade, ...], spec: ModelSpec) -> tuple[Grade, ...]:
+    """Drop a default grade that has no min_points, unless it is the one that takes the lowest scores."""
+    safer = spec.scale is None or spec.scale.safer
+    if safer and all(grade.min_points is not None for grade in grades[:-1]):
+        return grades
+    return tuple(grade for grade in grades if not grade.is_default or grade.min_points is not None)
 
 
 @contextmanager
@@ -50,7 +66,11 @@ def _plain_table() -> Iterator[None]:
 def _read(path: Path, asker: str, points_asker: str | None) -> tuple[Grade, ...]:
     with _plain_table():
         table = open_table(path, FileOptions(percent="fraction"), section=asker)
-    column = _column(table, "pd")
+        column = _column(table, "pd")
+        written = _written_pds(table, column)
+        marks = [mark for mark in _DECIMAL_MARKS if mark in written]
+        if len(marks) == 1 and not table.has_real_numbers:  # No PD is in the thousands.
+            table = open_table(path, FileOptions(percent="fraction", decimal=marks[0]), section=asker)
     in_per_cent = bool(re.search(f"{_PER_CENT}$", _bare(column)))
     needs = {
         "name": Need(_column(table, "grade"), "category", nullable=False, asked_by=asker),
@@ -63,7 +83,7 @@ def _read(path: Path, asker: str, points_asker: str | None) -> tuple[Grade, ...]
     if rows.height > MAX_GRADES:
         raise InputError(f"{path}: has over the limit of {MAX_GRADES} grades. Is it the master scale?")
     pds = [Decimal(text) for text in rows["pd"].cast(pl.String)]
-    if in_per_cent and not _has_signs(table, column):
+    if in_per_cent and "%" not in written:
         if max(pds) <= 1:
             raise InputError(
                 f"the heading {quoted(column)} says per cent, but with none above 1 they may be fractions.",
@@ -92,9 +112,12 @@ def _column(table: Table, name: str) -> str:
     return table.find(name) or (like[0] if len(like) == 1 else name)
 
 
-def _has_signs(table: Table, column: str) -> bool:
-    cells = (raw.cells[column] for part in table.parts() for raw in table.batches(part, [column]))
-    return any(some.cast(pl.String).str.contains("%").any() for some in cells)
+def _written_pds(table: Table, column: str) -> str:
+    """Return the text of the first PDs, which shows their decimal mark and any per cent sign."""
+    if column not in table.columns or not is_text(table.schema[column]):
+        return ""
+    batches = (raw for part in table.parts() for raw in table.batches(part, [column]))
+    return " ".join(text for raw in batches for text in raw.cells[column].head(MAX_GRADES).drop_nulls())
 
 
 def _check_order(grades: tuple[Grade, ...], path: Path, spec: ModelSpec, role: str) -> None:

@@ -51,7 +51,9 @@ class Scorer:
     loaded: Model | None = field(default=None, repr=False)
     origin: Origin | None = None
     files: Sequence[ModelFile] = ()
-    grades: Sequence[Grade] = ()
+    master_scale: Sequence[Grade] = ()
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By column, the categories that training spelled otherwise than the reader does."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"loaded": None}
@@ -65,6 +67,26 @@ class Scorer:
                     self.spec.model_dump_json(exclude_unset=True), self.origin, self.role
                 )
         return self.loaded
+
+    @cached_property
+    def grades(self) -> tuple[Grade, ...]:
+        """The grades of performing obligors, which are the only ones that are tested."""
+        return tuple(grade for grade in self.master_scale if not grade.is_default)
+
+    @property
+    def has_default_grade(self) -> bool:
+        return len(self.grades) < len(self.master_scale)
+
+    def in_default(self, rows: pl.DataFrame) -> pl.Series:
+        """Mark the obligors that began in a default grade, among rows that may still break a rule."""
+        if self.spec.grade:
+            names = [grade.name for grade in self.master_scale if grade.is_default]
+            return rows[self.grade].is_in(names).fill_null(False)
+        fit = rows.select(pl.all_horizontal(self.can_score(rows))).to_series().fill_null(False)
+        marks = np.zeros(rows.height, bool)
+        if fit.any():
+            marks[fit.to_numpy()] = self.score(rows.filter(fit))[0].to_numpy() == 1
+        return pl.Series(marks)
 
     @cached_property
     def scale(self) -> Scale:
@@ -105,7 +127,7 @@ class Scorer:
         """All that `score` reads: `needs`, any grade, and what thresholds go by."""
         columns = dict(self.needs)
         if self.spec.grade:
-            names = tuple(grade.name for grade in self.grades)
+            names = tuple(grade.name for grade in self.master_scale)
             columns[self.grade] = Need(
                 self.spec.grade,
                 "category",
@@ -134,6 +156,12 @@ class Scorer:
         """Take the model's own columns from a batch."""
         return pl.DataFrame({need.column: rows[alias] for alias, need in self.needs.items()})
 
+    def as_in_training(self, features: pl.DataFrame) -> pl.DataFrame:
+        """Give back to the model's categories the spelling that reading took from them."""
+        if not self.spellings:
+            return features
+        return features.with_columns(features[name].replace(new) for name, new in self.spellings.items())
+
     def predict(self, features: pl.DataFrame) -> Scores:
         """Return the final scores, in their own units."""
         return self._corrected(self._raw(features, views=False)[0])
@@ -144,17 +172,14 @@ class Scorer:
 
     def score(self, rows: pl.DataFrame, *, views: bool = False) -> list[pl.Series]:
         """Return a batch's risks first, then its alerts, its grades, and with `views` any other scores."""
-        grades = grading.by_name(self.grades, rows[self.grade]) if self.spec.grade else None
-        pds = np.array([grade.pd for grade in self.grades])
+        grades = grading.by_name(self.master_scale, rows[self.grade]) if self.spec.grade else None
+        pds = np.array([grade.pd for grade in self.master_scale])
         raw, others = self._raw(self.features(rows), views=views) if self.needs else (pds[grades], {})
         if views and self.spec.negative_sampling_rate is not None:
             others = others | {UNCORRECTED: raw}
         scores, cuts = self._corrected(raw), {name: self._cuts(name, rows) for name in self.thresholds}
         for cut in cuts.values():
-            # Stored in 32 bits, a score of 0.7 falls just short of the threshold 0.7. It is still on it.
-            narrowed = np.asarray(cut, np.float32).astype(float)
-            if (short := (narrowed < cut) & (narrowed != 0)).any():
-                scores = np.where(short & (scores == narrowed), cut, scores)
+            scores = grading.on_edge(scores, cut)
         columns: dict[str, Any] = {
             self.alert(name): self.scale.alerts(scores, cut) for name, cut in cuts.items()
         }
@@ -165,8 +190,8 @@ class Scorer:
         if not self.grades:
             return [pl.Series(self.risk, self.scale.risk(scores)), *found]
         if grades is None:
-            grades = grading.by_points(self.grades, scores, self.spec.master_scale or "")
-        names = pl.Series(self.grade, [grade.name for grade in self.grades])
+            grades = grading.by_points(self.master_scale, scores, self.spec.master_scale or "")
+        names = pl.Series(self.grade, [grade.name for grade in self.master_scale])
         return [pl.Series(self.risk, pds[grades]), *found, names.gather(grades)]
 
     @property
@@ -210,6 +235,9 @@ class Scorer:
     def facts(self) -> ModelFacts:
         spec, model, main = self.spec, self.model, self.thresholds.get(None)
         settings = {"version", "negative_sampling_rate", "output", "event_class", "rounds", "missing_value"}
+        source: Literal["plan", "bundle", "estimator"] = "plan"
+        if model and spec.threshold is None and main is not None:
+            source = "estimator" if model.threshold is None else "bundle"
         return ModelFacts(
             name=spec.name
             or spec.score
@@ -218,16 +246,16 @@ class Scorer:
             kind=model.kind if model else "scores",
             threshold=None if isinstance(main, ThresholdBy) else main,
             threshold_by=main if isinstance(main, ThresholdBy) else None,
-            threshold_source="bundle" if spec.threshold is None and main is not None else "plan",
+            threshold_source=source,
             thresholds=spec.thresholds,
             scale=spec.scale or (ScoreScale(higher_is="safer") if self.scale.safer else None),
-            master_scale=list(self.grades),
+            master_scale=list(self.master_scale),
             grade_column=spec.grade,
             score_column=spec.score,
             features=[need.column for need in model.features] if model else list(spec.features or ()),
             files=list(self.files),
             training=model.training if model else None,
-            **spec.model_dump(include={*settings, "unseen_categories"}),
+            **spec.model_dump(include={*settings, "unseen_categories", "base_margin"}),
         )
 
     def can_score(self, bad: pl.DataFrame) -> list[pl.Expr]:
@@ -245,6 +273,7 @@ class Scorer:
         model = self.model
         if model is None:
             return features.to_series().cast(pl.Float64).to_numpy(), {}
+        features = self.as_in_training(features)
         with nullcontext() if model.thread_safe else _ONE_AT_A_TIME:
             return model.predict_with_views(features) if views else (model.predict(features), {})
 

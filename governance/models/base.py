@@ -31,6 +31,8 @@ class Model(ABC):
     training: Training | None = None
     assumptions: tuple[str, ...] = ()
     """What was taken for granted in reading the model, as sentences for the report's caveats."""
+    hashed_categories: tuple[str, ...] = ()
+    """The categorical columns whose values it does not list. `recognises` tells which it knows."""
     thread_safe: bool = True
     """Whether several threads may call `predict` at once."""
 
@@ -45,6 +47,10 @@ class Model(ABC):
     def signs(self, features: pl.DataFrame) -> list[str]:
         """Return a caveat for each sign, in a sample of rows, of a setting that the file can't show."""
         return []
+
+    def recognises(self, column: str, values: pl.Series) -> pl.Series:
+        """Mark the values that training had, for one of `hashed_categories`."""
+        raise NotImplementedError
 
     def set_threads(self, threads: int) -> None:  # noqa: B027 (most models have no threads of their own)
         """Limit the threads of one `predict` call. The caller limits BLAS and OpenMP."""

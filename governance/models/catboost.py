@@ -1,5 +1,6 @@
 """CatBoost models, from .cbm and .json files or from Python."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +12,14 @@ import polars as pl
 from governance.columns import Need
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
+from governance.models.base_margin import BaseMargin
+from governance.models.calibration import probability
 from governance.models.categories import GAP_SPELLINGS, declared_categories
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 
-_PROBABILITIES = ("Logloss", "CrossEntropy", "Focal", "MultiClass")
+_LOG_ODDS = ("Logloss", "CrossEntropy", "Focal")
+_PROBABILITIES = (*_LOG_ODDS, "MultiClass")
 _PREDICTIONS = dict.fromkeys(_PROBABILITIES, "Probability") | {"Poisson": "Exponent", "Tweedie": "Exponent"}
 _UNSTATED = ("RMSE", "MAE", "Huber", "Quantile", "PythonUserDefinedPerObject", "")
 _BOOLEANS = (("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("1", "0"))
@@ -23,6 +27,7 @@ _BOOLEANS = (("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("1", "0")
 _LIKE_MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "NULL", "null", *GAP_SPELLINGS)
 _UNKNOWN = "\x01 no such category"
 _PROBE_ROWS = 32
+_PROBED_AT_ONCE = 100
 _SIGN_ROWS = 500
 
 
@@ -46,6 +51,12 @@ def wrap(model: Any, request: Request) -> Model:
     return CatBoostModel(model.copy(), request)
 
 
+def _loss_function(model: Any) -> str:
+    """Return its name, or nothing for a sum of models, which keeps no parameters of training."""
+    settings = json.loads(dict(model.get_metadata()).get("params", "{}"))
+    return str(settings.get("loss_function", {}).get("type", ""))
+
+
 class CatBoostModel(Model):
     """The file holds only hashes of its categories, so what it knows is found by asking it."""
 
@@ -61,12 +72,13 @@ class CatBoostModel(Model):
         named = any(names) and names != list(map(str, range(len(names))))
         columns = request.columns(names if named else None, len(names))
         self._places = list(model.get_cat_feature_indices())
-        loss = model.get_all_params().get("loss_function", "").partition(":")[0]
+        loss = _loss_function(model)
         own: Scale | None = (
             "probability" if loss in _PROBABILITIES else None if loss in _UNSTATED else "points"
         )
         self._prediction = _PREDICTIONS.get(loss, "RawFormulaVal")
-        scale = scale_of(request, own, f"a model with the loss function '{loss}'")
+        what = f"a model with the loss function '{loss}'" if loss else "a model that names no loss function"
+        scale = scale_of(request, own, what)
         self._output = Output(request, scale, list(model.classes_) or (0, 1))
         if cut := dict(model.get_metadata()).get("binclass_probability_threshold"):
             self.own_threshold = self._output.event_threshold(float(cut))
@@ -76,23 +88,26 @@ class CatBoostModel(Model):
                 f"takes {', '.join(numbers)} as numbers. Remove them from {request.key('categories')}."
             )
         self._respelled: dict[int, dict[str | None, str]] = {}
-        made_up = self._made_up(columns)
-        self.features = tuple(
-            self._category(place, made_up, listed)
-            if place in self._places
-            else request.need(column, "number")
+        self._probe = self._made_up(columns)
+        self.hashed_categories = tuple(columns[at] for at in self._places if columns[at] not in listed)
+        needs = tuple(
+            self._category(place, listed) if place in self._places else request.need(column, "number")
             for place, column in enumerate(columns)
         )
+        self._base_margin = BaseMargin(request, needs, gives_log_odds=loss in _LOG_ODDS)
+        self.features = self._base_margin.features
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         from catboost import CatBoost
 
+        rows, margins = self._base_margin.split(rows)
         data = self._one(rows) if rows.height == 1 else self._pool(self._as_in_training(rows))
-        values = CatBoost.predict(self._model, data, self._prediction, thread_count=self._threads)
-        return self._output(values, rows.height)
+        prediction = self._prediction if margins is None else "RawFormulaVal"
+        values = CatBoost.predict(self._model, data, prediction, thread_count=self._threads)
+        return self._output(values if margins is None else probability(values + margins), rows.height)
 
     def signs(self, features: pl.DataFrame) -> list[str]:
-        rows, strange = self._as_in_training(features), []
+        rows, strange = self._as_in_training(self._base_margin.split(features)[0]), []
         for place in self._places:
             name = rows.columns[place]
             distinct = rows.filter(rows[name].is_first_distinct()).head(_SIGN_ROWS)
@@ -107,23 +122,31 @@ class CatBoostModel(Model):
             if used[place] > 0
         ]
 
+    def recognises(self, column: str, values: pl.Series) -> pl.Series:
+        marks = []
+        for start in range(0, len(values), _PROBED_AT_ONCE):
+            some = values.slice(start, _PROBED_AT_ONCE).rename(column)
+            rows = pl.concat([self._probe] * len(some))
+            rows = rows.with_columns(some.gather(np.arange(len(some)).repeat(_PROBE_ROWS)))
+            marks.append(self._recognised(rows, column).to_numpy().reshape(len(some), -1).any(axis=1))
+        return pl.Series(np.concatenate(marks))
+
     def set_threads(self, threads: int) -> None:
         self._threads = threads
 
-    def _category(self, place: int, made_up: pl.DataFrame, listed: Mapping[str, Sequence[str]]) -> Need:
+    def _category(self, place: int, listed: Mapping[str, Sequence[str]]) -> Need:
         """Learn how training spelled the column's booleans and gaps."""
-        name = made_up.columns[place]
+        name = self._probe.columns[place]
         tried = pl.Series(name, [*_LIKE_MISSING, *(word for pair in _BOOLEANS for word in pair)])
-        values = tried.gather(np.arange(len(tried)).repeat(made_up.height))
-        rows = pl.concat([made_up] * len(tried)).with_columns(values)
-        known = {*values.filter(self._recognised(rows, name)), *listed.get(name, ())}
+        known = {*tried.filter(self.recognises(name, tried)), *listed.get(name, ())}
         pair = next((pair for pair in _BOOLEANS if known.intersection(pair)), _BOOLEANS[0])
         blank = next((gap for gap in GAP_SPELLINGS if gap in known), None)
         self._respelled[place] = {"true": pair[0], "false": pair[1]} | (
             {} if blank is None else {None: blank}
         )
         need = self._request.need(name, "category", listed.get(name))
-        kept = need.known or tuple(word for word in _LIKE_MISSING if word and word in known)
+        # An empty text that is the only spelling of a gap is one: both score alike.
+        kept = need.known or tuple(word for word in _LIKE_MISSING if word in known and (word or blank))
         return replace(need, known=kept, nullable=blank is not None)
 
     def _made_up(self, columns: Sequence[str]) -> pl.DataFrame:

@@ -25,7 +25,9 @@ class FunctionModel(Model):
     thread_safe = False
 
     def __init__(self, function: Callable[[Any], object], request: Request) -> None:
-        request.refuse_keys("a function", "unseen_categories", "missing_value", "categories", "rounds")
+        request.refuse_keys(
+            "a function", "unseen_categories", "missing_value", "categories", "rounds", "base_margin"
+        )
         self._function = function
         self._request = request
         self._folder = WorkingFolder()
@@ -79,6 +81,7 @@ class ImportedModel(Model):
         self.libraries = (*model.libraries, *libraries_of(sources=imports.files()))
         self.assumptions = model.assumptions
         self.own_threshold = model.own_threshold
+        self.hashed_categories = model.hashed_categories
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         with self._imports.active():
@@ -86,6 +89,9 @@ class ImportedModel(Model):
 
     def signs(self, features: pl.DataFrame) -> list[str]:
         return self._model.signs(features)
+
+    def recognises(self, column: str, values: pl.Series) -> pl.Series:
+        return self._model.recognises(column, values)
 
     def set_threads(self, threads: int) -> None:
         self._model.set_threads(threads)

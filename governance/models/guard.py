@@ -26,6 +26,7 @@ class Guarded(Model):
         self.assumptions = model.assumptions
         self.threshold = model.threshold
         self.own_threshold = model.own_threshold
+        self.hashed_categories = model.hashed_categories
         self.reversal_hint = (
             None
             if model.training
@@ -58,6 +59,9 @@ class Guarded(Model):
     def signs(self, features: pl.DataFrame) -> list[str]:
         with self._request.blaming(*_FAILED):
             return self._model.signs(features) if features.height else []
+
+    def recognises(self, column: str, values: pl.Series) -> pl.Series:
+        return self._model.recognises(column, values)
 
     def set_threads(self, threads: int) -> None:
         self._model.set_threads(threads)

@@ -10,6 +10,8 @@ import polars as pl
 from governance.columns import spell
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
+from governance.models.base_margin import BaseMargin
+from governance.models.calibration import probability
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.lightgbm_lists import is_certain
 from governance.models.output import Output, Scale, scale_of
@@ -63,7 +65,12 @@ class LightGBMModel(Model):
         if classes is None:
             classes = range(max(self._booster.num_model_per_iteration(), 2))
         self._output = Output(request, _scale(text, request), classes)
-        self.features = coded_needs(request, columns, self._categories)
+        self._sigmoid = _sigmoid(text)
+        needs = coded_needs(request, columns, self._categories)
+        self._base_margin = BaseMargin(request, needs, gives_log_odds=self._sigmoid is not None)
+        self.features = self._base_margin.features
+        start, end = request.served_range or (0, 0)
+        self._rounds = start, end - start if end else -1
         if _had_offset(text):
             self.assumptions = (
                 f"The {request.section} appears to have been trained with init_score, which its file does "
@@ -73,11 +80,28 @@ class LightGBMModel(Model):
     def predict(self, rows: pl.DataFrame) -> Scores:
         # By position: a worker that loaded this model without the header spells the names with underscores.
         named = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
-        matrix = coded_matrix(named, self._categories, pl.Float64)
-        return self._output(self._booster.predict(matrix, num_threads=self._threads), rows.height)
+        named, margins = self._base_margin.split(named)
+        values = self._booster.predict(
+            coded_matrix(named, self._categories, pl.Float64),
+            raw_score=margins is not None,
+            num_threads=self._threads,
+            start_iteration=self._rounds[0],
+            num_iteration=self._rounds[1],
+        )
+        if margins is not None and self._sigmoid:
+            values = probability(self._sigmoid * (values + margins))
+        return self._output(values, rows.height)
 
     def set_threads(self, threads: int) -> None:
         self._threads = threads
+
+
+def _sigmoid(text: str) -> float | None:
+    """Return the factor that takes a raw score to log-odds, or None if there is none."""
+    if re.search(r"^average_output$", text, re.MULTILINE):
+        return None
+    found = re.search(r"^objective=(?:binary sigmoid:(\S+)|cross_entropy)$", text, re.MULTILINE)
+    return float(found[1] or 1) if found else None
 
 
 def _had_offset(text: str) -> bool:

@@ -18,7 +18,16 @@ from governance.models.request import Request
 from governance.models.source import Imports, Source, find_source
 from governance.plan.model import ModelSpec
 
-_NOT_FOR_A_BUNDLE = ("features", "output", "event_class", "categories", "missing_value", "rounds", "input")
+_NOT_FOR_A_BUNDLE = (
+    "features",
+    "output",
+    "event_class",
+    "categories",
+    "missing_value",
+    "rounds",
+    "input",
+    "base_margin",
+)
 _SCORING_STEP = re.compile(r"_?(inplace_)?predict(_proba)?|(get_)?booster_?|.*iteration.*|classes_")
 
 

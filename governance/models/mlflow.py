@@ -13,6 +13,7 @@ from governance.models.request import Request
 MANIFEST = "MLmodel"
 _FLAVOURS = ("xgboost", "lightgbm", "catboost", "sklearn", "onnx")
 _PICKLED = ("pickle", "cloudpickle")
+_NO_EFFECT = ("validate_features", "strict_shape", "num_threads", "n_jobs", "thread_count", "verbose")
 
 
 def native_file(folder: Path, request: Request) -> tuple[Path, Request]:
@@ -48,7 +49,35 @@ def native_file(folder: Path, request: Request) -> tuple[Path, Request]:
             )
         # MLflow serves a Booster with every round, and an estimator up to its best.
         served = None if name != "xgboost" else "best" if kind.startswith("xgboost.sklearn.") else "all"
-        return file, replace(request, folder=folder, signature=_columns(manifest), served_rounds=served)
+        return file, replace(
+            request,
+            folder=folder,
+            signature=_columns(manifest),
+            served_rounds=served,
+            served_range=_served_range(manifest, name, file, request),
+            served_by_position=name in ("xgboost", "lightgbm"),
+        )
+
+
+def _served_range(
+    manifest: dict[str, Any], flavour: str, file: Path, request: Request
+) -> tuple[int, int] | None:
+    """Return the rounds that the signature's default params choose. MLflow hands those to `predict`."""
+    params = json.loads((manifest.get("signature") or {}).get("params") or "[]")
+    defaults = {param["name"]: param["default"] for param in params if param["name"] not in _NO_EFFECT}
+    start, end = 0, 0
+    if flavour == "xgboost":
+        start, end = defaults.pop("iteration_range", None) or (0, 0)
+    elif flavour == "lightgbm":
+        start, count = max(defaults.pop("start_iteration", 0) or 0, 0), defaults.pop("num_iteration", 0) or 0
+        end = start + count if count > 0 else 0
+    if switched_on := [name for name, default in defaults.items() if default]:
+        raise request.refusal(
+            f"has a signature whose params set {', '.join(switched_on)}, which may change the scores that "
+            "MLflow serves. Score it in a function as it is served. "
+            f"If they change nothing, set {request.key('path')} to its {file.name}."
+        )
+    return (int(start), int(end)) if start or end else None
 
 
 def _columns(manifest: dict[str, Any]) -> tuple[str, ...] | None:

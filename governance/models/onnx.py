@@ -34,7 +34,7 @@ class _Input:
 
 
 def load(path: Path, request: Request) -> Model:
-    request.refuse_keys("an ONNX model", "input", "missing_value", "categories", "rounds")
+    request.refuse_keys("an ONNX model", "input", "missing_value", "categories", "rounds", "base_margin")
     before = os.environ.pop(_NO_TELEMETRY, None)
     os.environ[_NO_TELEMETRY] = "1"  # Read once, when the library is imported.
     try:

@@ -25,6 +25,10 @@ class Request:
     """The columns that the folder lists."""
     served_rounds: str | None = None
     """'best' or 'all', where the folder says which of XGBoost's rounds are served."""
+    served_range: tuple[int, int] | None = None
+    """The first round and the one after the last, where the folder's signature sets them. 0 is the end."""
+    served_by_position: bool = False
+    """Whether the model is served with the signature's columns in their order, whatever their names."""
 
     def key(self, name: str) -> str:
         return f"{self.section}.{name}"
@@ -54,6 +58,7 @@ class Request:
     def columns(self, own: Sequence[str] | None, count: int | None) -> tuple[str, ...]:
         """Return the model's columns in order, from the model if it names them and else from the plan."""
         listed, key = self.spec.features, self.key("features")
+        self._match_signature(listed if own is None else tuple(own))
         if own is not None:
             if listed is not None and listed != tuple(own):
                 raise self.refusal(
@@ -71,6 +76,17 @@ class Request:
         if count is not None and len(listed) != count:
             raise self.refusal(f"takes {count} columns, but {key} lists {len(listed)}. Correct the list.")
         return listed
+
+    def _match_signature(self, columns: Sequence[str] | None) -> None:
+        if not (columns and self.signature and self.served_by_position):
+            return
+        ours, served = ([name.replace(" ", "_") for name in names] for names in (columns, self.signature))
+        if ours != served:
+            raise self.refusal(
+                f"is served the columns of its signature, in order ({', '.join(self.signature)}), but would "
+                f"be validated on {', '.join(columns)}. Log it again with a signature in the model's order, "
+                f"or correct {self.key('features')}."
+            )
 
     def need(self, column: str, kind: Kind, known: Sequence[str] | None = None) -> Need:
         """Return what to ask of a column. `known` are the categories that the model was trained on."""

@@ -24,7 +24,9 @@ class ScikitLearnModel(Model):
     kind = "scikit-learn"
 
     def __init__(self, estimator: Any, request: Request) -> None:
-        request.refuse_keys("a scikit-learn model", "input", "missing_value", "categories", "rounds")
+        request.refuse_keys(
+            "a scikit-learn model", "input", "missing_value", "categories", "rounds", "base_margin"
+        )
         self.libraries = libraries_of(estimator)
         wrapper, estimator = estimator, unwrapped(estimator)
         if hasattr(estimator, "__sklearn_tags__"):

@@ -1,6 +1,10 @@
 """Open a skops file without running anything that it holds."""
 
+import io
+import json
+import zipfile
 from pathlib import Path
+from typing import Any
 
 from governance.errors import missing_extra
 from governance.models.request import Request
@@ -15,6 +19,7 @@ TRUSTED = frozenset(
         "numpy.number",
         "scipy.interpolate._bsplines.BSpline",
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
+        "sklearn._loss.loss.HalfTweedieLossIdentity",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.calibration._TemperatureScaling",
@@ -24,6 +29,14 @@ TRUSTED = frozenset(
         "sklearn.feature_selection._mutual_info.mutual_info_classif",
         "sklearn.feature_selection._univariate_selection.chi2",
         "sklearn.feature_selection._univariate_selection.f_classif",
+        "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
+        "sklearn.gaussian_process.kernels.ConstantKernel",
+        "sklearn.gaussian_process.kernels.DotProduct",
+        "sklearn.gaussian_process.kernels.Matern",
+        "sklearn.gaussian_process.kernels.Product",
+        "sklearn.gaussian_process.kernels.RBF",
+        "sklearn.gaussian_process.kernels.Sum",
+        "sklearn.gaussian_process.kernels.WhiteKernel",
         "sklearn.impute._iterative.IterativeImputer",
         "sklearn.impute._iterative._ImputerTriplet",
         "sklearn.metrics._classification.accuracy_score",
@@ -62,11 +75,28 @@ TRUSTED = frozenset(
         "sklearn.utils.validation.check_array",
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRanker",
+        "lightgbm.sklearn.LGBMRegressor",
         "xgboost.core.Booster",
         "xgboost.sklearn.XGBClassifier",
+        "xgboost.sklearn.XGBRanker",
+        "xgboost.sklearn.XGBRegressor",
+        "xgboost.sklearn.XGBRFClassifier",
+        "xgboost.sklearn.XGBRFRegressor",
     }
 )
 """Trusted beside skops's own list: data holders and pure functions, none of which reaches the system."""
+
+_SEARCHES = ("sklearn.model_selection._search", "sklearn.model_selection._search_successive_halving")
+_FOR_FITTING = ("param_distributions", "param_grid", "cv", "_checked_cv_orig", "scoring", "scorer_")
+"""What a search needs only to be fitted. Restoring a SciPy distribution runs code from the file."""
+_NONE = {
+    "__class__": "str",
+    "__module__": "builtins",
+    "__loader__": "JsonNode",
+    "content": "null",
+    "is_json": True,
+}
 
 
 def read(path: Path, request: Request) -> object:
@@ -76,12 +106,32 @@ def read(path: Path, request: Request) -> object:
         raise missing_extra(f"{request.name}: a skops file", "skops") from error
     remedy = "Save it again with skops.io.dump, under the version of scikit-learn that is installed here."
     with request.blaming("cannot be opened as a skops file", remedy):
-        data = path.read_bytes()
+        data = _without_search_settings(path.read_bytes())
         asked = skops.io.get_untrusted_types(data=data)
         if untrusted := sorted(set(asked) - TRUSTED):
             raise request.refusal(
                 f"holds types that could run code when it is opened: {', '.join(untrusted)}. If you trust "
-                f"them, load it in a function, and set {request.key('path')} to file.py:function. "
-                "Of a search, it is enough to save best_estimator_."
+                f"them, load it in a function, and set {request.key('path')} to file.py:function."
             )
         return skops.io.loads(data, trusted=asked)
+
+
+def _without_search_settings(data: bytes) -> bytes:
+    """Return the archive with each search's settings blanked, so that they need no trust."""
+    searches: list[dict[str, Any]] = []
+
+    def note_search(node: dict[str, Any]) -> dict[str, Any]:
+        if node.get("__module__") in _SEARCHES and node.get("__loader__") == "ObjectNode":
+            searches.append(node["content"]["content"])
+        return node
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        schema = json.loads(archive.read("schema.json"), object_hook=note_search)
+        if not searches:
+            return data
+        for attributes in searches:
+            attributes.update({name: _NONE for name in _FOR_FITTING if name in attributes})
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as blanked:
+            for name in archive.namelist():
+                blanked.writestr(name, json.dumps(schema) if name == "schema.json" else archive.read(name))
+    return copy.getvalue()

@@ -11,6 +11,7 @@ import xgboost
 
 from governance.columns import spell
 from governance.models.base import Model, Scores
+from governance.models.base_margin import BaseMargin
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
@@ -76,6 +77,9 @@ class XGBoostModel(Model):
         if self._linear:
             request.refuse_keys("a linear booster", "rounds")
         self._rounds = (0, 0 if self._linear else _rounds(booster, request))
+        if request.served_range and not self._linear:
+            request.refuse_keys("a model whose signature sets its rounds", "rounds")
+            self._rounds = request.served_range
         if 0 < self._rounds[1] < booster.num_boosted_rounds() and not (
             request.spec.rounds or request.served_rounds
         ):
@@ -101,13 +105,18 @@ class XGBoostModel(Model):
         if names and (stated is None or stated in map(spell, names)):
             classes = names
         self._output = Output(request, "margin" if self._margins else scale, classes)
-        self.features = coded_needs(request, columns, self._categories)
+        needs = coded_needs(request, columns, self._categories)
+        self._base_margin = BaseMargin(
+            request, needs, gives_log_odds=logistic or objective == "binary:logitraw"
+        )
+        self.features = self._base_margin.features
         self.thread_safe = not self._linear
 
     def predict(self, rows: pl.DataFrame) -> Scores:
+        rows, margins = self._base_margin.split(rows)
         matrix = coded_matrix(rows, self._categories, pl.Float32)
         if self._linear:
-            data = xgboost.DMatrix(matrix, missing=self._missing)
+            data = xgboost.DMatrix(matrix, missing=self._missing, base_margin=margins)
             values = self._booster.predict(data, output_margin=self._margins, validate_features=False)
         else:
             values = self._booster.inplace_predict(
@@ -116,6 +125,7 @@ class XGBoostModel(Model):
                 predict_type="margin" if self._margins else "value",
                 missing=self._missing,
                 validate_features=False,
+                base_margin=margins,
             )
         return self._output(values, rows.height)
 

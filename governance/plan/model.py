@@ -33,6 +33,8 @@ class ModelSpec(Scoring):
     """For XGBoost: the number that stood for a missing value in training. null says that none did."""
     rounds: Literal["best", "all"] | None = None
     """For XGBoost with rounds after its best iteration: whether scoring stops there or uses them all."""
+    base_margin: Text | None = None
+    """For a booster: the column of log-odds that it was trained on top of. null says that there was none."""
     input: Literal["polars", "pandas", "numpy"] | None = None
     """What a function receives. Default: what its first parameter is annotated as, else a polars frame."""
 

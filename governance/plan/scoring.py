@@ -28,15 +28,22 @@ class Scoring(Section):
         """Whether the score's own units are probabilities. A grade alone stands for its PD."""
         return self.scale is None and (self.master_scale is None or self.grade is not None)
 
+    @property
+    def cuts(self) -> list[float]:
+        """Every number that stands as a threshold."""
+        return [*_cuts(self.threshold), *_cuts(self.thresholds)]
+
     @field_validator("threshold", "thresholds")
     @classmethod
     def _in_units(cls, given: object, info: ValidationInfo) -> object:
-        if not {"scale", "master_scale", "grade"} <= set(info.data):
+        if not {"score", "scale", "master_scale", "grade"} <= set(info.data):
             return given
         known = cls.model_construct(**info.data)
+        if known.grade:
+            return given  # Beside grades, the scores may turn out to be points.
         if known.is_probability and (odd := [cut for cut in _cuts(given) if not 0 <= cut <= 1]):
             bound = "less than or equal to 1" if odd[0] > 1 else "greater than or equal to 0"
-            remedy = "With grades it is a PD." if known.grade else "For a score in points, add 'scale'."
+            remedy = "For a score in points, add 'scale'."
             raise ValueError(f"should be {bound}, but is {odd[0]:g}. {remedy}")
         return given
 

@@ -47,7 +47,8 @@ class ModelFacts(Stored):
     """bundle, xgboost, lightgbm, catboost, scikit-learn, onnx, function or scores."""
     threshold: float | None
     """In the score's own units. Null if there is none, or one for each value of a column."""
-    threshold_source: Literal["plan", "bundle"]
+    threshold_source: Literal["plan", "bundle", "estimator"]
+    """An estimator's is the cut of its own predict method."""
     negative_sampling_rate: float | None = None
     """The rate that the plan asked the scores to be corrected for."""
     score_column: str | None = None
@@ -55,6 +56,8 @@ class ModelFacts(Stored):
     event_class: str | None = None
     rounds: Literal["best", "all"] | None = None
     missing_value: float | None = None
+    base_margin: str | None = None
+    """The column of log-odds that the trees were added to."""
     unseen_categories: Literal["refuse", "missing"] = "refuse"
     features: list[str] = Field(default_factory=list)
     training: Training | None = None

@@ -16,6 +16,8 @@ class ScoreScale(Section):
     """The points at which the odds are `base_odds`."""
     base_odds: Annotated[float | None, Filled, Omitted] = Field(None, gt=0)
     """The odds of a non-event to an event at `base_points`: 50 for 50 to 1."""
+    odds: Annotated[Literal["good_to_bad", "bad_to_good"] | None, Filled, Omitted] = None
+    """Which way round `base_odds` is given. Odds below 1, such as scorecardpy's 1/19, need it."""
     points_to_double: Annotated[float | None, Filled, Omitted] = Field(None, gt=0)
     """The points that double those odds."""
 
@@ -23,7 +25,8 @@ class ScoreScale(Section):
     def points(self) -> tuple[float, float, float] | None:
         if self.base_points is None or self.base_odds is None or self.points_to_double is None:
             return None
-        return self.base_points, self.base_odds, self.points_to_double
+        good_to_bad = 1 / self.base_odds if self.odds == "bad_to_good" else self.base_odds
+        return self.base_points, good_to_bad, self.points_to_double
 
     @property
     def safer(self) -> bool:
@@ -36,6 +39,8 @@ class ScoreScale(Section):
         if missing and (len(missing) < len(keys) or self.higher_is is None):
             either = "'higher_is' (safer or riskier), or " if len(missing) == len(keys) else ""
             raise ValueError(f"needs {either}{' and '.join(map(repr, missing))}.")
+        if self.odds and not self.points:
+            raise ValueError("'odds' has no effect without 'base_odds'. Remove it.")
         if self.points and not self.safer:
             raise ValueError("points that double the odds are safer when higher. Remove 'higher_is'.")
         return self
@@ -69,3 +74,8 @@ class Grade(Stored):
     pd: float
     min_points: float | None = None
     """Null for a grade that takes all the lowest scores, and on a scale that has no points."""
+
+    @property
+    def is_default(self) -> bool:
+        """Whether its obligors are already in default."""
+        return self.pd == 1

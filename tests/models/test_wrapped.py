@@ -6,7 +6,6 @@ import pytest
 import skops.io
 import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import loguniform
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -115,12 +114,3 @@ def test_a_saved_search_scores_as_its_best_estimator(loans, opened, scored, tmp_
     model = opened("model.skops", header=list(table))
     assert_allclose(scored(model, table), search.predict_proba(table)[:, 1])
     assert {"skops", "scikit-learn"} <= set(model.libraries)
-
-
-def test_a_search_that_holds_a_scipy_distribution_is_refused_with_the_way_out(loans, opened, tmp_path):
-    """Restoring a distribution runs source text that the file supplies."""
-    table, label = loans
-    search = RandomizedSearchCV(LogisticRegression(), {"C": loguniform(1, 2)}, n_iter=1, cv=2)
-    skops.io.dump(search.fit(table[["debt"]], label), tmp_path / "model.skops")
-    with pytest.raises(InputError, match="save best_estimator_"):
-        opened("model.skops")
