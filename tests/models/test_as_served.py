@@ -89,7 +89,7 @@ def test_regressors_saved_with_skops(opened, scored, tmp_path, kind):
 
 @pytest.mark.parametrize("wrap", [lambda search: search, lambda search: CalibratedClassifierCV(search, cv=2)])
 def test_a_search_opens_without_restoring_its_distributions(opened, scored, tmp_path, monkeypatch, wrap):
-    space = {"C": scipy.stats.loguniform(0.1, 10), "max_iter": scipy.stats.randint(50, 99)}
+    space = {"C": scipy.stats.loguniform(0.1, 10), "tol": scipy.stats.uniform(1e-5, 1e-4)}
     own = wrap(RandomizedSearchCV(LogisticRegression(), space, n_iter=2, cv=2, random_state=0)).fit(AB, LABEL)
     skops.io.dump(own, tmp_path / "model.skops")
     monkeypatch.setattr(scipy.stats.rv_continuous, "__setstate__", lambda *_: pytest.fail("restored"))
