@@ -27,6 +27,8 @@ schemas: install
 	  $(BIN)/governance schema $$kind > docs/schemas/$$kind.schema.json || exit; done
 	{ printf '# The metrics\n\n`governance metrics --markdown` prints this list. [Metrics and methods](metrics.md) explains the intervals.\n\n'; \
 	  $(BIN)/governance metrics --markdown; } > docs/metric-list.md
+	{ printf '# The checks\n\n`governance checks --markdown` prints this list. [Checks](checks.md) explains the levels.\n'; \
+	  $(BIN)/governance checks --markdown; } > docs/check-list.md
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.speed

@@ -11,6 +11,8 @@ _NAMES = (
     "data",
     "model",
     "plausibility",
+    "unnamed_columns",
+    "timelines",
     "performance",
     "bands",
     "views",

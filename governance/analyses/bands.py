@@ -9,12 +9,24 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
-from governance.policy.caveats import Gravity, Said, listed
 from governance.record.exhibits import ScoreBand
 from governance.record.scoring import ThresholdBy
 from governance.stats.rows import Rows
+from governance.tables.table import folded
 
 Used = set[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class ThresholdKeys:
+    """How the values that have their own threshold met the rows."""
+
+    column: str
+    listed: list[str]
+    unused: list[str]
+    look_alikes: dict[str, str]
+    """The rows' values that differ from a listed one only in case or spaces, each with that one."""
+    has_default: bool
 
 
 @dataclass(frozen=True)
@@ -39,11 +51,14 @@ class Bands(Analysis):
             yield (self.name, *passed), self.scorer.rows(rows)
 
     def collect(self, rows: pl.DataFrame) -> Used:
-        return {
-            (cut.by, value)
-            for alias, cut in self._tables.items()
-            for value in rows[alias].filter(rows[alias].is_in(list(cut.values))).unique()
-        }
+        """Return the values that have a threshold of their own, however they are spelled."""
+        used: Used = set()
+        for alias, cut in self._tables.items():
+            listed = set(map(folded, cut.values))
+            used |= {
+                (cut.by, value) for value in rows[alias].unique().drop_nulls() if folded(value) in listed
+            }
+        return used
 
     @staticmethod
     def merge(total: Used, more: Used) -> Used:
@@ -68,14 +83,21 @@ class Bands(Analysis):
                 event_rate=own / subject.tally.weight if subject.tally.rows else None,
             )
             bands.append(band)
-        caveats = []
-        for cut in self._tables.values():
-            if unused := [f"'{value}'" for value in cut.values if (cut.by, value) not in collected]:
-                text = f"No row has '{cut.by}' in: {listed(unused)}. Their thresholds were not tested."
-                misspelt = (
-                    " If they are spelled another way in the rows, those took the threshold for others."
-                )
-                caveats.append(
-                    Said(Gravity.SERIOUS, "threshold_unused", text + misspelt * (cut.default is not None))
-                )
-        return Result(bands, caveats=list(dict.fromkeys(caveats)))
+        keys = (_keys(cut, collected) for cut in self._tables.values())
+        return Result(bands, inputs={"threshold_keys": list({repr(own): own for own in keys}.values())})
+
+
+def _keys(cut: ThresholdBy, used: Used) -> ThresholdKeys:
+    by_folded = {folded(value): value for value in cut.values}
+    seen = {value for column, value in used if column == cut.by}
+    return ThresholdKeys(
+        cut.by,
+        list(cut.values),
+        [value for value in cut.values if value not in seen],
+        {
+            value: by_folded[folded(value)]
+            for value in sorted(seen - set(cut.values))
+            if folded(value) in by_folded
+        },
+        cut.default is not None,
+    )

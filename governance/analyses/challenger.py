@@ -8,13 +8,11 @@ import polars as pl
 
 from governance import record
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.model import is_reversed
 from governance.columns import Need
 from governance.engine.aliases import AMOUNT, LABEL
 from governance.engine.collector import MODEL, Checked, Slice
 from governance.engine.scorer import Scorer
 from governance.metrics import exhibits
-from governance.policy import Objection, Policy
 from governance.policy.measured import measure
 from governance.stats.paired import Pair, PairedNonEvents, Side
 from governance.stats.rows import Rows
@@ -70,20 +68,4 @@ class Challenger(Analysis):
         )
         first, second = (MODEL, RIVAL)[:: self._order]
         pair = Pair(tallies[first], tallies[second], collected)
-        return Result(
-            section,
-            inputs={"challenger": pair},
-            measurements=section.measurements,
-            objections=list(self._reversal(section, observed.run.policy)),
-        )
-
-    def _reversal(self, section: record.Challenger, policy: Policy) -> Iterator[Objection]:
-        """Any model beats one that is read upside down."""
-        blocking = (one for one in policy.requirements if one.severity == "blocking")
-        if is_reversed(section.measurements) and any(self.name in one.definition.needs for one in blocking):
-            role = self.rival.role
-            yield Objection(
-                f"{role}-reversed",
-                f"The {role} ranks worse than chance, so a comparison with it shows nothing. "
-                f"Check the direction of its scores, which {role}.scale sets.",
-            )
+        return Result(section, inputs={"challenger": pair}, measurements=section.measurements)

@@ -1,6 +1,5 @@
 """The score and each feature, counted into bins that the reference sets."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,8 +16,18 @@ from governance.columns import Need
 from governance.engine.collector import Checked, Collector
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
-from governance.policy.caveats import Gravity, Said, listed
 from governance.tables import Table
+from governance.tables.table import folded
+
+
+@dataclass(frozen=True)
+class Uncompared:
+    """The columns that were left out of the comparison, when nobody named the features."""
+
+    unshared: tuple[str, ...]
+    lost: tuple[str, ...]
+    """Those of them that only the reference has."""
+    ids: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -130,18 +139,15 @@ class Drift(_Counter, Analysis):
         )
         return Result(
             section,
-            inputs={"drift": self.bins.drift(expected.whole, collected.whole)},
+            inputs={
+                "drift": self.bins.drift(expected.whole, collected.whole),
+                "uncompared": self._uncompared(self.bins.comparison, observed.run.table),
+            },
             segment_inputs={segment: {"drift": drift} for segment, drift in each.items()},
-            caveats=[*self._not_compared(self.bins.comparison), *segment_drift.caveats(moved)],
         )
 
-    def _not_compared(self, comparison: Comparison) -> Iterator[Said]:
-        remedy = "List the columns to compare under reference.features."
-        if names := [f"'{name}'" for name in self.compared.left_out]:
-            text = (
-                f"Drift and overlap were not checked on {listed(names)}, which the two tables do not share."
-            )
-            yield Said(Gravity.GRAVE, "not_compared", f"{text} {remedy}")
-        if names := [f"'{name}'" for name in comparison.ids]:
-            text = f"Taken for ids or row numbers, and not checked for drift: {listed(names)}."
-            yield Said(Gravity.MINOR, "taken_for_ids", f"{text} {remedy}")
+    def _uncompared(self, comparison: Comparison, holdout: Table) -> Uncompared:
+        unshared, held = self.compared.left_out, set(map(folded, holdout.columns))
+        return Uncompared(
+            unshared, tuple(name for name in unshared if folded(name) not in held), comparison.ids
+        )

@@ -3,7 +3,6 @@
 So every row is estimated, and an estimate stays the same when the labels arrive.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Self
@@ -11,7 +10,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from governance.analyses import shortfall
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.dividers import dividers
 from governance.analyses.outcomes import LEAST_OF_A_CLASS, Cells, ReferenceOutcomes
@@ -21,9 +19,8 @@ from governance.engine.aliases import WEIGHT, floats
 from governance.engine.collector import MODEL, Collector
 from governance.engine.tallying import Tallied
 from governance.metrics.estimated import Forecast
-from governance.metrics.subject import Absent, Subject
-from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Record, Segment, monitoring
+from governance.metrics.subject import Absent
+from governance.record import Segment, monitoring
 from governance.stats.estimation import Curve, Scored
 from governance.stats.sums import Floats
 
@@ -102,7 +99,9 @@ class Estimates(Analysis):
             for column, value in collected
             if column in columns
         }
-        result = Result(inputs={"forecast": whole}, segment_inputs=forecasts)
+        result = Result(
+            inputs={"forecast": whole, "trained_on_reference": warning is not None}, segment_inputs=forecasts
+        )
         # A release gate has the outcomes themselves, and no use for a section on estimates.
         if not (waiting or self.asked or plan.holdout.labels or plan.holdout.unlabelled == "keep"):
             return result
@@ -113,10 +112,7 @@ class Estimates(Analysis):
             weighted_by=whole.resembling().features,
             unmatched=whole.resembling().unmatched,
         )
-        return replace(result, section=section, caveats=list(_caveats(section, warning)))
-
-    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
-        return shortfall.caveats(record)
+        return replace(result, section=section)
 
     def _scored(self, sums: Floats, cells: Cells) -> dict[str | None, Scored]:
         weights, squares = sums[[0, -1]].reshape(2, -1, len(cells) + 1)[:, :, :-1]
@@ -130,13 +126,3 @@ class Estimates(Analysis):
 def _trained_on_reference(run: Run) -> bool:
     training = run.scorer.model.training if run.scorer.model else None
     return training is not None and training.data_sha256 == run.inputs["reference"].sha256
-
-
-def _caveats(section: monitoring.Estimates, warning: str | None) -> Iterator[Said]:
-    if warning:
-        text = f"{warning} Use labelled rows that it has not seen as the reference."
-        yield Said(Gravity.SERIOUS, "estimates_in_sample", text)
-    if section.unmatched:
-        names = listed(section.unmatched)
-        text = f"The estimates may be far out: the reference has too little like these rows in {names}."
-        yield Said(Gravity.NOTABLE, "estimates_unmatched", text)

@@ -14,7 +14,6 @@ from governance.engine.threads import local_executor
 from governance.metrics.speed import Timing
 from governance.metrics.subject import Absent
 from governance.models import Model, Scores, alike
-from governance.policy.caveats import Gravity, Said
 
 CALLS = 1_000
 WARM_UP_CALLS = 20
@@ -38,7 +37,7 @@ class Latency(Analysis):
         timing, scores = _time(run.scorer, run.scorer.model, features, run.threads)
         if not alike(run.scorer.model, scores, run.scorer.predict(features.head(len(scores)))):
             why = "Single rows get other scores than they do in a batch, so other code would be timed."
-            return Result(inputs={"timing": Absent(why)}, caveats=[Said(Gravity.GRAVE, "two_paths", why)])
+            return Result(inputs={"timing": Absent(why)})
         section = record.Latency(
             calls=len(timing.one_row_ms),
             quantiles=QUANTILES,

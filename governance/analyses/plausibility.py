@@ -1,6 +1,5 @@
-"""Signs that the table is not what it is taken for: copied labels, classes for scores, repeated rows."""
+"""Facts that show when the table is not what it is taken for: classes for scores, and repeated rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,17 +8,9 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.scorer import Scorer
-from governance.formatting import counted, figure
-from governance.metrics.plausibility import label_agreement
-from governance.policy import Objection
-from governance.policy.caveats import Gravity, Said
-from governance.stats.distribution import Distribution
 from governance.stats.tally import Tally
 from governance.tables import Table
 
-LEAST_OF_A_CLASS = 50
-"""With fewer, a good model can separate the classes by luck."""
-MOST_AGREEMENT = 0.98
 TELLING_SCORES = 15
 """That so many counts share a factor by chance has a probability of about 2 to the −15."""
 TELLING_ROWS = 50
@@ -28,89 +19,83 @@ COMPARED_COLUMNS = 50
 
 
 @dataclass(frozen=True)
+class ScoreValues:
+    """A model's scores, in their own units."""
+
+    distinct: tuple[float, ...]
+    """All of them in order, or three."""
+    lowest: float
+    highest: float
+    rows: int
+    graded: bool
+
+    @classmethod
+    def of(cls, scorer: Scorer, rows: pl.DataFrame) -> Self:
+        scores = rows[scorer.own].to_numpy()
+        first = np.unique(scores[:100])
+        distinct = tuple((first if len(first) > 2 else np.unique(scores))[:3].tolist())
+        return cls(distinct, float(scores.min()), float(scores.max()), len(scores), bool(scorer.grades))
+
+    def __add__(self, other: "ScoreValues") -> "ScoreValues":
+        distinct = tuple(sorted({*self.distinct, *other.distinct})[:3])
+        ends = min(self.lowest, other.lowest), max(self.highest, other.highest)
+        return ScoreValues(distinct, *ends, self.rows + other.rows, self.graded)
+
+    @property
+    def are_classes(self) -> bool:
+        many = self.rows >= LEAST_TWO_VALUED_ROWS and not self.graded
+        return self.distinct == (0, 1) or (len(self.distinct) == 2 and many)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    events: int
+    distinct_scores: int
+    times: int | None
+    """How often every row is there, if that is the same for all."""
+    design_effect: float
+
+
+@dataclass(frozen=True)
 class Plausibility(Analysis):
     name = "plausibility"
-    scorer: Scorer
+    scorers: tuple[Scorer, ...]
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        return cls(run.scorer)
+        return cls((run.scorer, run.rival) if run.rival else (run.scorer,))
 
-    def collect(self, rows: pl.DataFrame) -> set[float]:
-        """Return the batch's distinct scores, or three of them."""
-        scores = rows[self.scorer.own].to_numpy()
-        if len(first := set(scores[:100].tolist())) > 2:
-            return set(sorted(first)[:3])
-        return set(np.unique(scores)[:3].tolist())
+    def collect(self, rows: pl.DataFrame) -> dict[str, ScoreValues]:
+        return {scorer.role: ScoreValues.of(scorer, rows) for scorer in self.scorers}
 
     @staticmethod
-    def merge(total: set[float], more: set[float]) -> set[float]:
-        return set(sorted(total | more)[:3])
+    def merge(total: dict[str, ScoreValues], more: dict[str, ScoreValues]) -> dict[str, ScoreValues]:
+        return {role: values + more[role] for role, values in total.items()}
 
-    def finish(self, collected: set[float], observed: Observed) -> Result:
-        subject = observed.subject()
-        tally, caveats = subject.tally, list(_repeats(subject.tally, observed.run.table))
-        caveats += _idle_thresholds(subject.distribution)
-        many = subject.distribution.rows >= LEAST_TWO_VALUED_ROWS and not self.scorer.grades
-        if collected == {0, 1} or (len(collected) == 2 and many):
-            text = (
-                f"Every score is {' or '.join(f'{one:g}' for one in sorted(collected))}, as predicted "
-                "classes would be. Ranking and calibration cannot be judged from those: give the model's "
-                "probabilities."
-            )
-            caveats.append(Said(Gravity.GRAVE, "two_scores", text))
-        return Result(caveats=caveats, objections=list(_copied(tally)))
+    def finish(self, collected: dict[str, ScoreValues] | None, observed: Observed) -> Result:
+        repeats = _repeats(observed.subject().tally, observed.run.table)
+        return Result(inputs={"score_values": collected, "repeats": repeats})
 
 
-def _idle_thresholds(rows: Distribution) -> Iterator[Said]:
-    for name, (alerts, others) in rows.sides.items():
-        if rows.rows >= LEAST_TWO_VALUED_ROWS and not (alerts.total and others.total):
-            # A further threshold may well be too high for every row.
-            yield Said(
-                Gravity.NOTABLE if name and others.total else Gravity.GRAVE,
-                "idle_threshold",
-                f"{'Every' if alerts.total else 'No'} row is an alert at the threshold"
-                f"{f' named {name}' if name else ''}. Check that it is in the score's own units.",
-            )
-
-
-def _copied(tally: Tally) -> Iterator[Objection]:
-    if min(tally.event_rows, tally.other_rows) < LEAST_OF_A_CLASS:
-        return
-    if (agreement := label_agreement(tally).value or 0) >= MOST_AGREEMENT:
-        why = (
-            f"The label and the score are too alike to be true: at one threshold, "
-            f"{figure(agreement, 'share')} of the rows that are events or alerts are both. Either the labels "
-            "are the model's own alerts, or the scores copy the label. "
-            "Use real outcomes, and scores made before they were known"
-        )
-        yield Objection("labels-copy-scores", why, label_agreement)
-
-
-def _repeats(tally: Tally, table: Table) -> Iterator[Said]:
+def _repeats(tally: Tally, table: Table) -> Repeats | None:
     """Rows that were pasted or joined many times over tie with each other, and with nothing else."""
     if not tally.event_rows or not tally.other_rows:
-        return
+        return None
     _, counts = np.unique(tally.events.scores, return_counts=True)
-    if tally.events.clusters is not None and len(np.unique(tally.events.clusters)) <= 1.5 * len(counts):
-        return
+    if tally.events.clusters is not None and tally.event_clusters <= 1.5 * len(counts):
+        return None
     times = int(np.gcd.reduce(counts))
     if len(counts) < TELLING_SCORES:
         times = _times_pasted(table) if times > 1 else 1
+    if times > 1:
+        return Repeats(tally.event_rows, len(counts), times, times)
     # Coarse scores repeat too, but then events share them with non-events.
     fanned = (
         len(counts) >= TELLING_SCORES and counts.mean() >= 1.5 and (tally.ranks.others[1::2] > 0).mean() < 0.1
     )
-    if times > 1 or (fanned and tally.ranks.precision[len(counts) // 4] < 0.9):
-        how = f"Rows seem to be repeated {times} times over" if times > 1 else "Rows seem to be repeated"
-        yield Said(
-            Gravity.GRAVE,
-            "repeated_rows",
-            f"{how}: {counted(tally.event_rows, 'event')} have only "
-            f"{counted(len(counts), 'different score')}. "
-            "The intervals count each copy as new evidence, and so are too narrow. Remove any duplicates "
-            "that a join or a paste made, or name holdout.cluster.",
-        )
+    if fanned and tally.ranks.precision[len(counts) // 4] < 0.9:
+        return Repeats(tally.event_rows, len(counts), None, float((counts**2).sum() / counts.sum()))
+    return None
 
 
 def _times_pasted(table: Table) -> int:

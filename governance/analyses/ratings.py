@@ -16,11 +16,8 @@ from governance.engine.aliases import LABEL, WEIGHT, floats
 from governance.engine.collector import Collector
 from governance.engine.grading import by_name
 from governance.engine.scorer import Scorer
-from governance.metrics import REGISTRY
-from governance.metrics.calibration_tests import jeffreys_p
 from governance.metrics.subject import Subject
-from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Record, Segment
+from governance.record import Segment
 from governance.record.ratings import CapPoint, GradeRow
 from governance.record.ratings import Ratings as Section
 from governance.stats.intervals import rate
@@ -30,8 +27,6 @@ from governance.stats.tally import NO_ROWS
 
 ALL, LABELLED, EVENTS, EXPOSED = range(4)
 """The rows of the table of weights by grade."""
-FALSE_FAILURES = 0.01
-"""The chance that a correct system has a grade pointed out."""
 
 
 @dataclass(frozen=True)
@@ -127,39 +122,6 @@ class Ratings(_ByGrade, Analysis):
             others = reduce(add, (held[worse].tally.other_count for worse in names[place:]))
             step = whole.event_count.step if whole.event_rows else others.step
             yield name, (whole.clustering.count(whole.events.weights, chosen, step), others)
-
-    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
-        tested = (
-            one for finding in record.findings if finding.metric == jeffreys_p.name for one in finding.checks
-        )
-        unmet = {one.measurement.segment for one in tested if one.light in ("red", "amber")}
-        if record.ratings and (missed := list(self._unjudged(record, record.ratings))):
-            text = (
-                f"The Jeffreys test finds the PD clearly too low in {listed(missed)}, but the policy does "
-                "not back-test the grades. The ready policy rating-review does."
-            )
-            yield Said(Gravity.GRAVE, "grades_unjudged", text)
-        if record.ratings and (
-            clean := [
-                f"'{row.grade}'"
-                for row in record.ratings.grades
-                if not row.events and Segment(column=self.column, value=row.grade) in unmet
-            ]
-        ):
-            text = (
-                f"The Jeffreys test marks {listed(clean)} although no event fell there. It does so wherever "
-                "next to none is expected. The binomial test does not."
-            )
-            yield Said(Gravity.SERIOUS, "jeffreys_without_events", text)
-
-    def _unjudged(self, record: Record, section: Section) -> Iterator[str]:
-        """Yield the grades that fail a back-test which no requirement asked for."""
-        checks = (check.measurement for finding in record.findings for check in finding.checks)
-        judged = {one.segment for one in checks if one.metric in REGISTRY and REGISTRY[one.metric].back_test}
-        for row in section.grades:
-            found = record.measurement(jeffreys_p.name, segment=(self.column, row.grade))
-            if row.events and found and found.value is not None and found.segment not in judged:
-                yield from [f"'{row.grade}'"] * (found.value < FALSE_FAILURES / len(section.grades))
 
 
 def _share(part: float, whole: float) -> float | None:

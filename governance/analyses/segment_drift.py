@@ -1,6 +1,6 @@
 """Each segment against the same segment of the reference, and each period against the whole reference."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +10,6 @@ from governance.analyses.base import Run
 from governance.analyses.histograms import SCORE, Bins, Counts
 from governance.analyses.segment_counts import WHOLE, Place
 from governance.metrics.drift import MISSING, UNSEEN, Drift
-from governance.policy.caveats import Gravity, Said, listed
-from governance.policy.explaining import where
 from governance.record import Segment
 from governance.record.monitoring import Moved
 from governance.stats.divergence import Divergence
@@ -96,13 +94,3 @@ class SegmentDrift:
             segment=segment, score=bool(far[SCORE] > 0), features=[self.bins.names[at] for at in features]
         )
         return [(float(far[[SCORE, *features]].max()), found)] if found.score or features else []
-
-
-def caveats(moved: Sequence[Moved]) -> Iterator[Said]:
-    def words(one: Moved) -> str:
-        what = listed(["the score"] * one.score + one.features, 3)
-        return f"{where(one.segment.column, one.segment.value)} ({what})"
-
-    if moved:
-        text = f"The rows have clearly moved from the reference where {listed([*map(words, moved)], 3)}."
-        yield Said(Gravity.NOTABLE, "segment_drift", text)

@@ -1,21 +1,17 @@
 """The same metrics on each segment, fairness group and period."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
-from governance.analyses import unjudged
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.dividers import Divider, dividers
 from governance.columns import Need
 from governance.engine.collector import Checked, Slice
 from governance.engine.scorer import Scorer
-from governance.metrics.subject import Subject
-from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Division, Record, Segment
+from governance.record import Segment
 from governance.stats.rows import Rows
 
 Values = dict[str, set[str | None]]
@@ -65,7 +61,6 @@ class Segments(Analysis):
 
     def finish(self, collected: None, observed: Observed) -> Result:
         segments = {}
-        caveats: list[Said] = []
         seen: Values = {one.column: set() for one in self.dividers}
         for key in observed.holdout.tallies:
             if key[0] == self.name:
@@ -79,22 +74,4 @@ class Segments(Analysis):
                 compared = division.reference_group not in (None, value)
                 group = each[division.reference_group] if compared else None
                 segments[Segment(column=division.column, value=value)] = subject.with_(reference_group=group)
-            caveats += _look_alikes(division)
-            if division.empty and division.kind != "grades":
-                text = f"No row has {division.column} in: {listed(division.empty)}. No finding covers them."
-                caveats.append(Said(Gravity.NOTABLE, "empty_segments", text))
-        return Result(divisions, divisions=divisions, segments=segments, caveats=caveats)
-
-    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
-        yield from unjudged.bad_periods(record)
-        yield from unjudged.adverse_impact(record)
-        yield from unjudged.wrong_reference(record)
-
-
-def _look_alikes(division: Division) -> Iterator[Said]:
-    """They are not merged, because a model may tell them apart."""
-    folded = {value: " ".join(value.casefold().split()) for value in division.values if value}
-    counts = Counter(folded.values())
-    if division.kind == "values" and (alike := [repr(one) for one in folded if counts[folded[one]] > 1]):
-        text = f"{division.column} has segments that differ only in case or spaces: {listed(alike)}."
-        yield Said(Gravity.SERIOUS, "look_alike_segments", f"{text} If they are one, spell them alike.")
+        return Result(divisions, divisions=divisions, segments=segments)

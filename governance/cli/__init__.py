@@ -38,6 +38,7 @@ for _command in (
     committee.package,
     audit.history,
     prepare.metrics,
+    prepare.checks,
     prepare.schema,
 ):
     app.command()(_command)

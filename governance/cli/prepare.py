@@ -107,6 +107,22 @@ def metrics(
             say(f"{name}\n{textwrap.fill(text, 100, initial_indent='    ', subsequent_indent='    ')}")
 
 
+def checks(
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print them as Markdown.")] = False,
+) -> None:
+    """List the checks that ask whether a run can be believed."""
+    from governance.checks.catalogue import by_subject, describe
+
+    for subject, declared in by_subject():
+        say(f"\n## {subject}\n" if markdown else f"\n{subject.upper()}\n")
+        for check in declared:
+            if markdown:
+                say(f"- **`{check.id}`** ({check.level}). {describe(check)}")
+            else:
+                text = textwrap.fill(describe(check), 100, initial_indent="    ", subsequent_indent="    ")
+                say(f"{check.id} ({check.level})\n{text}")
+
+
 class Document(StrEnum):
     PLAN = "plan"
     POLICY = "policy"

@@ -1,10 +1,12 @@
 """Which columns a run reads from the holdout and from the reference."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import polars as pl
 
 from governance.analyses.comparison import Compared
+from governance.analyses.unnamed_columns import cluster_need
 from governance.columns import Kind, Need
 from governance.commands.setup import Setup
 from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, TIME, WEIGHT
@@ -101,15 +103,9 @@ def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted
                 + ("Train it without that column." if scorer.model else "Name the column of scores."),
             )
     if spec.cluster:
-        needs[CLUSTER] = _cluster(table, spec.cluster)
+        needs[CLUSTER] = cluster_need(table, spec.cluster)
     unlabelled = spec.label is None or spec.unlabelled == "keep"
     return Reader(table, needs, spec, keep_unlabelled=unlabelled, keep_immature=bool(spec.maturity_days))
-
-
-def _cluster(table: Table, column: str) -> Need:
-    """Whole numbers are left as they are, which is quicker."""
-    whole = (name := table.find(column)) and table.schema[name].is_integer()
-    return Need(column, "any" if whole else "category", asked_by="holdout.cluster")
 
 
 def reference_roles(plan: Plan, table: Table, roles: Sequence[str]) -> dict[str, Need]:
@@ -125,15 +121,17 @@ def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
 
 
 def reference_reader(
-    plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None
+    plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None, as_of: date | None
 ) -> Reader:
-    """The reference's weights, times, ids and clusters are used if it has them."""
+    """The reference's weights, times, ids and clusters are used if it has them. Its labels mature as the
+    holdout's do.
+    """
     spec, training = plan.holdout, scorer.model and scorer.model.training
     needs = reference_roles(plan, table, (WEIGHT, TIME, ID)) | wanted | scorer.columns
     if ID in needs:  # development data may hold a customer more than once
         needs[ID] = Need(needs[ID].column, "category", asked_by="holdout.id")
     if spec.cluster and table.find(spec.cluster):
-        needs[CLUSTER] = _cluster(table, spec.cluster)
+        needs[CLUSTER] = cluster_need(table, spec.cluster)
     read = {table.find(need.column) for need in needs.values()} - {None}
     types = {
         name: ColumnRule(type=rule.type)
@@ -146,4 +144,6 @@ def reference_reader(
         (plan.reference and plan.reference.positive) or spec.positive or (training and training.positive)
     )
     own = HoldoutSpec(columns=types).model_copy(update={"positive": positive, "time_zone": spec.time_zone})
-    return Reader(table, needs, own, keep_unlabelled=True)
+    if matures := bool(label and as_of and TIME in needs):
+        own = own.model_copy(update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of})
+    return Reader(table, needs, own, keep_unlabelled=True, keep_immature=matures)

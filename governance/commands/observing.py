@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 
 from governance.analyses import ANALYSES
 from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.unnamed_columns import ClusterFoundError, FoundCluster
 from governance.commands import needs
 from governance.commands.scorers import adopt_training, open_scorer
 from governance.commands.setup import Setup
@@ -20,7 +22,7 @@ from governance.policy import Policy
 from governance.progress import Progress
 from governance.stats.grid import grid_edges
 from governance.stats.sums import Floats
-from governance.tables import Table
+from governance.tables import Reader, Table
 
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
 """The most of the reference that is held in memory."""
@@ -68,8 +70,27 @@ def observe(
     run = Run(
         plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
     )
+    try:
+        return _analyse(setup, run, scheduler, further)
+    except ClusterFoundError as found:
+        clustered = plan.holdout.model_copy(update={"cluster": found.column})
+        setup.plan = plan.model_copy(update={"holdout": clustered})
+        compared = needs.compared_features(setup.plan, scorer, table, reference) if reference else None
+        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, further)
+        found_cluster = Result(inputs={"found_cluster": FoundCluster(found.column)})
+        return replace(analysed, results=analysed.results | {"found_cluster": found_cluster})
+
+
+def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[type[Analysis]]) -> Analysed:
+    table, scorer, reference, policy, progress = (
+        run.table,
+        run.scorer,
+        run.reference,
+        run.policy,
+        run.progress,
+    )
     analyses = [one for kind in (*ANALYSES, *further) if (one := kind.planned(run))]
-    scorers = [scorer, rival] if rival else [scorer]
+    scorers = [scorer, run.rival] if run.rival else [scorer]
     columns = {alias: need for one in analyses for alias, need in one.columns().items()}
     reader = needs.holdout_reader(setup, table, scorers, columns)
     asked = (edge for one in policy.requirements for edge in one.definition.edges(one.parameters))
@@ -79,9 +100,9 @@ def observe(
     libraries = tuple(dict.fromkeys(name for one in users for name in one.libraries))
 
     with ExitStack() as stack:
-        local = stack.enter_context(local_executor(models, threads))
+        local = stack.enter_context(local_executor(models, run.threads))
         executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
-        known, unread = _tally_reference(run, analyses, edges, executor)
+        known, unread = _tally_reference(run, analyses, edges, executor, _as_of(reader))
         if known:
             analyses = [one.with_reference(known) for one in analyses]
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
@@ -90,12 +111,18 @@ def observe(
         return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
 
 
+def _as_of(holdout: Reader) -> date | None:
+    """Return the day on which the labels were taken, if they take time to mature."""
+    days = holdout.spec.maturity_days
+    return holdout._mature_until + timedelta(days) if holdout._mature_until and days else None
+
+
 def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:
     return {one.name: one.finish(observed.holdout.collected.get(one.name), observed) for one in analyses}
 
 
 def _tally_reference(
-    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor
+    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor, as_of: date | None
 ) -> tuple[Tallied | None, str | None]:
     """Return the reference's tallies and, if its labels could not be read, why."""
     if (table := run.reference) is None:
@@ -106,7 +133,7 @@ def _tally_reference(
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
 
     def tally(label: str | None) -> Tallied:
-        reader = needs.reference_reader(run.plan, table, run.scorer, wanted, label)
+        reader = needs.reference_reader(run.plan, table, run.scorer, wanted, label, as_of)
         job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
         return tally_table(job, executor, run.progress, " the reference")
 

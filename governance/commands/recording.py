@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
+from governance.checks import CHECKS
+from governance.checks.running import caveats, refuse_if_asked, run_checks, with_built_in_findings
+from governance.checks.stakes import Stakes
 from governance.commands.environment import environment
 from governance.commands.observing import Analysed
 from governance.commands.setup import Setup
-from governance.metrics.confusion import set_aside_rows
 from governance.metrics.subject import Subject
 from governance.plan import Plan
-from governance.policy import Measured, Objection, Policy, apply_waivers, built_in_findings, decide, judge
-from governance.policy.caveats import caveats
-from governance.record import Finding, Look, PolicyFacts, Record, Segment, Waiver
+from governance.policy import Measured, Policy, apply_waivers, built_in_findings, decide, judge
+from governance.record import Caveat, Look, PolicyFacts, Record, Segment, Waiver
 from governance.record.declared import Words
+from governance.report.words import reword
 from governance.stats.intervals import METHODS
 
 
@@ -38,10 +41,9 @@ def make_record(
     for one in policy.requirements:
         if one.segment and one.definition.scope == "any":
             measured.take_by(one.definition, one.parameters, one.segment.column)
-    findings = judge(policy, measured, (plan.costs and plan.costs.currency) or "")
+    judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "")
     objections = [one for result in results.values() for one in result.objections]
-    findings = built_in_findings(policy, objections + _undone(findings, policy, analysed)) + findings
-    findings, uses = apply_waivers(findings, waivers, plan.model.version, now.date())
+    findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
     everything = measurements + [one for result in results.values() for one in result.measurements]
     named = {one.metric for one in everything} | {one.metric for one in policy.requirements}
@@ -69,8 +71,28 @@ def make_record(
         **{name: value for result in results.values() for name, value in result.fields.items()},
     )
     whole = measured.subjects[None]
+    restored = analysed.with_set_aside()
+    inputs = {
+        **whole.inputs,
+        "record": record,
+        "plan": plan,
+        "policy": policy,
+        "subject": whole,
+        "stakes": Stakes(policy, judged, measured),
+        "with_set_aside": restored and to_measure(restored),
+    }
+    raised = run_checks(CHECKS.values(), inputs, policy, partial(reword, words=record.look.words))
+    if not setup.is_replay:  # a stored plan cannot be asked
+        refuse_if_asked(raised, setup.plan_name)
+    findings, uses = apply_waivers(
+        with_built_in_findings(judged, raised), waivers, plan.model.version, now.date()
+    )
+    findings = built_in_findings(policy, objections) + findings
     said = [x for one in analysed.analyses for x in (*results[one.name].caveats, *one.caveats(record, whole))]
-    return record.model_copy(update={"caveats": caveats(said, record, policy)})
+    notes = caveats(raised) + [Caveat(topic=one.topic, text=one.text) for one in said]
+    return record.model_copy(
+        update={"decision": decide(findings), "findings": findings, "waivers": uses, "caveats": notes}
+    )
 
 
 def _usual_words(plan: Plan, policy: Policy) -> Words:
@@ -92,16 +114,3 @@ def to_measure(analysed: Analysed) -> Measured:
         for segment, inputs in ((None, result.inputs), *result.segment_inputs.items()):
             subjects[segment] = subjects[segment].with_(**inputs)
     return Measured(subjects, [division for result in results for division in result.divisions])
-
-
-def _undone(findings: list[Finding], policy: Policy, analysed: Analysed) -> list[Objection]:
-    """Object to the blocking requirements that pass only because alerts were set aside."""
-    if (restored := analysed.with_set_aside()) is None:
-        return []
-    passed = {one.id for one in findings if one.status == "pass" and one.severity == "blocking"}
-    again = policy.model_copy(
-        update={"requirements": [one for one in policy.requirements if one.id in passed]}
-    )
-    undone = ", ".join(one.id for one in judge(again, to_measure(restored)) if one.status != "pass")
-    why = f"With the rows that were set aside counted, this would not pass: {undone}. Repair the rows"
-    return [Objection("set-aside-alerts", why, set_aside_rows)] if undone else []

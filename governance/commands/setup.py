@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from governance import yamlfile
+from governance.checks.catalogue import check_settings
 from governance.commands.arguments import Where, is_path
 from governance.commands.inputs import Inputs
 from governance.commands.own_metrics import load_registry
@@ -68,6 +69,14 @@ class Setup:
         """A firm's own metrics are imported only when this is first used."""
         return load_registry(self.plan, self.base, self.inputs, self._replaying, self.refusal)
 
+    @property
+    def plan_name(self) -> str:
+        return self._source.name
+
+    @property
+    def is_replay(self) -> bool:
+        return bool(self._replaying)
+
     def refusal(self, place: Place, why: str) -> InputError:
         return InputError(f"{self._source.locate(place)}: {why}")
 
@@ -97,6 +106,7 @@ class Setup:
         else:
             name, path = self._policy_file(given)
             title, document = path.stem, load_policy(path, self.registry)
+        check_settings(document.content, document.file)
         self.inputs.add_text("policy", name, document.file.data)
         return document.content.model_copy(update={"name": document.content.name or title})
 

@@ -11,6 +11,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from governance.plan.source import HoldoutSource, TableSource
 from governance.yamlfile import Day, Filled, Section, Text
 
+MAX_SEGMENT_COLUMNS = 20
+
 
 class ColumnRule(Section):
     type: Annotated[Literal["float", "integer", "text", "boolean", "datetime"] | None, Filled] = None
@@ -84,12 +86,14 @@ class HoldoutSpec(HoldoutSource):
     """Whether a row with no label breaks a rule, or is kept for the metrics that need none."""
     exposure: Annotated[Text | None, Filled] = None
     """The column that holds each row's exposure, such as a loan's exposure at default."""
-    cluster: Annotated[Text | None, Filled] = None
-    """The column that names the card, customer or ring of a row. Rows that share it are not independent."""
+    cluster: Text | None = None
+    """The column that names the card, customer or ring of a row. Default: one that the run finds; null for
+    none.
+    """
     amount: Annotated[Text | None, Filled] = None
     """The column that holds the money at stake."""
-    weight: Annotated[Text | None, Filled] = None
-    """The column of sampling weights: how many rows of the population each row stands for."""
+    weight: Text | None = None
+    """The column of sampling weights: how many rows of the population each row stands for. Null for none."""
     id: Annotated[Text | None, Filled] = None
     """A column that identifies each row, and must not repeat."""
     time: Annotated[Text | None, Filled] = None
@@ -132,6 +136,11 @@ class HoldoutSpec(HoldoutSource):
             raise ValueError("'as_of' has no effect without 'maturity_days'. Add that, or remove it.")
         if self.as_of and self.as_of > date.today() + timedelta(days=1):
             raise ValueError("'as_of' is in the future. Give the day on which the labels were taken.")
+        if len(self.segments) > MAX_SEGMENT_COLUMNS:
+            raise ValueError(
+                f"'segments' lists {len(self.segments):,} columns, over the limit of {MAX_SEGMENT_COLUMNS}. "
+                "Keep those that you report on, and let 'diagnose' search the rest."
+            )
         divided = [segment.column for segment in self.segments] + [self.time]
         if len(set(divided)) < len(divided):
             raise ValueError("a column is named twice among 'segments' and 'time'. Name each once.")

@@ -14,7 +14,7 @@ from governance.metrics import BUILT_IN as OUR_METRICS
 from governance.metrics.registry import Metric, Registry
 from governance.plan.table import spelled_out
 from governance.record import Parameters
-from governance.record.declared import Warn
+from governance.record.declared import CheckSetting, Warn
 from governance.record.results import Evidence
 from governance.resources import shipped
 from governance.yamlfile import Day, Document, Filled, Section, Text, YamlFile
@@ -178,6 +178,8 @@ class Policy(Section):
     """The level of every interval. Intervals are two-sided."""
     approvals: tuple[Literal["validator", "approver"], ...] = ()
     """Deployment needs an approval in each of these roles, signed by different keys."""
+    checks: dict[str, CheckSetting] = Field(default_factory=dict)
+    """Other levels for checks, by id. See `governance checks`."""
     requirements: tuple[Requirement, ...] = Field(max_length=MAX_REQUIREMENTS)
     """The rules. At least one must be blocking."""
 

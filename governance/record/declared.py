@@ -53,6 +53,13 @@ class Warn(Section):
     """Above this, a pass is amber."""
 
 
+class CheckSetting(Section):
+    level: Literal["block", "condition", "note"]
+    """What the check does when it fires: a no-go, a condition of release, or a caveat."""
+    reason: Annotated[Text | None, Filled, Omitted] = None
+    """Why. It is needed to lower a check, and page one prints it."""
+
+
 class Waiver(Section):
     requirement: Text
     """The id of the requirement."""

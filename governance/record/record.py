@@ -52,7 +52,7 @@ from governance.record.weak_segments import Diagnosis, WeakSegment
 if TYPE_CHECKING:
     import polars as pl
 
-FORMAT = 2
+FORMAT = 3
 RECORD_FILE = "record.json"
 
 
@@ -61,8 +61,8 @@ class Record(Stored):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    format: Literal[1, 2] = 2
-    """That of the release that made it. Format 2 only adds keys to format 1."""
+    format: Literal[1, 2, 3] = 3
+    """That of the release that made it. Each format only adds keys to the one before."""
     decision: Decision
     created: datetime
     """In UTC."""
@@ -199,7 +199,7 @@ class Record(Stored):
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name}: is damaged at '{place}' ({fault['msg']}). {remedy}") from error
-        return record if version == FORMAT else record.model_copy(update=from_format_1(record))
+        return record if version > 1 else record.model_copy(update=from_format_1(record))
 
 
 def read_record(path: Path) -> tuple[bytes, str]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from governance.formatting import Unit
 from governance.record.base import Stored
-from governance.record.declared import Waiver, Warn
+from governance.record.declared import CheckSetting, Waiver, Warn
 
 Decision = Literal["go", "go_with_conditions", "no_go"]
 Outcome = Literal["pass", "fail", "inconclusive"]
@@ -15,6 +15,8 @@ Status = Literal["pass", "fail", "inconclusive", "waived"]
 Evidence = Literal["estimate", "interval", "not_rejected"]
 Light = Literal["green", "amber", "red", "grey"]
 LIGHTS: dict[str, Light] = {"pass": "green", "fail": "red", "inconclusive": "grey"}
+CheckLevel = Literal["block", "condition", "note"]
+Purpose = Literal["release", "review"]
 Parameters = dict[str, int | float | str | None]
 
 
@@ -124,11 +126,18 @@ class PolicyFacts(Stored):
     confidence: float
     approvals: list[Literal["validator", "approver"]] = Field(default_factory=list)
     """The roles that must each approve a deployment, by different keys."""
+    purpose: Purpose = "release"
+    checks: dict[str, CheckSetting] = Field(default_factory=dict)
+    """The checks whose level the policy sets, by id."""
 
 
 class Caveat(Stored):
-    """Something that a reader must know before trusting the decision. The gravest come first."""
+    """Something that a check saw, which a reader must know before trusting the decision. The gravest come
+    first.
+    """
 
     topic: str
-    """A stable name, such as few_events or ece_limit_blind."""
+    """The check's id, such as few_events or ece_limit_blind."""
     text: str
+    level: CheckLevel = "note"
+    """A block or a condition is also among the findings, as built-in:ID."""

@@ -1,0 +1,43 @@
+"""The catalogue of checks. Each module is one subject, and `registry` says how to declare a check."""
+
+from governance.checks import (
+    calibration,
+    comparison,
+    data,
+    drift,
+    estimates,
+    evidence,
+    fairness,
+    label_table,
+    labels,
+    leakage,
+    model,
+    periods,
+    policy,
+    ratings,
+    scores,
+    segments,
+)
+from governance.checks.registry import declared_in
+
+SUBJECTS = (
+    data,
+    labels,
+    label_table,
+    model,
+    scores,
+    leakage,
+    comparison,
+    periods,
+    calibration,
+    ratings,
+    fairness,
+    segments,
+    drift,
+    estimates,
+    evidence,
+    policy,
+)
+"""Within a level, the report lists what the checks saw in this order."""
+
+CHECKS = {check.id: check for module in SUBJECTS for check in declared_in(module)}

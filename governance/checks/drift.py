@@ -1,0 +1,51 @@
+"""Drift: columns that were not compared with the reference, and segments that have moved."""
+
+from collections.abc import Iterator
+
+from governance.analyses.drift import Uncompared
+from governance.checks.registry import Sign, check
+from governance.checks.stakes import Stakes
+from governance.checks.wording import Phrase
+from governance.policy.explaining import where
+from governance.record import Record
+
+_REMEDY = "List the columns to compare under reference.features."
+
+
+@check(
+    "block",
+    "Drift and overlap were not checked on {columns:quoted}, which the two tables do not share.",
+    _REMEDY,
+)
+def not_compared(uncompared: Uncompared, stakes: Stakes) -> Iterator[Sign]:
+    """Only one table has a column. It matters if the holdout has lost or renamed one."""
+    if uncompared.unshared:
+        at_stake = [
+            finding.id
+            for requirement, finding in stakes.blocking()
+            if uncompared.lost and finding.status == "pass" and "drift" in requirement.definition.needs
+            if requirement.definition.per_feature and not requirement.parameters.get("feature")
+        ]
+        yield Sign(at_stake, columns=uncompared.unshared)
+
+
+@check("note", "Taken for ids or row numbers, and not checked for drift: {columns:quoted}.", _REMEDY)
+def taken_for_ids(uncompared: Uncompared) -> Iterator[Sign]:
+    """Nobody named the features, and a shared column never repeats a value."""
+    if uncompared.ids:
+        yield Sign(columns=uncompared.ids)
+
+
+@check("note", "The rows have clearly moved from the reference where {segments:list}.", "")
+def segment_drift(record: Record) -> Iterator[Sign]:
+    """The score or a feature has clearly moved in a segment or period. That makes no finding wrong."""
+    segments = [
+        Phrase(
+            "{segment} ({columns:list})",
+            segment=where(moved.segment.column, moved.segment.value),
+            columns=["the score", *moved.features] if moved.score else moved.features,
+        )
+        for moved in (record.reference.moved if record.reference else [])
+    ]
+    if segments:
+        yield Sign(segments=segments)

@@ -1,0 +1,80 @@
+"""Estimates made without labels: whether they can be relied on."""
+
+from collections.abc import Iterator
+
+from governance.checks.registry import Sign, check
+from governance.checks.stakes import Stakes
+from governance.checks.wording import Phrase
+from governance.metrics.estimated import OUTCOMES
+from governance.record import Measurement, Record, Segment
+
+MARGINS = 2
+"""How many times further below the estimate than its interval reaches. Many periods are looked at."""
+LEAST_EVENTS = 20
+
+
+@check(
+    "block",
+    "The model was trained on the reference, so the estimates are too hopeful.",
+    "Use labelled rows that it has not seen as the reference.",
+)
+def estimates_in_sample(record: Record, trained_on_reference: bool, stakes: Stakes) -> Iterator[Sign]:
+    """The estimates learn from the file that the bundle was trained on."""
+    if record.estimates and trained_on_reference:
+        yield Sign(stakes.passes_on(lambda metric: metric.estimated))
+
+
+@check(
+    "block",
+    "The estimates may be far out: the reference has too little like these rows in {features:list}.",
+    "Use a later reference, or wait for the labels.",
+)
+def estimates_unmatched(record: Record, stakes: Stakes) -> Iterator[Sign]:
+    """The reference cannot be weighted to resemble the holdout in some feature."""
+    if record.estimates and record.estimates.unmatched:
+        yield Sign(stakes.passes_on(lambda metric: metric.estimated), features=record.estimates.unmatched)
+
+
+@check(
+    "block",
+    "The labels show that the model did clearly worse than estimated{when}. The link between the features "
+    "and "
+    "the outcome may have changed.",
+    "Do not rely on the estimates, and consider retraining.",
+    otherwise="condition",
+)
+def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
+    """In rows that all have their labels, the outcome is far below its estimate."""
+    if record.estimates is None:
+        return
+    names = {"events", *OUTCOMES, *OUTCOMES.values()}
+    found = {
+        (one.metric, one.segment): one
+        for one in record.measurements
+        if one.metric in names and not one.parameters
+    }
+
+    def falls_short(place: Segment | None) -> bool:
+        events = found.get(("events", place))
+        pairs = ((found.get((guess, place)), found.get((known, place))) for guess, known in OUTCOMES.items())
+        enough = events is not None and (events.value or 0) >= LEAST_EVENTS
+        return enough and any(guess and known and _is_far_below(known, guess) for guess, known in pairs)
+
+    waiting = {one.period for one in record.labels if one.labelled < one.rows}
+    periods = [
+        value
+        for division in record.divisions
+        if division.is_time
+        for value in division.values
+        if value and value not in waiting and falls_short(Segment(column=division.column, value=value))
+    ]
+    complete = not (record.holdout.unlabelled_rows or record.holdout.immature_rows)
+    if periods or (complete and falls_short(None)):
+        when = Phrase(" in {periods:list}" if periods else "", periods=periods)
+        yield Sign(stakes.passes_on(lambda metric: metric.estimated), when=when)
+
+
+def _is_far_below(known: Measurement, guess: Measurement) -> bool:
+    if known.value is None or known.high is None or guess.value is None or guess.low is None:
+        return False
+    return known.high < guess.low and guess.value - known.value > MARGINS * (guess.value - guess.low)

@@ -1,0 +1,1 @@
+"""The table of labels: whether it met the rows that it is about."""

@@ -1,0 +1,143 @@
+"""Run the checks, and turn what they see into a refusal, findings and caveats."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from governance.checks.registry import GRAVEST_FIRST, Check, Level, Sign
+from governance.checks.wording import fill
+from governance.errors import InputError, Problem
+from governance.policy import Policy
+from governance.policy.policy import BUILT_IN
+from governance.record import Caveat, Finding
+
+
+class MissingFactsError(InputError):
+    """The result depends on facts that only the user has."""
+
+    def __init__(self, text: str, problems: Iterable[Problem], checks: Iterable[str]) -> None:
+        super().__init__(text, problems=problems)
+        self.checks = tuple(checks)
+
+
+@dataclass(frozen=True)
+class Raised:
+    """A sign, in words and with its level settled."""
+
+    check: Check
+    level: Level
+    message: str
+    remedy: str
+    at_stake: Sequence[str]
+    plan_lines: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        stakes = ""
+        if self.level == "block" and self.at_stake:
+            stakes = fill("This could change the result of {ids:list}.", {"ids": self.at_stake})
+        return " ".join(filter(None, [self.message, stakes, self.remedy]))
+
+
+def run_checks(
+    checks: Iterable[Check], inputs: Mapping[str, object], policy: Policy, reword: Callable[[str], str]
+) -> list[Raised]:
+    """Return what the checks see, gravest first and then in the catalogue's order."""
+    raised = [
+        Raised(
+            check,
+            _level(check, sign, policy),
+            fill(check.message, sign.values, reword),
+            fill(check.remedy, sign.values, reword),
+            sign.at_stake or (),
+            [fill(line, sign.values) for line in check.plan_lines],
+        )
+        for check in checks
+        for sign in check.signs(inputs)
+    ]
+    rank = GRAVEST_FIRST.index
+    shown = (
+        sign
+        for sign in raised
+        if not any(
+            sign.check.id in cause.check.explains and rank(cause.level) <= rank(sign.level)
+            for cause in raised
+        )
+    )
+    return sorted(shown, key=lambda sign: rank(sign.level))
+
+
+def _level(check: Check, sign: Sign, policy: Policy) -> Level:
+    level = check.level if sign.at_stake is None or sign.at_stake else check.otherwise
+    if level == "refuse":
+        return level
+    if setting := policy.checks.get(check.id):
+        # A policy that lowers a check does not thereby raise the signs of it that have nothing at stake.
+        lowers = GRAVEST_FIRST.index(setting.level) > GRAVEST_FIRST.index(check.level)
+        return max(level, setting.level, key=GRAVEST_FIRST.index) if lowers else setting.level
+    accepted = any(
+        requirement.metric == check.accepted_by and requirement.can_earn_a_go
+        for requirement in policy.requirements
+        if requirement.at_most is not None
+    )
+    return "note" if accepted else level
+
+
+def refuse_if_asked(raised: Iterable[Raised], plan_name: str) -> None:
+    """Ask for every missing fact at once, in lines that can be pasted into the plan."""
+    refusals = [sign for sign in raised if sign.level == "refuse"]
+    if not refusals:
+        return
+    sections: dict[str, list[str]] = {}
+    for line in dict.fromkeys(line for sign in refusals for line in sign.plan_lines):
+        section, _, setting = line.partition(".")
+        sections.setdefault(section, []).append(setting)
+    lines = [f"{plan_name}: the result depends on what only you can say."]
+    lines += [f"- {sign.text} [{sign.check.id}]" for sign in refusals]
+    lines.append("Put these lines into the plan, with the values that are true:")
+    for section, settings in sections.items():
+        lines += [f"{section}:", *(f"  {setting}" for setting in settings)]
+    problems = (
+        Problem(sign.message, sign.remedy, plan_name, sign.plan_lines[0].partition(":")[0])
+        for sign in refusals
+    )
+    raise MissingFactsError("\n".join(lines), problems, (sign.check.id for sign in refusals))
+
+
+def caveats(raised: Iterable[Raised]) -> list[Caveat]:
+    return [
+        Caveat(topic=sign.check.id, text=sign.text, level="block" if sign.level == "refuse" else sign.level)
+        for sign in raised
+    ]
+
+
+def with_built_in_findings(findings: Sequence[Finding], raised: Sequence[Raised]) -> list[Finding]:
+    """Put one finding in front for each check that blocks or is a condition."""
+    by_check: dict[str, list[Raised]] = {}
+    for sign in raised:
+        if sign.level != "note":
+            by_check.setdefault(sign.check.id, []).append(sign)
+    blocks = (sign for sign in raised if sign.level == "block" and sign.check.voids)
+    voided = {name: sign.check.id for sign in blocks for name in sign.at_stake}
+    return [
+        *map(_built_in, by_check.values()),
+        *(_voided(finding, voided[finding.id]) if finding.id in voided else finding for finding in findings),
+    ]
+
+
+def _built_in(signs: Sequence[Raised]) -> Finding:
+    gravest = signs[0]
+    return Finding(
+        id=BUILT_IN + gravest.check.id,
+        status="inconclusive" if gravest.check.voids else "fail",
+        measured="inconclusive" if gravest.check.voids else "fail",
+        severity="advisory" if gravest.level == "condition" else "blocking",
+        explanation=" ".join(sign.text for sign in signs),
+        built_in=True,
+    )
+
+
+def _voided(finding: Finding, check_id: str) -> Finding:
+    why = f"These rows can show neither a pass nor a failure: see {BUILT_IN}{check_id}."
+    unsettled = {"status": "inconclusive", "light": "grey", "explanation": why}
+    results = [result.model_copy(update=unsettled | {"fragile": False}) for result in finding.checks]
+    return finding.model_copy(update=unsettled | {"measured": "inconclusive", "checks": results})

@@ -1,0 +1,111 @@
+"""The scores and thresholds: whether they are what the plan takes them for."""
+
+from collections.abc import Iterator
+
+from governance.analyses.bands import ThresholdKeys
+from governance.analyses.plausibility import ScoreValues
+from governance.checks.registry import Sign, check
+from governance.checks.stakes import Stakes, uses_outcomes
+from governance.checks.wording import Phrase
+from governance.metrics.subject import Absent, Subject
+from governance.plan import Plan
+
+LEAST_ROWS = 200
+LEAST_EVENTS = 10
+
+
+@check(
+    "block",
+    "Every score is {values}, as predicted classes would be. Ranking and calibration cannot be judged from "
+    "those.",
+    "Give the model's probabilities.",
+    voids=True,
+    explains=["downsampling"],
+)
+def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator[Sign]:
+    """The scores take only two values. Limits on what happens at the threshold can still be judged."""
+    if (own := score_values["model"]).are_classes:
+        at_stake = stakes.on(
+            lambda metric: uses_outcomes(metric) and not metric.needs_threshold and metric.unit != "count"
+        )
+        yield Sign(at_stake, values=" or ".join(f"{value:g}" for value in own.distinct))
+
+
+@check(
+    "block",
+    "{which} row is an alert at the threshold{named}, and the scores run from {lowest:number} to "
+    "{highest:number}.",
+    "Check that the threshold is in the score's own units.",
+)
+def idle_threshold(
+    subject: Subject, plan: Plan, score_values: dict[str, ScoreValues], stakes: Stakes
+) -> Iterator[Sign]:
+    """A threshold makes every row an alert, or none. A few quiet rows, or a further threshold, give only a
+    note.
+    """
+    rows, own = subject.distribution, score_values["model"]
+    for name, (alerts, others) in rows.sides.items():
+        if rows.rows < LEAST_ROWS or (alerts.total and others.total):
+            continue
+        cut = plan.model.thresholds[name] if name else plan.model.threshold
+        span = own.highest - own.lowest
+        other_units = isinstance(cut, float) and (
+            cut <= 1 < own.highest or not -span <= cut - own.lowest <= 2 * span
+        )
+        other_units = other_units and not plan.model.is_probability
+        suspect = other_units or not others.total or (not name and subject.tally.event_rows >= LEAST_EVENTS)
+        at_stake = [
+            finding.id
+            for requirement, finding in stakes.blocking()
+            if suspect
+            and requirement.definition.needs_threshold
+            and requirement.parameters.get("threshold") == name
+        ]
+        named = Phrase(" named {name}" if name else "", name=name)
+        yield Sign(
+            at_stake,
+            which="Every" if alerts.total else "No",
+            named=named,
+            lowest=own.lowest,
+            highest=own.highest,
+        )
+
+
+@check(
+    "block",
+    "The plan sets a threshold for {listed:quoted} in '{column}', but {seen}, so those rows took the "
+    "default one.",
+    "Spell the values in the plan as the rows do.",
+    explains=["threshold_unused"],
+)
+def threshold_misspelt(threshold_keys: list[ThresholdKeys], stakes: Stakes) -> Iterator[Sign]:
+    """Rows spell a value that has its own threshold in another way, or no listed value is used."""
+    at_stake = stakes.on(lambda metric: metric.needs_threshold)
+    for keys in threshold_keys:
+        if keys.look_alikes:
+            seen = Phrase("rows have {values:quoted}", values=sorted(keys.look_alikes))
+            yield Sign(at_stake, listed=sorted(set(keys.look_alikes.values())), column=keys.column, seen=seen)
+        elif keys.has_default and keys.unused == keys.listed:
+            yield Sign(
+                at_stake, listed=keys.listed, column=keys.column, seen=Phrase("no row has any of them")
+            )
+
+
+@check("note", "No row has '{column}' in: {values:quoted}. Their thresholds were not tested.", "")
+def threshold_unused(threshold_keys: list[ThresholdKeys]) -> Iterator[Sign]:
+    """No row has a value that has its own threshold."""
+    for keys in threshold_keys:
+        if keys.unused:
+            yield Sign(column=keys.column, values=keys.unused)
+
+
+@check(
+    "block",
+    "Single rows get other scores than they do in a batch, so the model that serves them is not the one that "
+    "was measured.",
+    "Make each row's score depend on that row alone.",
+)
+def two_paths(timing: object, stakes: Stakes) -> Iterator[Sign]:
+    """The model scores a row differently alone and in a batch."""
+    if isinstance(timing, Absent):
+        yield Sign(stakes.on(lambda metric: True))
