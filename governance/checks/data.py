@@ -48,6 +48,7 @@ def set_aside_unlabelled(record: Record) -> Iterator[Sign]:
     "Repair the rows.",
     id="set-aside-alerts",
     accepted_by="set_aside_rows",
+    explains=["idle_threshold"],
 )
 def set_aside_alerts(with_set_aside: Measured, stakes: Stakes) -> Iterator[Sign]:
     """A blocking requirement would not pass if the rows set aside were counted."""

@@ -23,7 +23,6 @@ def _guards(requirement: Requirement) -> bool:
     "block",
     "A worse model would pass {ids:list} more easily.",
     "Check that at_least and at_most are not swapped.",
-    otherwise="condition",
 )
 def limit_backwards(policy: Policy, stakes: Stakes) -> Iterator[Sign]:
     """A metric's only limits are on the side where the model is better, such as at_most on recall."""

@@ -42,32 +42,28 @@ def run_checks(
     checks: Iterable[Check], inputs: Mapping[str, object], policy: Policy, reword: Callable[[str], str]
 ) -> list[Raised]:
     """Return what the checks see, gravest first and then in the catalogue's order."""
+    rank = GRAVEST_FIRST.index
+    seen = [(check, sign, _own_level(check, sign)) for check in checks for sign in check.signs(inputs)]
     raised = [
         Raised(
             check,
-            _level(check, sign, policy),
+            _under_policy(check, level, policy),
             fill(check.message, sign.values, reword),
             fill(check.remedy, sign.values, reword),
             sign.at_stake or (),
             [fill(line, sign.values) for line in check.plan_lines],
         )
-        for check in checks
-        for sign in check.signs(inputs)
+        for check, sign, level in seen
+        if not any(check.id in cause.explains and rank(own) <= rank(level) for cause, _, own in seen)
     ]
-    rank = GRAVEST_FIRST.index
-    shown = (
-        sign
-        for sign in raised
-        if not any(
-            sign.check.id in cause.check.explains and rank(cause.level) <= rank(sign.level)
-            for cause in raised
-        )
-    )
-    return sorted(shown, key=lambda sign: rank(sign.level))
+    return sorted(raised, key=lambda sign: rank(sign.level))
 
 
-def _level(check: Check, sign: Sign, policy: Policy) -> Level:
-    level = check.level if sign.at_stake is None or sign.at_stake else check.otherwise
+def _own_level(check: Check, sign: Sign) -> Level:
+    return check.level if sign.at_stake is None or sign.at_stake else check.otherwise
+
+
+def _under_policy(check: Check, level: Level, policy: Policy) -> Level:
     if level == "refuse":
         return level
     if setting := policy.checks.get(check.id):
@@ -111,16 +107,18 @@ def caveats(raised: Iterable[Raised]) -> list[Caveat]:
 
 
 def with_built_in_findings(findings: Sequence[Finding], raised: Sequence[Raised]) -> list[Finding]:
-    """Put one finding in front for each check that blocks or is a condition."""
+    """Add one finding for each check that blocks, in front, and for each that is a condition, behind."""
     by_check: dict[str, list[Raised]] = {}
     for sign in raised:
         if sign.level != "note":
             by_check.setdefault(sign.check.id, []).append(sign)
     blocks = (sign for sign in raised if sign.level == "block" and sign.check.voids)
     voided = {name: sign.check.id for sign in blocks for name in sign.at_stake}
+    built_in = [_built_in(signs) for signs in by_check.values()]
     return [
-        *map(_built_in, by_check.values()),
+        *(finding for finding in built_in if finding.blocks),
         *(_voided(finding, voided[finding.id]) if finding.id in voided else finding for finding in findings),
+        *(finding for finding in built_in if not finding.blocks),
     ]
 
 

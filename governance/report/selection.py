@@ -51,7 +51,10 @@ class Selection:
 
     def _missed(self, division: Division) -> list[str]:
         """Return the metrics that pass on all rows, but whose limit a period's whole interval misses."""
-        if all(one.topic != "periods_unjudged" for one in self._record.caveats):
+        if all(
+            one.topic not in ("periods_unjudged", "latest_period_misses", "blind_periods")
+            for one in self._record.caveats
+        ):
             return []
         return [
             found.metric

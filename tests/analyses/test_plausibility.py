@@ -37,7 +37,7 @@ def test_label_agreement_is_the_best_jaccard_index(run_plan, make_rows):
 )
 def test_labels_and_scores_that_copy_each_other_block(run_plan, make_rows, change):
     record = run_plan(make_rows().with_columns(**change))
-    assert (record.decision, built_in(record)) == ("no_go", [COPIED])
+    assert (record.decision, built_in(record)[0]) == ("no_go", COPIED)
 
 
 def test_alerts_at_a_threshold_for_each_region_are_copied_labels_too(run_plan, make_rows):
@@ -66,7 +66,7 @@ def test_a_limit_that_cannot_block_accepts_no_copied_labels(run_plan, make_rows)
 
 
 def test_a_small_example_may_separate_its_classes(run_plan, make_rows):
-    assert run_plan(make_rows(200).with_columns(label=ALERT)).decision == "go"
+    assert run_plan(make_rows(100).with_columns(label=ALERT)).decision == "go"
 
 
 @pytest.mark.parametrize("ends", [(0.0, 1.0), (0.01, 0.99)])

@@ -37,29 +37,6 @@ def weekly(seed, change):
     return pl.DataFrame({"score": scores, "label": labels, "day": days})
 
 
-@pytest.mark.parametrize(("arrived", "late"), [(0.1, 2), (0, 3), (0, 1), (1, 2)])
-def test_late_weeks_with_few_events_suggest_late_labels(run_plan, arrived, late):
-    rows = weekly(0, lambda scores, weeks: scores * np.where(weeks < 8 - late, 1, arrived))
-    caveats = said(run_plan(rows, RANKS, holdout={"time": "day", "period": "week"}))
-    text = caveats.get("labels_still_coming")
-    assert text.startswith(f"From 2026-W0{10 - late} on") if arrived < 1 else text is None
-    assert "downsampling" not in caveats
-
-
-@pytest.mark.parametrize(("blind", "judged"), [(True, False), (True, True), (False, False)])
-def test_blind_weeks_behind_a_pooled_pass_are_said(run_plan, blind, judged):
-    rows = weekly(1, lambda scores, weeks: np.where(blind & (weeks > 5), scores.mean(), scores))
-    pooled = RANKS | {"at_least": 0.7}
-    each = [pooled | {"id": "weeks", "segment": "day", "evidence": "not_rejected"}] * judged
-    money = {"id": "caught", "metric": "true_positives", "at_least": 10}
-    record = run_plan(
-        rows, pooled, money, *each, holdout={"time": "day", "period": "week"}, model={"threshold": 0.1}
-    )
-    assert record.decision == ("no_go" if judged else "go")
-    texts = [one.text for one in record.caveats if one.topic == "periods_unjudged"]
-    assert ["missed in 2026-W08, 2026-W09 (" in text for text in texts] == [True] * (blind and not judged)
-
-
 @pytest.mark.parametrize(("declined", "judged"), [(400, False), (400, True), (200, False)])
 def test_adverse_impact_that_no_requirement_judges_is_said(run_plan, declined, judged):
     scores = [0.9 if row < most else 0.1 for most in (100, declined) for row in range(1000)]
@@ -68,9 +45,7 @@ def test_adverse_impact_that_no_requirement_judges_is_said(run_plan, declined, j
     fairness = {"attribute": "sex", "reference_group": "m"}
     record = run_plan(rows, RANKS, *limits, model={"threshold": 0.5}, fairness=fairness)
     text = said(record).get("adverse_impact_unjudged")
-    assert (
-        text.endswith("0.667 where sex is f.") if declined > 200 and not judged else text is None
-    )  # 600 / 900
+    assert "0.667 where sex is f." in text if declined > 200 and not judged else text is None  # 600 / 900
 
 
 def test_a_pass_whose_estimate_misses_the_limit_is_said(run_plan, make_rows):

@@ -1,0 +1,74 @@
+"""Checks of the comparison with the reference, and of the estimates that learn from it."""
+
+import json
+
+import numpy as np
+import polars as pl
+
+import governance
+from tests.checks.cases import fires, stays_quiet
+
+DRIFT = {"id": "drift", "metric": "feature_psi", "at_most": 0.25}
+ESTIMATE = {"id": "estimate", "metric": "estimated_roc_auc", "at_least": 0.6}
+VOLUME = {"id": "volume", "metric": "alert_rate", "at_most": 0.9}
+
+
+@stays_quiet(
+    *("not_compared", "taken_for_ids", "segment_drift"),
+    *("estimates_in_sample", "estimates_unmatched", "estimates_missed"),
+)
+def test_rows_like_the_reference(run_plan, make_rows):
+    return run_plan(
+        make_rows(), DRIFT, ESTIMATE, reference_rows=make_rows(seed=1), holdout={"segments": ["region"]}
+    )
+
+
+@fires("not_compared", says="'x3'")
+def test_a_renamed_feature(run_plan, make_rows):
+    return run_plan(make_rows().rename({"x3": "x3_eur"}), DRIFT, reference_rows=make_rows(seed=1))
+
+
+@fires("not_compared", "note")
+def test_a_further_column_in_the_holdout(run_plan, make_rows):
+    return run_plan(make_rows().with_columns(comment=pl.lit("ok")), DRIFT, reference_rows=make_rows(seed=1))
+
+
+@fires("taken_for_ids", says="'seq'")
+def test_a_row_number_in_both_tables(run_plan, make_rows):
+    return run_plan(make_rows().with_row_index("seq"), reference_rows=make_rows(seed=1).with_row_index("seq"))
+
+
+@fires("segment_drift", says="region is north (x3)")
+def test_a_feature_that_moved_in_one_region(run_plan, make_rows):
+    rows = make_rows().with_columns(x3=pl.col("x3") + 2 * (pl.col("region") == "north"))
+    return run_plan(rows, reference_rows=make_rows(seed=1), holdout={"segments": ["region"]})
+
+
+@fires("estimates_in_sample")
+def test_estimates_that_learn_from_the_training_file(run_plan, make_rows, tmp_path):
+    make_rows(1500, seed=1).select("x1", "x2", "label").write_parquet(tmp_path / "train.parquet")
+    data = {"path": "train.parquet", "label": "label"}
+    (tmp_path / "train.yaml").write_text(
+        json.dumps({"data": data, "members": [{"xgboost": {"n_estimators": 10}}], "folds": 2})
+    )
+    governance.train(tmp_path / "train.yaml", out=tmp_path / "bundle")
+    model = {"score": None, "path": "bundle"}
+    return run_plan(make_rows(1500), ESTIMATE, VOLUME, model=model, reference={"path": "train.parquet"})
+
+
+@fires("estimates_unmatched", says="x3")
+def test_estimates_for_rows_unlike_any_in_the_reference(run_plan, make_rows):
+    def with_effect(rows):
+        chance = (rows["score"] * np.exp(rows["x3"].clip(-2, 2))).clip(0, 1).to_numpy()
+        return rows.with_columns(label=np.random.default_rng(0).random(rows.height) < chance)
+
+    rows = make_rows().with_columns(pl.col("x3") + 6).drop("label")
+    return run_plan(
+        rows, ESTIMATE, VOLUME, reference_rows=with_effect(make_rows(8000, 1)), holdout={"label": None}
+    )
+
+
+@fires("estimates_missed", "condition")
+def test_outcomes_far_below_their_estimates(run_plan, make_rows):
+    rows = make_rows().with_columns(pl.col("label").shuffle(0))
+    return run_plan(rows, VOLUME, reference_rows=make_rows(8000, 1), holdout={"unlabelled": "keep"})
