@@ -1,5 +1,6 @@
 """The score and each feature, counted into bins that the reference sets."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,6 +19,9 @@ from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
 from governance.tables import Table
 from governance.tables.table import folded
+
+_OUTCOME = re.compile(r"(?i)^(is.?)?(label|class|target|y|outcome|fraud|default|bad|event|chargeback)$")
+"""A reference may have the outcome that the rows under review still await."""
 
 
 @dataclass(frozen=True)
@@ -149,5 +153,7 @@ class Drift(_Counter, Analysis):
     def _uncompared(self, comparison: Comparison, holdout: Table) -> Uncompared:
         unshared, held = self.compared.left_out, set(map(folded, holdout.columns))
         return Uncompared(
-            unshared, tuple(name for name in unshared if folded(name) not in held), comparison.ids
+            unshared,
+            tuple(name for name in unshared if folded(name) not in held and not _OUTCOME.search(name)),
+            comparison.ids,
         )

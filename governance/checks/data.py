@@ -107,6 +107,7 @@ def immature_breaches(record: Record, stakes: Stakes) -> Iterator[Sign]:
     "Rows seem to be repeated{how}: {events:#event} have only {scores:#different score}. The intervals count "
     "each copy as new evidence, and so are too narrow.",
     "Remove any duplicates that a join or a paste made, or name holdout.cluster.",
+    explains=["labels_only_above_threshold"],
 )
 def repeated_rows(repeats: Repeats, stakes: Stakes) -> Iterator[Sign]:
     """The events tie with each other as copies of one row would."""

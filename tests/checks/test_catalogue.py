@@ -2,12 +2,13 @@ from importlib import import_module
 
 import polars as pl
 import pytest
+from ruamel.yaml import YAML
 
 import governance
 from governance.checks import CHECKS, SUBJECTS
 from governance.checks.registry import declared_in
 
-RECALL = {"id": "recall", "metric": "recall", "at_least": 0.4, "evidence": "interval"}
+RECALL = {"id": "recall", "metric": "recall", "at_least": 0.45, "evidence": "interval"}
 
 
 def validate(rows, checks=None, **plan):
@@ -50,7 +51,7 @@ def test_a_policy_lowers_a_check_with_a_reason(make_rows, level, decision):
 
 
 def test_a_policy_raises_a_check_with_no_reason(make_rows):
-    rows = make_rows(1500)
+    rows = make_rows(1200)
     assert validate(rows).decision == "go"
     assert validate(rows, {"few_events": {"level": "block"}}).findings[0].id == "built-in:few_events"
 
@@ -72,15 +73,13 @@ def test_every_missing_fact_is_asked_for_at_once_in_lines_that_clear_it(make_row
     rows = make_rows().with_columns(label=1 - pl.col("label"), sample_weight=1 + (pl.col("x3") > 0))
     with pytest.raises(governance.InputError) as refusal:
         validate(rows)
-    from ruamel.yaml import YAML
-
     pasted = YAML(typ="safe").load(str(refusal.value).partition("that are true:\n")[2])
     assert pasted == {"holdout": {"weight": "sample_weight", "positive": 1}}
     assert validate(rows, holdout={"label": "label"} | pasted["holdout"]).weighted
 
 
 def test_a_message_is_reworded_and_its_values_are_not(make_rows):
-    rows = make_rows(1500).with_columns(shop=pl.Series(["events", "Events", "alerts"] * 500))
+    rows = make_rows(1200).with_columns(shop=pl.Series(["events", "Events", "alerts"] * 400))
     record = validate(rows, holdout={"label": "label", "segments": ["shop"]}, report={"words": "fraud"})
     said = {caveat.topic: caveat.text for caveat in record.caveats}
     assert "'Events', 'events'" in said["look_alike_segments"]

@@ -68,8 +68,8 @@ def test_young_rows_that_break_a_rule_and_a_limit_on_volume(run_plan, weekly):
 @fires("repeated_rows", says="20 times over")
 def test_copies_that_earn_a_pass(run_plan, make_rows):
     rows = make_rows(200)
-    assert run_plan(rows, recall(0.4)).findings[0].status == "inconclusive"
-    return run_plan(pl.concat([rows] * 20), recall(0.4))
+    assert run_plan(rows, recall(0.45)).findings[0].status == "inconclusive"
+    return run_plan(pl.concat([rows] * 20), recall(0.45))
 
 
 @fires("repeated_rows", "note")

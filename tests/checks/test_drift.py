@@ -2,10 +2,8 @@
 
 import json
 
-import numpy as np
 import polars as pl
 
-import governance
 from tests.checks.cases import fires, stays_quiet
 
 DRIFT = {"id": "drift", "metric": "feature_psi", "at_most": 0.25}
@@ -45,26 +43,28 @@ def test_a_feature_that_moved_in_one_region(run_plan, make_rows):
 
 
 @fires("estimates_in_sample")
-def test_estimates_that_learn_from_the_training_file(run_plan, make_rows, tmp_path):
+def test_estimates_that_learn_from_the_training_file(run_plan, make_rows, tmp_path, command):
     make_rows(1500, seed=1).select("x1", "x2", "label").write_parquet(tmp_path / "train.parquet")
     data = {"path": "train.parquet", "label": "label"}
     (tmp_path / "train.yaml").write_text(
         json.dumps({"data": data, "members": [{"xgboost": {"n_estimators": 10}}], "folds": 2})
     )
-    governance.train(tmp_path / "train.yaml", out=tmp_path / "bundle")
+    assert command("train", "train.yaml", "--out", "bundle").code == 0
     model = {"score": None, "path": "bundle"}
     return run_plan(make_rows(1500), ESTIMATE, VOLUME, model=model, reference={"path": "train.parquet"})
 
 
 @fires("estimates_unmatched", says="x3")
 def test_estimates_for_rows_unlike_any_in_the_reference(run_plan, make_rows):
-    def with_effect(rows):
-        chance = (rows["score"] * np.exp(rows["x3"].clip(-2, 2))).clip(0, 1).to_numpy()
-        return rows.with_columns(label=np.random.default_rng(0).random(rows.height) < chance)
-
     rows = make_rows().with_columns(pl.col("x3") + 6).drop("label")
+    reference = {"features": ["x3"], "label": "label"}
     return run_plan(
-        rows, ESTIMATE, VOLUME, reference_rows=with_effect(make_rows(8000, 1)), holdout={"label": None}
+        rows,
+        ESTIMATE,
+        VOLUME,
+        reference_rows=make_rows(8000, 1),
+        reference=reference,
+        holdout={"label": None},
     )
 
 

@@ -10,7 +10,7 @@ LEVEL = {"id": "level", "metric": "observed_expected", "at_least": 0.1, "at_most
 RECALL = {"id": "recall", "metric": "recall", "at_least": 0.3}
 DATED = {"time": "day", "period": "week"}
 POINTS = {"scale": {"higher_is": "safer"}, "threshold": 500 - 40 * float(np.log(0.3 / 0.7))}
-TO_POINTS = 500 - 40 * (pl.col("score") / (1 - pl.col("score"))).log()
+TO_POINTS = (pl.col("score") / (1 - pl.col("score"))).log() * -40 + 500
 
 
 @pytest.mark.parametrize("seed", range(3))
