@@ -81,7 +81,9 @@ class Timeline:
             if before < LEAST_EVENTS * self.event_unit or early.sum() < late.sum() / 9:
                 continue
             rates = ratio(early[EVENTS], early.sum(axis=0))
-            expected = float(rates @ late.sum(axis=0)) * self._usual_level(slot, rates)
+            # One heavy row in a risky band would promise many events, so the crude rate caps the banded one.
+            expected = float(min(rates @ late.sum(axis=0), before * late.sum() / early.sum()))
+            expected *= self._usual_level(slot, rates)
             if found >= least_fall * expected:
                 continue
             # Given the events on both sides, the late ones are binomial.

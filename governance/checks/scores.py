@@ -8,7 +8,7 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
 from governance.metrics.subject import Absent, Subject
-from governance.plan import Plan
+from governance.record import Record
 
 LEAST_ROWS = 200
 LEAST_EVENTS = 10
@@ -38,7 +38,7 @@ def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator
     "Check that the threshold is in the score's own units.",
 )
 def idle_threshold(
-    subject: Subject, plan: Plan, score_values: dict[str, ScoreValues], stakes: Stakes
+    subject: Subject, record: Record, score_values: dict[str, ScoreValues], stakes: Stakes
 ) -> Iterator[Sign]:
     """A threshold makes every row an alert, or none. A few quiet rows, or a further threshold, give only a
     note.
@@ -47,12 +47,12 @@ def idle_threshold(
     for name, (alerts, others) in rows.sides.items():
         if rows.rows < LEAST_ROWS or (alerts.total and others.total):
             continue
-        cut = plan.model.thresholds[name] if name else plan.model.threshold
+        cut = record.model.thresholds[name] if name else record.model.threshold
         span = own.highest - own.lowest
         other_units = isinstance(cut, float) and (
             cut <= 1 < own.highest or not -span <= cut - own.lowest <= 2 * span
         )
-        other_units = other_units and not plan.model.is_probability
+        other_units = other_units and record.model.scale is not None
         suspect = other_units or not others.total or (not name and subject.tally.event_rows >= LEAST_EVENTS)
         at_stake = [
             finding.id

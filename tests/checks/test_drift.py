@@ -54,10 +54,10 @@ def test_estimates_that_learn_from_the_training_file(run_plan, make_rows, tmp_pa
     return run_plan(make_rows(1500), ESTIMATE, VOLUME, model=model, reference={"path": "train.parquet"})
 
 
-@fires("estimates_unmatched", says="x3")
+@fires("estimates_unmatched", says="region")
 def test_estimates_for_rows_unlike_any_in_the_reference(run_plan, make_rows):
-    rows = make_rows().with_columns(pl.col("x3") + 6).drop("label")
-    reference = {"features": ["x3"], "label": "label"}
+    rows = make_rows().with_columns(region=pl.lit("west")).drop("label")
+    reference = {"features": ["region"], "label": "label"}
     return run_plan(
         rows,
         ESTIMATE,
