@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from governance.commands.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.evidence import Verification
+from governance.outputs import system_faults_as_input_errors
 from governance.record import Record
 
 if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema
 
 
+@system_faults_as_input_errors()
 def validate(
     plan: Where | Mapping[str, Any] | None = None,
     *,
@@ -62,6 +64,7 @@ def validate(
     )
 
 
+@system_faults_as_input_errors()
 def render(
     record: Record | Where,
     out: Where,
@@ -69,7 +72,7 @@ def render(
     formats: str | Collection[str] = DEFAULT_FORMATS,
     force: bool = False,
     signoffs: bool = False,
-    signoff_keys: Where | Sequence[Where] = (),
+    signoff_keys: Where | Sequence[Where] | Mapping[str, Where | Sequence[Where]] = (),
     assessment: Where | None = None,
 ) -> list[Path]:
     """Draw a record again, from a Record, a record.json or a run's folder. Return the files written.
@@ -85,16 +88,17 @@ def render(
         formats=parse_formats(formats),
         force=force,
         signoffs=signoffs,
-        signoff_keys=_paths(signoff_keys),
+        signoff_keys=_signoff_keys(signoff_keys),
         assessment=_path(assessment),
     )
 
 
+@system_faults_as_input_errors()
 def verify(
     folder: Where,
     *,
     key: Where | Sequence[Where] | None = None,
-    signoff_keys: Where | Sequence[Where] = (),
+    signoff_keys: Where | Sequence[Where] | Mapping[str, Where | Sequence[Where]] = (),
     replay: Where | None = None,
     model: Where | None = None,
     policy: Where | Mapping[str, Any] | None = None,
@@ -104,6 +108,7 @@ def verify(
     snapshots: Where | None = None,
     scale: str | None = None,
     master_scale: Where | None = None,
+    model_keys: Mapping[str, object] | None = None,
 ) -> Verification:
     """Check a run's folder, or a package. The result is true only if nothing is wrong.
 
@@ -112,6 +117,8 @@ def verify(
     the result is true only if that model has a signed go under that policy, at `threshold` and
     `negative_sampling_rate`. Give several thresholds as {"": 0.5, "decline": 0.9, "market:BR": 0.4}.
     `scale` is "safer", "riskier" or "600,50,20". `master_scale` is needed if it has moved from the model.
+    `model_keys` are the plan's keys that the model will be read with, such as {"event_class": 0}.
+    A policy's `approvals` need `signoff_keys` by role: {"validator": "a.pub", "approver": "b.pub"}.
     """
     from governance.commands.verify import verify
 
@@ -119,7 +126,7 @@ def verify(
     return verify(
         Path(folder),
         keys=_paths(() if key is None else key),
-        signoff_keys=_paths(signoff_keys),
+        signoff_keys=_signoff_keys(signoff_keys),
         replay=_path(replay),
         model=None if model is None else os.fspath(model),
         policy=os.fspath(policy) if isinstance(policy, os.PathLike) else policy,
@@ -127,6 +134,7 @@ def verify(
         snapshots=_path(snapshots),
         scale=scale,
         master_scale=_path(master_scale),
+        model_keys=model_keys,
         negative_sampling_rate=negative_sampling_rate,
         allow_conditions=allow_conditions,
     )
@@ -144,6 +152,12 @@ def table_schema(plan: Where | Mapping[str, Any]) -> "DataFrameSchema":
 
 def _path(given: Where | None) -> Path | None:
     return None if given is None else Path(given)
+
+
+def _signoff_keys(given: Where | Sequence[Where] | Mapping[str, Where | Sequence[Where]]) -> list[Path]:
+    if isinstance(given, Mapping):
+        return [Path(f"{role}={file}") for role, files in given.items() for file in _paths(files)]
+    return _paths(given)
 
 
 def _paths(given: Where | Sequence[Where]) -> list[Path]:

@@ -10,6 +10,7 @@ from governance.cli.common import Negative
 from governance.cli.process import borrowed
 from governance.errors import InputError
 from governance.formatting import printable
+from governance.outputs import system_faults_as_input_errors
 from governance.version import __version__
 
 app = typer.Typer(
@@ -71,7 +72,8 @@ def main() -> None:
 
 def _run() -> int:
     try:
-        app(prog_name="governance")
+        with system_faults_as_input_errors():
+            app(prog_name="governance")
     except Negative:
         return 1
     except InputError as error:

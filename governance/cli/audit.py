@@ -17,6 +17,7 @@ from governance.cli.common import (
     working,
 )
 from governance.commands.arguments import DEFAULT_FORMATS, parse_formats, parse_threshold
+from governance.errors import InputError
 
 
 def render(
@@ -75,7 +76,7 @@ def verify(
         list[str] | None,
         typer.Option(
             metavar="T",
-            help="Each threshold to be deployed, but a bundle's own: 0.5, NAME=850 or COLUMN:VALUE=0.4.",
+            help="Each threshold to be deployed, but the model's own: 0.5, NAME=850 or COLUMN:VALUE=0.4.",
         ),
     ] = None,
     scale: Annotated[
@@ -89,6 +90,12 @@ def verify(
     master_scale: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The master scale to be deployed. Default: beside the model."),
+    ] = None,
+    model_key: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="A plan key that the model will be read with, as in event_class=0."
+        ),
     ] = None,
     negative_sampling_rate: Annotated[
         float | None, typer.Option(metavar="RATE", help="The correction to be deployed, if any.")
@@ -115,6 +122,7 @@ def verify(
             thresholds=[parse_threshold(one) for one in threshold or ()],
             scale=scale,
             master_scale=master_scale,
+            model_keys=_model_keys(model_key or []),
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             progress=progress,
@@ -143,6 +151,15 @@ def verify(
         )
     if not found.ok:
         raise Negative
+
+
+def _model_keys(pairs: list[str]) -> dict[str, str]:
+    keys: dict[str, str] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or keys.setdefault(key.strip().removeprefix("model."), value) != value:
+            raise InputError(f"--model-key: cannot use '{pair}'. Give each key once, as in event_class=0.")
+    return keys
 
 
 def _line(text: str) -> None:

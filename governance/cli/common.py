@@ -34,7 +34,9 @@ Sign = Annotated[Path | None, typer.Option(metavar="KEY", help="Sign with this E
 SignoffKeys = Annotated[
     list[Path] | None,
     typer.Option(
-        "--signoff-key", metavar="PUBLIC_KEY", help="A key that sign-offs may be signed with. Repeatable."
+        "--signoff-key",
+        metavar="[ROLE=]FILE",
+        help="A public key that may sign off, in that role only if one is named. Repeatable.",
     ),
 ]
 

@@ -6,11 +6,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO, cast
 
+from governance.cli.log_guard import LogGuard
+from governance.private_folders import clear_abandoned
+
 _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
 class Forgiving:
@@ -20,14 +24,19 @@ class Forgiving:
         self._stream = stream
         self.encoding = getattr(stream, "encoding", None) or "utf-8"
         self.fault: OSError | None = None
+        forced = os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE") == "1"
+        self._defused = LogGuard(terminal=self.isatty(), colour=bool(forced))
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):  # how Typer tells a text stream from a binary one
             raise TypeError("write() takes text")
         with self._guard():
             if self._stream:
-                self._stream.write(text.encode(self.encoding, "replace").decode(self.encoding))
+                self._stream.write(self._defused(text).encode(self.encoding, "replace").decode(self.encoding))
         return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
 
     def flush(self) -> None:
         with self._guard():
@@ -60,6 +69,7 @@ def limit_threads(threads: int | None) -> None:
 @contextmanager
 def borrowed() -> Iterator[None]:
     """Set the process up for one command, and leave it as it was found."""
+    clear_abandoned()
     with ExitStack() as undo:
         undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
@@ -71,9 +81,12 @@ def borrowed() -> Iterator[None]:
         gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
         if threading.current_thread() is threading.main_thread():
-            # A cancelled job gets SIGTERM. Unwinding, as for Ctrl-C, removes any staged output.
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+            # A cancelled job gets SIGTERM, and a closed terminal SIGHUP. Unwinding, as for Ctrl-C, removes
+            # staged output and copies of rows. A signal that is ignored, as under nohup, stays so.
+            for stop in _STOPS:
+                if (before := signal.getsignal(stop)) != signal.SIG_IGN:
+                    signal.signal(stop, signal.default_int_handler)
+                    undo.callback(signal.signal, stop, before or signal.SIG_DFL)
         yield
 
 

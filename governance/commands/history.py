@@ -7,7 +7,7 @@ from pathlib import Path
 from governance.commands.render import unaltered_record
 from governance.digests import digest_bytes
 from governance.errors import InputError
-from governance.outputs import check_folder, is_sealed, write_folder
+from governance.outputs import check_folder, clear_leftovers, is_sealed, write_folder
 from governance.record import RECORD_FILE, read_record
 from governance.report.history import DATA, PAGE, Run, by_model, draw_history, limited
 
@@ -38,6 +38,7 @@ def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[
 
 def _records(given: Path) -> Iterator[Path]:
     def is_run(folder: Path) -> bool:
+        clear_leftovers(folder)
         return (folder / RECORD_FILE).exists() or is_sealed(folder)
 
     below = [] if is_run(given) else [one for one in sorted(given.glob("*/")) if is_run(one)]

@@ -6,7 +6,9 @@ from pathlib import Path
 from governance import evidence, report
 from governance.digests import digest_bytes, members
 from governance.errors import InputError
-from governance.outputs import check_folder, write_folder
+from governance.evidence.rejections import against
+from governance.evidence.signoffs import two_role_notes
+from governance.outputs import check_folder, clear_leftovers, write_folder
 from governance.record import RECORD_FILE
 
 FORMATS = ("html", "pdf", "xlsx")
@@ -49,6 +51,7 @@ def package(
 
 def _earlier_package(out: Path, force: bool) -> list[str]:
     """Return what has to make way. The seal covers the whole folder, so nothing else may stay in it."""
+    clear_leftovers(out)
     replaces = evidence.run_folder(out) != out
     check_folder(out, (), force=force, reseals=replaces)
     held = [entry.name for entry in out.iterdir()] if out.exists() else []
@@ -67,7 +70,9 @@ def _gaps(run: evidence.Run, *, assessed: bool) -> Iterator[str]:
     for role in ("validator", "approver"):
         if not any(one.signoff.role == role for one in run.signoffs):
             yield f"The {role} has not signed off."
+    yield from two_role_notes(run.signoffs)
+    yield from against(run.record, run.rejections)
     if any(one.key_id and not one.trusted for one in run.signoffs):
         yield "The report says that the sign-offs' keys were not checked. Give them with --signoff-key."
     elif {one.signoff.role for one in run.signoffs} >= set(run.record.policy.approvals):
-        yield from evidence.approval_problems(run.record.policy.approvals, run.signoffs)
+        yield from evidence.approval_problems(run.record.policy.approvals, run.signoffs, run.key_id)

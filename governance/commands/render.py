@@ -6,7 +6,7 @@ from pathlib import Path
 from governance import evidence, report
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
-from governance.outputs import check_folder, write_folder
+from governance.outputs import check_folder, clear_leftovers, write_folder
 from governance.record import RECORD_FILE, CheckedSignoff, Record, read_record
 
 
@@ -22,6 +22,8 @@ def render(
 ) -> list[Path]:
     report.check_formats(formats)
     check_folder(out, report.FILES.values(), force=force, inputs=[assessment] if assessment else [])
+    if isinstance(record, Path):
+        clear_leftovers(record.parent if record.name == RECORD_FILE else record)
     data, name = (record.to_json(), RECORD_FILE) if isinstance(record, Record) else read_record(record)
     stored = Record.from_json(data) if isinstance(record, Record) else unaltered_record(data, Path(name))
     _check_inputs_kept(stored, [out / name for name in report.FILES.values()])

@@ -1,6 +1,8 @@
 """Measure a stored run again."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from governance.commands.own_metrics import swapped_metrics
@@ -8,30 +10,37 @@ from governance.commands.setup import Setup
 from governance.commands.validate import validate
 from governance.digests import digest
 from governance.errors import InputError
-from governance.evidence.replay import Comparison, compare_replay
+from governance.evidence.replay import Comparison, compare_replay, is_of_this_release
 from governance.models import identify
 from governance.outputs import is_sealed
 from governance.plan import ModelSpec
-from governance.policy import decide
+from governance.policy import decide, locate_policy
 from governance.progress import Progress
 from governance.record import Record, Role
 
+_READY_NAME = re.compile(r"[a-z-]+(@\d+)?")
 
-def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Progress) -> Comparison:
+
+def replay_run(
+    stored: Record, run: Path, plan: Path, snapshots: Path | None, progress: Progress
+) -> Comparison:
     """Hashes come first, so that a file that was swapped is named, and no code but the sealed code is run."""
     try:
         with Setup(plan) as setup:
             if swapped := list(_swapped(stored, setup)):
                 return Comparison(swapped, [])
+            policy = _sealed_policy(stored, run, setup)
     except InputError as error:
         if not is_sealed(plan.parent):
             raise
         hint = "That plan is the run's own copy. Give the original, where its relative paths hold."
         raise InputError(f"{error}\n{hint}", problems=error.problems) from error
-    fresh = validate(plan, snapshots=snapshots, replaying=stored.inputs, progress=progress)
+    fresh = validate(plan, policy=policy, snapshots=snapshots, replaying=stored.inputs, progress=progress)
     # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
     same_plan = [stored.input("plan") if one.role == "plan" else one for one in fresh.inputs]
     differences, notes = compare_replay(stored, fresh.model_copy(update={"inputs": same_plan}))
+    if policy:
+        notes.insert(0, f"The ready policy of that name has changed or gone, so the replay used {policy}.")
     if not differences and decide(stored.findings) != stored.decision:
         differences.append(f"decision: {stored.decision} does not follow from the record's own findings.")
     if not differences:
@@ -42,6 +51,19 @@ def replay_run(stored: Record, plan: Path, snapshots: Path | None, progress: Pro
             f"The run was made by release {made}. To rule out a corrected fault, replay it with that."
         )
     return Comparison(differences, notes)
+
+
+def _sealed_policy(stored: Record, run: Path, setup: Setup) -> Path | None:
+    """Return the run's copy of its ready policy, if that name now means another or none."""
+    name, then = setup.plan.policy, stored.input("policy")
+    if is_of_this_release(stored) or not (name and then and name == then.path):
+        return None
+    if (setup.base / name).is_file() or not _READY_NAME.fullmatch(name):
+        return None
+    with suppress(InputError):
+        if digest(locate_policy(name, setup.base)).sha256 == then.sha256:
+            return None
+    return run / "policy.yaml"
 
 
 def _swapped(stored: Record, setup: Setup) -> Iterator[str]:

@@ -83,6 +83,6 @@ def validate(
         # Drawn from the stored bytes, exactly as `governance render` will draw them.
         stored = Record.from_json(data) if set(formats) - {"json"} else record
         files = report.draw(stored, data, formats) | setup.inputs.copies
-        if aside := destination.write(files | evidence.seal(files, record, signer)):
-            tell(f"The earlier run has sign-offs, so it was moved to {aside}")
+        for news in destination.write(files, record, signer):
+            tell(news)
     return record

@@ -6,12 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from governance import evidence
+from governance import evidence, yamlfile
 from governance.commands.arguments import function_name
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
 from governance.evidence import Verification
 from governance.evidence.deployment import scale_text
+from governance.evidence.function_files import unlisted_files
 from governance.progress import Progress, silent
 from governance.record import ModelFacts, Record
 from governance.record.scoring import ScoreScale
@@ -29,6 +30,7 @@ def verify(
     thresholds: Sequence[tuple[str, float]] = (),
     scale: str | None = None,
     master_scale: Path | None = None,
+    model_keys: Mapping[str, object] | None = None,
     negative_sampling_rate: float | None = None,
     allow_conditions: bool = False,
     progress: Progress = silent,
@@ -37,6 +39,7 @@ def verify(
     asked = (
         allow_conditions
         or thresholds
+        or model_keys
         or any(one is not None for one in (model, policy, scale, master_scale, negative_sampling_rate))
     )
     if asked and (model is None or policy is None):
@@ -55,11 +58,20 @@ def verify(
             policy_sha256=_policy_sha256(policy),
             thresholds=dict(thresholds),
             scale=None if scale is None else _parse_scale(scale),
+            model_keys=model_keys,
             negative_sampling_rate=negative_sampling_rate,
             allow_conditions=allow_conditions,
             today=datetime.now(UTC).date(),
         )
         obstacles += _model_problems(record, model)
+        if found.ok and record is not None:
+            stated = _stated_keys(evidence.run_folder(folder))
+            obstacles += _unlisted_file_problems(record, model, files_stated="files" in stated)
+            if "scale" in stated and record.model.scale and scale is None:
+                obstacles.append(
+                    f"The run's plan read the model's output as {scale_text(record.model.scale)}. "
+                    "Give the scale that will be deployed with --scale."
+                )
         obstacles += _master_scale_problems(record, model, master_scale) if record is not None else []
         if (
             found.signed
@@ -70,6 +82,7 @@ def verify(
                 f"{run}: is not signed by a given key. Give the run's key as well as the package's."
             )
         problems += obstacles
+        notes = [note for note in notes if note not in obstacles]
         if record is not None and not obstacles:
             notes.append(_may_be_deployed(record.model))
     if replay and record is None:
@@ -77,7 +90,7 @@ def verify(
     elif replay and record is not None:
         from governance.commands.replay import replay_run
 
-        differences, changes = replay_run(record, replay, snapshots, progress)
+        differences, changes = replay_run(record, evidence.run_folder(folder), replay, snapshots, progress)
         problems += differences
         notes += changes
     return replace(found, problems=tuple(problems), notes=tuple(notes))
@@ -131,6 +144,33 @@ def _model_problems(record: Record | None, model: str) -> Iterator[str]:
         yield f"{model}: is not the model that was validated ({hashes}).{changed and f' Changed: {changed}.'}"
 
 
+def _stated_keys(run: Path) -> set[str]:
+    """Return the model's keys that the sealed plan gives. The record does not tell them from defaults."""
+    section = yamlfile.read(run / "plan.yaml")[0].get("model")
+    return set(section) if isinstance(section, dict) else set()
+
+
+def _unlisted_file_problems(record: Record, model: str, *, files_stated: bool) -> Iterator[str]:
+    """A function's hash proves nothing about weights or code that it leaves out."""
+    from governance.models.source import find_source
+
+    source, validated = find_source(model, Path()), record.input("model")
+    if source is None or validated is None or validated.sha256 is None:
+        return
+    listed = [source.file.parent / file.path for file in record.model.files]
+    if source.root and (unlisted := unlisted_files(source.file, source.root, listed)):
+        names = ", ".join(os.path.relpath(file) for file in unlisted)
+        yield (
+            f"{model}: imports or names {names}, which the run's hash does not cover. "
+            "Add that to model.files, and validate again."
+        )
+    elif not (files_stated or record.model.files):
+        yield (
+            f"{model}: is a function, and the run's plan does not say what it loads. List that under "
+            "model.files, or write `files: []` if it loads nothing, and validate again."
+        )
+
+
 def _master_scale_problems(record: Record, model: str, given: Path | None) -> Iterator[str]:
     """Unless it is given, it is looked for where it lay from the model, as a function's files are."""
     from governance.models import locate_model
@@ -155,16 +195,8 @@ def _folder_of(model: str) -> Path:
 
 
 def _may_be_deployed(facts: ModelFacts) -> str:
-    keys = facts.model_dump(
-        include={"output", "event_class", "rounds", "missing_value", "unseen_categories"},
-        exclude_defaults=True,
-    )
-    how = ", ".join(f"{key}: {value}" for key, value in keys.items())
-    condition = f", if it is read as the sealed plan read it ({how})" if how else ""
-    scale = f" Its scale must be the one validated: {scale_text(facts.scale)}." if facts.scale else ""
-    covered = (
-        " Only its source was compared: list what it loads under model.files." if facts.source_only else ""
-    )
+    scale = f" Its scale is {scale_text(facts.scale)}." if facts.scale else ""
     return (
-        f"This model, threshold and correction may be deployed under this policy{condition}.{scale}{covered}"
+        "This model, threshold and correction may be deployed under this policy, "
+        f"if it is given its features as the sealed plan gave them.{scale}"
     )

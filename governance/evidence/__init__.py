@@ -1,7 +1,8 @@
 """Seal a run's folder, and answer an auditor's questions about it."""
 
+from governance.evidence.approvals import approval_problems
 from governance.evidence.assessments import read_assessment, signed_assessment
-from governance.evidence.deployment import approval_problems, deployment_problems
+from governance.evidence.deployment import deployment_problems
 from governance.evidence.keys import Signer, load_signer
 from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER, seal
 from governance.evidence.signing_off import sign_off

@@ -7,6 +7,7 @@ from pathlib import Path
 from governance import yamlfile
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
+from governance.evidence.markdown_limits import markdown_faults
 from governance.evidence.sealing import ASSESSMENT_FILE
 from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name
 from governance.outputs import is_sealed
@@ -18,7 +19,11 @@ _CARRY = "Draft one for this run with `governance assess`, whose --previous carr
 
 def read_assessment(path: Path, record_sha256: str) -> Document[Assessment]:
     document = yamlfile.load(path, Assessment)
-    if faults := [*_repeats(document), *_other_run(document, path, record_sha256)]:
+    if faults := [
+        *_repeats(document),
+        *_other_run(document, path, record_sha256),
+        *markdown_faults(document),
+    ]:
         raise InputError("\n".join(faults))
     return document
 

@@ -1,12 +1,26 @@
 """May the run's model be deployed, with these thresholds, scale and correction, under this exact policy?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import date
-from itertools import product
 
+from governance.evidence.approvals import signoff_problems
+from governance.evidence.model_keys import key_problems
 from governance.evidence.verification import Verification
-from governance.record import CheckedSignoff, ModelFacts, Record
+from governance.record import Finding, ModelFacts, Record
 from governance.record.scoring import ScoreScale, ThresholdBy
+
+_NOT_ABOUT_PERFORMANCE = frozenset(
+    {"events", "set_aside_events", "overlap_events", "single_feature_auc", "information_value", "prudent_pd"}
+    | {
+        "importance",
+        "missing_feature_drop",
+        "noise_drop",
+        "noise_alert_change",
+        "label_agreement",
+        "delong_p",
+    }
+)
+"""These need labels, but a model that is of no use can meet any limit on them."""
 
 
 def deployment_problems(
@@ -18,6 +32,7 @@ def deployment_problems(
     allow_conditions: bool,
     today: date,
     scale: ScoreScale | None = None,
+    model_keys: Mapping[str, object] | None = None,
 ) -> list[str]:
     """Return every reason not to deploy. Only an empty list is a yes."""
     record, problems = verification.record, []
@@ -31,14 +46,41 @@ def deployment_problems(
         return problems
     return [
         *problems,
+        *_outcome_problems(record),
+        *key_problems(record, model_keys or {}),
         *_threshold_problems(record.model, thresholds),
         *_scale_problems(record.model.scale, scale),
         *_correction_problems(record.model, negative_sampling_rate),
         *_policy_problems(record, policy_sha256),
         *_decision_problems(record, allow_conditions, today),
-        *_signoff_problems(verification, allow_conditions),
-        *approval_problems(record.policy.approvals, verification.signoffs),
+        *signoff_problems(verification, record, allow_conditions=allow_conditions),
     ]
+
+
+def _outcome_problems(record: Record) -> Iterator[str]:
+    if record.policy.purpose == "review":
+        yield "The run was a review, which releases no model. Validate it under a policy for release."
+    elif record.decision != "no_go" and not any(
+        _shows_it_works(finding, record) for finding in record.findings
+    ):
+        yield (
+            "No blocking requirement on outcomes passed, so nothing shows that the model works. Validate it "
+            "on labelled rows, with a blocking limit on a metric such as roc_auc that is not not_rejected."
+        )
+
+
+def _shows_it_works(finding: Finding, record: Record) -> bool:
+    proved = (
+        finding.status == "pass" and finding.severity == "blocking" and finding.evidence != "not_rejected"
+    )
+    if not proved or finding.metric not in record.glossary or finding.metric in _NOT_ABOUT_PERFORMANCE:
+        return False
+    needs_labels = record.glossary[finding.metric].needs_labels
+    if needs_labels is None:  # The record does not say.
+        from governance.metrics import BUILT_IN
+
+        return any(metric.name == finding.metric and metric.needs_labels for metric in BUILT_IN)
+    return needs_labels
 
 
 def thresholds_of(facts: ModelFacts) -> Iterator[tuple[str, float]]:
@@ -62,7 +104,7 @@ def _threshold_problems(facts: ModelFacts, given: Mapping[str, float]) -> Iterat
         if label in given:
             if given[label] != cut:
                 yield f"The {_named(label)} {given[label]!r} is not the one that was validated, {cut!r}."
-        elif label or facts.threshold_source != "bundle":
+        elif label or facts.threshold_source == "plan":
             yield (
                 f"The run's {_named(label)}, {cut!r}, came from its plan and is not part of the model. "
                 f"Give the one that will be deployed with --threshold {label}{'=' * bool(label)}NUMBER."
@@ -113,29 +155,3 @@ def _decision_problems(record: Record, allow_conditions: bool, today: date) -> I
     for finding in record.findings:
         if finding.status == "waived" and finding.waiver and finding.waiver.expires < today:
             yield f"The waiver of '{finding.id}' expired on {finding.waiver.expires}. Validate again."
-
-
-def approval_problems(roles: Sequence[str], signoffs: Sequence[CheckedSignoff]) -> Iterator[str]:
-    """Only a trusted key counts, because anyone can make two."""
-    choices = []
-    for role in roles:
-        given = [one for one in signoffs if one.signoff.role == role and one.signoff.verdict != "reject"]
-        choices.append({one.key_id for one in given if one.trusted})
-        if not given:
-            yield f"The policy needs the {role}'s approval, and there is none."
-        elif not any(one.key_id for one in given):
-            yield f"The {role}'s approval is not signed. The policy needs one that is made with --sign."
-        elif not choices[-1]:
-            yield f"The {role}'s approval counts only if its public key is given with --signoff-key."
-    if all(choices) and not any(len(set(keys)) == len(keys) for keys in product(*choices)):
-        yield f"One key signed as {' and as '.join(roles)}. The policy needs a different key in each role."
-
-
-def _signoff_problems(verification: Verification, allow_conditions: bool) -> Iterator[str]:
-    for checked in verification.signoffs:
-        signoff = checked.signoff
-        who = f"{checked.file}: the {signoff.role}, {signoff.name},"
-        if signoff.verdict == "reject":
-            yield f"{who} rejected the model."
-        elif signoff.verdict != "approve" and not allow_conditions:
-            yield f"{who} approved with conditions, which counts only with --allow-conditions."

@@ -5,10 +5,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from governance.digests import digest_bytes
-from governance.errors import InputError
+from governance.errors import InputError, suggest
+from governance.record.signoff import SignoffRole
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -41,6 +42,10 @@ class Signer:
     private: "Ed25519PrivateKey" = field(repr=False)
 
 
+SignoffKeys = set[tuple[str | None, PublicKey]]
+"""Each key with the role that it is given for, or with None if it may sign in any."""
+
+
 def load_signer(path: Path) -> Signer:
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -69,6 +74,21 @@ def load_signer(path: Path) -> Signer:
 
 def load_public_keys(paths: Sequence[Path]) -> set[PublicKey]:
     return {_load_public_key(path) for path in paths}
+
+
+def load_signoff_keys(given: Sequence[Path]) -> SignoffKeys:
+    """Each is FILE or ROLE=FILE."""
+    return {(role, _load_public_key(file)) for role, file in map(_role_and_file, given)}
+
+
+def _role_and_file(given: Path) -> tuple[str | None, Path]:
+    role, equals, file = str(given).partition("=")
+    roles = get_args(SignoffRole)
+    if equals and role.casefold() in roles:
+        return role.casefold(), Path(file).expanduser()
+    if equals and role.isalpha() and not given.exists():
+        raise InputError(f"--signoff-key: '{role}' is not a role. {suggest(role, roles)}")
+    return None, given
 
 
 def _load_public_key(path: Path) -> PublicKey:

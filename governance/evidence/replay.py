@@ -1,20 +1,22 @@
 """Compare a stored record with one that was measured again.
 
-A record of an earlier format is held to its values. What this release does otherwise on purpose is a note:
-an interval's method, immature rows, small segments, and added metrics and built-in checks.
+A run of another release is held to its inputs and values. An interval, a finding or a check that differs is a
+note, and so is a value that a later release corrected.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from governance.formatting import counted
-from governance.record import Check, Finding, Input, Measurement, Record
+from governance.record import FORMAT, Finding, Input, Measurement, Record
+from governance.record.migration import corrected_values
+from governance.version import __version__
 
 TOLERANCE = 1e-9
 _SETTINGS = ("threshold", "threshold_by", "thresholds", "scale", "grade_column", "negative_sampling_rate")
-_IMMATURE = "counts immature rows where no label is needed"
+_NOTES = {"interval": "gives other intervals", "added": "measures more"}
 _REQUERIED = (
     " If only the order of its rows changed, the query needs ORDER BY."
     " To replay a source that changes, keep its snapshot."
@@ -27,13 +29,40 @@ class Comparison(NamedTuple):
     notes: list[str]
 
 
+class _Change(NamedTuple):
+    metric: str
+    kind: Literal["value", "interval", "added"]
+    text: str
+
+
+def is_of_this_release(stored: Record) -> bool:
+    return stored.format == FORMAT and stored.environment.governance == __version__
+
+
 def compare_replay(stored: Record, fresh: Record) -> Comparison:
-    replay = _Replay(stored, fresh)
-    values = list(replay.values())  # first, because they say which changes in the findings are expected
-    findings = list(replay.findings())
-    return Comparison(
-        [*_inputs(stored, fresh), *_settings(stored, fresh), *findings, *values], replay.notes()
-    )
+    # The fresh record has the last word, so that a stored one cannot exempt a metric from the replay.
+    timed = {name for name, info in (stored.glossary | fresh.glossary).items() if info.timed}
+    given = [*_inputs(stored, fresh), *_settings(stored, fresh)]
+    findings, changes = list(_findings(stored, fresh, timed)), list(_changes(stored, fresh, timed))
+    if is_of_this_release(stored):
+        return Comparison([*given, *findings, *(change.text for change in changes)], [])
+    corrected = corrected_values(stored, fresh)
+    differences, noted = given, defaultdict[str, list[str]](list)
+    for change in changes:
+        if change.kind != "value":
+            noted[_NOTES[change.kind]].append(change.metric)
+        elif change.metric in corrected:
+            noted[corrected[change.metric]].append(change.metric)
+        else:
+            differences.append(change.text)
+    notes = [
+        f"This release {cause}: {counted(len(metrics), 'measurement')}, of {_listed(metrics)}."
+        for cause, metrics in noted.items()
+    ]
+    notes += [f"Under this release, {line}" for line in findings]
+    if stored.decision != fresh.decision:
+        notes.append(f"The decision was {stored.decision}. A run today decides {fresh.decision}.")
+    return Comparison(differences, notes)
 
 
 def _inputs(stored: Record, fresh: Record) -> Iterator[str]:
@@ -65,127 +94,49 @@ def _settings(stored: Record, fresh: Record) -> Iterator[str]:
             yield f"model.{key}: was {then}, and is now {now}."
 
 
-class _Replay:
-    def __init__(self, stored: Record, fresh: Record) -> None:
-        self._stored, self._fresh = stored, fresh
-        self._older = stored.format < fresh.format
-        # The fresh record has the last word, so that a stored one cannot exempt a metric from the replay.
-        self._timed = {name for name, info in (stored.glossary | fresh.glossary).items() if info.timed}
-        self._recounted = {
-            name
-            for name, info in fresh.glossary.items()
-            if self._older and fresh.holdout.immature_rows and info.needs_labels is False
-        }
-        self._by_cause: defaultdict[str, list[Measurement]] = defaultdict(list)
-        self._finding_notes: list[str] = []
+def _changes(stored: Record, fresh: Record, timed: Collection[str]) -> Iterator[_Change]:
+    before, after = (
+        {_name(measurement): measurement for measurement in reversed(record.measurements)}
+        for record in (stored, fresh)
+    )
+    for name, measurement in reversed((after | before).items()):
+        then, now = before.get(name), after.get(name)
+        if measurement.metric not in timed and (difference := _difference(then, now)):
+            yield _Change(measurement.metric, _kind(then, now), f"{name}: {difference}")
 
-    def notes(self) -> list[str]:
-        return [
-            f"This release {cause}: {counted(len(found), 'measurement')}, of {_metrics(found)}."
-            for cause, found in self._by_cause.items()
-        ] + self._finding_notes
 
-    def values(self) -> Iterator[str]:
-        before, after = (
-            {
-                _name(found): found
-                for found in reversed(record.measurements)
-                if found.metric not in self._timed
-            }
-            for record in (self._stored, self._fresh)
-        )
-        for name in reversed(after | before):
-            then, now = before.get(name), after.get(name)
-            if difference := _difference(then, now):
-                if now and (cause := self._cause(then, now)):
-                    self._by_cause[cause].append(now)
-                else:
-                    yield f"{name}: {difference}"
+def _kind(then: Measurement | None, now: Measurement | None) -> Literal["value", "interval", "added"]:
+    if then is None or (then.value is None and now and now.value is not None):
+        return "added"
+    return "interval" if _close(then.value, now.value if now else None) else "value"
 
-    def findings(self) -> Iterator[str]:
-        stored, fresh = self._stored, self._fresh
-        before, after = ({finding.id: finding for finding in record.findings} for record in (stored, fresh))
-        for name, finding in (before | after).items():
-            then, now = before.get(name), after.get(name)
-            if then and now:
-                yield from self._finding(then, now)
-            elif self._older and now and now.built_in:
-                self._finding_notes.append(
-                    f"This release adds a built-in check, {name}, which fails: {now.explanation}"
-                )
-            elif self._older and finding.built_in:
-                self._finding_notes.append(f"This release would not raise the built-in finding {name}.")
-            else:
-                yield f"finding {name}: was made only by the {'replay' if now else 'stored run'}."
-        outcomes = [[(found.id, _outcome(found)) for found in record.findings] for record in (stored, fresh)]
-        if stored.decision != fresh.decision and outcomes[0] == outcomes[1]:
-            yield f"decision: was {stored.decision}, and is now {fresh.decision}."
-        elif stored.decision != fresh.decision and self._finding_notes:
-            self._finding_notes.append(
-                f"The decision was {stored.decision}. A run today decides {fresh.decision}."
-            )
 
-    def _finding(self, then: Finding, now: Finding) -> Iterator[str]:
-        if _requirement(then) != _requirement(now):
-            yield f"finding {then.id}: was judged by another requirement."
-            return
-        if then.measured != now.measured:
-            change = f"was {then.measured}, and is now {now.measured}"
-        elif _outcome(then) != _outcome(now) and not self._lapsed(then):
-            change = f"was {_outcome(then)}, and is now {_outcome(now)}"
-        else:
-            return
-        if now.metric in self._timed:
-            return
-        if causes := self._finding_causes(then, now):
-            self._finding_notes.append(
-                f"Finding {then.id} {change}, because this release {' and '.join(causes)}."
-            )
-        else:
-            yield f"finding {then.id}: {change}."
+def _findings(stored: Record, fresh: Record, timed: Collection[str]) -> Iterator[str]:
+    before, after = ({finding.id: finding for finding in record.findings} for record in (stored, fresh))
+    for name in before | after:
+        then, now = before.get(name), after.get(name)
+        if then is None or now is None:
+            yield f"finding {name}: was made only by the {'replay' if now else 'stored run'}."
+        elif _requirement(then) != _requirement(now) and is_of_this_release(stored):
+            yield f"finding {name}: was judged by another requirement."
+        elif now.metric in timed:
+            continue
+        elif then.measured != now.measured:
+            yield f"finding {name}: was {then.measured}, and is now {now.measured}."
+        elif _outcome(then) != _outcome(now) and not _lapsed(then, stored, fresh):
+            yield f"finding {name}: was {_outcome(then)}, and is now {_outcome(now)}."
+    outcomes = [{name: _outcome(finding) for name, finding in side.items()} for side in (before, after)]
+    if stored.decision != fresh.decision and outcomes[0] == outcomes[1]:
+        yield f"decision: was {stored.decision}, and is now {fresh.decision}."
 
-    def _cause(self, then: Measurement | None, now: Measurement) -> str | None:
-        """Return the deliberate change in this release that accounts for a difference."""
-        if not self._older:
-            return None
-        if then is None:
-            return "measures more"
-        if now.metric in self._recounted:
-            return _IMMATURE
-        if _close(then.value, now.value) and then.method != now.method:
-            return f"takes intervals by {now.method or 'no method'} in place of {then.method or 'none'}"
-        return None
 
-    def _finding_causes(self, then: Finding, now: Finding) -> list[str]:
-        """Return nothing unless every check whose result has changed is accounted for."""
-        if not self._older or then.measured != next((check.status for check in then.checks), None):
-            return []
-        before = {_name(check.measurement): check for check in then.checks}
-        pairs = [(before.get(_name(check.measurement)), check) for check in now.checks]
-        changed = [(old, new) for old, new in pairs if old is None or old.status != new.status]
-        causes = [self._check_cause(then, old, new) for old, new in changed]
-        if not changed:  # a waiver's worst value can be crossed with no change in any check
-            causes = [cause for old, new in pairs if (cause := self._check_cause(then, old, new))]
-        return list(dict.fromkeys(filter(None, causes))) if all(causes) else []
-
-    def _check_cause(self, finding: Finding, then: Check | None, now: Check) -> str | None:
-        if then is None:
-            return _IMMATURE if finding.metric in self._recounted else None
-        if then.status == "inconclusive" and then.events < finding.min_events:
-            return "judges a segment with few events"
-        if then.measurement.value is not None and now.measurement.value is None:
-            return "has a built-in check that leaves it without a value to judge"
-        changed = _difference(then.measurement, now.measurement)
-        bears = finding.evidence != "estimate" or not _close(then.measurement.value, now.measurement.value)
-        return self._cause(then.measurement, now.measurement) if changed and bears else None
-
-    def _lapsed(self, finding: Finding) -> bool:
-        """Whether the finding's waiver held then and has expired since, which is no fault of the record."""
-        return (
-            finding.status == "waived"
-            and finding.waiver is not None
-            and self._stored.created.date() <= finding.waiver.expires < self._fresh.created.date()
-        )
+def _lapsed(finding: Finding, stored: Record, fresh: Record) -> bool:
+    """Whether the finding's waiver held then and has expired since, which is no fault of the record."""
+    return (
+        finding.status == "waived"
+        and finding.waiver is not None
+        and stored.created.date() <= finding.waiver.expires < fresh.created.date()
+    )
 
 
 def _requirement(finding: Finding) -> tuple[object, ...]:
@@ -217,8 +168,8 @@ def _name(found: Measurement) -> str:
     return found.metric + (f" ({', '.join(details)})" if details else "")
 
 
-def _metrics(found: Iterable[Measurement], most: int = 30) -> str:
-    distinct = list(dict.fromkeys(one.metric for one in found))
+def _listed(metrics: Iterable[str], most: int = 30) -> str:
+    distinct = list(dict.fromkeys(metrics))
     return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if distinct[most:] else "")
 
 

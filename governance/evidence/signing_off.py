@@ -1,7 +1,6 @@
 """Add a person's judgement to a run's folder."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,9 +10,15 @@ from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.assessments import read_assessment
 from governance.evidence.keys import Signer
-from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name, signoff_bytes
+from governance.evidence.signoffs import (
+    SIGNOFF_FOLDER,
+    assessment_name,
+    folder_state,
+    signoff_bytes,
+    two_role_notes,
+)
 from governance.evidence.verification import intact_run, run_folder
-from governance.outputs import staged_file
+from governance.outputs import add_files, clear_leftovers
 from governance.record import Signoff
 from governance.yamlfile import explain
 
@@ -40,20 +45,24 @@ def sign_off(
         raise InputError(
             "The name or comment is not UTF-8 text. Set the terminal to UTF-8, and type it again."
         )
+    clear_leftovers(folder)
+    state = folder_state(folder)
     if run_folder(folder) != folder:
         raise InputError(
             f"{folder}: is a package, which is sealed whole. Sign off the run, and package it again."
         )
-    record_sha256 = intact_run(folder, "signed off").sha256
+    run = intact_run(folder, "signed off")
     fields: dict[str, object] = {
-        "record_sha256": record_sha256,
+        "record_sha256": run.sha256,
         "role": role,
         "name": name,
         "verdict": verdict,
     }
-    text = read_assessment(assessment, record_sha256).file.data if assessment else None
+    text = read_assessment(assessment, run.sha256).file.data if assessment else None
     if text:
         fields |= {"format": 2, "assessment_sha256": digest_bytes(text).sha256}
+    if run.signoffs:
+        fields |= {"format": 3, "earlier": {checked.file: checked.sha256 for checked in run.signoffs}}
     try:
         signoff = Signoff.model_validate(fields | {"comment": comment or None, "dated": datetime.now(UTC)})
     except ValidationError as error:
@@ -63,18 +72,15 @@ def sign_off(
     stem = f"{signoff.dated:%Y%m%dT%H%M%SZ}-{signoff.role}-{digest_bytes(data).sha256[:8]}"
     file = f"{SIGNOFF_FOLDER}/{stem}.json"
     files = {assessment_name(digest_bytes(text).sha256): text} if text else {}
-    _add(folder, {name: new for name, new in files.items() if not (folder / name).exists()} | {file: data})
+
+    def confirm_unchanged() -> None:
+        if folder_state(folder) != state:
+            raise InputError(
+                f"{folder}: was replaced or signed off meanwhile. Look at it, and sign off again."
+            )
+
+    add_files(folder, files | {file: data}, confirm=confirm_unchanged)
     return folder / file
-
-
-def _add(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Add all or none: an assessment without its sign-off would fail verification."""
-    with ExitStack() as undo:
-        for name, data in files.items():
-            with staged_file(folder / name, adds_to=folder) as staged:
-                staged.write_bytes(data)
-            undo.callback((folder / name).unlink)
-        undo.pop_all()
 
 
 def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterator[str]:
@@ -82,6 +88,9 @@ def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterat
     run = intact_run(folder, "signed off")
     if verdict != "reject" and run.record.decision == "no_go":
         yield "The run is a no-go, so this approval releases nothing."
+    if verdict != "reject" and run.key_id and run.signoffs and run.signoffs[-1].key_id == run.key_id:
+        yield "This is signed with the run's own key, which approves nothing."
+    yield from two_role_notes(run.signoffs)
     if assessment:
         content = read_assessment(assessment, run.sha256).content
         if not content.summary:

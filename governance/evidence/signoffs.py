@@ -6,14 +6,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from governance.digests import digest_bytes
 from governance.evidence.envelope import read_envelope, write_envelope
 from governance.evidence.files import content, entries, problem, sha256
-from governance.evidence.keys import PublicKey, Signer, load_public_keys
+from governance.evidence.keys import Signer, SignoffKeys, load_signoff_keys
 from governance.evidence.sealing import ASSESSMENT_FILE
 from governance.evidence.statement import FORMATS, DamageError, check_format, read_statement, write_statement
+from governance.outputs import STATEMENT_FILE
 from governance.record import RECORD_FILE, CheckedSignoff, Signoff
 
 SIGNOFF_FOLDER = "signoffs"
+NOT_A_SIGNOFF = "was added: it is not a sign-off."
 _ASSESSMENT = re.compile(r"assessment-[0-9a-f]{16}\.yaml")
 
 
@@ -23,9 +26,8 @@ def assessment_name(sha256: str) -> str:
 
 
 def signoff_bytes(signoff: Signoff, signer: Signer | None) -> bytes:
-    fields = signoff.model_dump(
-        mode="json", exclude=None if signoff.assessment_sha256 else {"assessment_sha256"}
-    )
+    unused = {key for key in ("assessment_sha256", "earlier") if not getattr(signoff, key)}
+    fields = signoff.model_dump(mode="json", exclude=unused)
     predicate = {"format": signoff.format, "signoff": fields}
     statement = write_statement("signoff", _subjects(signoff), predicate, signer.public if signer else None)
     return write_envelope(statement, signer) if signer else statement
@@ -35,15 +37,29 @@ def has_signoffs(folder: Path) -> bool:
     return any(folder.glob(f"{SIGNOFF_FOLDER}/*"))
 
 
+def folder_state(folder: Path) -> list[object]:
+    """Return what changes whenever a run is replaced or signed off."""
+    return [seal_state(folder), *sorted(folder.glob(f"{SIGNOFF_FOLDER}/*"))]
+
+
+def seal_state(folder: Path) -> tuple[int, int] | None:
+    """Return what changes whenever a run is replaced, even by one of the same bytes."""
+    try:
+        status = (folder / STATEMENT_FILE).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
 def read_signoffs(
     folder: Path, record_sha256: str, keys: Sequence[Path] = ()
 ) -> tuple[list[CheckedSignoff], list[str]]:
     """Return a run's intact sign-offs of that record, oldest first, and what is wrong with any others."""
-    return check_signoffs(folder, record_sha256, load_public_keys(keys))
+    return check_signoffs(folder, record_sha256, load_signoff_keys(keys))
 
 
 def check_signoffs(
-    folder: Path, record_sha256: str, trusted: set[PublicKey]
+    folder: Path, record_sha256: str, trusted: SignoffKeys
 ) -> tuple[list[CheckedSignoff], list[str]]:
     home = folder / SIGNOFF_FOLDER
     if home.is_symlink() or (home.exists() and not home.is_dir()):
@@ -58,8 +74,31 @@ def check_signoffs(
                 good.append(_check(path, name, record_sha256, trusted))
         except DamageError as damage:
             problems.append(problem(name, damage))
-    problems = problems or list(_assessment_problems(good, assessments))
-    return sorted(good, key=lambda checked: checked.signoff.dated.timestamp()), problems
+    problems = problems or [*_removed(good), *_assessment_problems(good, assessments)]
+    good.sort(key=lambda checked: (len(checked.signoff.earlier), checked.signoff.dated.timestamp()))
+    return [_with_other_role(checked, good) for checked in good], problems
+
+
+def two_role_notes(signoffs: Sequence[CheckedSignoff]) -> list[str]:
+    if names := dict.fromkeys(checked.signoff.name for checked in signoffs if checked.also_as):
+        return [
+            f"One person or key signed as both validator and approver ({', '.join(names)}), "
+            "so those judgements are not independent."
+        ]
+    return []
+
+
+def _with_other_role(checked: CheckedSignoff, signoffs: Sequence[CheckedSignoff]) -> CheckedSignoff:
+    roles = {other.signoff.role for other in signoffs if other.is_by(checked.signoff.name, checked.key_id)}
+    return checked.model_copy(update={"also_as": next(iter(roles - {checked.signoff.role}), None)})
+
+
+def _removed(signoffs: Sequence[CheckedSignoff]) -> Iterator[str]:
+    present = {checked.sha256 for checked in signoffs}
+    named = {name: sha256 for checked in signoffs for name, sha256 in checked.signoff.earlier.items()}
+    for name in sorted(named):
+        if named[name] not in present:
+            yield problem(name, "was removed or replaced: a later sign-off names it.")
 
 
 def _subjects(signoff: Signoff) -> dict[str, str]:
@@ -78,9 +117,9 @@ def _assessment_problems(signoffs: Sequence[CheckedSignoff], present: Mapping[st
             yield problem(name, "was altered: its SHA-256 is not the one that was signed off.")
 
 
-def _check(path: Path, name: str, record_sha256: str, trusted: set[PublicKey]) -> CheckedSignoff:
+def _check(path: Path, name: str, record_sha256: str, trusted: SignoffKeys) -> CheckedSignoff:
     if path.suffix != ".json" or not name.isprintable():
-        raise DamageError("was added: it is not a sign-off.")
+        raise DamageError(NOT_A_SIGNOFF)
     data = content(path)
     signed = data.startswith(b'{\n "payload"')
     statement = (read_envelope if signed else read_statement)(data, ["signoff"], str(path))
@@ -96,4 +135,12 @@ def _check(path: Path, name: str, record_sha256: str, trusted: set[PublicKey]) -
     if signoff.record_sha256 != record_sha256 or statement.subjects != _subjects(signoff):
         raise DamageError("is about another record. Move it back to that record's folder.")
     key = statement.signer
-    return CheckedSignoff(file=name, signoff=signoff, key_id=key.id if key else None, trusted=key in trusted)
+    in_role = (signoff.role, key) in trusted
+    return CheckedSignoff(
+        file=name,
+        signoff=signoff,
+        sha256=digest_bytes(data).sha256,
+        key_id=key.id if key else None,
+        trusted=in_role or (None, key) in trusted,
+        trusted_in_role=in_role,
+    )

@@ -18,7 +18,7 @@ from governance.evidence.keys import PublicKey
 from governance.outputs import PREDICATE_PREFIX
 
 Kind = Literal["validation", "signoff", "package"]
-FORMATS: dict[Kind, int] = {"validation": 1, "signoff": 2, "package": 2}
+FORMATS: dict[Kind, int] = {"validation": 1, "signoff": 3, "package": 2}
 """The newest of each kind. A package starts at 2, so that release 1 asks to be upgraded for it."""
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 

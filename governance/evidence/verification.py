@@ -9,12 +9,26 @@ from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.envelope import read_envelope
 from governance.evidence.files import content, entries, problem, sha256, tree
-from governance.evidence.keys import PublicKey, load_public_keys
+from governance.evidence.keys import PublicKey, SignoffKeys, load_public_keys, load_signoff_keys
+from governance.evidence.rejections import (
+    REJECTIONS_FILE,
+    against,
+    own_rejections,
+    read_rejections,
+    still_standing,
+)
 from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER
-from governance.evidence.signoffs import SIGNOFF_FOLDER, check_signoffs
+from governance.evidence.signoffs import (
+    NOT_A_SIGNOFF,
+    SIGNOFF_FOLDER,
+    check_signoffs,
+    has_signoffs,
+    two_role_notes,
+)
 from governance.evidence.statement import DamageError, Kind, Statement, read_statement
-from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE
+from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE, clear_leftovers
 from governance.record import RECORD_FILE, CheckedSignoff, Record
+from governance.record.signoff import Rejection
 
 _KINDS: tuple[Kind, ...] = ("validation", "package")
 _ALTERED = "was altered: its SHA-256 is not the one in the seal."
@@ -33,6 +47,10 @@ class Verification:
     record: Record | None = field(repr=False)
     """None unless it is the record that was sealed."""
     signoffs: tuple[CheckedSignoff, ...]
+    rejections: tuple[Rejection, ...] = ()
+    """Those of earlier runs in this folder that have not been withdrawn, whichever model they were about."""
+    run_key_id: str | None = None
+    """The key that signed the run, which in a package may not be the package's."""
 
     @property
     def ok(self) -> bool:
@@ -46,7 +64,7 @@ def verify_folder(
     folder: Path, keys: Sequence[Path] = (), *, signoff_keys: Sequence[Path] = ()
 ) -> Verification:
     """Check every byte. One of `keys` must have signed the run, and one of `signoff_keys` each sign-off."""
-    return _inspect(folder, load_public_keys(keys), load_public_keys(signoff_keys)).found
+    return _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys)).found
 
 
 @dataclass(frozen=True)
@@ -58,19 +76,47 @@ class Run:
     sha256: str
     """The record's."""
     signoffs: tuple[CheckedSignoff, ...]
+    rejections: tuple[Rejection, ...]
+    key_id: str | None
 
 
 def intact_run(
     folder: Path, purpose: str, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
 ) -> Run:
     """Open a run, or the run in a package, so that it can be `purpose`."""
-    found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_public_keys(signoff_keys))
+    found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys))
     if not (found and found.record is not None and record_sha256):
         lines = "\n".join(f"  {line}" for line in found.problems)
         raise InputError(
             f"{folder}: is not intact, so it cannot be {purpose}. Put this right first:\n{lines}"
         )
-    return Run(run_folder(folder), found.record, record_sha256, found.signoffs)
+    return Run(
+        run_folder(folder), found.record, record_sha256, found.signoffs, found.rejections, found.run_key_id
+    )
+
+
+def rejections_to_carry(folder: Path) -> list[Rejection]:
+    """Return what a run that replaces this one must take over. Damage to other files does not matter."""
+    if not (has_signoffs(folder) or (folder / REJECTIONS_FILE).exists() or _seals_rejections(folder)):
+        return []
+    found = verify_folder(folder)
+    damage = [
+        line
+        for line in found.problems
+        if line.startswith((SIGNOFF_FOLDER, REJECTIONS_FILE)) and not line.endswith(NOT_A_SIGNOFF)
+    ]
+    if damage or found.record is None:
+        lines = "\n".join(f"  {line}" for line in damage or found.problems)
+        raise InputError(
+            f"{folder}: is not intact, so replacing it could lose a rejection. "
+            f"Put this right, or choose another folder:\n{lines}"
+        )
+    return [*found.rejections, *own_rejections(found.record, found.signoffs)]
+
+
+def _seals_rejections(folder: Path) -> bool:
+    statement = _open_seal(entries(folder))[0] if folder.is_dir() else None
+    return statement is not None and REJECTIONS_FILE in statement.subjects
 
 
 def run_folder(folder: Path) -> Path:
@@ -93,10 +139,11 @@ class _Inspection(NamedTuple):
 
 
 def _inspect(
-    folder: Path, run_keys: set[PublicKey], people_keys: set[PublicKey], kinds: Sequence[Kind] = _KINDS
+    folder: Path, run_keys: set[PublicKey], people_keys: SignoffKeys, kinds: Sequence[Kind] = _KINDS
 ) -> _Inspection:
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder. Give the folder that `governance validate` wrote.")
+    clear_leftovers(folder)
     present = entries(folder)
     statement, signer, problems = _open_seal(present, kinds)
     packaged = statement is not None and statement.kind == "package"
@@ -110,20 +157,32 @@ def _inspect(
         record = _sealed_record(present, record_sha256, problems)
     signed = bool(run_keys) and not problems
     signoffs: list[CheckedSignoff] = []
+    rejections: Sequence[Rejection] = ()
     run_signer, notes = signer, []
     if statement and packaged:
         if not problems:
             run = _inspect(folder / RUN_FOLDER, set(), people_keys, ["validation"])
             signoffs, run_signer = list(run.found.signoffs), run.signer
+            rejections = run.found.rejections
             problems += _package_problems(statement, run)
             signature = f"signed by the key {run_signer.id}" if run_signer else "not signed"
             notes.append(f"This is a package. The run in it is {signature}.")
-    elif record_sha256:
+    elif statement and record_sha256:
         signoffs, faults = check_signoffs(folder, record_sha256, people_keys)
         problems += faults + (_untrusted(signoffs) if people_keys else [])
+        if record is not None and REJECTIONS_FILE in statement.subjects:
+            by_people = [checked for checked in signoffs if not signer or checked.key_id != signer.id]
+            rejections = still_standing(_sealed_rejections(folder, problems), record, by_people)
     notes += [*_seal_notes(signer, run_keys), *_notes(run_signer, people_keys, signoffs, record)]
+    notes += against(record, rejections) if record is not None else []
     found = Verification(
-        problems=tuple(problems), notes=tuple(notes), signed=signed, record=record, signoffs=tuple(signoffs)
+        problems=tuple(problems),
+        notes=tuple(notes),
+        signed=signed,
+        record=record,
+        signoffs=tuple(signoffs),
+        rejections=tuple(rejections),
+        run_key_id=run_signer.id if run_signer else None,
     )
     return _Inspection(found, record_sha256, signer)
 
@@ -201,13 +260,24 @@ def _sealed_record(present: Mapping[str, Path], sealed: str | None, problems: li
     return None
 
 
+def _sealed_rejections(folder: Path, problems: list[str]) -> list[Rejection]:
+    """Return them, or add to `problems`. A file that is not as it was sealed is already among those."""
+    if not any(line.startswith(f"{REJECTIONS_FILE}:") for line in problems):
+        try:
+            return read_rejections(folder)
+        except DamageError as damage:
+            problems.append(problem(REJECTIONS_FILE, damage))
+    return []
+
+
 def _untrusted(signoffs: Sequence[CheckedSignoff]) -> list[str]:
     if not signoffs:
         return [problem(SIGNOFF_FOLDER, "holds no sign-off by a given sign-off key.")]
     return [
         problem(
             checked.file,
-            f"is signed by a key ({checked.key_id}) that is not among the given sign-off keys."
+            f"is signed by a key ({checked.key_id}) that is not among the sign-off keys given for the "
+            f"{checked.signoff.role}."
             if checked.key_id
             else "is not signed, so none of the given sign-off keys stands behind it.",
         )
@@ -227,7 +297,7 @@ def _seal_notes(signer: PublicKey | None, run_keys: set[PublicKey]) -> Iterator[
 
 def _notes(
     signer: PublicKey | None,
-    people_keys: set[PublicKey],
+    people_keys: SignoffKeys,
     signoffs: Sequence[CheckedSignoff],
     record: Record | None,
 ) -> Iterator[str]:
@@ -235,5 +305,6 @@ def _notes(
         yield "No sign-off key was given, so nothing shows that the people named made the sign-offs."
     if signer and any(checked.key_id == signer.id for checked in signoffs):
         yield "A sign-off is signed by the same key as the run, so it is not an independent judgement."
+    yield from two_role_notes(signoffs)
     if record is not None and record.model.source_only:
         yield "The model is a function. Its hash covers its source file, not what that loads or imports."

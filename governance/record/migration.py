@@ -1,4 +1,4 @@
-"""Open a record of format 1. No stored key changes: this only works out what format 2 adds."""
+"""What this release knows of older records. No stored key changes: a migration only adds."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,3 +13,14 @@ def from_format_1(record: "Record") -> dict[str, Any]:
         for name, info in record.glossary.items()
     }
     return {"glossary": glossary}
+
+
+def corrected_values(stored: "Record", fresh: "Record") -> dict[str, str]:
+    """Return the metrics that a later release corrected for such a run, each with what it does now."""
+    corrected: dict[str, str] = {}
+    if stored.format < 2 and fresh.holdout.immature_rows:
+        unlabelled = [name for name, info in fresh.glossary.items() if info.needs_labels is False]
+        corrected |= dict.fromkeys(unlabelled, "counts immature rows where no label is needed")
+    if stored.format < 3 and any(grade.pd == 1 for grade in stored.model.master_scale):
+        corrected |= dict.fromkeys(stored.glossary, "leaves out the obligors who began in a default grade")
+    return corrected

@@ -7,8 +7,12 @@ import pytest
 
 from governance.evidence import load_signer, seal
 from governance.record import Record
+from governance.version import __version__
 
 MODEL = b"a model"
+INFO = {"title": "t", "unit": "number", "better": "higher", "definition": "d"}
+RANKING = {"id": "ranking", "metric": "roc_auc", "severity": "blocking", "explanation": ""}
+RANKING |= {"status": "pass", "measured": "pass"}
 
 
 @dataclass
@@ -57,7 +61,7 @@ def make_record():
             "model": {"name": "m", "kind": "xgboost", "threshold": 0.5, "threshold_source": "plan"}
             | dict(model),
             "policy": {"name": "p", "confidence": 0.95},
-            "findings": [],
+            "findings": [RANKING],
             "caveats": [],
             "measurements": [],
             "inputs": [
@@ -68,10 +72,10 @@ def make_record():
             "inventory": {},
             "calibration": {"bands": [], "ece_noise": 0, "ece_noise_high": 0, "ece_all_zero": 0},
             "threshold_curve": {"thresholds": [], "net_benefit": [], "net_benefit_all": []},
-            "glossary": {},
+            "glossary": {"roc_auc": INFO | {"needs_labels": True}, "rows": INFO | {"needs_labels": False}},
             "methods": {},
             "seed": 0,
-            "environment": dict.fromkeys(("governance", "python", "platform", "processor"), "1")
+            "environment": dict.fromkeys(("governance", "python", "platform", "processor"), __version__)
             | {"cores": 1, "threads": 1, "libraries": {}},
             "look": {},
         }

@@ -127,8 +127,13 @@ def test_open_issues_carry_forward(here, previous):
         ("2999-03-31", "03/04/2027", r"line 5, .*could be"),
         ("2999-03-31", "soon", r"line 5, issues\[1\].due"),
         ("severity: low", "severity: dire", r"line 5, .*'high'"),
+        ("with care", "*a **b " * 300 + "c" + " b** a*" * 300, "line 1, summary: .*nested past the limit"),
+        ("Fit for", "> " * 25, "line 1, summary: .*nested past the limit"),
+        ("Fit for", "|a" * 41 + "\n  " + "|-" * 41 + "\n  ", "41 columns"),
+        ("Fit for", "|a" * 40 + "\n  " + "|-" * 40 + "\n  a" * 260, "10,000 cells"),
         ("areas:", f"record: {'a' * 64}\nareas:", r"line 3, record: is about another run"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_bad_assessment_is_refused_with_its_line(here, old, new, message):
     (here / "bad.yaml").write_text(WRITTEN.replace(old, new))
@@ -221,6 +226,14 @@ def test_page_one_has_the_decision_the_opinion_the_worst_issues_and_who_signed(d
     assert (done / "package/record.json").read_bytes() == (done / "run/record.json").read_bytes()
 
 
+def test_the_report_says_when_one_person_signed_in_two_roles(here):
+    for role in ("validator", "approver"):
+        sign(here / "run", role, name="Model Risk")
+    governance.render("run", "copy", formats="html", signoffs=True)
+    assert "as both validator and approver" in (here / "copy/report.html").read_text()
+    assert "as both validator and approver" not in (here / "package/report.html").read_text()
+
+
 def test_one_changed_byte_anywhere_in_a_package_is_named(here, keys):
     folder = here / "package"
     files = [file for file in folder.rglob("*") if file.is_file()]
@@ -278,8 +291,8 @@ def test_a_package_is_never_added_to_or_lost(here, command, make_plan, make_rows
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("signed/signoffs/*approver*", {"format": 3}),
-        ("signed/signoffs/*approver*", {"signoff": {"format": 3, "novelty": 1}}),
+        ("signed/signoffs/*approver*", {"format": 4}),
+        ("signed/signoffs/*approver*", {"signoff": {"format": 4, "novelty": 1}}),
         ("package/statement.json", {"format": 3}),
     ],
 )
@@ -291,7 +304,7 @@ def test_a_newer_signoff_or_package_asks_for_an_upgrade(here, name, change):
     tree["predicate"] |= change | {"checksum": "0" * 64}
     blank = json.dumps(tree, indent=1).encode()
     file.write_bytes(blank.replace(b"0" * 64, hashlib.sha256(blank).hexdigest().encode()))
-    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
+    with pytest.raises(InputError, match=r"format [34].*Upgrade"):
         governance.verify(name.partition("/")[0])
 
 

@@ -1,12 +1,19 @@
 from datetime import date
+from pathlib import Path
 
 import pytest
 
 from governance.evidence import deployment_problems, sign_off, verify_folder
 
+TABLE = {"reading": {}, "rows_read": 2, "rows_used": 2, "columns": []}
+
 
 @pytest.fixture
 def ask(keys):
+    def given_key(name):
+        role, equals, owner = name.rpartition("=")
+        return Path(f"{role}{equals}{keys[owner].public}")
+
     def problems(folder, key="pipeline", people=(), **changes):
         question = {
             "policy_sha256": "b" * 64,
@@ -17,7 +24,7 @@ def ask(keys):
         }
         return deployment_problems(
             verify_folder(
-                folder, [keys[key].public] if key else [], signoff_keys=[keys[one].public for one in people]
+                folder, [keys[key].public] if key else [], signoff_keys=[given_key(name) for name in people]
             ),
             **question | changes,
         )
@@ -43,6 +50,20 @@ def ask(keys):
         ({}, {"negative_sampling_rate": 0}, "validated with no correction"),
         ({"model": {"negative_sampling_rate": 0.2}}, {}, "deployed with no correction"),
         ({"model": {"negative_sampling_rate": 0.2}}, {"negative_sampling_rate": 0.2}, None),
+        ({"policy": {"name": "p", "confidence": 0.95, "purpose": "review"}}, {}, "was a review"),
+        ({"model": {"event_class": "0"}}, {}, "--model-key event_class=0"),
+        ({"model": {"event_class": "0"}}, {"model_keys": {"event_class": 0}}, None),
+        ({"model": {"event_class": "True"}}, {}, None),
+        ({}, {"model_keys": {"event_class": 0}}, "with event_class 1, not 0"),
+        ({"holdout": TABLE | {"event_label": "0"}}, {}, "--model-key event_class=0"),
+        ({"holdout": TABLE | {"event_label": "0"}, "model": {"event_class": "1"}}, {}, None),
+        ({"holdout": TABLE | {"event_label": "0"}, "model": {"kind": "bundle"}}, {}, None),
+        ({"holdout": TABLE | {"event_label": "fraud"}}, {}, None),
+        ({"model": {"output": "margin"}}, {}, "--model-key output=margin"),
+        ({"model": {"output": "probability"}}, {}, None),
+        ({"model": {"rounds": "best"}}, {"model_keys": {"rounds": "all"}}, "rounds best, not all"),
+        ({"model": {"missing_value": -999}}, {}, "--model-key missing_value=-999"),
+        ({"model": {"missing_value": -999}}, {"model_keys": {"missing_value": "-999"}}, None),
         ({"decision": "no_go"}, {"allow_conditions": True}, "no-go"),
         ({"decision": "go_with_conditions"}, {}, "--allow-conditions"),
         ({"decision": "go_with_conditions"}, {"allow_conditions": True}, None),
@@ -60,10 +81,45 @@ def test_an_altered_folder(ask, sealed, name):
     assert "did not pass verification" in ask(folder)[0]
 
 
-def test_a_waiver_holds_until_the_end_of_its_last_day(ask, sealed, make_record, make_finding):
-    folder = sealed(
-        record=make_record(decision="go_with_conditions", findings=[make_finding("waived", "2026-06-30")])
+@pytest.mark.parametrize(
+    ("finding", "needs_labels", "counts"),
+    [
+        ({}, True, True),
+        ({}, None, True),
+        ({"metric": "alert_rate"}, False, False),
+        ({"metric": "alert_rate"}, None, False),
+        ({"metric": "events"}, True, False),
+        ({"severity": "advisory"}, True, False),
+        ({"evidence": "not_rejected"}, True, False),
+        ({"status": "waived", "expires": "2026-12-31"}, True, False),
+    ],
+)
+def test_a_blocking_requirement_on_outcomes_must_have_passed(
+    ask, sealed, make_record, make_finding, finding, needs_labels, counts
+):
+    finding = make_finding(**finding)
+    info = {
+        "title": "t",
+        "unit": "share",
+        "better": "higher",
+        "definition": "d",
+        "needs_labels": needs_labels,
+    }
+    problems = ask(sealed(record=make_record(findings=[finding], glossary={finding["metric"]: info})))
+    assert ["on outcomes" in problem for problem in problems] == ([] if counts else [True])
+
+
+def test_the_runs_own_key_is_no_second_opinion(ask, sealed, keys):
+    folder = sealed()
+    sign_off(
+        folder, role="approver", name="CI", verdict="approve", comment=None, signer=keys["pipeline"].signer
     )
+    assert ask(folder) == [] and "run's own key" in ask(folder, people=["pipeline"])[0]
+
+
+def test_a_waiver_holds_until_the_end_of_its_last_day(ask, sealed, make_record, make_finding):
+    findings = [make_finding(metric="roc_auc"), make_finding("waived", "2026-06-30")]
+    folder = sealed(record=make_record(decision="go_with_conditions", findings=findings))
     assert ask(folder, allow_conditions=True) == []
     assert "expired on 2026-06-30" in ask(folder, allow_conditions=True, today=date(2026, 7, 1))[0]
 
@@ -113,14 +169,22 @@ def test_a_run_without_a_threshold_or_a_default_vouches_for_none(ask, sealed, ma
     assert "at 0.5 was not validated" in problem
 
 
+EACH_THEIR_OWN = {"validator": "validator", "approver": "approver"}
+BY_ROLE = ["validator=validator", "approver=approver"]
+
+
 @pytest.mark.parametrize(
     ("signed", "trusted", "message"),
     [
-        ({"validator": "validator", "approver": "approver"}, ["validator", "approver"], None),
-        ({"validator": "validator", "approver": "validator"}, ["validator", "approver"], "One key signed as"),
-        ({"validator": "validator"}, ["validator", "approver"], "approver's approval, and there is none"),
-        ({"validator": "validator", "approver": "approver"}, [], "--signoff-key"),
-        ({"validator": "validator", "approver": "approver"}, ["validator"], "--signoff-key"),
+        (EACH_THEIR_OWN, BY_ROLE, None),
+        (EACH_THEIR_OWN, ["validator", "approver"], "--signoff-key approver=FILE"),
+        (EACH_THEIR_OWN, [], "--signoff-key"),
+        (EACH_THEIR_OWN, BY_ROLE[:1], "--signoff-key"),
+        ({"validator": "approver", "approver": "validator"}, BY_ROLE, "--signoff-key"),
+        (EACH_THEIR_OWN | {"approver": "validator"}, BY_ROLE, "--signoff-key approver=FILE"),
+        (EACH_THEIR_OWN | {"approver": "validator"}, [*BY_ROLE, "approver=validator"], "One key signed as"),
+        (EACH_THEIR_OWN | {"approver": "pipeline"}, [*BY_ROLE, "approver=pipeline"], "run's own key"),
+        ({"validator": "validator"}, BY_ROLE, "approver's approval, and there is none"),
         ({"validator": None, "approver": None}, [], "is not signed"),
         ({}, [], "there is none"),
     ],

@@ -1,5 +1,6 @@
 """The seal, the replay and the deployment question, on folders that a run wrote."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def test_a_flipped_label_fails_the_replay(run, tmp_path):
 
 
 def test_only_the_model_that_was_validated_may_be_deployed(run, keys, tmp_path):
-    folder = run("path: 'scorer:predict', features: [score]")
+    folder = run("path: 'scorer:predict', features: [score], files: []")
     question = {
         "key": keys["pipeline"].public,
         "model": tmp_path / "scorer.py:predict",
@@ -79,6 +80,29 @@ def test_a_functions_files_are_part_of_the_question_and_the_replay(run, keys, tm
     assert "weights.bin" in governance.verify(folder, **question).problems[0]
 
 
+@pytest.mark.parametrize(
+    ("code", "files", "message"),
+    [
+        ("", "", "does not say what it loads"),
+        ("WEIGHTS = 'weights.json'", ", files: []", "names .*weights.json"),
+        ("def later(here): return here / 'data' / 'more.json'", ", files: [weights.json]", "more.json"),
+        ("def later(): from helper import one", ", files: [weights.json]", "helper.py"),
+        ("import helper", ", files: [helper.py]", "names .*weights.json"),
+        ("import helper", ", files: [helper.py, weights.json]", None),
+        ("if __name__ == '__main__': open('holdout.csv')", ", files: []", None),
+    ],
+)
+def test_a_function_is_deployed_only_with_all_its_files(run, keys, tmp_path, code, files, message):
+    (tmp_path / "data").mkdir()
+    written = {"weights.json": "1", "data/more.json": "1", "helper.py": "one = 'weights.json'"}
+    for name, text in (written | {"scorer.py": f"{code}\ndef predict(rows): return rows['score']"}).items():
+        (tmp_path / name).write_text(text)
+    folder = run(f"path: 'scorer:predict', features: [score]{files}")
+    question = {"key": keys["pipeline"].public, "policy": tmp_path / "gate.yaml", "threshold": 0.5}
+    problems = governance.verify(folder, model=tmp_path / "scorer.py:predict", **question).problems
+    assert [bool(re.search(message, problem)) for problem in problems] == ([True] if message else [])
+
+
 def test_a_column_or_an_object_proves_nothing_about_a_file(run, keys, tmp_path):
     policy = {"requirements": [{"id": "auc", "metric": "roc_auc", "at_least": 0.6}]}
     question = {"key": keys["pipeline"].public, "threshold": 0.5, "model": tmp_path / "scorer.py:predict"}
@@ -97,5 +121,12 @@ def test_a_release_1_run_replays_and_stays_of_format_1(project):
     stored = project / "tests/fixtures/format-1"
     found = governance.verify(stored / "run", replay=stored / "plan.yaml")
     assert found.problems == () and found.record.format == 1 and "same results" in found.notes[-1]
-    assert any("by ks_cut in place of ks_bound" in note for note in found.notes)
-    assert any("wald_slope in place of wald: 1 measurement, of calibration_slope" in x for x in found.notes)
+    assert any("other intervals" in note and "calibration_slope" in note for note in found.notes)
+
+
+def test_an_older_run_replays_under_its_sealed_policy_when_the_name_has_gone(project, monkeypatch):
+    monkeypatch.setattr("governance.evidence.replay.__version__", "a later release")
+    monkeypatch.setattr("governance.commands.replay.locate_policy", lambda *_: project / "pyproject.toml")
+    stored = project / "tests/fixtures/format-2"
+    found = governance.verify(stored / "rating-run", replay=stored / "rating.yaml")
+    assert found.problems == () and any("rating-run/policy.yaml" in note for note in found.notes)

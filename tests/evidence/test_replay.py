@@ -91,55 +91,50 @@ WALD, WILSON = RECALL | {"method": "wald"}, RECALL | {"method": "wilson", "low":
 RATE = {"metric": "alert_rate", "value": 0.1}
 
 
+@pytest.mark.parametrize("older", [1, 2])
 @pytest.mark.parametrize(
-    ("then", "now", "immature", "note"),
+    ("then", "now", "note"),
     [
-        ([WALD], [WILSON], 0, "by wilson in place of wald"),
-        ([WALD], [WALD, RATE], 0, "measures more: 1 measurement, of alert_rate"),
-        ([RATE], [RATE | {"value": 0.2}], 5, "immature"),
-        ([RATE], [RATE | {"value": 0.2}], 0, None),
-        ([WALD], [WALD | {"value": 0.7}], 5, None),
-        ([WALD], [WILSON | {"value": 0.7}], 0, None),
-        ([WALD], [WALD | {"low": 0.6}], 0, None),
-        ([WALD, RATE], [WALD], 5, None),
+        ([WALD], [WILSON], "other intervals: 1 measurement, of recall"),
+        ([WALD], [WALD, RATE], "measures more: 1 measurement, of alert_rate"),
+        ([RATE], [RATE | {"value": 0.2}], None),
+        ([WALD], [WILSON | {"value": 0.7}], None),
+        ([WALD], [{"metric": "recall"}], None),
+        ([WALD, RATE], [WALD], None),
     ],
 )
-def test_what_release_2_changed_is_a_note_for_release_1_alone(make_record, then, now, immature, note):
-    table = {"reading": {}, "rows_read": 9, "rows_used": 2, "columns": [], "immature_rows": immature}
-    fresh = make_record(measurements=now, holdout=table)
-    differences, notes = compare_replay(make_record(format=1, measurements=then, holdout=table), fresh)
-    assert (len(differences), [note in one for one in notes]) == ((0, [True]) if note else (1, []))
-    assert replay_differences(make_record(measurements=then, holdout=table), fresh)
+def test_another_releases_run_is_held_to_its_values(of_release, make_record, older, then, now, note):
+    fresh = make_record(measurements=now)
+    differences, notes = compare_replay(of_release(older, measurements=then), fresh)
+    assert (len(differences), [note in line for line in notes]) == ((0, [True]) if note else (1, []))
+    assert replay_differences(make_record(measurements=then), fresh)
+
+
+@pytest.fixture
+def of_release(make_record):
+    def make(number, **changes):
+        environment = make_record().environment.model_copy(update={"governance": f"{number}.0.0-older"})
+        return make_record(format=number, environment=environment, **changes)
+
+    return make
 
 
 @pytest.mark.parametrize(
-    ("then", "now", "terms", "note"),
-    [
-        (("pass", WALD), ("inconclusive", WILSON), {"evidence": "interval"}, "wilson in place of wald"),
-        (("pass", WALD), ("fail", WILSON), {}, None),
-        (("pass", WALD), ("fail", WALD), {"evidence": "interval"}, None),
-        (("inconclusive", WALD), ("fail", WALD), {"min_events": 20}, "few events"),
-        (("inconclusive", WALD), ("fail", WALD), {"min_events": 5}, None),
-    ],
+    ("older", "measurement", "excused"), [(1, RATE, True), (2, RATE, False), (1, WALD, False)]
 )
-def test_a_release_1_finding_that_would_change(make_record, make_finding, then, now, terms, note):
-    def run(status, found, **more):
-        check = {"measurement": found, "status": status, "events": 9, "explanation": ""}
-        return make_record(
-            measurements=[found], findings=[make_finding(status, checks=[check], **terms)], **more
-        )
-
-    differences, notes = compare_replay(run(*then, format=1), run(*now, decision="no_go"))
-    if note:
-        assert (
-            not differences and note in notes[-2] and f"is now {now[0]}" in notes[-2] and "no_go" in notes[-1]
-        )
-    else:
-        assert differences == [f"finding recall: was {then[0]}, and is now {now[0]}."]
+def test_only_a_value_that_was_corrected_may_differ(of_release, make_record, older, measurement, excused):
+    table = {"reading": {}, "rows_read": 9, "rows_used": 2, "columns": [], "immature_rows": 5}
+    fresh = make_record(measurements=[measurement | {"value": 0.2}], holdout=table)
+    differences, notes = compare_replay(of_release(older, measurements=[measurement], holdout=table), fresh)
+    assert (not differences, any("immature" in note for note in notes)) == (excused, excused)
 
 
-def test_a_built_in_check_that_release_1_lacked(make_record, make_finding):
-    fresh = make_record(findings=[make_finding("fail", built_in=True, metric=None)], decision="no_go")
-    differences, notes = compare_replay(make_record(format=1), fresh)
-    assert not differences and "adds a built-in check" in notes[0]
-    assert replay_differences(make_record(), fresh)
+@pytest.mark.parametrize("older", [1, 2])
+def test_another_releases_findings_are_notes(of_release, make_record, make_finding, older):
+    check = make_finding("fail", id="built-in:new", built_in=True, metric=None)
+    fresh = make_record(findings=[make_finding("inconclusive", evidence="interval"), check], decision="no_go")
+    differences, notes = compare_replay(of_release(older, findings=[make_finding()]), fresh)
+    assert not differences
+    for note, words in zip(notes, ("is now inconclusive", "built-in:new", "decides no_go"), strict=True):
+        assert words in note
+    assert replay_differences(make_record(findings=[make_finding()]), fresh)

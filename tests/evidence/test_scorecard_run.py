@@ -22,6 +22,7 @@ PLAN = """
 model:
   path: code/card.py:points
   features: [score]
+  files: []
   scale: {base_points: 600, base_odds: 50, points_to_double: 20}
   master_scale: scale.csv
   threshold: {by: region, values: {north: 520}, default: 530}
@@ -32,6 +33,7 @@ policy: gate.yaml
 RULES = [{"id": "auc", "metric": "roc_auc", "at_least": 0.6, "warn": {"at_least": 0.99}}]
 QUESTION = "verify run --key key.pub --policy gate.yaml --model code/card.py:points --allow-conditions"
 QUESTION += " --threshold 530 --threshold region:north=520 --threshold refer=560"
+SCALED = [*QUESTION.split(), "--scale", "600,50,20"]
 
 
 @pytest.fixture(scope="module")
@@ -62,13 +64,13 @@ def here(done, tmp_path):
 @pytest.mark.parametrize(
     ("more", "code", "words"),
     [
-        ("", 0, "600 points at odds of 50 to 1"),
+        ("", 1, "600 points at odds of 50 to 1"),
         ("--scale 600,50,20 --master-scale scale.csv", 0, "may be deployed"),
         ("--scale 600,50,40", 1, "not as 600 points at odds of 50 to 1, which double every 40"),
         ("--scale riskier", 1, "riskier when higher"),
         ("--scale 600,50", 2, "is not a scale"),
         ("--scale 600,nan,20", 2, "is not a scale"),
-        ("--master-scale gate.yaml", 1, "is not the master scale"),
+        ("--scale 600,50,20 --master-scale gate.yaml", 1, "is not the master scale"),
         ("--master-scale nowhere.csv", 2, "nowhere.csv"),
     ],
 )
@@ -80,10 +82,10 @@ def test_the_scale_is_part_of_the_question(here, command, more, code, words):
 def test_another_master_scale_fails_the_question_and_the_replay(here, command):
     assert command("verify", "run", "--replay", "plan.yaml").code == 0
     (here / "scale.csv").rename(here / "kept.csv")
-    assert "--master-scale" in command(*QUESTION.split()).out
+    assert "--master-scale" in command(*SCALED).out
     (here / "scale.csv").write_text(SCALE.replace("0.08", "0.8"))
-    assert command(*QUESTION.split()).code == 1
-    assert command(*QUESTION.split(), "--master-scale", "kept.csv").code == 0
+    assert command(*SCALED).code == 1
+    assert command(*SCALED, "--master-scale", "kept.csv").code == 0
     (problem,) = governance.verify("run", replay="plan.yaml").problems
     assert problem.startswith("master_scale")
 
@@ -103,7 +105,7 @@ def test_a_replay_names_the_setting_that_changed(here, old, new, named):
 
 
 def test_an_amber_light_is_a_condition_everywhere(here, command):
-    assert command(*QUESTION.replace("--allow-conditions", "").split()).code == 1
+    assert command(*(word for word in SCALED if word != "--allow-conditions")).code == 1
     command("assess", "run", "--out", "draft.yaml")
     (issue,) = YAML(typ="safe").load(here / "draft.yaml")["issues"]
     assert issue["title"] == "Requirement auc misses its warning limit"

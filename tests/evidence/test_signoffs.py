@@ -2,6 +2,7 @@ import base64
 import hashlib
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,41 @@ def test_stripped_moved_and_stray_files(sealed, keys, make_record):
     messages = ("stripped", "another record", "not a statement of a signoff", "was added")
     for problem, message in zip(verify_folder(folder).problems, messages, strict=True):
         assert message in problem
+
+
+def test_a_later_signoff_shows_that_an_earlier_one_is_gone(sealed, keys):
+    folder = sealed()
+    rejection = approve(folder, keys["validator"].signer, role="validator", verdict="reject")
+    approve(folder, keys["approver"].signer)
+    rejection.unlink()
+    assert verify_folder(folder).problems == (
+        f"signoffs/{rejection.name}: was removed or replaced: a later sign-off names it.",
+    )
+
+
+def test_a_key_that_is_given_for_one_role_signs_in_no_other(sealed, keys):
+    folder, key = sealed(), keys["validator"]
+    approve(folder, key.signer)
+    assert verify_folder(folder, signoff_keys=[Path(f"approver={key.public}")])
+    (problem,) = verify_folder(folder, signoff_keys=[Path(f"validator={key.public}")]).problems
+    assert "given for the approver" in problem
+    with pytest.raises(InputError, match="Did you mean 'approver'"):
+        verify_folder(folder, signoff_keys=[Path(f"aprover={key.public}")])
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "same"),
+    [("head of  model risk", "validator", True), ("Another", "approver", True), ("Another", None, False)],
+)
+def test_one_person_in_two_roles_is_pointed_out(sealed, keys, name, key, same):
+    folder = sealed()
+    approve(folder, key and keys[key].signer, role="validator", name=name)
+    approve(folder, key and keys["approver"].signer)
+    found = verify_folder(folder)
+    assert [checked.also_as for checked in found.signoffs] == (
+        ["approver", "validator"] if same else [None] * 2
+    )
+    assert found.ok and any("both validator and approver" in note for note in found.notes) == same
 
 
 def test_an_altered_folder_cannot_be_signed_off(sealed):
