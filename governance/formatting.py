@@ -1,5 +1,6 @@
 """Figures and users' text as people should read them."""
 
+import hashlib
 import math
 import unicodedata
 from collections.abc import Iterable
@@ -7,6 +8,9 @@ from decimal import Decimal
 from typing import Literal
 
 Unit = Literal["count", "share", "number", "money", "ms", "rows_per_second"]
+
+LONGEST_VALUE = 120
+"""The characters of a segment's value that a record keeps."""
 
 _SUFFIX = {"share": "%", "ms": " ms", "rows_per_second": " rows/s"}
 _BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
@@ -54,6 +58,18 @@ def limits_text(at_least: float | None, at_most: float | None, unit: Unit, curre
 def counted(number: int, noun: str) -> str:
     """Return '1 event' or '1,200 events'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(value: str) -> str:
+    """Cut a very long value short. It ends in a hash of the whole, so that values which differ still do.
+
+    >>> shortened("north"), len(shortened("x" * 5000))
+    ('north', 120)
+    """
+    if len(value) <= LONGEST_VALUE:
+        return value
+    ending = "…" + hashlib.sha256(value.encode(errors="surrogatepass")).hexdigest()[:10]
+    return value[: LONGEST_VALUE - len(ending)] + ending
 
 
 def printable(text: str) -> str:

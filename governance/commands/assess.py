@@ -18,7 +18,6 @@ from governance.outputs import staged_file
 from governance.record import Finding, Issue, Measurement, Record, Segment
 from governance.report.prose import escaped
 from governance.report.verdict import main_caveats, worst_first
-from governance.report.words import Vocabulary
 
 _AREAS = {
     "Purpose and use": "What is the model for, and does its use stay within what was approved?",
@@ -165,7 +164,7 @@ def _areas() -> Iterator[str]:
 def _caveats(record: Record) -> Iterator[str]:
     if record.caveats:
         yield "\n# The run's gravest caveats, which may deserve an issue or a word under Limitations:\n"
-    for caveat in map(Vocabulary(record).part, main_caveats(record, _MOST_CAVEATS)):
+    for caveat in main_caveats(record.caveats, _MOST_CAVEATS):
         text = "".join(char if char.isprintable() else " " for char in caveat.text)
         yield textwrap.fill(text, 100, initial_indent="# - ", subsequent_indent="#   ") + "\n"
 

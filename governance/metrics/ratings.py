@@ -102,7 +102,7 @@ def gini_change(tally: Tally, labelled_reference: Subject, confidence: float) ->
     return replace(change, note=f"The reference's Gini is {figure(before.value, 'number')}.")
 
 
-@_against_reference("ROC-AUC drop p-value", "number", "higher", bounds=(0, 1))
+@_against_reference("ROC-AUC drop p-value", "number", "higher", bounds=(0, 1), has_interval=False)
 def roc_auc_drop_p(tally: Tally, labelled_reference: Subject, confidence: float) -> Estimate:
     """The ECB's one-sided test of ROC-AUC against the reference's, which it takes as exact.
 

@@ -48,6 +48,8 @@ class Metric:
     """A limit on either side can be a guard, as for a comparison of two models."""
     grows_with_events: bool
     """A larger holdout would narrow its interval."""
+    has_interval: bool
+    """With enough rows it has one. A count of rows or a p-value never does."""
     target: float | None = None
     main: bool = False
     """It is measured for every segment."""
@@ -162,10 +164,10 @@ class Metric:
     def estimate(self, subject: Subject, /, **parameters: Any) -> Estimate:
         if self.needs_threshold and (name := parameters.pop("threshold", None)) is not None:
             if name not in subject.tally.events.alerts:
-                raise Undefined(f"The plan has no threshold named {name}: see model.thresholds.")
+                raise Undefined(f"The plan has no threshold named '{name}': see model.thresholds.")
             pair = subject.get("challenger") if "challenger" in self.needs else None
             if pair and name not in pair.others.changes:
-                raise Undefined(f"The second model has no threshold named {name}: give it thresholds too.")
+                raise Undefined(f"The second model has no threshold named '{name}': give it thresholds too.")
             subject = subject.at_threshold(name)
         if lacking := self.lacks(subject):
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")
@@ -225,6 +227,7 @@ def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[
             "is_total": unit in ("count", "money"),
             "either_side": "challenger" in inputs,
             "grows_with_events": not declared.get("timed"),
+            "has_interval": "confidence" in inputs and not declared.get("back_test"),
         }
         return Metric(function, title=title, unit=unit, better=better, **implied | declared)
 
@@ -266,7 +269,7 @@ def _largest(by_feature: Mapping[str, Estimate]) -> Estimate:
         return Estimate(None, reason="It applies to none of the features.")
     for name, found in by_feature.items():
         if found.value is None:
-            return Estimate(None, reason=f"The feature {name} has no value. {found.reason}")
+            return Estimate(None, reason=f"The feature '{name}' has no value. {found.reason}")
     name, worst = max(by_feature.items(), key=lambda item: item[1].value or 0)
     try:
         lows, _, highs = zip(*(found.ends for found in by_feature.values()), strict=True)

@@ -1,11 +1,13 @@
-"""The sentences of a finding."""
+"""The sentences of a finding, in general words. Users' text in them is marked as verbatim."""
 
 import math
 from collections.abc import Sequence
 
 from governance.formatting import confidence_text, figure, limits_text
+from governance.metrics.registry import Metric
 from governance.policy.policy import Requirement
 from governance.record import Check, Measurement
+from governance.record.vocabulary import verbatim
 
 
 def statement(
@@ -15,14 +17,20 @@ def statement(
     inner = (requirement.warn.at_least, requirement.warn.at_most) if requirement.warn else ()
 
     def show(value: float | None) -> str:
-        return figure(value, metric.unit, limits=(*limits, *inner), currency=currency)
+        return verbatim(figure(value, metric.unit, limits=(*limits, *inner), currency=currency))
 
-    details = [f"{key} {value}" for key, value in measurement.parameters.items()]
+    is_own = metric.info.custom
+    details = [
+        f"{verbatim(key) if is_own else key} {verbatim(value)}"
+        for key, value in measurement.parameters.items()
+    ]
     if metric.per_feature and measurement.note:
-        details.append(f"largest: {measurement.note}")
-    subject = metric.title + (f" ({', '.join(details)})" if details else "")
+        details.append(f"largest: {verbatim(measurement.note)}")
+    subject = (verbatim(metric.title) if is_own else metric.title) + (
+        f" ({', '.join(details)})" if details else ""
+    )
     if segment := measurement.segment:
-        subject += f" where {where(segment.column, segment.value)}"
+        subject += f" where {verbatim(where(segment.column, segment.value))}"
     if measurement.value is None:
         return f"{subject}: no value."
     interval = ""
@@ -30,10 +38,26 @@ def statement(
         level = confidence_text(confidence)
         interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
     bound = limits_text(*limits, metric.unit, currency)
-    rule = "it must be"
+    rule = f"it must be {verbatim(bound)}"
     if requirement.judged_on == "not_rejected":
-        rule = "it is clearly not" if status == "fail" else "it fails only if it is clearly not"
-    return f"{subject}: {show(measurement.value)}{interval}; {rule} {bound}."
+        lead = "the whole interval is" if status == "fail" else "it fails if the whole interval is"
+        rule = f"{lead} {verbatim(_beyond(requirement, bound))}"
+    return f"{subject}: {show(measurement.value)}{interval}; {rule}."
+
+
+def _beyond(requirement: Requirement, bound: str) -> str:
+    """Word the values that miss the limits, given the words for those that meet them."""
+    if requirement.at_most is None:
+        return f"below {bound.removeprefix('at least ')}"
+    if requirement.at_least is None:
+        return f"above {bound.removeprefix('at most ')}"
+    return f"outside the range {bound}"
+
+
+def reason(metric: Metric, measurement: Measurement) -> str:
+    """Say why there is no value or no interval. For a firm's own metric, that holds the firm's text."""
+    text = measurement.reason or ""
+    return verbatim(text) if metric.info.custom else text
 
 
 def prospect(

@@ -5,19 +5,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from governance.errors import suggest
-from governance.formatting import counted, limits_text
+from governance.formatting import counted, limits_text, shortened
 from governance.policy import explaining
+from governance.policy.gaps import gaps
 from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
 from governance.policy.verdict import Limits, growth_to_settle
 from governance.record import Check, Decision, Division, Finding, Measurement, Segment
-from governance.record.results import LIGHTS, Light
+from governance.record.declared import Words
+from governance.record.results import LIGHTS, Evidence, Light, Outcome, Purpose
+from governance.record.vocabulary import reword, verbatim
 
 _WORST_FIRST = ("red", "grey", "amber", "green")
+_NO_ROWS = "No row falls there. Supply its rows, or choose bands or periods that all have some."
 
 
-def judge(policy: Policy, measured: Measured, currency: str = "") -> list[Finding]:
-    return [_Bench(one, measured, policy.confidence, currency).finding() for one in policy.requirements]
+def judge(policy: Policy, measured: Measured, currency: str = "", words: Words = "general") -> list[Finding]:
+    """Return a finding for each requirement, explained in the reader's words."""
+    return [
+        _RequirementJudge(requirement, policy.purpose, measured, policy.confidence, currency, words).finding()
+        for requirement in policy.requirements
+    ]
 
 
 def decide(findings: Iterable[Finding]) -> Decision:
@@ -27,42 +35,66 @@ def decide(findings: Iterable[Finding]) -> Decision:
     return "go_with_conditions" if unmet else "go"
 
 
+def _nearest(name: str, known: Iterable[str]) -> str:
+    """Offer the names in quotes, which keeps them from being reworded."""
+    names = list(known)
+    hint = suggest(name, names, most=10)
+    return hint if hint.endswith("?") else suggest("", (f"'{each}'" for each in names), most=10)
+
+
 class _Absent(Exception):
     """The rows that a requirement is about are not in this run. The message says why."""
 
 
 @dataclass(frozen=True)
-class _Bench:
+class _RequirementJudge:
     requirement: Requirement
+    purpose: Purpose
     measured: Measured
     confidence: float
     currency: str
+    words: Words
 
     def finding(self) -> Finding:
-        requirement, each = self.requirement, None
+        requirement, each, awaits_labels = self.requirement, None, False
         try:
             segments, each = self._segments()
-            bench = self
-            if requirement.judged_on == "not_rejected" and len(segments) > 1:  # Bonferroni's correction
-                bench = replace(self, confidence=1 - (1 - self.confidence) / len(segments))
-            checks = [bench._check(*bench._evidence(one)) for one in segments]
+            with_rows = [segment for segment in segments if segment in self.measured.subjects]
+            sharing = self
+            if requirement.judged_on == "not_rejected" and len(with_rows) > 1:  # Bonferroni's correction
+                sharing = replace(self, confidence=1 - (1 - self.confidence) / len(with_rows))
+            checks = [sharing._check(*sharing._evidence(segment)) for segment in segments]
+            awaits_labels = all(map(self._too_young, segments))
         except _Absent as why:
-            none = Measurement(metric=requirement.metric, parameters=requirement.parameters, reason=str(why))
-            checks = [self._check(none, 0, 0)]
+            checks = [self._check(self._no_value(None, str(why)), 0, 0)]
         checks.sort(key=lambda check: (_WORST_FIRST.index(check.light), self._headroom(check.measurement)))
-        keys = {"id", "metric", "at_least", "at_most", "warn", "evidence", "rationale"}
-        excused = checks[0].status == "inconclusive" and requirement.if_inconclusive == "advisory"
+        keys = {"id", "metric", "at_least", "at_most", "warn", "rationale"}
+        excused = checks[0].status == "inconclusive" and (
+            requirement.if_inconclusive == "advisory"
+            or (requirement.without_threshold == "advisory" and self._lacks_threshold)
+        )
         return Finding(
             severity="advisory" if excused else requirement.severity,
             status=checks[0].status,
             measured=checks[0].status,
             light=checks[0].light,
+            evidence=requirement.judged_on,
             explanation=explaining.summary(checks, each),
             min_events=requirement.least_events,
             each=each,
             checks=checks,
+            awaits_labels=awaits_labels and excused and self.purpose == "review",
             **requirement.model_dump(include=keys),
         )
+
+    @property
+    def _lacks_threshold(self) -> bool:
+        thresholds = self.measured.subjects[None].tally.events.alerts
+        return self.requirement.definition.needs_threshold and not thresholds
+
+    def _no_value(self, segment: Segment | None, reason: str) -> Measurement:
+        metric, parameters = self.requirement.metric, self.requirement.parameters
+        return Measurement(metric=metric, parameters=parameters, segment=segment, reason=reason)
 
     def _segments(self) -> tuple[list[Segment | None], str | None]:
         """Return the segments to check, and their column if the requirement is for each."""
@@ -72,43 +104,54 @@ class _Bench:
         divisions = self._divisions(about_groups)
         segments: list[Segment | None] = []
         for division in divisions:
-            values = [one for one in division.values if not about_groups or one != division.reference_group]
+            column = division.column
+            values = [
+                value for value in division.values if not about_groups or value != division.reference_group
+            ]
             if not values:
-                raise _Absent(f"{division.column} has no group beside the reference group.")
+                raise _Absent(f"'{column}' has no group beside the reference group.")
             if choice and not choice.each:
-                if choice.value not in values:
-                    hint = suggest(choice.value or "", filter(None, values), most=10)
-                    place = explaining.where(division.column, choice.value)
+                value = choice.value and shortened(choice.value)
+                if value not in values:
+                    hint = _nearest(value or "", filter(None, values))
+                    place = f"'{column}' is " + ("missing" if value is None else f"'{value}'")
                     raise _Absent(f"There are no rows to compare where {place}. {hint}")
-                return [Segment(column=division.column, value=choice.value)], None
-            segments += [Segment(column=division.column, value=value) for value in values]
-        due = [one for one in segments if not self._too_young(one)]
-        return due or segments[:1], " and ".join(division.column for division in divisions)
+                return [Segment(column=column, value=value)], None
+            due = [value for value in values if not self._too_young(Segment(column=column, value=value))]
+            empty = gaps(division, due) if due else []
+            segments += [Segment(column=column, value=value) for value in (*(due or values[:1]), *empty)]
+        return segments, " and ".join(division.column for division in divisions)
 
     def _divisions(self, about_groups: bool) -> list[Division]:
         """A requirement on groups that names no attribute holds for every one."""
         column = self.requirement.segment and self.requirement.segment.column
-        found = [
-            one for one in self.measured.divisions if one.reference_group is not None or not about_groups
+        known = [
+            each for each in self.measured.divisions if each.reference_group is not None or not about_groups
         ]
-        named = [one for one in found if column in (None, one.column)]
-        if named := named or [one for one in found if one.kind == "grades" and column == "grade"]:
+        named = [division for division in known if column in (None, division.column)]
+        if named := named or [
+            division for division in known if division.kind == "grades" and column == "grade"
+        ]:
             return named
         if about_groups:
-            raise _Absent(
-                f"It cannot be measured without fairness{f' for {column}' if column else ''} in the plan."
-            )
-        others = f" It divides them by {', '.join(one.column for one in found)}." if found else ""
-        raise _Absent(f"The plan does not divide the rows by {column}: see holdout.segments.{others}")
+            attribute = f" for '{column}'" if column else ""
+            raise _Absent(f"It cannot be measured without fairness{attribute} in the plan.")
+        columns = ", ".join(f"'{division.column}'" for division in known)
+        others = f" It divides them by {columns}." if known else ""
+        raise _Absent(f"The plan does not divide the rows by '{column}': see holdout.segments.{others}")
 
     def _too_young(self, segment: Segment | None) -> bool:
         """Whether the plan itself says that none of the segment's outcomes can be known yet."""
+        if segment not in self.measured.subjects:
+            return False
         rows = self.measured.subjects[segment].distribution
         return self.requirement.definition.needs_labels and rows.rows == rows.immature_rows
 
     def _evidence(self, segment: Segment | None) -> tuple[Measurement, int, int]:
         """Return the measurement, the events that it rests on, and the count that `min_events` is about."""
         metric, parameters = self.requirement.definition, self.requirement.parameters
+        if segment not in self.measured.subjects:
+            return self._no_value(segment, _NO_ROWS), 0, 0
         subject = self.measured.subjects[segment]
         counts = metric.events(subject), metric.support(subject)
         if not subject.get("labels") and (why := metric.unjudgeable(subject)):
@@ -122,13 +165,19 @@ class _Bench:
                 return one, *counts
         if features := [str(one.parameters["feature"]) for one in found[1:]]:
             feature = str(parameters["feature"])
-            raise _Absent(f"It was not measured for a feature named {feature}. {suggest(feature, features)}")
+            hint = _nearest(feature, features)
+            raise _Absent(f"It was not measured for a feature named '{feature}'. {hint}")
         raise _Absent(found[0].reason)
 
     def _check(self, measurement: Measurement, events: int, support: int) -> Check:
         requirement, metric = self.requirement, self.requirement.definition
         limits, evidence = Limits(requirement.at_least, requirement.at_most), requirement.judged_on
-        status, on_interval = limits.judge(measurement, evidence), limits.judge(measurement, "interval")
+        if requirement.interval_by_default and metric.timed and measurement.low is None:
+            evidence = "estimate"  # a slow model is timed too few times for an interval, whatever the holdout
+        status, on_interval = (
+            self._outcome(measurement, limits, evidence),
+            limits.judge(measurement, "interval"),
+        )
         straddles = (
             measurement.low is not None and on_interval == "inconclusive" and evidence != "not_rejected"
         )
@@ -137,7 +186,7 @@ class _Bench:
         needed = explaining.about(events * growth) if growth and events else None
         sentences = [explaining.statement(requirement, measurement, status, self.confidence, self.currency)]
         if measurement.value is None:
-            sentences.append(measurement.reason or "")
+            sentences.append(explaining.reason(metric, measurement))
         elif support < requirement.least_events and on_interval != "fail":
             least = explaining.about(support * growth) if growth and status == "inconclusive" else 0
             least, status = max(requirement.least_events, least), "inconclusive"
@@ -145,30 +194,41 @@ class _Bench:
             needed = scaled if metric.needs_labels else None
             sentences.append(f"It rests on {counted(support, self._unit)}, and needs at least {least:,}.")
         elif straddles:
-            lead = "The estimate passes, but its interval" if status == "pass" else "The interval"
+            passes = status == "pass" or (status == "inconclusive" and requirement.interval_by_default)
+            lead = "The estimate passes, but its interval" if passes else "The interval"
             more = explaining.prospect(requirement, measurement, growth, events, support)
             sentences.append(f"{lead} crosses the limit{more}.")
         elif status == "inconclusive":
-            sentences.append(f"The requirement asks for an interval. {measurement.reason}")
+            sentences.append(
+                f"The requirement asks for an interval. {explaining.reason(metric, measurement)}"
+            )
         light: Light = LIGHTS[status]
         if status == "pass" and (warn := requirement.warn):
             inner = Limits(warn.at_least, warn.at_most)
-            if inner.judge(measurement, evidence) != "pass":
+            if (
+                inner.judge(measurement, "estimate" if requirement.interval_by_default else evidence)
+                != "pass"
+            ):
                 bound = limits_text(warn.at_least, warn.at_most, metric.unit, self.currency)
-                sentences.insert(1, f"It misses the warning limit, {bound}.")
+                sentences.insert(1, f"It misses the warning limit, {verbatim(bound)}.")
                 light = "amber"
         return Check(
             measurement=measurement,
             status=status,
             light=light,
             events=events,
-            explanation=" ".join(sentences),
+            explanation=reword(" ".join(sentences), self.words),
             fragile=status == "pass" and straddles,
             events_needed=needed,
             confidence=self.confidence
             if self.confidence != self.measured.subjects[None].confidence
             else None,
         )
+
+    def _outcome(self, measurement: Measurement, limits: Limits, evidence: Evidence) -> Outcome:
+        if self.requirement.interval_by_default and limits.judge(measurement, "estimate") == "fail":
+            return "fail"
+        return limits.judge(measurement, evidence)
 
     @property
     def _unit(self) -> str:

@@ -1,8 +1,8 @@
 """The policy file."""
 
 import math
-from collections.abc import Mapping
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,9 +15,8 @@ from governance.metrics.registry import Metric, Registry
 from governance.plan.table import spelled_out
 from governance.record import Parameters
 from governance.record.declared import CheckSetting, Warn
-from governance.record.results import Evidence
-from governance.resources import shipped
-from governance.yamlfile import Day, Document, Filled, Section, Text, YamlFile
+from governance.record.results import Evidence, Purpose
+from governance.yamlfile import Day, Document, Filled, Place, Section, Text, YamlFile
 
 SEGMENT_MIN_EVENTS = 20
 MAX_REQUIREMENTS = 1000
@@ -26,6 +25,11 @@ BUILT_IN = "built-in:"
 
 def _registry(info: ValidationInfo) -> Registry:
     return info.context or Registry(OUR_METRICS)
+
+
+def _without_default(schema: dict[str, Any]) -> None:
+    """For a key whose default follows from the policy's purpose."""
+    del schema["default"]
 
 
 class SegmentChoice(Section):
@@ -52,12 +56,17 @@ class Requirement(Section):
     """The greatest value that passes."""
     warn: Annotated[Warn | None, Filled] = None
     """Inner limits. A pass that misses them is amber, and a condition of release."""
-    evidence: Evidence = "estimate"
-    """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval."""
+    evidence: Evidence = Field("interval", json_schema_extra=_without_default)
+    """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval.
+
+    Default: for a release, the interval if it blocks and the estimate if not; for a review, not_rejected.
+    """
     severity: Literal["blocking", "advisory"] = "blocking"
     """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
-    if_inconclusive: Literal["blocking", "advisory"] = "blocking"
-    """With advisory, a blocking requirement blocks only when it fails, and not while it awaits labels."""
+    if_inconclusive: Literal["blocking", "advisory"] = Field("blocking", json_schema_extra=_without_default)
+    """With advisory, a blocking requirement blocks only when it fails. That is the default in a review."""
+    without_threshold: Literal["blocking", "advisory"] = "blocking"
+    """With advisory, it is a condition for as long as the model has no threshold to measure it at."""
     min_events: Annotated[int | None, Filled] = Field(None, ge=0)
     """With fewer it cannot pass. Default: 20 for a segment, but 0 for not_rejected or a back-test."""
     segment: Annotated[
@@ -69,6 +78,7 @@ class Requirement(Section):
     rationale: Text | None = None
     """Printed in the report beside the finding."""
     _definition: Metric
+    _names_evidence: bool
 
     @property
     def definition(self) -> Metric:
@@ -76,8 +86,23 @@ class Requirement(Section):
 
     @property
     def judged_on(self) -> Evidence:
-        """A back-test's p-value has no interval: it is itself the test that rejects."""
-        return "estimate" if self.evidence == "not_rejected" and self.definition.back_test else self.evidence
+        """A metric that never has an interval, such as a count of rows or a p-value, has only its value."""
+        return self.evidence if self.definition.has_interval else "estimate"
+
+    @property
+    def interval_by_default(self) -> bool:
+        """Whether it names no evidence and is judged on its interval. An estimate that misses then fails."""
+        return self.evidence == "interval" and not self._names_evidence
+
+    @property
+    def subject(self) -> Hashable:
+        """What is measured, and on which rows."""
+        return (
+            self.metric,
+            frozenset(self.parameters.items()),
+            self.segment,
+            self.segment and self.segment.each,
+        )
 
     @property
     def can_earn_a_go(self) -> bool:
@@ -135,16 +160,12 @@ class Requirement(Section):
     @model_validator(mode="after")
     def _possible(self, info: ValidationInfo) -> Self:
         self._definition = metric = _registry(info)[self.metric]
+        self._names_evidence = "evidence" in self.model_fields_set
         if self.at_least is None and self.at_most is None:
             raise ValueError(f"'{self.id}' has no limit. Add at_least, at_most or both.")
         low, high = self.allowed
         if low > high:
             raise ValueError(f"nothing could meet '{self.id}': at_least is above at_most. Swap them.")
-        if low == high and self.evidence == "interval":
-            raise ValueError(
-                f"nothing could meet '{self.id}': no interval fits on the one value {low:g}. "
-                "Widen the limits, or use evidence: estimate."
-            )
         if warn := self.warn:
             inner = [limit for limit in (warn.at_least, warn.at_most) if limit is not None]
             if not inner or inner != sorted(inner) or not all(low <= limit <= high for limit in inner):
@@ -170,6 +191,8 @@ class Policy(Section):
     """Kept as typed."""
     description: Text | None = None
     """Printed in the report."""
+    purpose: Purpose = "release"
+    """For a release the model must prove itself. In a review of a model in use, an alarm must."""
     approver: Text | None = None
     """Who set these limits."""
     approved_on: Day | None = None
@@ -180,25 +203,51 @@ class Policy(Section):
     """Deployment needs an approval in each of these roles, signed by different keys."""
     checks: dict[str, CheckSetting] = Field(default_factory=dict)
     """Other levels for checks, by id. See `governance checks`."""
-    requirements: tuple[Requirement, ...] = Field(max_length=MAX_REQUIREMENTS)
-    """The rules. At least one must be blocking."""
+    requirements: tuple[Requirement, ...] = Field(json_schema_extra={"maxItems": MAX_REQUIREMENTS})
+    """The rules. For a release, at least one must be blocking."""
+
+    @field_validator("requirements", mode="before")
+    @classmethod
+    def _not_too_many(cls, given: object) -> object:
+        if isinstance(given, list | tuple) and len(given) > MAX_REQUIREMENTS:
+            raise ValueError(
+                f"lists {len(given):,} requirements, and the limit is {MAX_REQUIREMENTS:,}. "
+                "One with a `segment` holds for every value of a column, and can stand for many."
+            )
+        return given
+
+    @field_validator("requirements")
+    @classmethod
+    def _with_burden_of_proof(
+        cls, requirements: tuple[Requirement, ...], info: ValidationInfo
+    ) -> tuple[Requirement, ...]:
+        """Fill in what each requirement leaves to the policy's purpose."""
+        if info.data.get("purpose") == "review":
+            return tuple(map(_for_review, requirements))
+        floors = defaultdict(list)
+        for rule in requirements:
+            if rule.can_earn_a_go and rule.judged_on == "interval" and not rule.interval_by_default:
+                floors[rule.subject].append(rule)
+        return tuple(_for_release(rule, floors[rule.subject]) for rule in requirements)
 
 
-def ready_policies() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(shipped("policies").glob("*.yaml"))}
+def _for_review(requirement: Requirement) -> Requirement:
+    defaults = {"evidence": "not_rejected", "if_inconclusive": "advisory"}
+    unnamed = {key: value for key, value in defaults.items() if key not in requirement.model_fields_set}
+    return requirement.model_copy(update=unnamed)
 
 
-def locate_policy(name: str, base: Path) -> Path:
-    """Find a file, or else a ready policy."""
-    if (base / name).is_file():
-        return base / name
-    ready = ready_policies()
-    if name not in ready:
-        raise InputError(
-            f"{base / name}: there is no such policy file. Check the path, or name a ready policy. "
-            + suggest(name, ready)
-        )
-    return ready[name]
+def _for_release(requirement: Requirement, floors: Sequence[Requirement]) -> Requirement:
+    """A target is judged on its estimate: an advisory one, or one whose every limit has a floor behind it."""
+    if not requirement.interval_by_default:
+        return requirement
+    has_floors = all(
+        getattr(requirement, side) is None or any(getattr(floor, side) is not None for floor in floors)
+        for side in ("at_least", "at_most")
+    )
+    if has_floors or requirement.severity == "advisory" or not requirement.definition.has_interval:
+        return requirement.model_copy(update={"evidence": "estimate"})
+    return requirement
 
 
 def load_policy(path: Path, registry: Registry | None = None) -> Document[Policy]:
@@ -207,37 +256,43 @@ def load_policy(path: Path, registry: Registry | None = None) -> Document[Policy
 
 def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | None) -> Document[Policy]:
     document = Document(yamlfile.check(tree, file, Policy, registry), file)
-    requirements = list(enumerate(document.content.requirements))
-    faults = []
-    if not any(one.severity == "blocking" for _, one in requirements):
-        place = file.locate(("requirements",))
-        faults.append(
-            f"{place}: none is blocking, so every model would be released. Make at least one blocking."
-        )
-    elif not any(one.can_earn_a_go for _, one in requirements):
-        faults.append(
-            f"{file.locate(('requirements',))}: every blocking one is not_rejected, an estimate made "
-            "without labels, or advisory if inconclusive. None of those proves anything good. "
-            "Add a blocking requirement of another kind."
-        )
-    if len(set(document.content.approvals)) < len(document.content.approvals):
-        faults.append(f"{file.locate(('approvals',))}: names a role twice. List each once.")
-    for (_, first), (index, second) in combinations(requirements, 2):
-        if first.id == second.id:
-            place = file.locate(("requirements", index, "id"))
-            faults.append(f"{place}: the id '{second.id}' is repeated. Give each requirement its own.")
-        elif _contradict(first, second):
-            place = file.locate(("requirements", index))
-            faults.append(f"{place}: nothing could meet both '{first.id}' and '{second.id}'. Correct one.")
+    faults = [f"{file.locate(place)}: {fault}" for place, fault in _faults(document.content)]
     if faults:
         raise InputError("\n".join(dict.fromkeys(faults)))
     return document
 
 
-def _contradict(first: Requirement, second: Requirement) -> bool:
-    def subject(one: Requirement) -> tuple[object, ...]:
-        return one.metric, one.parameters, one.segment, one.segment and one.segment.each, one.severity
+def _faults(policy: Policy) -> Iterator[tuple[Place, str]]:
+    if fault := _proves_nothing(policy):
+        yield ("requirements",), fault
+    if len(set(policy.approvals)) < len(policy.approvals):
+        yield ("approvals",), "names a role twice. List each once."
+    ids = set()
+    earlier: defaultdict[Hashable, list[tuple[str, float, float]]] = defaultdict(list)
+    for index, requirement in enumerate(policy.requirements):
+        name, place, (low, high) = requirement.id, ("requirements", index), requirement.allowed
+        if name in ids:
+            yield (*place, "id"), f"the id '{name}' is repeated. Give each requirement its own."
+        ids.add(name)
+        if low == high and requirement.judged_on == "interval":
+            remedy = "Widen the limits, or use evidence: estimate."
+            yield place, f"nothing could meet '{name}': no interval fits on the one value {low:g}. {remedy}"
+        if requirement.can_earn_a_go:
+            alike = earlier[requirement.subject]
+            if other := next((other for other, least, most in alike if least > high or most < low), None):
+                yield place, f"nothing could meet both '{other}' and '{name}'. Correct one."
+            alike.append((name, low, high))
 
-    if not (first.can_earn_a_go and second.can_earn_a_go) or subject(first) != subject(second):
-        return False
-    return max(first.allowed[0], second.allowed[0]) > min(first.allowed[1], second.allowed[1])
+
+def _proves_nothing(policy: Policy) -> str | None:
+    if policy.purpose == "review":
+        return None if policy.requirements else "is empty, so no model would ever need action. Add one."
+    if not any(requirement.severity == "blocking" for requirement in policy.requirements):
+        return "none is blocking, so every model would be released. Make at least one blocking."
+    if not any(rule.can_earn_a_go and rule.without_threshold == "blocking" for rule in policy.requirements):
+        return (
+            "every blocking one is not_rejected, an estimate made without labels, or advisory if "
+            "inconclusive or without a threshold. None of those proves anything good. Add a blocking "
+            "requirement of another kind or, to watch a model in use, set purpose: review."
+        )
+    return None

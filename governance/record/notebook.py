@@ -6,26 +6,25 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from governance.formatting import printable
-from governance.record.results import Caveat, Decision, Finding, Measurement
+from governance.record.results import Caveat, Finding, Measurement
 
 if TYPE_CHECKING:
     import polars as pl
 
-_DECISIONS = {"go": "Go", "go_with_conditions": "Go with conditions", "no_go": "No-go"}
 _COLOURS = {"green": "#1b6e3c", "amber": "#8a5a00", "red": "#b3261e", "grey": "#555"}
 _CELL = '<td style="text-align:left">{}</td>'
 
 
-def summary(name: str, decision: Decision, findings: Sequence[Finding], caveats: Sequence[Caveat]) -> str:
+def summary(name: str, decision: str, findings: Sequence[Finding], caveats: Sequence[Caveat]) -> str:
     """Return HTML with no style sheet or script, which a notebook would drop."""
     rows = "".join(_row(one) for one in sorted(findings, key=lambda one: (not one.blocks, one.is_clear)))
     heads = "".join(
         f'<th style="text-align:left">{one}</th>' for one in ("Requirement", "Light", "Finding", "Why")
     )
-    notes = "".join(f"<li>{_text(one.text)}</li>" for one in caveats)
+    notes = "".join(f"<li>{_text(one.text)} [{_text(one.topic)}]</li>" for one in caveats)
     # These two classes keep MathJax from reading the text between two dollar signs as a formula.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><h3>{_DECISIONS[decision]}: {_text(name)}</h3>'
+        f'<div class="tex2jax_ignore mathjax_ignore"><h3>{decision}: {_text(name)}</h3>'
         f"<table><tr>{heads}</tr>{rows}</table><ul>{notes}</ul></div>"
     )
 

@@ -1,7 +1,6 @@
 """The record: everything that one run read, measured and decided."""
 
 import json
-import warnings
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -47,6 +46,7 @@ from governance.record.results import (
     WaiverUse,
 )
 from governance.record.tables import TableFacts
+from governance.record.vocabulary import DECISIONS
 from governance.record.weak_segments import Diagnosis, WeakSegment
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class Record(Stored):
             return
         no_go = self.decision == "no_go"
         unmet = [one for one in self.findings if (one.blocks if no_go else not one.is_clear)]
-        lines = [f"{'No-go' if no_go else 'Go only with conditions'}: {self.model.name}"]
+        lines = [f"{DECISIONS[self.policy.purpose][self.decision]}: {self.model.name}"]
         lines += [f"  {one.id} ({one.status}): {one.explanation}" for one in unmet]
         raise NoGoError(printable("\n".join(lines)), unmet)
 
@@ -156,18 +156,15 @@ class Record(Stored):
         return notebook.frame(self.measurements)
 
     def __bool__(self) -> bool:
-        warnings.warn(
-            "A record is true whatever its decision, a no-go included. "
-            "Call record.raise_for_decision(), or read record.decision.",
-            stacklevel=2,
-        )
-        return True
+        """False on a no-go, as the exit code is 1, so that `assert governance.validate(...)` is a gate."""
+        return self.decision != "no_go"
 
     def __repr__(self) -> str:
         return f"<Record of {self.model.name!r}: {self.decision}>"
 
     def _repr_html_(self) -> str:
-        return notebook.summary(self.model.name, self.decision, self.findings, self.caveats)
+        decision = DECISIONS[self.policy.purpose][self.decision]
+        return notebook.summary(self.model.name, decision, self.findings, self.caveats)
 
     def to_json(self) -> bytes:
         """Return the bytes of record.json."""

@@ -11,7 +11,6 @@ from governance.formatting import counted
 from governance.record import Assessment, CheckedSignoff, Issue, Record
 from governance.report import prose
 from governance.report.wording import day, in_utc, listed
-from governance.report.words import Vocabulary
 from governance.yamlfile import Document
 
 # An issue that nobody has rated may be grave.
@@ -25,7 +24,6 @@ class Review:
         content = written.content
         self.sha256 = digest_bytes(written.file.data).sha256
         self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
-        self._words = Vocabulary(record)
         self._findings = {one.id: one for one in record.findings}
         self.opinion = prose.opening(content.summary)
         days = [
@@ -61,7 +59,7 @@ class Review:
         if not (issue.raised and issue.finding):
             return ""
         if now := self._findings.get(issue.finding):
-            return f"In this run it is {now.light}. {self._words(now.explanation)}"
+            return f"In this run it is {now.light}. {now.explanation}"
         return "This run has no such finding."
 
     def is_now_green(self, issue: Issue) -> bool:

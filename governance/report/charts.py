@@ -6,6 +6,7 @@ from functools import partial
 from itertools import cycle, groupby
 
 from governance.record import Band, Division, Finding, Measurement, Record
+from governance.record.vocabulary import verbatim
 from governance.report.canvas import Canvas, Chart, Marker, canvas, round_ticks, short
 from governance.report.lookup import Lookup
 from governance.report.palette import Palette
@@ -139,7 +140,7 @@ class Charts:
             if hindsight and hindsight.threshold is not None:
                 x, y = [hindsight.threshold], [hindsight.value]
                 chart.points(x, y, "Best in hindsight", colours.ink, "^", hollow=True)
-            currency = f", in {clipped(self._say.currency, 20)}" if self._say.currency else ""
+            currency = f", in {verbatim(clipped(self._say.currency, 20))}" if self._say.currency else ""
             chart.y_range(f"Net utility{currency}", [bottom, top])
             return chart.finish()
 
@@ -149,7 +150,7 @@ class Charts:
         found = [self._find.one(metric, division.column, period) for period in periods]
         values, lows, highs = (with_gaps(found, end) for end in ("value", "low", "high"))
         x, ends = range(len(periods)), (-0.5, max(len(periods), 1) - 0.5)
-        with self._canvas(f"{info.title} by {division.kind}") as chart:
+        with self._canvas(f"{verbatim(info.title)} by {division.kind}") as chart:
             chart.band(x, lows, highs, f"{self._say.confidence} interval", colours.tint)
             if len(periods) < 3 or any(map(math.isnan, lows)):  # a period on its own has no band
                 chart.whiskers(list(zip(x, lows, highs, strict=True)), colours.accent)
@@ -158,7 +159,7 @@ class Charts:
             levels = self._levels(chart, ends, metric, self._find.requirement(metric, division.column))
             chart.x_axis(division.kind.capitalize(), ends, spaced_labels(periods))
             known = [y for y in (*values, *lows, *highs, *levels) if not math.isnan(y)]
-            chart.y_range(info.title, known, share=info.unit == "share")
+            chart.y_range(verbatim(info.title), known, share=info.unit == "share")
             return chart.finish()
 
     def score_drift(self) -> Chart:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from governance.record import CheckedSignoff, Record
+from governance.record.vocabulary import DECISIONS
 from governance.report import verdict
 from governance.report.assessment import Review
 from governance.report.charts import Charts
@@ -22,8 +23,19 @@ from governance.report.wording import Wording, in_utc
 from governance.report.words import reworded
 
 # Functions are handed over one by one: through a module, a template could reach that module's imports.
-_HANDED = ("grounds", "is_fragile", "judgement", "measured", "signature", "status_counts", "worst_first")
-VERDICT_NAMES = {"decisions": verdict.DECISIONS} | {name: getattr(verdict, name) for name in _HANDED}
+_HANDED = (
+    "decision",
+    "grounds",
+    "headings",
+    "other_caveats",
+    "is_fragile",
+    "judgement",
+    "measured",
+    "signature",
+    "status_counts",
+    "worst_first",
+)
+VERDICT_NAMES = {name: getattr(verdict, name) for name in _HANDED}
 # A firm's own sections.html may leave these out on purpose. It cannot know the ones that came later.
 _RELEASE_1 = (
     *("findings", "model", "calibration", "segments", "drift", "leakage", "challenger"),
@@ -42,6 +54,7 @@ class Document:
         self._find, self._outline = find, Outline()
         names = {
             "record": record,
+            "decisions": DECISIONS[record.policy.purpose],
             "look": record.look,
             "sha256": sha256,
             "created": in_utc(record.created).isoformat(timespec="seconds"),

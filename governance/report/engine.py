@@ -23,8 +23,8 @@ from governance.digests import members
 from governance.errors import InputError, suggest
 from governance.formatting import counted, figure, printable
 from governance.record.declared import Words
+from governance.record.vocabulary import reword_all
 from governance.report.wording import clipped, day, listed, moment, percent
-from governance.report.words import reword
 from governance.resources import shipped
 
 # No template can leave this out, so a browser runs no script and loads nothing from elsewhere.
@@ -71,7 +71,7 @@ class _Rewording(Extension):
             # A string in lower case with no space is a key or a metric's name.
             is_text = token.type == "string" and (" " in token.value or token.value[:1].isupper())
             if is_shipped and (is_text or token.type == "data"):
-                token = token._replace(value=reword(token.value, self.environment.words))
+                token = token._replace(value=reword_all(token.value, self.environment.words))
             yield token
 
 
@@ -101,7 +101,7 @@ class Engine:
         # Chance has no place in a report that must give the same bytes every time.
         del self._jinja.filters["random"], self._jinja.globals["lipsum"]
         self._jinja.filters.update({f.__name__: f for f in (clipped, day, figure, listed, moment, percent)})
-        self._jinja.filters["counted"] = lambda number, noun: counted(number, reword(noun, words))
+        self._jinja.filters["counted"] = lambda number, noun: counted(number, reword_all(noun, words))
         self._jinja.globals.update(names)
 
     def render(self, template: str, **names: object) -> str:

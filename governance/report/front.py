@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from governance.record import Caveat, Finding, Record
-from governance.report.verdict import blocks, is_condition, is_fragile, main_caveats, worst_first
+from governance.report.verdict import (
+    blocks,
+    is_condition,
+    is_fragile,
+    main_caveats,
+    other_caveats,
+    worst_first,
+)
 
 _LONGEST_ID = 48
 
@@ -53,7 +60,13 @@ class Front:
             return False
         if finding in self.obstacles[: self.room.reasons] + self.conditions[: self.room.reasons]:
             return len(finding.explanation) <= self.room.characters
-        return not (blocks(finding) or is_condition(finding) or is_fragile(finding) or finding.each)
+        return not (
+            blocks(finding)
+            or is_condition(finding)
+            or is_fragile(finding)
+            or finding.each
+            or finding.awaits_labels
+        )
 
     def left_out(self, caveats: Sequence[Caveat]) -> list[Caveat]:
         """Return the caveats that page one shortens or does not hold."""
@@ -68,7 +81,7 @@ def front_page(record: Record, room: Room) -> Front:
         other_findings=ranked[room.rows :],
         obstacles=[finding for finding in ranked if blocks(finding)],
         conditions=[finding for finding in ranked if is_condition(finding)],
-        caveats=main_caveats(record, room.caveats),
+        caveats=main_caveats(other_caveats(record), room.caveats),
     )
 
 
@@ -76,7 +89,7 @@ def likely_room(record: Record) -> Room | None:
     """Guess from its lines of text that page one has room for everything. That saves trial layouts."""
     front = front_page(record, ON_PAPER[0])
     texts = [finding.id + finding.explanation for finding in front.obstacles + front.conditions]
-    texts += [*(caveat.text for caveat in record.caveats), record.inventory.limitations or ""]
+    texts += [*(caveat.text for caveat in other_caveats(record)), record.inventory.limitations or ""]
     lines = sum(len(text) // 125 + 1.2 for text in texts)
     lines += sum(2.4 if f.each or f.severity == "advisory" else 1.7 for f in record.findings)
     return ON_PAPER[0] if lines < 26 else ON_PAPER[1] if lines < 42 else None

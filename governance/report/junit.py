@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from governance.formatting import printable
 from governance.record import Finding, Record
+from governance.report import verdict
 from governance.report.wording import Wording, in_utc
 
 
@@ -15,7 +16,7 @@ def draw_junit(record: Record, sha256: str) -> bytes:
         "failures": str(failures),
         "errors": "0",
     }
-    skipped = sum(not finding.is_clear for finding in record.findings) - failures
+    skipped = sum(finding.awaits_labels or not finding.is_clear for finding in record.findings) - failures
     # Jenkins' schema, junit-10.xsd, allows `skipped` on a suite and not on the root.
     root = Element("testsuites", totals, name="governance")
     timestamp = f"{in_utc(record.created):%Y-%m-%dT%H:%M:%S}"
@@ -23,10 +24,15 @@ def draw_junit(record: Record, sha256: str) -> bytes:
         root, "testsuite", totals, skipped=str(skipped), name=printable(say.model), timestamp=timestamp
     )
     properties = SubElement(suite, "properties")
-    for name, value in {"decision": record.decision, "policy": say.policy, "record_sha256": sha256}.items():
+    result = {
+        "decision": record.decision,
+        "purpose": record.policy.purpose,
+        "result": verdict.decision(record),
+    }
+    for name, value in (result | {"policy": say.policy, "record_sha256": sha256}).items():
         SubElement(properties, "property", name=name, value=printable(value))
     suite.extend([_case(finding, record.policy.name) for finding in record.findings])
-    SubElement(suite, "system-out").text = printable("\n".join(caveat.text for caveat in record.caveats))
+    SubElement(suite, "system-out").text = printable("\n".join(map(verdict.with_id, record.caveats)))
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
@@ -36,6 +42,8 @@ def _case(finding: Finding, policy: str) -> Element:
     explanation = printable(finding.explanation)
     if finding.blocks:
         SubElement(case, "failure", type=finding.status, message=explanation).text = explanation
+    elif finding.awaits_labels:
+        SubElement(case, "skipped", message=f"Awaiting labels: {explanation}")
     elif not finding.is_clear:
         kind = {"waived": "Waived", "pass": "Amber"}.get(finding.status, f"Advisory, {finding.status}")
         SubElement(case, "skipped", message=f"{kind}: {explanation}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from governance.formatting import printable
 from governance.record import CheckedSignoff, Finding, Record
+from governance.record.vocabulary import verbatim
 from governance.report import verdict
 from governance.report.assessment import Review
 from governance.report.lookup import Lookup
@@ -23,9 +24,12 @@ def draw_markdown(
     record = reworded(record)
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     shown, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
-    facts = say.words(f"Holdout: {say.holdout}. Threshold: ") + f"{say.threshold}. Policy: {say.policy}."
+    facts = (
+        say.words(f"Holdout: {verbatim(say.holdout)}. Threshold: ")
+        + f"{say.threshold}. Policy: {say.policy}."
+    )
     lines = [
-        f"## {verdict.DECISIONS[record.decision]}: {_plain(say.model)}",
+        f"## {verdict.decision(record)}: {_plain(say.model)}",
         "",
         verdict.grounds(record),
         "",
@@ -39,10 +43,11 @@ def draw_markdown(
         lines += ["", f"{len(rest)} more are in the record: {verdict.status_counts(rest)}."]
     unmet = [finding for finding in shown if not finding.is_clear]
     pick = Selection(record, say, Lookup(record))
-    lines += _list(say.words("What blocks release"), [_reason(f, pick) for f in unmet if verdict.blocks(f)])
-    lines += _list("Conditions", [_reason(f, pick) for f in unmet if not verdict.blocks(f)])
+    blocking, conditions = verdict.headings(record)
+    lines += _list(blocking, [_reason(f, pick) for f in unmet if verdict.blocks(f)])
+    lines += _list(conditions, [_reason(f, pick) for f in unmet if not verdict.blocks(f)])
     lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
-    lines += _list("Caveats", [_plain(caveat.text) for caveat in record.caveats])
+    lines += _list("Caveats", [_plain(verdict.with_id(caveat)) for caveat in verdict.other_caveats(record)])
     written = review.summary_lines() if review else []
     lines += _list("Assessment", [f"**{_plain(name)}**: {_plain(text)}" for name, text in written])
     lines += _list("Sign-off", [_signoff(checked) for checked in signoffs])
@@ -53,6 +58,8 @@ def draw_markdown(
 def _row(finding: Finding, say: Wording) -> str:
     found = verdict.measured(finding)
     status = finding.status.capitalize() + (" (advisory)" if finding.severity == "advisory" else "")
+    if finding.awaits_labels:
+        status = "Awaiting labels"
     limit = say.limit(finding) + _EVIDENCE.get(finding.evidence, "")
     limit += f"; {say.warning(finding)}" if finding.warn else ""
     cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.judged(finding), limit)

@@ -65,7 +65,9 @@ class Rating:
             f"At the {percent(self.level)} level, the Jeffreys test finds the PD too low in "
         )
         text += f"{len(low)} of {counted(len(p), 'grade')}: {_named(low)}." if low else "no grade."
-        return text + (f" Turned round, it finds the PD too high in {_named(high)}." if high else "")
+        return text + (
+            f" The opposite one-sided test finds the PD too high in {_named(high)}." if high else ""
+        )
 
     def order(self) -> str:
         rated = [row for row in self._grades if row.event_rate is not None]

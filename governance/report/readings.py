@@ -6,6 +6,7 @@ from typing import Concatenate, ParamSpec
 from governance.formatting import counted, figure
 from governance.record import Band, Division, Measurement, Record
 from governance.record.inputs import Joined
+from governance.record.vocabulary import verbatim
 from governance.report.charts import Charts
 from governance.report.lookup import Lookup
 from governance.report.wording import Wording
@@ -41,9 +42,9 @@ class Readings:
         unbiased = "this holdout shows no overall bias, and rules out none within that range"
         level = side(ratio, 1, "the model overstates risk", unbiased, "the model understates risk")
         level = level and f", so {level}"
-        shape = side(self._find.one("calibration_slope"), 1, "extreme", "", "timid")
+        shape = side(self._find.one("calibration_slope"), 1, "overconfident", "", "underconfident")
         text = f"Observed events are {self._say.estimate(ratio)} times those that the scores predict{level}."
-        return text + (f" The slope shows that the scores are too {shape}." if shape else "")
+        return text + (f" The slope shows that the scores are {shape}." if shape else "")
 
     @_worded
     def roc(self) -> str:
@@ -89,7 +90,7 @@ class Readings:
                 "so there is no forecast to compare with the observed event rates."
             )
         ratio = self._find.one("observed_expected")
-        return f"Calibration has no value. {(ratio and ratio.reason) or 'No row has a label.'}"
+        return f"Calibration has no value. {verbatim((ratio and ratio.reason) or 'No row has a label.')}"
 
     def independence(self) -> str:
         """Say what the intervals take as independent, and what they are about."""
@@ -112,16 +113,15 @@ class Readings:
             return f"On this holdout, no other threshold would have given a noticeably better {yardstick}."
         if best.threshold is None:
             return "On this holdout, no threshold would have done better than raising no alert."
-        against = f" against {did} at the threshold in use" * self._say.scores.is_cut
+        against = f" against {verbatim(did)} at the threshold in use" * self._say.scores.is_cut
         at = f"{best.threshold:.4g}" if abs(best.threshold) < 1000 else f"{best.threshold:.0f}"
         at = f"at a PD of {at}" if self._record.model.master_scale else at
         return (
             f"On this holdout, the best threshold by {yardstick} would have been {at}, "
-            f"giving {could}{against}. It was picked after seeing the outcomes, "
+            f"giving {verbatim(could)}{against}. It was picked after seeing the outcomes, "
             "so it flatters the model, and no finding uses it."
         )
 
-    @_worded
     def extremes(self, metric: str, division: Division) -> str:
         """Say where a metric is lowest and highest."""
         say, known = self._say, sorted(self._find.across(metric, division), key=lambda m: m.value or 0)
@@ -140,7 +140,8 @@ class Readings:
         )
         text += " Each id that is listed counts as an event." * joined.events_only
         if joined.absent is not None:
-            text += f" The {counted(joined.absent_rows, 'row')} not listed took the label '{joined.absent}'."
+            label = verbatim(f"'{joined.absent}'")
+            text += f" The {counted(joined.absent_rows, 'row')} not listed took the label {label}."
         return text
 
     @_worded

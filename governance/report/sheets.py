@@ -74,7 +74,7 @@ class _Tables:
         facts = {
             "Model": say.model,
             "Policy": say.policy,
-            "Policy result": verdict.DECISIONS[record.decision],
+            "Policy result": verdict.decision(record),
             "Grounds": verdict.grounds(record),
             **({"Opinion": review.summary, "Assessment": review.standing()} if review else {}),
             "Holdout": say.holdout,

@@ -34,9 +34,10 @@ def show(record: Record, console: Console) -> None:
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
         lines = [f"{f.id} ({f.status}): {f.explanation} {pick.lit_text(f)}" for f in unmet[:_MOST_REASONS]]
         _bullets(console, title, lines, len(unmet))
-    caveats = [caveat.text for caveat in verdict.main_caveats(record, _MOST_CAVEATS)]
-    _bullets(console, "Caveats", caveats, len(record.caveats))
-    decision = (f"Decision: {verdict.DECISIONS[record.decision]}.", _DECISION_STYLES[record.decision])
+    caveats = verdict.other_caveats(record)
+    shown = verdict.main_caveats(caveats, _MOST_CAVEATS)
+    _bullets(console, "Caveats", [*map(verdict.with_id, shown)], len(caveats))
+    decision = (f"Decision: {verdict.decision(record)}.", _DECISION_STYLES[record.decision])
     console.print(Text.assemble(decision, " ", verdict.grounds(record)))
 
 
@@ -67,6 +68,8 @@ def _lines(findings: Sequence[Finding], say: Wording) -> Text:
 def _status(finding: Finding, gap: str) -> Text:
     light = (" " if len(finding.status + finding.light) < 12 else gap) + finding.light
     advisory = f"{gap}(advisory)" if finding.severity == "advisory" else ""
+    if finding.awaits_labels:
+        return Text(f"awaiting{gap}labels")
     return Text.assemble((finding.status + light, _LIGHT_STYLES[finding.light]), advisory)
 
 

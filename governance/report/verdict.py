@@ -1,23 +1,38 @@
 """The decision and its grounds, in the order in which a reader needs them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from governance.formatting import counted
 from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
+from governance.record.vocabulary import DECISIONS, reword
 from governance.report.wording import day, in_utc, listed
-from governance.report.words import reword
 
-DECISIONS = {"go": "Go", "go_with_conditions": "Go with conditions", "no_go": "No-go"}
+_HEADINGS = {
+    "release": ("What blocks release", "Conditions"),
+    "review": ("What needs action", "What to watch"),
+}
 _VERDICTS = {"approve": "Approve", "approve_with_conditions": "Approve with conditions", "reject": "Reject"}
 _COUNTED = {
     "fail": "failed",
     "inconclusive": "inconclusive",
     "waived": "waived",
     "amber": "amber",
+    "awaiting": "awaiting labels",
     "pass": "passed",
 }
 _ALWAYS_SHOWN = ("correction", "set_aside")
+
+
+def decision(record: Record) -> str:
+    """Word the decision for the policy's purpose."""
+    return DECISIONS[record.policy.purpose][record.decision]
+
+
+def headings(record: Record) -> tuple[str, str]:
+    """Return the titles over the findings that block, and over the conditions."""
+    blocking, conditions = _HEADINGS[record.policy.purpose]
+    return reword(blocking, record.look.words), conditions
 
 
 def blocks(finding: Finding) -> bool:
@@ -41,24 +56,39 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Equals keep the policy's order."""
     order = ("waived", "fail", "inconclusive", "pass")
     return sorted(
-        findings, key=lambda f: (not blocks(f), order.index(f.status), f.is_clear, not is_fragile(f))
+        findings, key=lambda f: (not blocks(f), f.is_clear, order.index(f.status), not is_fragile(f))
     )
 
 
 def status_counts(findings: Iterable[Finding]) -> str:
     """Return '2 failed, 1 inconclusive and 4 passed'."""
-    counts: Counter[str] = Counter(
-        f.status if f.is_clear or f.status != "pass" else "amber" for f in findings
-    )
+    counts = Counter(map(_standing, findings))
     return listed(f"{counts[status]} {word}" for status, word in _COUNTED.items() if counts[status])
+
+
+def _standing(finding: Finding) -> str:
+    if finding.awaits_labels:
+        return "awaiting"
+    return "amber" if finding.status == "pass" and not finding.is_clear else finding.status
 
 
 def grounds(record: Record) -> str:
     """Say why the decision is what it is."""
-    return reword(_grounds(record), record.look.words)
+    word = _review_grounds if record.policy.purpose == "review" else _release_grounds
+    return reword(word(record), record.look.words)
 
 
-def _grounds(record: Record) -> str:
+def _review_grounds(record: Record) -> str:
+    total, counts = counted(len(record.findings), "finding"), status_counts(record.findings)
+    if alarms := [finding for finding in record.findings if blocks(finding)]:
+        verb = "calls" if len(alarms) == 1 else "call"
+        return f"{len(alarms)} of {total} {verb} for action: {status_counts(alarms)}."
+    if watched := sum(map(is_condition, record.findings)):
+        return f"Nothing calls for action, but {watched} of {total} should be watched. Findings: {counts}."
+    return f"Nothing calls for action. Findings: {counts}."
+
+
+def _release_grounds(record: Record) -> str:
     stopping = [finding for finding in record.findings if blocks(finding)]
     open_points = [finding for finding in record.findings if is_condition(finding)]
     total = counted(len(record.findings), "finding")
@@ -81,9 +111,20 @@ def _grounds(record: Record) -> str:
     return text
 
 
-def main_caveats(record: Record, most: int) -> list[Caveat]:
+def other_caveats(record: Record) -> list[Caveat]:
+    """Return the caveats that no built-in finding repeats."""
+    built_in = {finding.id.partition(":")[2] for finding in record.findings if finding.built_in}
+    return [caveat for caveat in record.caveats if caveat.topic not in built_in]
+
+
+def with_id(caveat: Caveat) -> str:
+    """Add the check's id, by which the manual lists it and a policy sets its level."""
+    return f"{caveat.text} [{caveat.topic}]"
+
+
+def main_caveats(caveats: Sequence[Caveat], most: int) -> list[Caveat]:
     """Return the gravest caveats, and always those that say that scores were changed or rows left out."""
-    return [c for place, c in enumerate(record.caveats) if place < most or c.topic in _ALWAYS_SHOWN]
+    return [c for place, c in enumerate(caveats) if place < most or c.topic in _ALWAYS_SHOWN]
 
 
 def judgement(checked: CheckedSignoff) -> str:

@@ -1,13 +1,14 @@
 """The words and figures that every format shares, so that no two of them disagree."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from governance.formatting import confidence_text, counted, figure, limits_text
+from governance.formatting import confidence_text, counted, figure, limits_text, shortened
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
+from governance.record.vocabulary import reword
 from governance.report.scores import Scores
-from governance.report.words import Vocabulary
 
 # strftime would follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
@@ -52,15 +53,17 @@ class Wording:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._limits: defaultdict[str | None, list[float | None]] = defaultdict(list)
+        limits: defaultdict[str | None, set[float | None]] = defaultdict(set)
         for finding in record.findings:
             warn = finding.warn or finding
-            self._limits[finding.metric] += [finding.at_least, finding.at_most, warn.at_least, warn.at_most]
+            limits[finding.metric] |= {finding.at_least, finding.at_most, warn.at_least, warn.at_most}
         metrics = {finding.id: finding.metric for finding in record.findings}
         for use in record.waivers:
-            self._limits[metrics.get(use.waiver.requirement)].append(use.waiver.worst_value)
-        self.words = Vocabulary(record)
-        """Puts a sentence into the reader's words."""
+            limits[metrics.get(use.waiver.requirement)].add(use.waiver.worst_value)
+        self._limits = {
+            metric: sorted(limit for limit in its_limits if limit is not None)
+            for metric, its_limits in limits.items()
+        }
         self.currency = (record.costs and record.costs.currency) or ""
         self.confidence = percent(record.policy.confidence)
         self.scores = Scores(record.model, self.words)
@@ -76,14 +79,22 @@ class Wording:
         if labelled and (events := record.measurement("events")) and events.value is not None:
             self.holdout += self.words(f" with {counted(int(events.value), 'event')}")
 
+    def words(self, message: str) -> str:
+        """Put a message of ours into the reader's words. Users' text in it must be marked as `verbatim`."""
+        return reword(message, self._record.look.words)
+
     def info(self, metric: str) -> MetricInfo:
-        unknown = MetricInfo(title=metric, unit="number", better="neither", definition="")
-        return self._record.glossary.get(metric, unknown)
+        known = self._record.glossary.get(metric)
+        return known or MetricInfo(title=metric, unit="number", better="neither", definition="")
 
     def figure(self, value: float | None, metric: str, *, bare: bool = False) -> str:
         """`bare` leaves out the currency, for an interval that stands beside its value."""
         currency = "" if bare else self.currency
-        return figure(value, self.info(metric).unit, limits=self._limits[metric], currency=currency)
+        # Rounding cannot cross a limit without crossing the nearer ones.
+        limits = self._limits.get(metric, [])
+        place = bisect_left(limits, value or 0)
+        nearest = limits[max(place - 2, 0) : place + 2]
+        return figure(value, self.info(metric).unit, limits=nearest, currency=currency)
 
     def value(self, found: Measurement | None) -> str:
         return self.figure(found.value, found.metric) if found else "no value"
@@ -107,7 +118,7 @@ class Wording:
         if point and not info.custom and len(given) == 1 and " at a" in info.title:
             return f"{info.title} of {percent(float(given[point]))}"
         settings = [
-            f"{self.words(name.replace('_', ' '))} {self._setting(name, value)}"
+            f"{(str if info.custom else self.words)(name.replace('_', ' '))} {self._setting(name, value)}"
             for name, value in given.items()
         ]
         return f"{info.title} ({', '.join(settings)})" if settings else info.title
@@ -179,7 +190,7 @@ class Wording:
 
     @staticmethod
     def group(value: str | None) -> str:
-        return "(missing)" if value is None else value or "(empty)"
+        return "(missing)" if value is None else shortened(value) or "(empty)"
 
     def _setting(self, name: str, value: float | str) -> str:
         """A parameter that is named after a metric, such as `precision`, takes that metric's unit."""

@@ -14,6 +14,47 @@ RARE = 0.4
 
 _LABEL = {"label", "class", "target", "y", "outcome", "fraud", "fraudulent", "default", "defaulted", "bad"}
 _LABEL |= {"event", "actual", "truth", "chargeback"}
+_LABEL |= {"chargeoff", "writeoff", "delinquent", "delinquency", "churn", "churned", "defaulter"}
+_LABEL_QUALIFIERS = {
+    "is",
+    "true",
+    "flag",
+    "ind",
+    "indicator",
+    "status",
+    "confirmed",
+    "final",
+    "observed",
+    "loan",
+}
+_HORIZON = {
+    "within",
+    "in",
+    "next",
+    "ever",
+    "payment",
+    "dpd",
+    "d",
+    "days",
+    "m",
+    "month",
+    "months",
+    "yr",
+    "year",
+}
+_BAD_OUTCOMES = {
+    "bad",
+    "fraud",
+    "fraudulent",
+    "default",
+    "defaulted",
+    "chargeback",
+    "charged off",
+    "delinquent",
+}
+_WEIGHT = {"weight", "weights", "w", "wt", "wgt", "wght"}
+_OF_A_SAMPLE = {"sample", "sampling", "samp", "case", "row", "record", "obs", "instance", "survey", "design"}
+_OF_A_SAMPLE |= {"freq", "frequency", "pop", "population", "inverse", "ipw", "downsampling", "final"}
 _SCORE = {"score", "probability", "prob", "proba", "pd", "p", "prediction", "pred", "predicted", "yhat"}
 _NOT_OUTCOME = _SCORE | {"alert", "flagged", "prior", "previous", "prev", "past"}
 _AMOUNT = {"amount", "amt", "exposure", "ead"}
@@ -23,29 +64,81 @@ _POINTS = {"score", "points", "scorecard"}
 _OWN_POINTS = _POINTS | {"model", "total", "final", "fraud", "risk"}
 _GRADE = {"grade", "rating", "risk", "class", "internal", "obligor", "final", "current"}
 _OWNERS = (
-    {"customer", "cust", "client", "user", "borrower", "obligor", "member", "cardholder"},
+    {"customer", "cust", "client", "user", "borrower", "obligor", "member", "cardholder", "applicant"},
     {"account", "acct"},
     {"card", "pan", "cc"},
+    {"loan", "facility", "contract", "mortgage", "agreement"},
 )
+_SHARED_BY_STRANGERS = {
+    "merchant",
+    "mcc",
+    "shop",
+    "store",
+    "branch",
+    "terminal",
+    "product",
+    "category",
+    "type",
+}
+_SHARED_BY_STRANGERS |= {"region", "country", "state", "city", "zip", "market", "segment", "channel", "bank"}
+_SHARED_BY_STRANGERS |= {"model", "batch", "run", "campaign", "dealer", "agent", "sector", "industry", "date"}
 _KEY = {"id", "no", "nr", "num", "number", "key", "hash", "token", "ref", "uuid"}
+_RUN_TOGETHER = {
+    first + second: (first, second)
+    for firsts, seconds in ((["is"], _LABEL), (_ROW_ID.union(*_OWNERS), ["id"]), (_OF_A_SAMPLE, _WEIGHT))
+    for first in firsts
+    for second in seconds
+}
 
 
 def labels(columns: Sequence[Summary]) -> list[Summary]:
+    """The columns whose name or values say that they are outcomes. Being a flag says nothing of the kind."""
+    possible = possible_labels(columns)
+    named = [c for c in possible if _LABEL & _words(c) and _words(c) <= _LABEL | _LABEL_QUALIFIERS | _HORIZON]
+    verdicts = [column for column in possible if _BAD_OUTCOMES & set(column.values) and column not in named]
+    if named:
+        return named + verdicts
+    # An attribute, such as a credit history, can be good or bad too. An outcome usually comes last.
+    return verdicts if verdicts == possible[-1:] else []
+
+
+def possible_labels(columns: Sequence[Summary]) -> list[Summary]:
+    """The columns with two values, and those named as outcomes that have one, or a third for the unknown."""
     outcomes = [column for column in columns if not _NOT_OUTCOME & _words(column)]
     two = [column for column in outcomes if len(column.values) == 2]
-    few = [column for column in outcomes if 0 < len(column.values) <= 3]
-    flags = [column for column in two if _is_flag(column)]
-    verdicts = [column for column in two if _LABEL & set(column.values)]
-    exact = [column for column in few if _words(column) <= _LABEL | {"is", "true", "flag"} and _words(column)]
-    return exact or [column for column in two if _LABEL & _words(column)] or flags or verdicts
+    named = [
+        column
+        for column in outcomes
+        if len(column.values) in (1, 3)
+        and _LABEL & _words(column)
+        and _words(column) <= _LABEL | _LABEL_QUALIFIERS
+        if not (two and _words(column) & {"class", "event", "target"} and not _is_flag_with_gaps(column))
+    ]
+    return named + two
 
 
 def event(label: Summary) -> str | None:
-    """Return the label that is clearly the rarer of two, unless the pair shows the event by itself."""
+    """Return the label of two that names a bad outcome, or is clearly the rarer. A flag needs none."""
     if len(label.values) != 2 or _is_flag(label):
         return None
+    if len(named := _BAD_OUTCOMES & set(label.values)) == 1:
+        return named.pop()
     rarer, rows = label.values.most_common()[1]
     return rarer if rows <= RARE * label.values.total() else None
+
+
+def majority_event(label: Summary) -> str | None:
+    """Return a flag's 1, true or yes, if most rows have it. It may then mean that all went well."""
+    if not _is_flag(label):
+        return None
+    return next(
+        (
+            value
+            for value in label.values
+            if value in PAIRS and 2 * label.values[value] > label.values.total()
+        ),
+        None,
+    )
 
 
 def probabilities(columns: Sequence[Summary]) -> list[Summary]:
@@ -96,6 +189,12 @@ def clusters(columns: Sequence[Summary]) -> list[Summary]:
     ]
 
 
+def other_ids(columns: Sequence[Summary]) -> list[Summary]:
+    """Ids of any kind with many values, but for those of a place or a product, which only group the rows."""
+    named = [c for c in columns if {"id", "uuid", "key", "ref"} & _words(c) and len(c.values) > FEW_VALUES]
+    return [column for column in named if not _SHARED_BY_STRANGERS & _words(column)]
+
+
 def exposures(columns: Sequence[Summary]) -> list[Summary]:
     return [column for column in amounts(columns) if {"exposure", "ead"} & _words(column)]
 
@@ -106,7 +205,12 @@ def amounts(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def weights(columns: Sequence[Summary]) -> list[Summary]:
-    return [c for c in columns if c.numeric and c.low > 0 and {"weight", "w", "wt"} & _words(c)]
+    return [c for c in columns if c.numeric and c.low >= 0 and _WEIGHT & _words(c)]
+
+
+def sampling_weights(columns: Sequence[Summary]) -> list[Summary]:
+    """The weights whose names speak of nothing else, as a risk weight's or a parcel's does."""
+    return [column for column in weights(columns) if _words(column) <= _WEIGHT | _OF_A_SAMPLE]
 
 
 def dates(columns: Sequence[Summary]) -> list[Summary]:
@@ -134,6 +238,12 @@ def _is_flag(column: Summary) -> bool:
     return any(set(column.values) == set(pair) for pair in PAIRS.items())
 
 
+def _is_flag_with_gaps(column: Summary) -> bool:
+    """Whether it may be a flag that has no event yet, or a third value for an unknown outcome."""
+    return len(column.values) == 1 or any(set(pair) <= set(column.values) for pair in PAIRS.items())
+
+
 def _words(column: Summary) -> set[str]:
-    """Split isFraud, is_fraud and 'Is fraud' alike."""
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()))
+    """Split isFraud, is_fraud, ISFRAUD and 'Is fraud' alike."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower())
+    return {part for word in words for part in _RUN_TOGETHER.get(word, (word,))}

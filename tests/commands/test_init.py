@@ -53,7 +53,7 @@ def metrics(folder):
 def test_evident_roles_are_filled_in_and_marked(start):
     plan, said = start()
     found = plan.holdout
-    assert (plan.model.score, plan.model.threshold, found.path) == ("fraud_score", 0.5, "../../h.csv")
+    assert (plan.model.score, plan.model.threshold, found.path) == ("fraud_score", None, "../../h.csv")
     assert (found.label, found.amount, found.id, found.time) == (
         "isFraud",
         "Amount",
@@ -61,7 +61,7 @@ def test_evident_roles_are_filled_in_and_marked(start):
         "booked",
     )
     assert "To do" not in said
-    assert said.count("Guessed") == 6
+    assert said.count("Guessed") == 5
     assert "label: isFraud  # GUESS" in Path("out/review/plan.yaml").read_text()
     assert {need for name in metrics(Path("out/review")) for need in REGISTRY[name].needs} == {"amounts"}
 
@@ -94,6 +94,50 @@ def test_names_are_quoted(start, name):
     assert name in plan.holdout.columns
 
 
+def test_the_threshold_is_asked_for_and_its_requirements_wait(start, make_rows):
+    plan, said = start(make_rows())
+    assert plan.model.threshold is None and "Give model.threshold" in said
+    record = run_as_written()
+    assert record.decision == "go_with_conditions" and record.measurement("recall").value is None
+    file = Path("out/review/plan.yaml")
+    file.write_text(file.read_text().replace("# threshold: CUT_OFF", "threshold: 0.8"))
+    assert [finding.id for finding in run_as_written().findings if finding.blocks] == ["recall"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "label"),
+    [
+        ({"foreign": ["yes", "no"], "creditability": ["good", "bad"]}, "creditability"),
+        ({"history": ["good", "bad"], "repaid": ["yes", "no"]}, None),
+        ({"default_address": [0, 1], "status": ["open", "closed"]}, None),
+        ({"default": ["no", "yes"], "y": ["no", "yes"]}, None),
+        ({"class": [1, 2, 3], "loan_status": ["Fully Paid", "Charged Off"]}, "loan_status"),
+        ({"online": [0, 1], "default.payment.next.month": [0, 1]}, "default.payment.next.month"),
+        ({"online": [0, 1], "ISFRAUD": [0, 1]}, "ISFRAUD"),
+    ],
+)
+def test_the_label_is_guessed_only_where_its_name_or_values_show_it(start, columns, label):
+    rows = pl.DataFrame({name: values * (12 // len(values)) for name, values in columns.items()})
+    plan, said = start(rows.with_columns(score=pl.int_range(12) / 12))
+    assert plan.holdout.label == label
+    assert ("set holdout.label" in said) == (label is None)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_used"),
+    [("sample_weight", True), ("WGT", True), ("risk_weight", False), ("weight_kg", False)],
+)
+def test_sampling_weights_are_turned_on(start, name, is_used):
+    plan, _ = start(ROWS.with_columns((20.0 - 19 * pl.col("isFraud")).alias(name)))
+    assert plan.holdout.weight == (name if is_used else None)
+
+
+@pytest.mark.parametrize(("name", "is_cluster"), [("deal_ref", True), ("id", True), ("merchant_id", False)])
+def test_any_id_that_repeats_is_the_cluster_unless_strangers_share_it(start, make_rows, name, is_cluster):
+    plan, _ = start(make_rows(200).with_columns((pl.int_range(200) // 4).alias(name)))
+    assert plan.holdout.cluster == (name if is_cluster else None)
+
+
 def test_the_rarer_label_is_guessed_to_be_the_event(start):
     plan, said = start(ROWS.with_columns(isFraud=pl.Series(["good"] * 16 + ["bad"] * 4)))
     assert plan.holdout.positive == "bad"
@@ -103,8 +147,11 @@ def test_the_rarer_label_is_guessed_to_be_the_event(start):
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
-        (ROWS.with_columns(isFraud=pl.Series(["good", "bad"] * 10)), "holdout.positive"),
-        (ROWS.rename({"isFraud": "other"}), "It could be 'online', 'other'"),
+        (ROWS.with_columns(isFraud=pl.Series(["a", "b"] * 10)), "holdout.positive"),
+        (ROWS.with_columns(isFraud=1 - pl.col("isFraud")), "80.0% of the rows are '1'"),
+        (ROWS.drop("isFraud"), "It could be 'online'"),
+        (ROWS.with_columns(weight=2.0, sample_weight=1.0), "It could be 'weight', 'sample_weight'"),
+        (ROWS.rename({"isFraud": "other"}), "It could be 'online', 'region', 'other'"),
         (ROWS.with_columns(new_score="fraud_score"), "It could be 'fraud_score', 'new_score'"),
         ("label;score\n1;1.000\n0;0\n", "holdout.decimal"),
     ],
@@ -227,6 +274,7 @@ def test_grades_whose_rows_differ_in_pd_are_only_offered(start):
     [
         ({"card_id": [1, 2] * 10}, "card_id"),
         ({"card_id": [1, 2] * 10, "CustomerID": ["a", "b"] * 10}, "CustomerID"),
+        ({"LOANID": [1, 2] * 10}, "LOANID"),
         ({"card_id": [None, None, *range(18)]}, None),
         ({"card_type": ["credit", "debit"] * 10, "card": ["visa", "amex"] * 10}, None),
     ],
@@ -238,13 +286,17 @@ def test_a_card_or_customer_that_repeats_is_the_cluster(start, columns, cluster)
 def test_with_no_label_the_plan_monitors(start, make_rows):
     plan, said = start(make_rows(500).drop("label"))
     assert plan.holdout.label is None and "monitoring@2" in said and "reference" in said.partition("To do")[2]
-    assert run_as_written().decision == "no_go"
+    assert run_as_written().policy.purpose == "review"
     make_rows(500, seed=1).drop("label").write_parquet("out/review/development.parquet")
     file = Path("out/review/plan.yaml")
     file.write_text(file.read_text().replace("# reference:", "reference:"))
     record = run_as_written()
     assert record.decision == "go_with_conditions"  # what awaits labels stays in view
-    assert [one.id for one in record.findings if not one.is_clear] == ["roc-auc", "observed-expected"]
+    assert [one.id for one in record.findings if not one.is_clear] == [
+        "alert-volume",
+        "roc-auc",
+        "observed-expected",
+    ]
 
 
 @pytest.mark.parametrize("kind", ["glob", "delta", "sas", "database"])

@@ -19,7 +19,7 @@ def finding(ends=RECALL, events=74, trials=None, **requirement):
     value, low, high = ends
     found = Estimate(value, low, high, trials=trials, reason="Why not.")
     fixed = replace(recall, function=lambda: found)
-    rules = {"requirements": [{"id": "r", "metric": "recall", **requirement}]}
+    rules = {"requirements": [{"id": "r", "metric": "recall", "evidence": "estimate", **requirement}]}
     tally = Tally.of(np.ones(events, bool), Rows(np.ones(events), {None: np.ones(events, bool)}))
     policy = Policy.model_validate(rules, context=Registry([fixed]))
     return judge(policy, Measured({None: Subject.of(tally)}))[0]

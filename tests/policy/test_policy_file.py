@@ -21,6 +21,7 @@ GOOD = "{id: good, metric: recall, at_least: 0.5}"
         ("{id: a, metric: recall, at_least: true}", "should be a"),
         ("{id: a, metric: recall, at_least: 0.9, at_most: 0.8}", "nothing could meet"),
         ("{id: a, metric: recall, at_least: 1, evidence: interval}", "nothing could meet"),
+        ("{id: a, metric: false_negatives, at_most: 0}", "use evidence: estimate"),
         ("{id: a, metric: recall, at_most: 0.4}", "nothing could meet both 'good' and 'a'"),
         ("{id: good, metric: precision, at_least: 0.5}", "'good' is repeated"),
         ("{id: a, metric: recall, at_least: 0.5, at_least: 0.1}", "'at_least' is repeated"),
@@ -44,6 +45,13 @@ def test_a_bad_requirement_is_refused_with_its_line(tmp_path, requirement, messa
 def test_a_policy_that_blocks_nothing_is_refused(tmp_path, requirements):
     (tmp_path / "p.yaml").write_text(f"requirements: {requirements}")
     with pytest.raises(InputError, match="none is blocking"):
+        load_policy(tmp_path / "p.yaml")
+
+
+def test_too_many_requirements_are_refused_in_plain_words(tmp_path):
+    lines = (f"  - {{id: r{number}, metric: rows, at_least: 1}}\n" for number in range(1001))
+    (tmp_path / "p.yaml").write_text("requirements:\n" + "".join(lines))
+    with pytest.raises(InputError, match="lists 1,001 requirements, and the limit is 1,000"):
         load_policy(tmp_path / "p.yaml")
 
 

@@ -10,23 +10,29 @@ import pytest
 import governance
 from benchmarks.worlds import FRAUD, World
 from governance import InputError
-from governance.policy.policy import ready_policies
+from governance.policy import locate_policy, ready_policies
 
 GOOD = World.with_auc(0.75, prevalence=0.05, threshold=0.1)
-RELEASE_1 = {
-    "credit-review": "d1d0701c8f14f871",
-    "fraud-release": "0d9d9816ee9334a3",
-    "monitoring": "9c4a43cf9293d249",
-}
+RELEASED = {"credit-review@2": "8d48552cc121a6c0", "fraud-release@2": "e964b3e4b260a395"}
 
 
 def draw(world, events, seed=0):
     return world.draw(np.random.default_rng(seed), events).table()
 
 
-@pytest.mark.parametrize("name", RELEASE_1)
-def test_a_name_keeps_its_bytes(name):
-    assert hashlib.sha256(ready_policies()[name].read_bytes()).hexdigest().startswith(RELEASE_1[name])
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_version_keeps_its_bytes(name):
+    assert hashlib.sha256(ready_policies()[name].read_bytes()).hexdigest().startswith(RELEASED[name])
+
+
+@pytest.mark.parametrize("family", ["credit-review", "fraud-release", "monitoring"])
+def test_a_bare_name_is_the_newest_version_and_the_first_is_withdrawn(family, tmp_path):
+    newest = locate_policy(family, tmp_path)
+    assert newest == max(newest.parent.glob(f"{family}@*.yaml"))
+    with pytest.raises(InputError, match=f"{family}@1 was withdrawn .* Use {newest.stem}"):
+        locate_policy(f"{family}@1", tmp_path)
+    with pytest.raises(InputError, match=f"{family}@99 does not exist. Use {newest.stem}"):
+        locate_policy(f"{family}@99", tmp_path)
 
 
 def test_the_credit_policy_speaks_of_credit():

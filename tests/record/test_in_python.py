@@ -1,5 +1,4 @@
 import pickle
-import warnings
 
 import pytest
 
@@ -24,20 +23,19 @@ def test_conditions_raise_only_when_asked(run_plan, make_rows):
         record.raise_for_decision(allow_conditions=False)
 
 
-def test_a_record_is_still_true_but_says_so_on_the_callers_line(run_plan, make_rows):
-    record = run_plan(make_rows(), BAD)
-    with pytest.warns(UserWarning, match="raise_for_decision") as said:
-        assert record
-    assert said[0].filename == __file__
+def test_a_record_is_false_on_a_no_go_and_only_then(run_plan, make_rows):
+    assert not run_plan(make_rows(), BAD)
+    assert run_plan(make_rows(), GOOD) and run_plan(make_rows(), GOOD, ADVICE)
 
 
-def test_our_own_code_never_takes_a_record_as_a_truth_value(make_plan, make_rows, tmp_path):
+def test_our_own_code_never_takes_a_record_as_a_truth_value(make_plan, make_rows, tmp_path, monkeypatch):
     plan = make_plan(make_rows())
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "A record is true")
-        record = governance.validate(plan, out=tmp_path / "run", formats="html,md,junit")
-        governance.render(record, tmp_path / "again", formats="html")
-        assert governance.verify(tmp_path / "run", replay=plan)
+    monkeypatch.setattr(
+        governance.Record, "__bool__", lambda _: pytest.fail("A no-go would pass for no record.")
+    )
+    record = governance.validate(plan, out=tmp_path / "run", formats="html,md,junit")
+    governance.render(record, tmp_path / "again", formats="html")
+    assert governance.verify(tmp_path / "run", replay=plan)
 
 
 def test_the_frame_has_a_row_for_each_measurement(run_plan, make_rows):

@@ -27,6 +27,8 @@ class Draft:
     positive: str | None = None
     has: set[str] = field(default_factory=set)
     """What the plan gives that metrics ask for: their inputs, 'labels', 'threshold' and 'probability'."""
+    awaits_threshold: bool = False
+    """Whether the policy should keep its requirements on alerts for when the user gives the threshold."""
     files: dict[str, str] = field(default_factory=dict)
     """Any further files to write."""
 
@@ -53,7 +55,10 @@ class Draft:
         """Fill in a key that the plan cannot do without, or leave it to the user."""
         if len(likely) == 1:
             self.assign(key, likely[0].name, kind, f"its name or values suggest {meaning}")
-            return
+        else:
+            self.leave_open(key, likely, meaning)
+
+    def leave_open(self, key: str, likely: Sequence[Summary], meaning: str) -> None:
         names = ", ".join(quoted(column.name) for column in likely[:10])
         self.ask(f"set {key} to the column that holds {meaning}.{f' It could be {names}.' if names else ''}")
         self.offer(key, likely[0].name if likely else "COLUMN", meaning)

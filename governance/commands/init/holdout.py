@@ -5,6 +5,7 @@ import polars as pl
 from governance.columns import LABEL_PAIRS, Need
 from governance.commands.init.draft import Draft
 from governance.commands.init.yaml_text import inline
+from governance.formatting import figure
 from governance.models import Model
 from governance.tables import Table, roles
 from governance.tables.table import quoted
@@ -16,6 +17,7 @@ _ROWS_SEARCHED = 5_000_000
 def write_roles(draft: Draft, model: Model | None) -> None:
     draft.positive = _label(draft, model)
     _amount(draft, model)
+    _weight(draft)
     _cluster(draft)
     _optional_roles(draft)
 
@@ -27,6 +29,8 @@ def _label(draft: Draft, model: Model | None) -> str | None:
         draft.assign("holdout.label", training.label, "label", "the bundle was trained on it")
     elif likely := roles.labels(draft.unassigned()):
         draft.choose("holdout.label", "label", likely, "the outcome")
+    elif possible := roles.possible_labels(draft.unassigned()):
+        draft.leave_open("holdout.label", possible, "the outcome, or to null if there is none yet")
     else:
         draft.guess("holdout.label", None, "no column looks like an outcome, so this plan only monitors")
         listed = {"path": "outcomes.csv", "absent": 0}
@@ -39,9 +43,17 @@ def _label(draft: Draft, model: Model | None) -> str | None:
         draft.guess("holdout.positive", training.positive, "it was the event in training")
         return training.positive
     stored = draft.table.find(draft.needs["holdout.label"].column)
-    rarer = next((roles.event(column) for column in draft.columns if column.name == stored), None)
+    label = next((column for column in draft.columns if column.name == stored), None)
+    rarer = roles.event(label) if label else None
     if rarer:
-        draft.guess("holdout.positive", rarer, "the rarer label is usually the event")
+        draft.guess("holdout.positive", rarer, "it names a bad outcome, or is clearly the rarer label")
+    elif label and (common := roles.majority_event(label)):
+        share = figure(label.values[common] / label.values.total(), "share")
+        draft.ask(
+            f"set holdout.positive to the label of an event, such as a fraud or a default. {share} of the "
+            f"rows are {quoted(common)}, so that may stand for the good outcome."
+        )
+        draft.offer("holdout.positive", "LABEL", " or ".join(label.values))
     else:
         draft.offer("holdout.positive", "LABEL", "the event, unless labels are 0/1, true/false or yes/no")
     return rarer
@@ -62,9 +74,24 @@ def _amount(draft: Draft, model: Model | None) -> None:
         draft.offer("holdout.amount", next(iter(likely), "COLUMN"), "the money at stake, for net utility")
 
 
+def _weight(draft: Draft) -> None:
+    """Left out, the weights of a sample of the non-events would flatter precision and calibration."""
+    likely = roles.sampling_weights(draft.unassigned())
+    if len(likely) == 1 and draft.fits(Need(likely[0].name, "weight")):
+        why = "its name suggests sampling weights. If they are not, set it to null"
+        draft.assign("holdout.weight", likely[0].name, "weight", why)
+    elif likely:
+        draft.leave_open("holdout.weight", likely, "the sampling weights, or to null if there are none")
+    elif others := roles.weights(draft.unassigned()):
+        draft.offer("holdout.weight", others[0].name, "if the rows are a weighted sample")
+        draft.sentences.append(
+            f"If {quoted(others[0].name)} holds sampling weights, set holdout.weight to it."
+        )
+
+
 def _optional_roles(draft: Draft) -> None:
     spare = draft.unassigned()
-    ids, dates, weights = roles.ids(spare), roles.dates(spare), roles.weights(spare)
+    ids, dates = roles.ids(spare), roles.dates(spare)
     if len(ids) == 1 and "holdout.id" not in draft.needs and draft.fits(Need(ids[0].name, "id")):
         draft.assign("holdout.id", ids[0].name, "id", "its name suggests an id, and no value repeats")
     if len(dates) == 1:
@@ -76,11 +103,6 @@ def _optional_roles(draft: Draft) -> None:
     if any(column.doubt and column.doubt.key == "holdout.date_format" for column in spare):
         draft.offer("holdout.date_format", "day_first", "or month_first: the file's dates could be either")
     draft.sentences += [f"Not used: the column {quoted(c.name)} {c.doubt}" for c in spare if c.doubt][:10]
-    if weights:
-        draft.offer("holdout.weight", weights[0].name, "if the rows are a weighted sample")
-        draft.sentences.append(
-            f"If {quoted(weights[0].name)} holds sampling weights, set holdout.weight to it."
-        )
     segments = [column.name for column in roles.segments(draft.columns) if column in spare][:5]
     draft.offer("holdout.segments", segments or ["COLUMN"], "for results by group")
 
@@ -100,8 +122,9 @@ def write_costs(draft: Draft, model: Model | None) -> None:
 
 def _cluster(draft: Draft) -> None:
     likely = roles.clusters(draft.columns)
-    if repeating := next((one.name for one in likely if _repeats(draft.table, one.name)), None):
-        why = "its name suggests a card, account or customer, and it repeats, so its rows are not independent"
+    ids = dict.fromkeys(column.name for column in (*likely, *roles.other_ids(draft.unassigned())))
+    if repeating := next((name for name in ids if _repeats(draft.table, name)), None):
+        why = "its name suggests an id, such as a customer's, and it repeats, so its rows are correlated"
         draft.guess("holdout.cluster", repeating, why)
         return
     draft.offer(

@@ -31,7 +31,7 @@ def write_scores(draft: Draft, name: str, folder: Path | None) -> None:
     if not draft.needs:
         draft.offer("model.path", "model.json", "or, in place of score, a model to score the rows")
         draft.offer("model.scale", {"higher_is": "safer"}, "or riskier, if the score is not a probability")
-    draft.has |= {"probability", "threshold"}
+    draft.has.add("probability")
     _threshold(draft)
 
 
@@ -59,7 +59,7 @@ def write_model(draft: Draft, path: str) -> Model | None:
         written = f"{written}:{source.attribute}" if source.root else path
     draft.put("model.name", file.resolve().stem or "model", "the name in the report")
     draft.put("model.path", written)
-    draft.has |= {"timing", "probability", "threshold"}
+    draft.has |= {"timing", "probability"}
     labels = roles.labels(draft.columns)
     try:
         event = roles.event(labels[0]) if len(labels) == 1 else None
@@ -78,11 +78,15 @@ def write_model(draft: Draft, path: str) -> Model | None:
         _threshold(draft)
         return None
     draft.needs |= {str(index): need for index, need in enumerate(model.features)}
-    if model.threshold is None:
+    if model.threshold is None and model.own_threshold is None:
         _threshold(draft)
+    else:
+        draft.has.add("threshold")
     return model
 
 
 def _threshold(draft: Draft) -> None:
-    draft.guess("model.threshold", 0.5, "replace it with the cut-off that the model will be used at")
+    """Nothing in a holdout says where the model will be cut, so the threshold is never guessed."""
+    draft.awaits_threshold = True
+    draft.offer("model.threshold", "CUT_OFF", "the score from which a row is stopped, once that is decided")
     draft.offer("model.negative_sampling_rate", 0.1, "if training kept only this share of the non-events")

@@ -8,7 +8,7 @@ from governance.commands.init.draft import Draft
 from governance.commands.init.yaml_text import inline
 from governance.metrics import REGISTRY, calibration, calibration_tests
 from governance.metrics.registry import Metric, declared_in
-from governance.policy.policy import ready_policies
+from governance.policy import ready_policies
 from governance.tables import roles
 
 _GENERAL = """\
@@ -16,7 +16,6 @@ requirements:
   - id: roc-auc
     metric: roc_auc
     at_least: 0.70
-    evidence: interval
     min_events: 30
     rationale: The model must be shown to rank events above non-events.
   - id: recall
@@ -37,7 +36,7 @@ requirements:
     at_least: 0.8
     at_most: 1.25
     severity: advisory
-    rationale: The scores should be neither too extreme nor too timid.
+    rationale: The scores should be neither overconfident nor underconfident.
   - id: net-utility
     metric: net_utility
     at_least: 0
@@ -52,12 +51,17 @@ _HEAD = """\
 # yaml-language-server: $schema=policy.schema.json
 # GUESS: every limit is a starting point, and none was drawn from the holdout. Set your own before
 # you see the results, then add `approver` and `approved_on`. `governance metrics` lists the metrics.
-# With `evidence: interval` the whole interval must meet the limit. An advisory miss is only a condition.
+# {burden}
 # {origin}
 name: first-review
 version: "1"
+purpose: {purpose}
 confidence: 0.95
 requirements:"""
+_BURDENS = {
+    "release": "A blocking requirement must be shown to hold, unless its `evidence` says otherwise.",
+    "review": "A blocking requirement calls for action only if its whole interval misses the limit.",
+}
 _FEEDS = {
     "id": "missing-values-by-period",
     "metric": "missing_share_change",
@@ -69,31 +73,35 @@ _FEEDS = {
 _OF_PROBABILITIES = [*declared_in(calibration), *declared_in(calibration_tests)]
 
 
-def newest(family: str) -> str:
-    """Return the latest revision of a ready policy, such as credit-review@2."""
-    names = (name.partition("@") for name in ready_policies())
-    return "".join(max((name for name in names if name[0] == family), key=lambda name: int(name[2] or 1)))
-
-
 def first_policy(draft: Draft) -> str:
     if family := _family(draft):
-        name = newest(family)
-        text, origin = ready_policies()[name].read_text("utf-8"), f"Drawn from the ready policy {name}."
-        draft.sentences.append(f"policy.yaml starts from the ready policy {name}.")
+        file = ready_policies()[family]
+        text, origin = file.read_text("utf-8"), f"Drawn from the ready policy {file.stem}."
+        draft.sentences.append(f"policy.yaml starts from the ready policy {file.stem}.")
     else:
-        others = " and ".join(map(newest, ("fraud-release", "credit-review")))
-        text, origin = _GENERAL, f"The ready policies {others} ask more."
-    lines = [_HEAD.format(origin=origin)]
-    rules = YAML(typ="safe").load(text)["requirements"]
+        text, origin = _GENERAL, "The ready policies fraud-release and credit-review ask more."
+    purpose = "review" if family == "monitoring" else "release"
+    lines = [_HEAD.format(origin=origin, purpose=purpose, burden=_BURDENS[purpose])]
+    rules, awaiting = YAML(typ="safe").load(text)["requirements"], []
     if family == "monitoring" and (time := draft.needs.get("holdout.time")):
         rules.append(_FEEDS | {"segment": time.column})
     for rule in rules:
         # One that awaits labels stays, so that it is judged as soon as they come.
         has = draft.has | ({"labels"} if rule.get("if_inconclusive") == "advisory" else set())
-        if lacking := _lacks(REGISTRY[rule["metric"]], has):
+        metric = REGISTRY[rule["metric"]]
+        if draft.awaits_threshold and metric.needs_threshold and not _lacks(metric, has | {"threshold"}):
+            awaiting.append(rule["id"])
+            excuse = {} if rule.get("severity") == "advisory" else {"without_threshold": "advisory"}
+            lines += [f"  {line}" for line in _lines(rule | excuse)]
+        elif lacking := _lacks(metric, has):
             lines += [f"  # With {lacking} in the plan:", *(f"  # {line}" for line in _lines(rule))]
         else:
             lines += [f"  {line}" for line in _lines(rule)]
+    if awaiting:
+        draft.sentences.append(
+            "Give model.threshold in plan.yaml: the cut-off that the model will be used at. Until then these "
+            f"requirements cannot be judged, and each is a condition: {', '.join(awaiting)}."
+        )
     return "\n".join(lines) + "\n"
 
 

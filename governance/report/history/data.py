@@ -41,6 +41,7 @@ def _run(run: Run, before: Run | None, models_on_holdout: int) -> dict[str, obje
         "period_end": run.period_end.isoformat(),
         "created": in_utc(record.created).isoformat(),
         "decision": record.decision,
+        "purpose": record.policy.purpose,
         "version": record.model.version,
         "policy": record.policy.name,
         "holdout_sha256": holdout and holdout.sha256,

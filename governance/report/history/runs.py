@@ -11,7 +11,7 @@ from governance.record import Division, Measurement, MetricInfo, ModelFacts, Rec
 from governance.record.declared import Words
 from governance.report import verdict
 from governance.report.wording import Wording, in_utc
-from governance.report.words import Vocabulary, reword
+from governance.report.words import reworded_entry
 
 HEADLINES = (
     *("events", "recall", "precision", "alert_rate", "pr_auc", "roc_auc", "observed_expected", "ece"),
@@ -101,7 +101,7 @@ def _brief(record: Record, measurements: list[Measurement]) -> Record:
         model=record.model.model_copy(update={"features": [], "training": None}),
         findings=[one.model_copy(update={"checks": one.checks[:1]}) for one in record.findings],
         measurements=measurements,
-        caveats=list(map(Vocabulary(record).part, verdict.main_caveats(record, MOST_CAVEATS))),
+        caveats=verdict.main_caveats(record.caveats, MOST_CAVEATS),
         holdout=record.holdout.model_copy(update={"columns": [], "breaches": []}),
         glossary={
             name: _shared(info.model_dump_json(), look.words) for name, info in record.glossary.items()
@@ -112,8 +112,7 @@ def _brief(record: Record, measurements: list[Measurement]) -> Record:
 
 @cache
 def _shared(stored: str, words: Words) -> MetricInfo:
-    info = MetricInfo.model_validate_json(stored)
-    return info if info.custom else info.model_copy(update={"title": reword(info.title, words)})
+    return reworded_entry(MetricInfo.model_validate_json(stored), words)
 
 
 def _judged(record: Record) -> dict[frozenset[Hashable], str]:
