@@ -16,7 +16,7 @@ from governance.plan import Plan
 from governance.policy import Measured, Policy, apply_waivers, built_in_findings, decide, judge
 from governance.record import Caveat, Look, PolicyFacts, Record, Segment, Waiver
 from governance.record.declared import Words
-from governance.report.words import reword
+from governance.record.vocabulary import reword
 from governance.stats.intervals import METHODS
 
 
@@ -41,7 +41,8 @@ def make_record(
     for one in policy.requirements:
         if one.segment and one.definition.scope == "any":
             measured.take_by(one.definition, one.parameters, one.segment.column)
-    judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "")
+    words = plan.report.words or _usual_words(plan, policy)
+    judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
     objections = [one for result in results.values() for one in result.objections]
     findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
@@ -66,7 +67,7 @@ def make_record(
         environment=environment(
             (*analysed.libraries, *sorted(setup.inputs.libraries)), run.threads, analysed.workers
         ),
-        look=look.model_copy(update={"words": plan.report.words or _usual_words(plan, policy)}),
+        look=look.model_copy(update={"words": words}),
         **{name: result.section for name, result in results.items() if result.section is not None},
         **{name: value for result in results.values() for name, value in result.fields.items()},
     )
@@ -81,7 +82,7 @@ def make_record(
         "stakes": Stakes(policy, judged, measured),
         "with_set_aside": restored and to_measure(restored),
     }
-    raised = run_checks(CHECKS.values(), inputs, policy, partial(reword, words=record.look.words))
+    raised = run_checks(CHECKS.values(), inputs, policy, partial(reword, words=words))
     if not setup.is_replay:  # a stored plan cannot be asked
         refuse_if_asked(raised, setup.plan_name)
     findings, uses = apply_waivers(

@@ -68,6 +68,8 @@ def prospect(
     `support` counts the rows, the events, or the clusters that have an event.
     """
     metric = requirement.definition
+    if requirement.interval_by_default and len(set(requirement.allowed)) == 1:
+        return ", as it always will on a single value: to judge these rows alone, add evidence: estimate"
     if metric.jumps or not metric.grows_with_events:
         return ""
     noun = "events" if metric.needs_labels else "rows"

@@ -274,7 +274,7 @@ def _faults(policy: Policy) -> Iterator[tuple[Place, str]]:
         if name in ids:
             yield (*place, "id"), f"the id '{name}' is repeated. Give each requirement its own."
         ids.add(name)
-        if low == high and requirement.judged_on == "interval":
+        if low == high and requirement.judged_on == "interval" and not requirement.interval_by_default:
             remedy = "Widen the limits, or use evidence: estimate."
             yield place, f"nothing could meet '{name}': no interval fits on the one value {low:g}. {remedy}"
         if requirement.can_earn_a_go:

@@ -100,11 +100,13 @@ class Finding(Stored):
     warn: Warn | None = None
     light: Light = Field(default_factory=lambda known: LIGHTS[known.get("measured", "fail")])
     """Amber is a pass that misses the warning limit. A waiver does not change the light."""
+    awaits_labels: bool = False
+    """In a review, its labels are not yet due, so it is no condition."""
 
     @property
     def is_clear(self) -> bool:
         """Whether it is neither a condition nor a block."""
-        return self.status == "pass" and self.light != "amber"
+        return self.awaits_labels or (self.status == "pass" and self.light != "amber")
 
     @property
     def blocks(self) -> bool:

@@ -24,6 +24,7 @@ from governance.report.words import reworded
 
 # Functions are handed over one by one: through a module, a template could reach that module's imports.
 _HANDED = (
+    "changed_checks",
     "decision",
     "grounds",
     "headings",

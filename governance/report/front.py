@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from governance.record import Caveat, Finding, Record
 from governance.report.verdict import (
     blocks,
+    changed_checks,
     is_condition,
     is_fragile,
     main_caveats,
@@ -90,6 +91,7 @@ def likely_room(record: Record) -> Room | None:
     front = front_page(record, ON_PAPER[0])
     texts = [finding.id + finding.explanation for finding in front.obstacles + front.conditions]
     texts += [*(caveat.text for caveat in other_caveats(record)), record.inventory.limitations or ""]
+    texts += [name + text for name, text in changed_checks(record)]
     lines = sum(len(text) // 125 + 1.2 for text in texts)
     lines += sum(2.4 if f.each or f.severity == "advisory" else 1.7 for f in record.findings)
     return ON_PAPER[0] if lines < 26 else ON_PAPER[1] if lines < 42 else None

@@ -46,6 +46,8 @@ def draw_markdown(
     blocking, conditions = verdict.headings(record)
     lines += _list(blocking, [_reason(f, pick) for f in unmet if verdict.blocks(f)])
     lines += _list(conditions, [_reason(f, pick) for f in unmet if not verdict.blocks(f)])
+    changed = [f"**{_plain(name)}**: {_plain(text)}" for name, text in verdict.changed_checks(record)]
+    lines += _list(verdict.CHANGED_CHECKS, changed)
     lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
     lines += _list("Caveats", [_plain(verdict.with_id(caveat)) for caveat in verdict.other_caveats(record)])
     written = review.summary_lines() if review else []

@@ -34,6 +34,8 @@ def show(record: Record, console: Console) -> None:
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
         lines = [f"{f.id} ({f.status}): {f.explanation} {pick.lit_text(f)}" for f in unmet[:_MOST_REASONS]]
         _bullets(console, title, lines, len(unmet))
+    changed = [f"{name}: {text}" for name, text in verdict.changed_checks(record)]
+    _bullets(console, verdict.CHANGED_CHECKS, changed, len(changed))
     caveats = verdict.other_caveats(record)
     shown = verdict.main_caveats(caveats, _MOST_CAVEATS)
     _bullets(console, "Caveats", [*map(verdict.with_id, shown)], len(caveats))

@@ -21,6 +21,7 @@ _COUNTED = {
     "awaiting": "awaiting labels",
     "pass": "passed",
 }
+CHANGED_CHECKS = "Checks whose level the policy has changed"
 _ALWAYS_SHOWN = ("correction", "set_aside")
 
 
@@ -112,9 +113,15 @@ def _release_grounds(record: Record) -> str:
 
 
 def other_caveats(record: Record) -> list[Caveat]:
-    """Return the caveats that no built-in finding repeats."""
-    built_in = {finding.id.partition(":")[2] for finding in record.findings if finding.built_in}
-    return [caveat for caveat in record.caveats if caveat.topic not in built_in]
+    """Return the notes. A check that blocks or is a condition is among the findings."""
+    return [caveat for caveat in record.caveats if caveat.level == "note"]
+
+
+def changed_checks(record: Record) -> list[tuple[str, str]]:
+    """Return each check that the policy gives a reason for, as it must to lower one, with what it says."""
+    levels = {"block": "Blocks.", "condition": "A condition.", "note": "Only a note."}
+    settings = record.policy.checks.items()
+    return [(name, f"{levels[rule.level]} {rule.reason}") for name, rule in settings if rule.reason]
 
 
 def with_id(caveat: Caveat) -> str:

@@ -21,7 +21,6 @@ GOOD = "{id: good, metric: recall, at_least: 0.5}"
         ("{id: a, metric: recall, at_least: true}", "should be a"),
         ("{id: a, metric: recall, at_least: 0.9, at_most: 0.8}", "nothing could meet"),
         ("{id: a, metric: recall, at_least: 1, evidence: interval}", "nothing could meet"),
-        ("{id: a, metric: false_negatives, at_most: 0}", "use evidence: estimate"),
         ("{id: a, metric: recall, at_most: 0.4}", "nothing could meet both 'good' and 'a'"),
         ("{id: good, metric: precision, at_least: 0.5}", "'good' is repeated"),
         ("{id: a, metric: recall, at_least: 0.5, at_least: 0.1}", "'at_least' is repeated"),

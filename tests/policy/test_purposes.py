@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 
+import numpy as np
 import polars as pl
 import pytest
 from rich.console import Console
@@ -23,7 +24,7 @@ FLOOR = RECALL | {"id": "floor", "at_least": 0.5, "evidence": "interval"}
 def catching(caught, events):
     """Return rows on which the model catches so many events, and raises some false alerts."""
     alerts = [True] * caught + [False] * (events - caught) + [True] * 100 + [False] * 900
-    scores = [0.5 * alert + place / 5000 for place, alert in enumerate(alerts)]
+    scores = 0.5 * (np.array(alerts) + np.random.default_rng(0).random(len(alerts)))
     return pl.DataFrame({"score": scores, "label": [1] * events + [0] * 1000})
 
 
@@ -84,6 +85,11 @@ def test_each_metric_says_rightly_whether_it_has_an_interval(run_plan, make_rows
     with_interval = {found.metric for found in measured if found.low is not None}
     assert len(with_interval) > 30
     assert with_interval == {found.metric for found in measured if REGISTRY[found.metric].has_interval}
+
+
+def test_a_limit_that_no_interval_fits_in_says_what_to_write():
+    perfect = finding(judged(catching(40, 40), RECALL | {"at_least": 1}))
+    assert perfect.status == "inconclusive" and "add evidence: estimate" in perfect.explanation
 
 
 def test_too_little_evidence_blocks_a_release_and_is_a_condition_of_a_review():

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 import governance
 
+WORDS = "general"
 HOSTILE = "<img src=x onerror=1>{{7*7}}{%x%}$\\frac{a}{b}$|**b**[l](u)[red]&lt;</style>]]>\x1b[2J\u202e"
 POLISH = "Współczynnik przeterminowanych zobowiązań gospodarstwa domowego"
 GREEK = "Μέσο υπόλοιπο ληξιπρόθεσμων οφειλών τελευταίου εξαμήνου"
@@ -25,7 +26,7 @@ def _save(path, tree):
 def _validate(folder, plan, policy, waivers=()):
     plan = plan | {"policy": _save(folder / "policy.yaml", policy).name}
     if plan["model"]["name"] != "loans":
-        plan["report"] = {"words": "general"} | plan.get("report", {})
+        plan["report"] = {"words": WORDS} | plan.get("report", {})
     if waivers:
         plan["waivers"] = _save(folder / "waivers.yaml", {"waivers": waivers}).name
     return governance.validate(_save(folder / "plan.yaml", plan))

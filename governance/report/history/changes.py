@@ -27,7 +27,7 @@ def changes(earlier: Run, later: Run) -> Iterator[str]:
         return first != second
 
     if before.decision != after.decision:
-        yield f"Result: from {verdict.DECISIONS[before.decision]} to {verdict.DECISIONS[after.decision]}."
+        yield f"Result: from {verdict.decision(before)} to {verdict.decision(after)}."
     if old.model != new.model:
         yield f"Model: was {old.model}."
     elif file_changed("model"):
