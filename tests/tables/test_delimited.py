@@ -111,3 +111,34 @@ def test_rows_above_a_repeated_header_are_not_titles(refusal):
 def test_any_separator_that_the_first_line_names(read, refusal):
     assert read("sep=§\nlabel§score\n0§0.1\n1§0.9\n", SCORED)[0]["score"].to_list() == [0.1, 0.9]
     assert "names a quote" in refusal('sep="\nlabel,score\n1,0.2\n', SCORED)
+
+
+@pytest.mark.parametrize("rows_before", [1, 300])
+def test_a_line_just_past_the_limit_is_refused_with_its_number(read, refusal, rows_before):
+    start = notes(*"a" * rows_before) + "1,0.5,"
+    assert read(start + "x" * (10_000_000 - 6) + "\n", SCORED)[1].rows_used == rows_before + 1
+    assert f"characters (line {rows_before + 2})" in refusal(start + "x" * (10_000_000 - 5) + "\n", SCORED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'label, score, note\n1, 0.5, "a, b"\n0,  0.25,  "c"\n',
+        '"label" "score" "note"\n1    0.5   "a, b"\n 0 0.25  "c"\n',
+        "Report, January\nExported, 2026\nlabel;score;note\n1;0,5;a, b\n0;0,25;c\n",
+        'label,score,note,tags\n1,0.5,"a, b",x|y\n0,0.25,c,y|z\n',
+        'label,score,note\n\n1,0.5,"a, b"\n , ,\n  \n"","",""\n0,0.25,c\n(2 rows)\n',
+    ],
+)
+def test_padding_blank_rows_and_rival_separators(read, small_batches, text):
+    rows = read(text, SCORED | {"note": "category"})[0]
+    assert rows.rows() == [(True, 0.5, "a, b", 1), (False, 0.25, "c", 2)]
+
+
+def test_a_row_that_is_blank_only_in_the_columns_read_is_a_row(read):
+    rows, facts = read("a,b\n1,x\n,y\n,\n\n2,z\n", {"a": "number"})
+    assert (rows["a"].to_list(), facts.empty_rows) == ([1, None, 2], 2)
+
+
+def test_an_id_with_letters_above_one_without_is_not_the_header(read):
+    assert read("id\nL-41\n42\n", {"id": "id"})[0]["id"].to_list() == ["L-41", "42"]

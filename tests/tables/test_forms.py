@@ -169,3 +169,30 @@ def test_an_arrow_stream_must_end_where_the_file_does(refusal):
     whole = TABLE.write_ipc_stream(None).getvalue()
     for data in (whole[:-8], whole + whole):
         assert "closes an Arrow stream" in refusal(data, KINDS, "a.arrows")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("1" * 50, "too large to read"),
+        ("[" * 2000 + "]" * 2000, "nested too deeply"),
+        ("tru", "not one whole"),
+    ],
+    ids=["long number", "deep", "malformed"],
+)
+def test_a_json_line_that_cannot_be_read_is_named_with_its_cause(refusal, value, cause):
+    lines = ['{"s": 0.5}'] * 9
+    lines[6] = f'{{"s": 0.5, "other": {value}}}'
+    message = refusal("\n".join(lines), {"s": "score"}, "a.jsonl")
+    assert "line 7" in message
+    assert cause in message
+
+
+def test_json_strings_may_hold_braces_keys_and_nan(read):
+    rows = [
+        {"note": 'NaN {"s": Infinity', "s": 0.5, "x": float("nan")},
+        {"inner": {"s": 1}, "note": "}", "s": 1},
+    ]
+    text = "\n".join(map(json.dumps, rows))
+    found = read(text, {"note": "category", "s": "score", "x": "number"}, "a.jsonl")[0]
+    assert found.rows() == [(rows[0]["note"], 0.5, None, 1), ("}", 1, None, 2)]

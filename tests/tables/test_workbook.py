@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 import xlsxwriter
 
@@ -63,3 +65,14 @@ def test_a_real_number_beside_decimal_comma_text_is_not_read_as_thousands(refusa
         workbook(Data=[["k", "x"], ["a", "2,5"], ["b", 1.234], ["c", "3,75"]]), {"x": "number"}
     )
     assert "1.234" in refusal('{"x": "2,5"}\n{"x": 1.234}\n{"x": "3,75"}\n', {"x": "number"}, "a.jsonl")
+
+
+def test_an_error_value_that_the_library_lacks_is_named(tmp_path, refusal):
+    with xlsxwriter.Workbook(tmp_path / "old.xlsx") as book:
+        sheet = book.add_worksheet("Scores")
+        sheet.write(0, 0, "x")
+        sheet.write_formula(1, 0, "=1/0", None, "#DIV/0!")
+    with zipfile.ZipFile(tmp_path / "old.xlsx") as old, zipfile.ZipFile(tmp_path / "new.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"#DIV/0!", b"#SPILL!"))
+    assert "sheet 'Scores' shows the error #SPILL!" in refusal(tmp_path / "new.xlsx", {"x": "number"})

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import polars as pl
 
@@ -11,7 +10,10 @@ from governance.plan import FileOptions
 from governance.tables.sources.text import CHUNK_CHARS, TextFile
 from governance.tables.table import Part, Raw, Table, check_names, numbered
 
-_KEY = r'[{,]\s*"(?:[^"\\]|\\.)*"\s*:'
+_STRING_BODY = r'(?:[^"\\]|\\.)*'
+_TOKEN = rf'"{_STRING_BODY}"(?:\s*:)?|[{{}}]'
+"""A key with its colon, any other string, or a brace."""
+_STRING_OR_NAN = rf'"({_STRING_BODY})"|(NaN|-?Infinity)'
 
 
 class JsonLinesTable(Table):
@@ -28,21 +30,14 @@ class JsonLinesTable(Table):
         self.reading = {"format": "JSON Lines", **file.reading}
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        schema = dict.fromkeys(columns, pl.String)
         for lines, empty in self._lines():
-            cells = _parse(lines["text"], schema)
-            if cells is None:
-                # Python also reads the NaN and Infinity that its own writer gives, and finds the bad line.
-                rows = (dict(self._pairs(text, place)) for text, place in lines.rows())
-                texts = [[_as_text(row.get(column)) for column in columns] for row in rows]
-                cells = pl.DataFrame(texts, schema=schema, orient="row")
-            yield Raw(cells, lines["place"], empty)
+            yield Raw(self._parse(lines, columns), lines["place"], empty)
 
     def _lines(self) -> Iterator[tuple[pl.DataFrame, int]]:
         """Yield runs of lines with their numbers, and how many empty ones were left out."""
         done = 0
         with self.file.open() as text:
-            while chunk := self.file.chunk(text, CHUNK_CHARS):
+            while chunk := self.file.chunk(text, CHUNK_CHARS, done):
                 texts = pl.Series(chunk.split("\n")[:-1]).str.strip_chars(" \t\ufeff")
                 lines = pl.DataFrame({"text": texts, "place": numbered(done, len(texts))}).filter(texts != "")
                 yield lines, len(texts) - lines.height
@@ -50,66 +45,66 @@ class JsonLinesTable(Table):
 
     def _keys(self) -> list[str]:
         """Read the whole file for its keys, because many writers leave out a key that has no value."""
-        keys: dict[str, None] = {}
-        spellings: set[str] = set()
+        names: dict[str, None] = {}
         for lines, _ in self._lines():
-            found = lines.select("place", key=pl.col("text").str.extract_all(_KEY)).explode(
-                "key", empty_as_null=True
-            )
-            new = found.unique("key", keep="first", maintain_order=True).filter(
-                ~pl.col("key").is_in(pl.Series(list(spellings), dtype=pl.String).implode(), nulls_equal=True)
-            )
-            spellings.update(new["key"].drop_nulls())
-            suspects = pl.concat([new["place"], _repeating(found)])
-            for text, place in lines.filter(pl.col("place").is_in(suspects.implode())).rows():
-                names = [name for name, _ in self._pairs(text, place)]
-                check_names(f"{self.file.name}, line {place}", names)
-                keys |= dict.fromkeys(names)
-                check_names(self.file.name, list(keys))
-        return list(keys)
+            objects = lines["text"].str.starts_with("{") & lines["text"].str.ends_with("}")
+            if not objects.all():
+                raise self._not_an_object(lines["place"].filter(~objects)[0])
+            for place, keys in _key_lists(lines).iter_rows():
+                try:
+                    own = json.loads(f"[{keys}]")
+                    "".join(own).encode()
+                except ValueError as error:
+                    raise self._not_an_object(place) from error
+                check_names(f"{self.file.name}, line {place}", own)
+                if not names.keys() >= set(own):
+                    names |= dict.fromkeys(own)
+                    check_names(self.file.name, list(names))
+        return list(names)
 
-    def _pairs(self, text: str, place: int) -> list[tuple[str, Any]]:
+    def _parse(self, lines: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        schema, texts = dict.fromkeys(columns, pl.String), lines["text"]
+        if lines.is_empty():
+            return pl.DataFrame(schema=schema)
+        if texts.str.contains("NaN|Infinity").any():  # Python writes these bare, which JSON does not allow.
+            texts = texts.str.replace_all(_STRING_OR_NAN, '"${1}${2}"')
         try:
-            pairs: list[tuple[str, Any]] = json.loads(text, object_pairs_hook=list, parse_int=str)
-            json.dumps(pairs, ensure_ascii=False).encode()
-            if text.startswith("{"):
-                return pairs
-        except (ValueError, RecursionError):
-            pass
-        raise InputError(
-            f"{self.file.name}, line {place}: is not one whole JSON object. Write each row as {{…}} on a "
+            return pl.read_ndjson(texts.str.join("\n").item().encode(), schema=schema)
+        except pl.exceptions.PolarsError as error:
+            if lines.height == 1:
+                raise self._unreadable(lines["place"][0], str(error)) from None
+        # Polars does not say which line it failed on, so halve the lines until one is left.
+        half = lines.height // 2
+        return pl.concat([self._parse(lines.head(half), columns), self._parse(lines.slice(half), columns)])
+
+    def _unreadable(self, line: int, cause: str) -> InputError:
+        if "InvalidNumber" in cause:
+            return InputError(
+                f"{self.file.name}, line {line}: has a number that is malformed or too large to read. "
+                "Write a long id or a code with a leading zero as a string, in quotes."
+            )
+        if "DepthLimit" in cause:
+            return InputError(
+                f"{self.file.name}, line {line}: is nested too deeply to read. Export it without that value."
+            )
+        return self._not_an_object(line)
+
+    def _not_an_object(self, line: int) -> InputError:
+        return InputError(
+            f"{self.file.name}, line {line}: is not one whole JSON object. Write each row as {{…}} on a "
             "line of its own, with no commas or brackets between rows."
         )
 
 
-def _repeating(found: pl.DataFrame) -> pl.Series:
-    """Return the lines that seem to have a key twice. One of the two may belong to an inner object."""
-    found = found.drop_nulls()
-    if found.is_empty():
-        return found["place"]
-    numbers: dict[str, int] = {}
-    codes = {key: numbers.setdefault(_name(key), len(numbers)) for key in found["key"].unique()}
-    pairs = found["place"] * len(numbers) + found["key"].replace_strict(codes, return_dtype=pl.Int64)
-    return found["place"].filter(pairs.is_duplicated())
-
-
-def _name(key: str) -> str:
-    """Return the name in a match of _KEY, whatever its spaces and escapes."""
-    try:
-        return str(json.loads(key[1:-1]))
-    except ValueError:
-        return key
-
-
-def _parse(lines: pl.Series, schema: dict[str, type[pl.String]]) -> pl.DataFrame | None:
-    if lines.is_empty() or not (lines.str.starts_with("{") & lines.str.ends_with("}")).all():
-        return None
-    try:
-        cells = pl.read_ndjson(lines.str.join("\n").item().encode(), schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    return cells if cells.height == len(lines) else None
-
-
-def _as_text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+def _key_lists(lines: pl.DataFrame) -> pl.DataFrame:
+    """Return each different list of outermost keys, as JSON strings between commas, with its first line."""
+    token = pl.col("token")
+    opened, closed = token == "{", token == "}"
+    tokens = lines.select("place", token=pl.col("text").str.extract_all(_TOKEN))
+    tokens = tokens.explode("token", empty_as_null=False)
+    depth = (opened.cast(pl.Int32) - closed.cast(pl.Int32)).cum_sum()
+    # Each line starts with a brace, so an unbalanced line does not disturb the next.
+    outside = pl.when(pl.col("place").diff().fill_null(1) != 0).then(depth).forward_fill()
+    keys = tokens.filter((depth == outside) & token.str.ends_with(":"))
+    lists = keys.group_by("place", maintain_order=True).agg(token.str.strip_suffix(":"))
+    return lists.with_columns(token.list.join(",")).unique("token", keep="first", maintain_order=True)

@@ -47,9 +47,18 @@ class TextFile:
                 f"{self.name}: cannot be read ({first_line(error)}). Export or copy it again."
             ) from error
 
-    def chunk(self, text: TextIO, size: int) -> str:
+    def chunk(self, text: TextIO, size: int, lines_before: int) -> str:
         """Return about `size` more characters, ending in a newline; nothing at the end of the file."""
-        lines = text.read(size) + self.line(text)
+        start = text.read(size)
+        begun = len(start) - start.rfind("\n") - 1
+        rest = text.readline(MAX_LINE_CHARS + 1 - begun)
+        if begun + len(rest.removesuffix("\n")) > MAX_LINE_CHARS:
+            line = lines_before + start.count("\n") + 1
+            raise InputError(
+                f"{self.name}: has a line over the limit of {MAX_LINE_CHARS:,} characters (line {line}). "
+                "Export it with one row to a line, and without any column of very long text."
+            )
+        lines = start + rest
         self._check_size()
         if "\0" in lines:
             raise InputError(
@@ -60,14 +69,9 @@ class TextFile:
             )
         return lines if not lines or lines.endswith("\n") else lines + "\n"
 
-    def line(self, text: TextIO) -> str:
-        line = text.readline(MAX_LINE_CHARS + 1)
-        if len(line) > MAX_LINE_CHARS:
-            raise InputError(
-                f"{self.name}: has a line over the limit of {MAX_LINE_CHARS:,} characters. "
-                "Export it with one row to a line."
-            )
-        return line
+    def skip(self, text: TextIO, lines: int) -> int:
+        """Pass over this many lines from the top, and return how many there were."""
+        return next((done for done in range(lines) if not self.chunk(text, 0, done)), lines)
 
     def _check_size(self) -> None:
         if self.path.stat().st_size != self.size:

@@ -24,6 +24,11 @@ MAX_CELLS = 30_000_000
 """From A1 to the last row and column that hold a value: the reader allocates all of them."""
 
 _SAMPLE_ROWS = 200
+_OTHER_FORMATS = {
+    "xl/workbook.bin": "a binary workbook (xlsb)",
+    "content.xml": "an OpenDocument file (ods)",
+    "Index/Document.iwa": "an Apple Numbers file",
+}
 _CALCULATE = "Open the workbook, recalculate it and save it, or write values in place of the formulas."
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^/>])?>"""
 
@@ -41,10 +46,7 @@ class WorkbookTable(Table):
             sheet = _choose_sheet(book, path, options.sheet, section)
             grid = _grid(book, sheet)
         except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
-            raise InputError(
-                f"{path}: cannot be read as an xlsx workbook ({first_line(error)}). "
-                "Save it again as xlsx or CSV; if it is a zip archive, unpack it."
-            ) from error
+            raise _unreadable(path, error) from error
         filled = grid.select(pl.any_horizontal(False, pl.all().str.strip_chars() != "")).to_series()
         places = numbered(0, grid.height).filter(filled.fill_null(False))
         header = _header_row(grid, places, f"{path}, sheet {quoted(sheet)}", options, section)
@@ -81,13 +83,30 @@ class WorkbookTable(Table):
                 yield name, Problem(f"column {quoted(name)} {text}", _CALCULATE)
 
 
+def _unreadable(path: Path, error: Exception) -> InputError:
+    if value := re.search(r"Unsupported cell error value '(#[\w/!?]+)'", str(error)):
+        sheet = re.search(r"while loading sheet (.+)", str(error))
+        cell = f"a cell of sheet {quoted(sheet[1])}" if sheet else "a cell"
+        return InputError(
+            f"{path}: {cell} shows the error {value[1]}, which the workbook reader does not support. "
+            "Correct or clear that cell, or save the table as CSV."
+        )
+    return InputError(
+        f"{path}: cannot be read as an xlsx workbook ({first_line(error)}). "
+        "Save it again as xlsx or CSV; if it is a zip archive, unpack it."
+    )
+
+
 def _check_size(path: Path) -> None:
     remedy = "Save the sheet as CSV or Parquet."
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is over the limit of {MAX_BYTES:,} bytes for a workbook. {remedy}")
     with zipfile.ZipFile(path) as archive:
+        for member_name, form in _OTHER_FORMATS.items():
+            if member_name in archive.namelist():
+                raise InputError(f"{path}: is {form}, which is not read. Save it as xlsx or CSV.")
         if "xl/workbook.xml" not in archive.namelist():
-            raise zipfile.BadZipFile("it holds no workbook")
+            raise zipfile.BadZipFile("it holds no workbook under the usual name, xl/workbook.xml")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{path}: unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes for a workbook. {remedy}"
