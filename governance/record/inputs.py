@@ -51,3 +51,13 @@ class Joined(Stored):
     absent: str | None = None
     absent_rows: int = 0
     """The rows that took the label `absent`, because they are not listed."""
+    matched_events: int | None = None
+    """The rows that the label table lists as events."""
+    unmatched_events: int | None = None
+    """The listed events that matched no row."""
+    events_in_another_form: int = 0
+    """Those of them whose id is written unlike the holdout's, so that its row may be there after all."""
+    events_in_gaps: int = 0
+    """Those of them that are most of what the holdout's serial numbers lack, so that their rows were lost."""
+    first_suspects: str | None = None
+    """The shapes and places of the first few of both kinds, in words."""

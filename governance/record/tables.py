@@ -32,6 +32,9 @@ class TableFacts(Stored):
     rows_used: int
     empty_rows: int = 0
     """Rows with no value at all, which are skipped and not among the rows read."""
+    in_default_rows: int = 0
+    """Obligors that began in the master scale's default grade. They are not among the rows read either."""
+    in_default_events: int = 0
     columns: list[ColumnFacts]
     event_label: str | None = None
     set_aside_rows: int = 0

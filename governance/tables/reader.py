@@ -1,7 +1,7 @@
 """Read a table twice: once to check it, and once to use it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property, reduce
@@ -16,7 +16,7 @@ from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.cache import Cache, Ticket, ahead
-from governance.tables.checks import whole_table
+from governance.tables.checks import missing_words, whole_table
 from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, lay_out
 from governance.tables.checks.rules import EVENT, Rule, rules_for, unread
@@ -59,6 +59,9 @@ class Reader:
 
     With `keep_unlabelled`, a missing label arrives as null. With `keep_immature`, so does the label of an
     immature row, and batches have the column IMMATURE too. Such a row that breaks a rule is only left out.
+
+    `in_default` marks, in a batch that is not yet checked, the obligors that began in default. They are only
+    counted: no rule applies to them, and they are not among the rows read.
     """
 
     def __init__(
@@ -69,7 +72,9 @@ class Reader:
         *,
         keep_unlabelled: bool = False,
         keep_immature: bool = False,
+        in_default: Callable[[pl.DataFrame], pl.Series] | None = None,
     ) -> None:
+        self._in_default = in_default
         self.keep_unlabelled, self.keep_immature = keep_unlabelled, keep_immature
         self.table = table
         self.needs = dict(needs)
@@ -78,6 +83,7 @@ class Reader:
         self._label, self._time = self._layout.key_of("label"), self._layout.key_of("time")
         self._keys = {alias: key for column in self._layout.columns for alias, key in column.keys.items()}
         self.columns = [column.stored for column in self._layout.columns]
+        self._watched = missing_words.watched(table, self._layout)
         self._cache = Cache() if table.slow else None
         self._cached: dict[Part, list[Ticket]] = {}
         self._mature_until = self._last_mature_day()
@@ -134,6 +140,10 @@ class Reader:
 
     def conclude(self, audit: Audit) -> TableFacts:
         """Return the facts for the record, or raise one InputError that lists every problem."""
+        if audit.counts["in_default_rows"] and not audit.rows:
+            text = "has only obligors in the default grade, whose PD is 1."
+            remedy = "Give each obligor's grade at the start of the period."
+            raise whole_table.refusal(self.table, [Problem(text, remedy)])
         if problems := list(self._problems(audit)):
             raise whole_table.refusal(self.table, problems)
         return TableFacts(
@@ -184,13 +194,20 @@ class Reader:
         unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True) if self.keep_unlabelled else none
         columns[EVENT] = self._events(columns[self._label]) if self._label else unknown
         columns[IMMATURE], counts = none, Counter(empty_rows=raw.empty_rows)
+        cells = raw.cells
+        if self._in_default and not self._layout.problems and set(self._keys.values()) <= set(columns):
+            left_out = self._in_default(self._aliased(pl.DataFrame(columns)))
+            events = left_out & columns[EVENT]
+            counts.update(in_default_rows=int(left_out.sum()), in_default_events=int(events.sum()))
+            columns = {key: values.filter(~left_out) for key, values in columns.items()}
+            cells = cells.filter(~left_out)
         if self._mature_until and self._time:
             young = (columns[self._time] > datetime.combine(self._mature_until, time.max)).fill_null(False)
             counts.update(immature_rows=int(young.sum()), immature_events=int((young & columns[EVENT]).sum()))
             columns[IMMATURE], columns[EVENT] = young, columns[EVENT].set(young, None)
         latest = columns[self._time].max() if self._time else None
-        audit = Audit(height, counts, latest=latest if isinstance(latest, datetime) else None)
-        return _Batch(raw.cells, pl.DataFrame(columns), audit)
+        audit = Audit(cells.height, counts, latest=latest if isinstance(latest, datetime) else None)
+        return _Batch(cells, pl.DataFrame(columns), audit)
 
     def _events(self, labels: pl.Series) -> pl.Series:
         values, wanted = _distinct(labels), event_labels(self.spec.positive)
@@ -227,11 +244,13 @@ class Reader:
             (key, batch.typed.select(pl.col(key).filter(among).hash()).to_series().to_numpy())
             for _, key, among in self._unique()
         )
+        spelled = missing_words.spellings(self._layout, self._watched, batch.stored, batch.typed)
+        spellings = {(column, word): batch.seen(rows) for column, word, rows in spelled}
         batch = batch.mature()
         gaps = (column for column in self._layout.columns if batch.typed[column.ruled].has_nulls())
         typed = batch.typed
         nulls = {c.stored: batch.seen(typed[c.ruled].is_null() & ~typed[unread(c.ruled)]) for c in gaps}
-        return replace(batch.audit, nulls=nulls, hashes=hashes) + self._labels(batch)
+        return replace(batch.audit, nulls=nulls, hashes=hashes, spellings=spellings) + self._labels(batch)
 
     def _labels(self, batch: _Batch) -> Audit:
         if not self._label:
@@ -309,10 +328,12 @@ class Reader:
                 table, layout.column_of(self._label), audit.labels, self.spec.positive
             )
         yield from whole_table.null_problems(table, layout, audit)
+        yield from missing_words.problems(table, layout, audit.spellings)
+        yield from missing_words.empty_text_problems(table, layout, audit.nulls)
         for column, key, among in self._unique():
             if (repeats := self._repeats(key, among, audit)).rows:
                 remedy = "Those rows repeat an earlier value: remove them, or give each row its own."
-                yield whole_table.breach(table, column, "unique", repeats, remedy)
+                yield whole_table.breach(table, column, "unique", repeats, remedy, "id")
 
 
 def _distinct(labels: pl.Series) -> pl.Series:

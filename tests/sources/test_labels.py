@@ -33,7 +33,7 @@ def join(read):
 def test_a_joined_run_equals_a_run_on_the_joined_file(rows, run, expected, events_only):
     rows.drop("label").write_parquet("log.parquet")
     listed = rows.filter(label=1).select("id") if events_only else rows.select("id", "label")
-    strays = listed.head(3).with_columns(id="other-" + pl.col("id"))
+    strays = listed.head(3).with_columns(id=pl.Series(["r9001", "r9002", "r9003"]))
     pl.concat([listed, strays, listed.head(5)]).sample(fraction=1, shuffle=True, seed=0).write_csv("late.csv")
     record = run(path="log.parquet", labels={"path": "late.csv"} | ({"absent": 0} if events_only else {}))
     assert record.measurements == expected.measurements
@@ -46,6 +46,11 @@ def test_a_joined_run_equals_a_run_on_the_joined_file(rows, run, expected, event
         "events_only": events_only,
         "absent": "0" if events_only else None,
         "absent_rows": rows.height - listed.height,
+        "matched_events": rows["label"].sum(),
+        "unmatched_events": 3 if events_only else strays["label"].sum(),
+        "events_in_another_form": 0,
+        "events_in_gaps": 0,
+        "first_suspects": None,
     }
 
 
@@ -98,15 +103,15 @@ def test_listed_events_take_the_positive_label(join):
             "id\na\nb\n",
             "id,fraud\na,1\nb,0\na,0\n",
             {},
-            r"two different .* 'a' is '1' \(line 2\) and '0' \(line 4",
+            r"two different labels: '1' \(line 2\) and '0' \(line 4",
         ),
         ("id,fraud\na,0\n", "id,fraud\na,1\n", {}, r"two different .* '0' \(log.csv, line 2\)"),
-        ({"id": [7, 8]}, {"id": ["7"]}, {}, r"text here and numbers there. It has '7' .* holdout has '7'"),
-        ("id\na\nb\n", "id\nx\ny\n", {"absent": 0}, r"none of its 2 ids .* 'x' \(line 2\).* 'a' \(line 2\)"),
-        ("id\n007\n123\n", "id\n7\n123\n", {"absent": 0}, r"leading zeros .* '7' \(line 2\) and '007'"),
-        ("id\nA\na\n", "id\na\n", {"match": "loose"}, "would fit both 'A'"),
+        ({"id": [7, 8]}, {"id": ["7"]}, {}, r"text here and numbers there. It has ids shaped like '9'"),
+        ("id\na\nb\n", "id\nx\ny\n", {"absent": 0}, r"none of its 2 ids .* like 'a' \(lines 2, 3\)"),
+        ("id\n007\n123\n", "id\n7\n123\n", {"absent": 0}, r"leading zeros .* '9' \(line 2\) and '999'"),
+        ("id\nA\na\n", "id\na\n", {"match": "loose"}, r"would fit two ids of log.csv \(lines 2, 3"),
         ({"id": [2**60]}, {"id": [2.0**60]}, {}, "lost their last digits"),
-        ("id\n1\n", "id\n1\n4.51E+15\n", {}, r"lost their last digits: '4.51E\+15' \(line 3\)"),
+        ("id\n1\n", "id\n1\n4.51E+15\n", {}, r"lost their last digits \(line 3\)"),
         ("id\na\nb\n", "id,is_fraud\na,0\nb,1\n", {}, "'is_fraud' looks like a label"),
         ("id\na\nb\n", "id,why,has_chargeback\na,x,N\nb,x,Y\n", {}, "'has_chargeback' looks like a label"),
         ("id\na\nb\n", "id\na\n", {"absent": 1}, "would make every row an event"),
@@ -120,6 +125,87 @@ def test_listed_events_take_the_positive_label(join):
 def test_a_doubtful_join_is_refused_with_examples(join, log, labels, keys, message):
     with pytest.raises(InputError, match=message):
         join(log, labels, **keys)
+
+
+CARDS = [f"4111-1111-1111-{number:04}" for number in range(3)]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        f"id,fraud\n{CARDS[0]},1\n{CARDS[0]},0\n",
+        f"id\n{CARDS[0]}x\n",
+        f"id\n0{CARDS[0]}\n{CARDS[1]}\n",
+        f"id,fraud\n{CARDS[0]},1\n{CARDS[1]},0\n{CARDS[2]},{CARDS[2]}\n",
+    ],
+)
+def test_a_refused_join_quotes_no_id(join, labels):
+    with pytest.raises(InputError, match=r"lines? \d") as caught:
+        join({"id": CARDS}, labels)
+    assert "4111" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("first", "step"), [(4 * 10**15, 7919), (4 * 10**15, 1), (7 * 10**17, 104_729)])
+@pytest.mark.parametrize("cut", ["labels", "log", "some labels", "labels as floats"])
+def test_ids_that_a_spreadsheet_cut_are_refused(join, first, step, cut):
+    ids = [str(first + step * row) for row in range(1400)]
+    tables = {"log": ids, "labels": ids[::7]}
+    assert sum(join({"id": ids}, {"id": ids[::7]}, absent=0)) == 200
+    short = [text[:15].ljust(len(text), "0") for text in tables["log" if cut == "log" else "labels"]]
+    if cut == "some labels":
+        short[100:] = tables["labels"][100:]
+    if cut == "labels as floats":
+        short = [f"{float(text):.0f}" for text in short]
+    tables["log" if cut == "log" else "labels"] = short
+    name = "log" if cut == "log" else "labels"
+    with pytest.raises(InputError, match=f"{name}.parquet: its ids have lost their last digits"):
+        join({"id": tables["log"]}, {"id": tables["labels"]}, absent=0)
+
+
+def test_long_ids_that_all_end_in_zero_in_both_tables_are_sound(join):
+    ids = [str(4 * 10**15 + 10 * row) for row in range(100)]
+    assert sum(join({"id": ids}, {"id": [*ids[:20], str(5 * 10**15)]}, absent=0)) == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("isFraud", [0, 1]),
+        ("ISFRAUDULENT", [0, 1]),
+        ("x17", [True, False]),
+        ("cb", ["Y", "N"]),
+        ("tag", [-1, 1]),
+        ("status", ["confirmed", "open", "withdrawn"]),
+        ("reason", ["stolen card", "account takeover", "not_fraud"]),
+        ("Ergebnis", ["Betrug", "kein Betrug"]),
+        ("marked", ["x", None]),
+        ("default_date", ["2026-01-13", None, "2026-02-01"]),
+    ],
+)
+def test_an_outcome_under_any_name_is_asked_about(join, name, values):
+    log = {"id": range(30)}
+    labels = {"id": range(12), name: values * (12 // len(values)), "closed": ["2026-03-01"] * 12}
+    with pytest.raises(InputError, match=f"'{name}' looks like a label"):
+        join(log, labels, absent=0)
+    assert sum(join(log, labels, absent=0, label=None)) == 12
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("fraud_type", ["stolen", "counterfeit"]),
+        ("reason_code", ["10.4", "4837"]),
+        ("currency", ["EUR", "USD"]),
+        ("chargeback_amount", [0.0, 12.5, 99.0]),
+        ("reported", ["2026-01-13", "2026-01-14"]),
+        ("status", ["confirmed"]),
+        ("card_present", [0, 1]),
+        ("merchant", ["a", "b", "c"]),
+    ],
+)
+def test_what_only_describes_the_events_needs_no_question(join, name, values):
+    log = {"id": range(30), "card_present": [0, 1] * 15}
+    assert sum(join(log, {"id": range(12), name: values * (12 // len(values))}, absent=0)) == 12
 
 
 def test_rows_that_are_not_listed_are_refused_unless_the_plan_says_what_they_are(rows, run):

@@ -33,7 +33,7 @@ def test_whole_numbers_keep_their_gaps_for_a_reader_that_can_hold_them(read):
 
 def test_a_leading_zero_needs_a_type(refusal, small_batches):
     message = refusal(column(["1.5"] * 30 + ["007"]), {"x": "any"})
-    assert "'007' has a leading zero" in message
+    assert "shaped like '999' has a leading zero" in message
     assert "holdout.columns.x.type" in message
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 FIRST_ROWS = 5
 MOST_LABELS = 8
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Audit:
     """The last time among all the rows read."""
     aside: pl.DataFrame | None = None
     """One batch's rows that were set aside, with unreadable values as null. A sum does not keep them."""
+    spellings: Mapping[tuple[str, str], Seen] = field(default_factory=dict)
+    """The rows with each spelling of a missing value, by stored column and spelling."""
 
     def __add__(self, other: "Audit") -> "Audit":
         labels = sorted(_merged(self.labels, other.labels).items(), key=lambda label: label[1].places)
@@ -61,8 +66,9 @@ class Audit:
             self.hashes + other.hashes,
             (min(span), max(span)) if span else (),
             max(filter(None, (self.latest, other.latest)), default=None),
+            spellings=_merged(self.spellings, other.spellings),
         )
 
 
-def _merged(left: Mapping[str, Seen], right: Mapping[str, Seen]) -> dict[str, Seen]:
+def _merged(left: Mapping[Key, Seen], right: Mapping[Key, Seen]) -> dict[Key, Seen]:
     return {**left, **{key: left[key] + seen if key in left else seen for key, seen in right.items()}}

@@ -9,6 +9,7 @@ from governance.columns import Kind, Need
 from governance.errors import InputError, Problem, suggest
 from governance.formatting import printable
 from governance.plan import ColumnRule, HoldoutSpec
+from governance.tables.disclosure import shown
 from governance.tables.table import Table, quoted
 from governance.tables.values import times
 from governance.tables.values.conventions import settle
@@ -158,6 +159,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
         Numerals(table.options.decimal or ".", percent=percent),
         table.options.date_format,
         truths=any(need.kind == "number" for need in needs),
+        empty_is_value=rule.nullable is False and knows_empty_text(table, column),
     )
     fields: dict[str, Field] = {}
 
@@ -207,14 +209,20 @@ def _categories(column: Column) -> list[str]:
     return [value for need in column.needs.values() for value in need.known or need.allowed or ()]
 
 
+def knows_empty_text(table: Table, column: Column) -> bool:
+    """Whether the model has empty text as a category, which this format cannot tell from a missing value."""
+    return column.stored in table.untyped and any(not value.strip() for value in _categories(column))
+
+
 def _lost_spaces(table: Table, column: Column) -> Problem | None:
     """A text file's values lose the spaces around them, so two categories must differ by more."""
     seen: dict[str, str] = {}
     for value in _categories(column) if column.stored in table.untyped else ():
         if value.strip() and (twin := seen.setdefault(value.strip(), value)) != value:
+            twins = shown([twin, value], column.name, "category")
             return Problem(
-                f"has the categories {quoted(twin)} and {quoted(value)} in the model, which differ only by "
-                "spaces that this format does not keep.",
+                f"has two categories in the model ({twins}), which differ only by spaces that this format "
+                "does not keep.",
                 "Give the table as Parquet.",
             )
     return None

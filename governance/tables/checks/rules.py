@@ -8,6 +8,7 @@ import polars as pl
 
 from governance.columns import Need
 from governance.tables.checks.layout import Column, Layout
+from governance.tables.disclosure import Expected, shown
 from governance.tables.table import IMMATURE, Table, quoted
 from governance.tables.values.categories import as_if_typed, label_text
 from governance.tables.values.fields import Field
@@ -15,6 +16,8 @@ from governance.tables.values.numbers import MARK_NAMES
 
 EVENT = "event"
 """The working column that is true for an event, and null if the label is missing."""
+
+MOST_CATEGORIES = 100
 
 _NEVER_MISSING = ("label", "score", "rank", "weight", "exposure", "id")
 _IF_TEXT = {
@@ -32,6 +35,8 @@ class Rule:
     """What a good value is, to follow 'must be'. It goes into the record, so it quotes no cell."""
     broken: pl.Expr
     remedy: str
+    expected: Expected = "number"
+    """Which of the values that break it a refusal may show."""
 
     @property
     def key(self) -> str:
@@ -62,7 +67,7 @@ def rules_for(table: Table, layout: Layout, *, maturity: bool, unlabelled: bool)
                 rule = replace(rule, broken=rule.broken & ~pl.col(IMMATURE))
             twin = rules.get(rule.key)
             broken = rule.broken if twin is None else twin.broken | rule.broken
-            rules[rule.key] = Rule(column, rule.field, rule.text, broken, rule.remedy)
+            rules[rule.key] = replace(rule, broken=broken)
     return list(rules.values())
 
 
@@ -85,7 +90,7 @@ def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[R
             f"Correct the values, or set {section}.date_format to day_first, month_first, epoch_seconds, "
             f"epoch_milliseconds or a pattern such as %d.%m.%Y. {absent}"
         )
-        yield Rule(column, key, "a date", bad, remedy)
+        yield Rule(column, key, "a date", bad, remedy, "date")
     elif field.form == "boolean":
         yield Rule(column, key, "true or false", bad, f"Write true/false, yes/no or 1/0. {absent}")
 
@@ -145,11 +150,17 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         huge = (value > 1e18) & value.is_finite() & pl.col(EVENT)
         yield Rule(column, key, "at most 1e18 on an event", huge, remedy)
     elif need.kind == "category" and need.allowed is not None:
-        remedy = f"It knows {listed(need.allowed)}. Correct the values, or {need.or_else}."
+        expected = _expected_among(need.allowed)
+        known = shown(need.allowed, column.name, expected)
+        remedy = f"It knows {known}. Correct the values, or {need.or_else}."
         text = f"a category that {need.asked_by} knows"
-        yield Rule(
-            column, key, text, ~value.is_in(pl.Series(need.allowed, dtype=pl.String).implode()), remedy
-        )
+        unknown = ~value.is_in(pl.Series(need.allowed, dtype=pl.String).implode())
+        yield Rule(column, key, text, unknown, remedy, expected)
+
+
+def _expected_among(allowed: Sequence[str]) -> Expected:
+    """A column with very many values may be one of customers."""
+    return "category" if len(allowed) <= MOST_CATEGORIES else "id"
 
 
 def _of_plan(table: Table, column: Column, field: Field) -> Iterator[Rule]:
@@ -163,10 +174,12 @@ def _of_plan(table: Table, column: Column, field: Field) -> Iterator[Rule]:
         yield Rule(column, key, f"at most {rule.max:.15g}", value > rule.max, remedy)
     if rule.allowed:
         outside = value.map_batches(partial(_outside, field, rule.allowed), pl.Boolean, is_elementwise=True)
-        yield Rule(column, key, f"one of {listed(rule.allowed)}", outside, remedy)
+        yield Rule(
+            column, key, f"one of {listed(rule.allowed)}", outside, remedy, _expected_among(rule.allowed)
+        )
     if rule.pattern:
         matches = pl.col(column.spelled).str.contains(f"^(?:{rule.pattern})$")
-        yield Rule(column, column.spelled, f"a match for {rule.pattern}", ~matches, remedy)
+        yield Rule(column, column.spelled, f"a match for {rule.pattern}", ~matches, remedy, "id")
 
 
 def _outside(field: Field, allowed: Sequence[str], values: pl.Series) -> pl.Series:

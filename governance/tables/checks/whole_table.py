@@ -9,7 +9,8 @@ from governance.plan import HoldoutSpec
 from governance.record.tables import ColumnFacts
 from governance.tables.checks.audit import MOST_LABELS, Audit, Seen
 from governance.tables.checks.layout import Column, Layout
-from governance.tables.checks.rules import Rule, listed
+from governance.tables.checks.rules import Rule
+from governance.tables.disclosure import Expected, shown, shown_label
 from governance.tables.table import Table, quoted
 from governance.tables.values.categories import PAIRS, event_labels
 from governance.tables.values.numbers import MARK_NAMES
@@ -25,13 +26,13 @@ def refusal(table: Table, problems: Sequence[Problem]) -> InputError:
     return InputError("\n".join(lines) if placed[1:] else problems[0], place=table.name, problems=placed)
 
 
-def breach(table: Table, column: Column, text: str, seen: Seen, remedy: str) -> Problem:
-    values = list(dict.fromkeys(value for _, value in seen.first if value))
-    shown = f": {listed(values)}" if values else ""
+def breach(table: Table, column: Column, text: str, seen: Seen, remedy: str, expected: Expected) -> Problem:
+    values = [value for _, value in seen.first if value]
+    examples = f": {shown(values, column.name, expected)}" if values else ""
     return Problem(
         f"column {quoted(column.name)} must be {text}, but {counted(seen.rows, 'row')} "
         f"{'is' if seen.rows == 1 else 'are'} not "
-        f"({'first ' if seen.rows > len(seen.first) else ''}{table.locate(seen.places)}{shown}).",
+        f"({'first ' if seen.rows > len(seen.first) else ''}{table.locate(seen.places)}{examples}).",
         remedy,
     )
 
@@ -43,7 +44,7 @@ def row_problems(table: Table, rules: Sequence[Rule], audit: Audit, spec: Holdou
         return
     for rule in rules:
         if rule.key in audit.faults:
-            yield breach(table, rule.column, rule.text, audit.faults[rule.key], rule.remedy)
+            yield breach(table, rule.column, rule.text, audit.faults[rule.key], rule.remedy, rule.expected)
     if spec.max_bad_share:
         share = figure(bad / checked, "share", limits=[spec.max_bad_share])
         yield Problem(
@@ -71,14 +72,17 @@ def label_problems(
 ) -> Iterator[Problem]:
     name, key = f"column {quoted(column.name)}", f"{table.section}.positive"
     found = ", ".join(
-        f"{quoted(value)} in {counted(seen.rows, 'row')} (first {table.locate(seen.places[:3])})"
+        f"{shown_label(value, column.name, seen.rows)} in {counted(seen.rows, 'row')} "
+        f"(first {table.locate(seen.places[:3])})"
         for value, seen in labels.items()
     )
     events = [value for value in labels if value in event_labels(positive)]
     if len(labels) >= MOST_LABELS:
-        firsts = ", ".join(f"{quoted(v)} ({table.locate(seen.places[:1])})" for v, seen in labels.items())
+        places = table.locate([seen.places[0] for seen in labels.values()])
+        firsts = shown(labels, column.name, "number")
         yield Problem(
-            f"{name} must hold two labels, but holds many: {firsts}, …", "Check that it is the outcome."
+            f"{name} must hold two labels, but holds many ({places}: {firsts}, …).",
+            "Check that it is the outcome.",
         )
     elif len(labels) > 2:
         yield Problem(

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from governance.errors import InputError, Problem
+from governance.tables.disclosure import is_detail
 from governance.tables.table import check_names, folded, quoted
 from governance.tables.values.categories import MISSING
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 
 
 def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: str) -> int:
@@ -32,13 +34,25 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
     found = names.index(names[found])
     place, cells = rows[found]
     numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
-    if all(numbers) or (any(numbers) and found):
+    if all(numbers) or (any(numbers) and found) or _holds_data(cells, rows[found + 1 : found + 2]):
+        held = "numbers" if any(numbers) else "values"
         raise InputError(
-            f"{table}: the first full row (number {place}) holds numbers, not column names. "
+            f"{table}: the first full row (number {place}) holds {held}, not column names. "
             f"Add a row of names, or give its number in {section}.header_row.",
             key=f"{section}.header_row",
         )
     return found
+
+
+def _holds_data(cells: Sequence[str], below: Sequence[tuple[int, Sequence[str]]]) -> bool:
+    """Messages list the column names, so a customer's row must not be taken for them."""
+    if any(is_detail(cell.strip()) for cell in cells):
+        return True
+    pairs = [pair for _, row in below for pair in zip(cells, row, strict=False)]
+    numeric = [cell.strip() for cell, under in pairs if _NUMBER.fullmatch(under.strip())]
+    return (
+        len(numeric) > 1 and all(map(_NUMBER.fullmatch, numeric)) and any(map(_FRACTION.fullmatch, numeric))
+    )
 
 
 def above_row_names(rows: Sequence[Sequence[str]], *, quoted_names: bool, commas: bool) -> bool:
@@ -67,6 +81,8 @@ def _titles(rows: Sequence[Sequence[str]]) -> int:
         return 0
     names = dict(enumerate(rows[first - 1]))
     heads = [names.get(at, "") for at, cell in enumerate(rows[first]) if at and _NUMBER.fullmatch(cell)]
+    if not heads and re.search(r"\d", names.get(0, "")):
+        return 0  # The first column holds ids, such as L-41 above 42.
     wordy = all(head[:1].isalpha() and head not in MISSING for head in heads or [names.get(0, "")])
     recurs = any(cell and cell == names.get(at) for cells in rows[first:] for at, cell in enumerate(cells))
     return first - 1 if wordy and not recurs else 0

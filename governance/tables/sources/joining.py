@@ -15,13 +15,16 @@ from numpy.typing import NDArray
 from governance.errors import InputError, suggest
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Joined
-from governance.tables.sources.ids import kind_of, loosened, read_ids
+from governance.tables.disclosure import shape
+from governance.tables.labels.unmatched import Unmatched
+from governance.tables.sources.filtering import FilteredTable
+from governance.tables.sources.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loosened, read_ids
 from governance.tables.sources.labels import UNLABELLED, LabelTable, Vocabulary, first_ids
 from governance.tables.sources.scratch import Scratch
 from governance.tables.sources.spool import Spool
 from governance.tables.sources.views import View, with_starts
 from governance.tables.table import BATCH_ROWS, Part, Raw, Table, numbered, quoted
-from governance.tables.values.categories import label_of
+from governance.tables.values.categories import event_labels, label_of
 
 _UNLISTED = 255
 
@@ -58,9 +61,11 @@ class _Join:
                 + suggest(spec.id, holdout.columns)
             )
         self.id, self.own_label = own_id, holdout.find(spec.label)
-        self.labels = LabelTable(labels, spec.labels, spec)
+        self.labels = LabelTable(labels, spec.labels, spec, holdout.columns)
         self.vocabulary = Vocabulary(spec.positive)
         self.rows = 0
+        self._long_ids = {"labels": LongIds(), "holdout": LongIds()}
+        self._unmatched_events: list[pl.DataFrame] = []
         kinds = kind_of(holdout, own_id), self.labels.kind
         if set(kinds) == {"text", "numbers"} and self.source.match is None:
             raise InputError(
@@ -79,6 +84,7 @@ class _Join:
                 counts.update(self._meet(both, codes))
         if not counts["labels"]:
             raise InputError(f"{table.name}: has no rows. Export it again, or remove {table.section}.")
+        self._refuse_cut_ids(all_matched=not counts["unmatched_labels"])
         if self.rows and not counts["matched_rows"]:
             raise InputError(
                 f"{table.name}: none of its {counts['labels']:,} ids is in {self.holdout.name}. "
@@ -93,6 +99,11 @@ class _Join:
                     "make every row an event. Give the label of a non-event."
                 )
         codes[unlisted] = code
+        unmatched = pl.concat(self._unmatched_events)
+        whole = self.holdout.inner if isinstance(self.holdout, FilteredTable) else self.holdout
+        causes = Unmatched(unmatched.clear() if self.source.match == "exact" else unmatched, whole, self.id)
+        foreign, in_gaps = causes.in_another_form(), causes.in_gaps()
+        suspects = pl.concat([foreign, in_gaps]).sort("place")
         return codes, Joined(
             rows=self.rows,
             matched_rows=counts["matched_rows"],
@@ -101,7 +112,28 @@ class _Join:
             events_only=self.labels.label is None,
             absent=absent,
             absent_rows=int(unlisted.sum()) if absent else 0,
+            matched_events=counts["matched_events"],
+            unmatched_events=unmatched.height,
+            events_in_another_form=foreign.height,
+            events_in_gaps=in_gaps.height,
+            first_suspects=examples(table, suspects["id"], suspects["place"]) if suspects.height else None,
         )
+
+    def _event_codes(self) -> list[int]:
+        events = event_labels(self.vocabulary.positive)
+        return [code for code, label in enumerate(self.vocabulary.labels, 1) if label in events]
+
+    def _refuse_cut_ids(self, *, all_matched: bool) -> None:
+        """A cut id finds no row or, where ids are consecutive, the wrong one."""
+        listed, own = self._long_ids["labels"], self._long_ids["holdout"]
+        for table, ids, others in ((self.labels.table, listed, own), (self.holdout, own, listed)):
+            if ids.were_cut(others, all_matched=all_matched):
+                raise InputError(
+                    f"{table.name}: its ids have lost their last digits. A spreadsheet keeps only "
+                    f"{SPREADSHEET_DIGITS} digits of a number, and {ids.rounded:,} of the {ids.total:,} "
+                    f"longer ids here are rounded so, against {others.rounded:,} of {others.total:,} in the "
+                    "other table. Export them again from their source, as text."
+                )
 
     def _stacked(self) -> Iterator[pl.DataFrame]:
         """Yield both tables' ids. A label's `row` is 0."""
@@ -132,7 +164,13 @@ class _Join:
             self._refuse_near_misses(unmatched, rows)
         elif self.source.match == "loose":
             self._refuse_twins(rows.join(labels, on="key", how="semi"))
+        self._long_ids["labels"].add(listed["id"])
+        self._long_ids["holdout"].add(rows["id"])
+        events = self._event_codes()
+        lost = unmatched.filter(pl.col("code").is_in(events)).sort("place").unique("key", keep="first")
+        self._unmatched_events.append(lost.select("id", "place"))
         return {
+            "matched_events": int(met["given"].is_in(events).sum()),
             "matched_rows": met["given"].count(),
             "labels": labels.height,
             "unmatched_labels": unmatched["key"].n_unique(),
@@ -143,9 +181,9 @@ class _Join:
         first, second = (labelled.filter(code=code).unique("key", keep="first") for code in (1, 2))
         pairs = first.join(second, on="key").filter((pl.col("row") == 0) | (pl.col("row_right") == 0))
         if pairs.height:
-            one, other = map(quoted, self.vocabulary.labels)
+            one, other = self.vocabulary.shown
             shown = "; ".join(
-                f"{quoted(pair['id'])} is {one} ({self._place(pair['row'], pair['place'])}) and {other} "
+                f"{one} ({self._place(pair['row'], pair['place'])}) and {other} "
                 f"({self._place(pair['row_right'], pair['place_right'])})"
                 for pair in pairs.sort("place").head(3).iter_rows(named=True)
             )
@@ -160,25 +198,23 @@ class _Join:
         if pairs.height:
             table = self.labels.table
             shown = "; ".join(
-                f"{quoted(pair['id'])} ({self._place(0, pair['place'])}) and {quoted(pair['id_right'])} "
+                f"{shape(pair['id'])} ({self._place(0, pair['place'])}) and {shape(pair['id_right'])} "
                 f"({self._place(1, pair['place_right'])})"
                 for pair in pairs.sort("place").head(3).iter_rows(named=True)
             )
             raise InputError(
                 f"{table.name}: some ids differ from the holdout's only in case, spaces, leading zeros or "
-                f"separators: {shown}. Set {table.section}.match to loose if they are the same, or to exact "
-                "if they are not."
+                f"separators. Their shapes are {shown}. Set {table.section}.match to loose if they "
+                "are the same, or to exact if they are not."
             )
 
     def _refuse_twins(self, rows: pl.DataFrame) -> None:
         twins = rows.filter(pl.col("id").n_unique().over("key") > 1).sort("key", "place").head(2)
         if twins.height:
-            shown = " and ".join(
-                f"{quoted(one['id'])} ({self._place(1, one['place'])})" for one in twins.to_dicts()
-            )
+            shown = self.holdout.locate(twins["place"].to_list())
             raise InputError(
-                f"{self.labels.table.name}: one label would fit both {shown}. Spell the ids alike in both "
-                f"tables, and set {self.labels.table.section}.match to exact."
+                f"{self.labels.table.name}: one label would fit two ids of {self.holdout.name} ({shown}). "
+                f"Spell the ids alike in both tables, and set {self.labels.table.section}.match to exact."
             )
 
     def _place(self, row: int, place: int) -> str:

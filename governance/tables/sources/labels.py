@@ -1,37 +1,23 @@
 """Read a label table: each row's id, and its label as a small code."""
 
-import re
-from collections.abc import Iterator
-from difflib import get_close_matches
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
-from governance.columns import LABEL_PAIRS, LETTER_PAIRS, as_text
+from governance.columns import LABEL_PAIRS, as_text
 from governance.errors import InputError, suggest
 from governance.plan import HoldoutSpec
 from governance.plan.source import LabelSource
+from governance.tables.disclosure import shown_label
+from governance.tables.labels.outcome_column import outcome_columns
 from governance.tables.sources.ids import examples, kind_of, read_ids
 from governance.tables.sources.views import with_starts
-from governance.tables.table import Table, folded, quoted
+from governance.tables.table import Table, quoted
 from governance.tables.values.categories import label_of, label_text
-from governance.tables.values.conventions import slices
 from governance.tables.values.fields import Field
 
 UNLABELLED = 0
 _MEANINGS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
-_OUTCOMES = {
-    "label",
-    "class",
-    "target",
-    "y",
-    "outcome",
-    "event",
-    "fraud",
-    "chargeback",
-    "default",
-    "defaulted",
-    "bad",
-}
 
 
 class Vocabulary:
@@ -40,14 +26,17 @@ class Vocabulary:
     def __init__(self, positive: str | None) -> None:
         self.positive = positive
         self.labels: list[str] = []
+        self.shown: list[str] = []
         self._origins: list[str] = []
 
-    def code(self, label: str, origin: str, name: str) -> int:
+    def code(self, label: str, origin: str, name: str, shown: str | None = None) -> int:
+        """`shown` is how a message shows a label that came from a cell."""
         meanings = [_MEANINGS.get(known, known) for known in self.labels]
         if _MEANINGS.get(label, label) in meanings:
             return meanings.index(_MEANINGS.get(label, label)) + 1
         self.labels.append(label)
-        self._origins.append(f"{quoted(label)} ({origin})")
+        self.shown.append(shown or quoted(label))
+        self._origins.append(f"{self.shown[-1]} ({origin})")
         if len(self.labels) > 2:
             raise InputError(
                 f"{name}: there must be two labels, but the join finds more: {', '.join(self._origins)}. "
@@ -62,10 +51,11 @@ class Vocabulary:
             raise InputError(f"{table.name}: column {quoted(stored.name)} must hold text or numbers.")
         values = field.convert(stored)[0]
         firsts = (values.is_first_distinct() & values.is_not_null()).arg_true()
-        codes = [
-            self.code(label, f"{table.name}, {table.locate([place])}", table.name) if label else UNLABELLED
-            for label, place in zip(label_text(as_text(values[firsts])), places[firsts], strict=True)
-        ]
+        codes = []
+        for at, label in zip(firsts, label_text(as_text(values[firsts])), strict=True):
+            origin = f"{table.name}, {table.locate([places[at]])}"
+            shown = shown_label(label, stored.name, int((values == values[at]).sum()))
+            codes.append(self.code(label, origin, table.name, shown) if label else UNLABELLED)
         if not codes:
             return pl.zeros(len(values), pl.UInt8, eager=True)
         return values.replace_strict(values[firsts], codes, default=UNLABELLED, return_dtype=pl.UInt8)
@@ -82,7 +72,9 @@ class Vocabulary:
 
 
 class LabelTable:
-    def __init__(self, table: Table, source: LabelSource, spec: HoldoutSpec) -> None:
+    def __init__(
+        self, table: Table, source: LabelSource, spec: HoldoutSpec, holdout_columns: Collection[str]
+    ) -> None:
         assert spec.id and spec.label
         self.table = table
         self.id = self._column(source.id or spec.id, "id")
@@ -93,7 +85,7 @@ class LabelTable:
         elif "label" not in source.model_fields_set:
             self.label = table.find(spec.label)
             if self.label is None:
-                self._refuse_misnamed(spec.label)
+                self._refuse_misnamed(spec.label, source.absent, holdout_columns)
 
     def batches(self, vocabulary: Vocabulary) -> Iterator[tuple[pl.Series, pl.Series, pl.Series]]:
         """Yield ids, codes and places."""
@@ -124,30 +116,18 @@ class LabelTable:
             )
         return found
 
-    def _refuse_misnamed(self, label: str) -> None:
-        """Without a label column every id is an event, so a label under another name must not be missed."""
-        table, pairs = self.table, LABEL_PAIRS | LETTER_PAIRS
-        others = [name for name in table.columns if name != self.id]
-        for name in others:
-            words = set(re.findall(r"[^\W\d_]+", folded(name)))
-            alike = folded(label) in folded(name) or get_close_matches(folded(label), [folded(name)], 1, 0.8)
-            dtype = table.schema[name]
-            if (
-                dtype.is_nested()
-                or dtype == pl.Binary
-                or not (alike or words & _OUTCOMES or len(others) == 1)
-            ):
-                continue
-            for cells in slices(table, [name]):
-                values = label_text(as_text(cells[name].unique().drop_nulls()))
-                if not values.is_in([*pairs, *pairs.values()]).all():
-                    break
-                if values.is_in(list(pairs.values())).any():
-                    raise InputError(
-                        f"{table.name}: has no column {quoted(label)}, so every id in it would count as an "
-                        f"event, but {quoted(name)} looks like a label. Name it in {table.section}.label, "
-                        "or set that to null if the table lists only events."
-                    )
+    def _refuse_misnamed(self, label: str, absent: str | None, holdout_columns: Collection[str]) -> None:
+        table, key = self.table, f"{self.table.section}.label"
+        non_event = label_of(absent, pl.String()) if absent else None
+        if names := list(outcome_columns(table, self.id, label, non_event, holdout_columns)):
+            raise InputError(
+                f"has no column {quoted(label)}, so every id in it would count as an event, but "
+                f"{' or '.join(map(quoted, names[:5]))} looks like a label.",
+                f"Name it in {key}, or set that to null if the table lists only events. To list only some "
+                f"rows, add {table.section}.where.",
+                place=table.name,
+                key=key,
+            )
 
 
 def first_ids(table: Table, column: str) -> str:
@@ -158,4 +138,4 @@ def first_ids(table: Table, column: str) -> str:
             filled = raw.cells[column].is_not_null()
             if filled.any():
                 return examples(table, raw.cells[column].filter(filled), raw.places.filter(filled))
-    return "none"
+    return "no ids"

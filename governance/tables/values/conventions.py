@@ -9,7 +9,8 @@ from dataclasses import replace
 import polars as pl
 
 from governance.errors import Problem
-from governance.tables.table import Table, quoted
+from governance.tables.disclosure import shown_value
+from governance.tables.table import Table
 from governance.tables.values import times
 from governance.tables.values.fields import Field
 from governance.tables.values.numbers import Clues, Numerals, clues
@@ -99,14 +100,15 @@ def _with_mark(
     numerals = replace(field.numerals, mark=usual, grouped=grouped, currency=own.currency)
     settled = replace(field, form="number", numerals=numerals)
     if own.percentage and not numerals.percent:
-        why = f"{quoted(own.percentage)} could be a fraction or a number"
+        why = f"{shown_value(own.percentage, field.column, 'number')} could be a fraction or a number"
         return settled, _doubt(table, why, "percent", "fraction if 12% is 0.12, or to number if it is 12")
     if stated or own.mark or not own.doubtful:
         return settled, None
     backed = marks == {usual} or (not marks and table.separator != ";")
     if backed and usual in own.doubtful:
         return settled, None
-    why = f"in {quoted(own.doubtful)} the mark could separate decimals or thousands"
+    example = shown_value(own.doubtful, field.column, "number")
+    why = f"in {example} the mark could separate decimals or thousands"
     return settled, _doubt(table, why, "decimal", '"." or ",", whichever marks the decimals')
 
 
@@ -125,7 +127,8 @@ def _with_order(table: Table, field: Field, orders: list[str], example: str) -> 
     settled = replace(field, date_format=orders[0] if orders else None)
     if len(orders) < 2 or not example:
         return settled, None
-    why = f"{quoted(example)} does not show which number is the day and which the month"
+    example = shown_value(example, field.column, "date")
+    why = f"{example} does not show which number is the day and which the month"
     return settled, _doubt(table, why, "date_format", "day_first, month_first or a pattern such as %y/%m/%d")
 
 

@@ -48,6 +48,8 @@ class Field:
     """Whether true and false may stand for the numbers 1 and 0, as they may in a model's feature."""
     whole: bool = False
     """Whether the numbers are known to be whole in every row, and arrive as Int64."""
+    empty_is_value: bool = False
+    """Whether an empty field is the category that is empty text, and not a missing value."""
 
     def text(self, stored: pl.Series) -> pl.Series:
         """Return a column of text with its missing values as null."""
@@ -59,7 +61,10 @@ class Field:
             return stored.replace(list(self.missing), None) if self.missing else stored
         usual = MISSING if textual else MISSING + MISSING_UNLESS_TEXT
         missing = [word for word in usual if word not in self._bare] if self.missing is None else self.missing
-        return cleaned(stored, missing)
+        text = cleaned(stored, missing)
+        if self.empty_is_value and textual:
+            return text.set(stored.str.strip_chars().fill_null("") == "", "")
+        return text
 
     @cached_property
     def _bare(self) -> dict[str, str]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from governance.errors import Problem
-from governance.tables.table import Table, quoted
+from governance.tables.disclosure import shape
+from governance.tables.table import Table
 from governance.tables.values.conventions import slices
 from governance.tables.values.fields import Field
 
@@ -63,7 +64,7 @@ def _narrowed(field: Field, guess: Guess) -> Field:
 
 
 def _doubt(table: Table, guess: Guess) -> Problem:
-    why = f"{quoted(guess.code)} has a leading zero, so it could be a code or a number"
+    why = f"a value shaped like {shape(guess.code)} has a leading zero, so it could be a code or a number"
     if table.section == "data":
         return Problem(f"is ambiguous: {why}.", "List it in data.categories or data.numbers.")
     key = f"holdout.columns.{guess.name}.type"

@@ -1,0 +1,1 @@
+"""What a table of labels shows about itself, beside the labels."""
