@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from governance.commands.arguments import function_name, is_path
 from governance.commands.master_scale import read_master_scale
 from governance.commands.score_units import scale_beside_grades
@@ -13,8 +11,7 @@ from governance.commands.setup import Setup
 from governance.commands.spellings import learn_spellings
 from governance.engine.scorer import Origin, Scorer
 from governance.errors import InputError
-from governance.models import Model, identify, load_model, with_path, wrap_model
-from governance.models.calibration import correct_downsampling
+from governance.models import identify, load_model, with_path, wrap_model
 from governance.plan import ModelSpec
 from governance.plan.scoring import Scoring
 from governance.record import Costs, Input
@@ -68,21 +65,12 @@ def open_scorer(
         raise setup.refusal((role, idle[0]), "has no effect on a column of scores. Remove it.")
     if spec.negative_sampling_rate and (spec.scale or spec.master_scale):
         raise setup.refusal((role, "negative_sampling_rate"), "corrects probabilities only. Remove it.")
-    main = _own_threshold(model, spec) if model and spec.threshold is None else spec.threshold
+    scorer = Scorer(role, spec, {}, model, origin, files, grades)
+    main = scorer.carried_threshold if spec.threshold is None else spec.threshold
     thresholds: dict[str | None, float | ThresholdBy] = {} if main is None else {None: main}
-    thresholds.update(spec.thresholds.items())
-    scorer = Scorer(role, spec, thresholds, model, origin, files, grades)
+    scorer.thresholds = thresholds | dict(spec.thresholds.items())
     learn_spellings(scorer, table)
     return scorer
-
-
-def _own_threshold(model: Model, spec: ModelSpec) -> float | None:
-    """Return the threshold that a bundle or an estimator carries, in the units of the final scores."""
-    if model.own_threshold is None:
-        return model.threshold
-    if spec.negative_sampling_rate is None:
-        return model.own_threshold
-    return float(correct_downsampling(np.array([model.own_threshold]), spec.negative_sampling_rate)[0])
 
 
 def _is_same_model(setup: Setup, spec: ModelSpec, given: str | None) -> bool:

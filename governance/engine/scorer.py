@@ -109,6 +109,14 @@ class Scorer:
         fixed = {name: cut for name, cut in self.thresholds.items() if not isinstance(cut, ThresholdBy)}
         return dict(zip(fixed, self.scale.risk(np.array([*fixed.values()])).tolist(), strict=True))
 
+    @property
+    def carried_threshold(self) -> float | None:
+        """The threshold that a bundle or an estimator carries, in the units of the final scores."""
+        model = self.model
+        if model is None or model.own_threshold is None:
+            return model.threshold if model else None
+        return float(self._corrected(np.array([model.own_threshold]))[0])
+
     def alias(self, column: str) -> str:
         return f"{self.role}:{column}"
 

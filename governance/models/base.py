@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from governance.columns import Need
+from governance.models.doubts import Doubt
 from governance.record import Training
 
 Scores = NDArray[np.float64]
@@ -24,13 +25,11 @@ class Model(ABC):
     """A bundle's, which the plan need not repeat."""
     own_threshold: float | None = None
     """The probability at which the model's own `predict` cuts, where someone chose one."""
-    reversal_hint: str | None = None
-    """What to check when the model ranks far worse than chance."""
     one_row_path: str | None = None
     """The code that scores a single row, in words, where it is not the code that scores a batch."""
     training: Training | None = None
-    assumptions: tuple[str, ...] = ()
-    """What was taken for granted in reading the model, as sentences for the report's caveats."""
+    assumptions: tuple[Doubt, ...] = ()
+    """What was taken for granted in reading the model."""
     hashed_categories: tuple[str, ...] = ()
     """The categorical columns whose values it does not list. `recognises` tells which it knows."""
     thread_safe: bool = True
@@ -44,8 +43,8 @@ class Model(ABC):
         """Return `predict`'s scores, and the probabilities of any members and earlier stages."""
         return self.predict(rows), {}
 
-    def signs(self, features: pl.DataFrame) -> list[str]:
-        """Return a caveat for each sign, in a sample of rows, of a setting that the file can't show."""
+    def signs(self, features: pl.DataFrame) -> list[Doubt]:
+        """Return each sign, in a sample of rows, of a setting that the file can't show."""
         return []
 
     def recognises(self, column: str, values: pl.Series) -> pl.Series:

@@ -15,6 +15,7 @@ from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.calibration import probability
 from governance.models.categories import GAP_SPELLINGS, declared_categories
+from governance.models.doubts import Doubt, UnknownColumn
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
 
@@ -106,7 +107,7 @@ class CatBoostModel(Model):
         values = CatBoost.predict(self._model, data, prediction, thread_count=self._threads)
         return self._output(values if margins is None else probability(values + margins), rows.height)
 
-    def signs(self, features: pl.DataFrame) -> list[str]:
+    def signs(self, features: pl.DataFrame) -> list[Doubt]:
         rows, strange = self._as_in_training(self._base_margin.split(features)[0]), []
         for place in self._places:
             name = rows.columns[place]
@@ -114,13 +115,7 @@ class CatBoostModel(Model):
             if distinct.height > 1 and not self._recognised(distinct, name).any():
                 strange.append(place)
         used = self._model.get_feature_importance(type="PredictionValuesChange") if strange else []
-        return [
-            f"The {self._request.section} scores every value of '{rows.columns[place]}' as a category that "
-            "it never saw. Spell them as in training, and list them under "
-            f"{self._request.key('categories')}."
-            for place in strange
-            if used[place] > 0
-        ]
+        return [UnknownColumn(rows.columns[place]) for place in strange if used[place] > 0]
 
     def recognises(self, column: str, values: pl.Series) -> pl.Series:
         marks = []

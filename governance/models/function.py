@@ -12,6 +12,7 @@ import polars as pl
 from governance.columns import Kind
 from governance.errors import InputError
 from governance.models.base import Model, Scores
+from governance.models.doubts import Doubt
 from governance.models.libraries import libraries_of
 from governance.models.output import Output, scale_of
 from governance.models.request import Request
@@ -87,7 +88,7 @@ class ImportedModel(Model):
         with self._imports.active():
             return self._model.predict(rows)
 
-    def signs(self, features: pl.DataFrame) -> list[str]:
+    def signs(self, features: pl.DataFrame) -> list[Doubt]:
         return self._model.signs(features)
 
     def recognises(self, column: str, values: pl.Series) -> pl.Series:

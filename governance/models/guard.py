@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from governance.models.base import Model, Scores, ViewName
+from governance.models.doubts import Doubt
 from governance.models.request import Request
 
 _SAMPLE_ROWS = 256
@@ -27,14 +28,6 @@ class Guarded(Model):
         self.threshold = model.threshold
         self.own_threshold = model.own_threshold
         self.hashed_categories = model.hashed_categories
-        self.reversal_hint = (
-            None
-            if model.training
-            else (
-                f"Check which class is an event: if the labels were encoded before training, as LabelEncoder "
-                f"turns bad and good into 0 and 1, set {request.key('event_class')}."
-            )
-        )
         self.one_row_path = model.one_row_path
         self.training = model.training
         self.thread_safe = model.thread_safe
@@ -56,7 +49,7 @@ class Guarded(Model):
         self._confirm_steady(rows, scores)
         return scores, views
 
-    def signs(self, features: pl.DataFrame) -> list[str]:
+    def signs(self, features: pl.DataFrame) -> list[Doubt]:
         with self._request.blaming(*_FAILED):
             return self._model.signs(features) if features.height else []
 

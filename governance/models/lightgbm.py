@@ -13,6 +13,7 @@ from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.calibration import probability
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
+from governance.models.doubts import LostMargin
 from governance.models.lightgbm_lists import is_certain
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
@@ -71,11 +72,8 @@ class LightGBMModel(Model):
         self.features = self._base_margin.features
         start, end = request.served_range or (0, 0)
         self._rounds = start, end - start if end else -1
-        if _had_offset(text):
-            self.assumptions = (
-                f"The {request.section} appears to have been trained with init_score, which its file does "
-                "not hold, and was scored without it. If production adds it, add it in a function.",
-            )
+        if _had_offset(text) and not request.states("base_margin"):
+            self.assumptions = (LostMargin("init_score"),)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         # By position: a worker that loaded this model without the header spells the names with underscores.
@@ -112,9 +110,10 @@ def _had_offset(text: str) -> bool:
     """
     keys = ("shrinkage", "internal_weight", "internal_count")
     found = [re.search(rf"^{key}=(\S+)", text, re.MULTILINE) for key in keys]
-    if not all(found) or "\nobjective=binary" not in text or "[boost_from_average: 1]" not in text:
+    if not all(found) or _sigmoid(text) is None or "[boost_from_average: 1]" not in text:
         return False
     shrinkage, hessian, rows = (float(one[1]) for one in found if one)
+    hessian /= (_sigmoid(text) or 1) ** 2
     return shrinkage != 1 and "[boosting: dart]" not in text and abs(4 * hessian - rows) > 0.05 * rows
 
 

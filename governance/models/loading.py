@@ -8,6 +8,7 @@ from pathlib import Path
 
 from governance.errors import InputError, suggest
 from governance.models.base import Model
+from governance.models.doubts import UncoveredFiles
 from governance.models.formats import format_of
 from governance.models.function import FunctionModel, ImportedModel
 from governance.models.guard import Guarded
@@ -116,10 +117,7 @@ def _from_source(source: Source, base: Path, request: Request) -> Model:
             ) from error
         model = ImportedModel(_from_object(target, request), imports)
     if request.spec.files and (left := uncovered(imports.files().values(), source, request.spec.files, base)):
-        model.assumptions += (
-            f"The {request.section} imports {', '.join(left)}, which its hash does not cover. "
-            f"Add that to {request.key('files')}.",
-        )
+        model.assumptions += (UncoveredFiles(tuple(left)),)
     return model
 
 

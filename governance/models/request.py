@@ -33,6 +33,10 @@ class Request:
     def key(self, name: str) -> str:
         return f"{self.section}.{name}"
 
+    def states(self, key: str) -> bool:
+        """Whether the plan gives the key, even as null."""
+        return key in self.spec.model_fields_set
+
     def refusal(self, text: str, key: str | None = None) -> InputError:
         """`key` is the one that the plan lacks, and that would settle it."""
         return InputError(text, place=self.name, key=key and self.key(key))

@@ -11,6 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from governance.columns import Need
 from governance.errors import missing_extra
 from governance.models.base import Model, Scores
+from governance.models.calibration import probability
+from governance.models.doubts import MarginCut
 from governance.models.libraries import libraries_of
 from governance.models.lightgbm import columns_named
 from governance.models.nulls import probe_nulls
@@ -50,11 +52,12 @@ class ScikitLearnModel(Model):
         self._output = Output(request, scale, _classes(estimator, request))
         if (cut := cut_of(wrapper)) and cut.is_probability:
             self.own_threshold = self._output.event_threshold(cut.threshold, cut.label)
-        elif cut:
-            self.assumptions = (
-                f"The {request.section}'s own predict cuts its decision_function at {cut.threshold:g}. "
-                f"Check that {request.key('threshold')} is the score that matches it.",
+        elif cut and self._method == "decision_function" and request.spec.is_probability:
+            self.own_threshold = self._output.event_threshold(
+                float(probability(np.array(cut.threshold))), cut.label
             )
+        elif cut:
+            self.assumptions = (MarginCut(cut.threshold),)
         self._uses = trace(estimator, columns)
         self.features = tuple(self._need(column, request) for column in columns)
         examples = {column: next(iter(known), "") for column, known in self._uses.categories.items()}

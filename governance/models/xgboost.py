@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from governance.columns import spell
 from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
+from governance.models.doubts import Doubt, LostMargin, UnusedRounds
 from governance.models.output import Output, Scale, scale_of
 from governance.models.request import Request
-from governance.models.xgboost_gaps import gap_signs
+from governance.models.xgboost_gaps import gap_codes
 from governance.models.xgboost_offset import had_base_margin
 
 _SCALES: dict[str, Scale] = {
@@ -80,22 +82,15 @@ class XGBoostModel(Model):
         if request.served_range and not self._linear:
             request.refuse_keys("a model whose signature sets its rounds", "rounds")
             self._rounds = request.served_range
-        if 0 < self._rounds[1] < booster.num_boosted_rounds() and not (
-            request.spec.rounds or request.served_rounds
-        ):
-            self.assumptions = (
-                f"The {request.section} was scored with the first {self._rounds[1]:,} of its "
-                f"{booster.num_boosted_rounds():,} rounds, where early stopping marked the best. "
-                "If it was trained "
-                f"further, or is served by Booster.predict, set {request.key('rounds')} to all.",
-            )
+        best, rounds = self._rounds[1], booster.num_boosted_rounds()
+        if 0 < best < rounds and not (request.spec.rounds or request.served_rounds):
+            by_estimator = missing is not None or booster.attr("scikit_learn") is not None
+            with_all = partial(self._predict, rounds=(0, rounds))
+            self.assumptions = (UnusedRounds(best, rounds, by_estimator, with_all),)
         has_trees = learner["gradient_booster"]["name"] == "gbtree" and booster.num_boosted_rounds()
         logistic = objective.endswith(":logistic") and learner["learner_model_param"]["num_target"] == "1"
-        if has_trees and logistic and had_base_margin(booster):
-            self.assumptions += (
-                f"The {request.section} seems to have been trained with a base_margin, which its file does "
-                "not keep. It was scored without one. If production adds one, score it in a function.",
-            )
+        if has_trees and logistic and not request.states("base_margin") and had_base_margin(booster):
+            self.assumptions += (LostMargin("base_margin"),)
         self._categories = _categories(booster, columns, request)
         # multi:softmax predicts a class; its probabilities are the softmax of its margins.
         self._margins = objective == "multi:softmax"
@@ -113,25 +108,32 @@ class XGBoostModel(Model):
         self.thread_safe = not self._linear
 
     def predict(self, rows: pl.DataFrame) -> Scores:
+        return self._predict(rows, self._rounds)
+
+    def _predict(self, rows: pl.DataFrame, rounds: tuple[int, int], missing: float | None = None) -> Scores:
+        missing = self._missing if missing is None else missing
         rows, margins = self._base_margin.split(rows)
         matrix = coded_matrix(rows, self._categories, pl.Float32)
         if self._linear:
-            data = xgboost.DMatrix(matrix, missing=self._missing, base_margin=margins)
+            data = xgboost.DMatrix(matrix, missing=missing, base_margin=margins)
             values = self._booster.predict(data, output_margin=self._margins, validate_features=False)
         else:
             values = self._booster.inplace_predict(
                 matrix,
-                iteration_range=self._rounds,
+                iteration_range=rounds,
                 predict_type="margin" if self._margins else "value",
-                missing=self._missing,
+                missing=missing,
                 validate_features=False,
                 base_margin=margins,
             )
         return self._output(values, rows.height)
 
-    def signs(self, features: pl.DataFrame) -> list[str]:
-        settled = "missing_value" in self._request.spec.model_fields_set or not np.isnan(self._missing)
-        return [] if settled else gap_signs(self._booster, features, self._request)
+    def signs(self, features: pl.DataFrame) -> list[Doubt]:
+        if self._request.states("missing_value") or not np.isnan(self._missing):
+            return []
+        codes = gap_codes(self._booster, self._base_margin.split(features)[0])
+        scores = self.predict(features) if codes else np.empty(0)
+        return [code for code in codes if (self._predict(features, self._rounds, code.value) != scores).any()]
 
     def set_threads(self, threads: int) -> None:
         self._booster.set_param({"nthread": threads})

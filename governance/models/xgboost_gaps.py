@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from governance.models.request import Request
+from governance.models.doubts import GapCode
 
 _NINES = re.compile(r"-9{2,}|9{3,}")
 _LEAST_ROWS = 5
@@ -21,7 +21,7 @@ Splits = list[tuple[float, bool]]
 """Each split's cut, and whether missing values go left."""
 
 
-def gap_signs(booster: Any, features: pl.DataFrame, request: Request) -> list[str]:
+def gap_codes(booster: Any, features: pl.DataFrame) -> list[GapCode]:
     piles = [
         (place, column, value)
         for place, column in enumerate(features)
@@ -32,15 +32,8 @@ def gap_signs(booster: Any, features: pl.DataFrame, request: Request) -> list[st
     suspects: dict[int, list[str]] = defaultdict(list)
     for place, column, value in piles:
         if place in splits and (value not in (0, -1) or _saw_gaps(splits[place], column)):
-            suspects[value].append(f"'{column.name}'")
-    key = request.key("missing_value")
-    return [
-        f"The {request.section} read many values of {value} as numbers, in {', '.join(names[:3])}"
-        f"{f' and {len(names) - 3} more' if len(names) > 3 else ''}. If {value} stood for a missing value "
-        f"in training{', as it does in a sparse matrix' if value == 0 else ''}, these are not its scores: "
-        f"set {key} to {value}. If not, set it to null."
-        for value, names in suspects.items()
-    ]
+            suspects[value].append(column.name)
+    return [GapCode(value, tuple(names)) for value, names in suspects.items()]
 
 
 def _piles(column: pl.Series) -> Iterator[int]:

@@ -100,14 +100,14 @@ def test_listed_categories_refuse_others(fitted, opened, scored):
         scored(opened("model.cbm", categories={"region": ["west", "east", "NA"]}), table)
 
 
-def test_a_column_in_another_spelling_is_a_caveat(fitted, opened):
+def test_a_column_in_another_spelling_is_a_sign(fitted, opened):
     fit, table, _ = fitted
     fit()
     model = opened("model.cbm")
     rows = pl.from_pandas(table).with_columns(pl.col(CATEGORIES).cast(pl.String))
     assert model.signs(rows) == []
     (sign,) = model.signs(rows.with_columns(pl.col("region") + " region"))
-    assert "'region'" in sign
+    assert sign.column == "region"
 
 
 def test_a_regressor_and_a_cut_file_are_refused(fitted, opened, tmp_path):

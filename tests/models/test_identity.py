@@ -66,5 +66,5 @@ def test_an_import_that_the_files_leave_out_is_a_caveat(tmp_path, opened):
     (tmp_path / "v1/scorer.py").write_text("import helper\ndef predict(rows): ...")
     (tmp_path / "v1/helper.py").write_text("")
     (caveat,) = opened(SPEC.path, files=SPEC.files, features=["a"]).assumptions
-    assert "helper.py" in caveat
+    assert "helper.py" in caveat.files[0]
     assert not opened(SPEC.path, files=[*SPEC.files, "v1/helper.py"], features=["a"]).assumptions

@@ -40,11 +40,11 @@ def trained(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "value"), [(marked(-999), -999), (marked(9999), 9999), (marked(-1), -1), (ROWS, 0), (FLAGS, 0)]
 )
-def test_a_number_that_stood_for_a_gap_is_a_caveat_until_the_plan_says(trained, opened, rows, value):
+def test_a_number_that_stood_for_a_gap_is_a_sign_until_the_plan_says(trained, opened, rows, value):
     seen = csr_matrix(rows) if value == 0 else rows
     own = trained(seen, missing=value or np.nan)
     (sign,) = opened("model.json", features=COLUMNS).signs(frame(rows))
-    assert f"set model.missing_value to {value}." in sign
+    assert sign.value == value
     model = opened("model.json", features=COLUMNS, missing_value=value)
     assert_allclose(model.predict(frame(rows)), own.predict_proba(seen)[:, 1], atol=1e-7)
     assert model.signs(frame(rows)) == []

@@ -70,7 +70,7 @@ def test_a_best_iteration_that_may_be_stale_is_stated_until_the_plan_settles_it(
     best = stopped[: stopped.best_iteration + 1]
     for rounds, own in (("all", continued), ("best", best), (None, best)):
         model = opened(saved(continued), rounds=rounds)
-        assert ["model.rounds" in said for said in model.assumptions] == ([] if rounds else [True])
+        assert [doubt.best for doubt in model.assumptions] == ([] if rounds else [best.num_boosted_rounds()])
         assert_allclose(scored(model, table), own.inplace_predict(table), atol=1e-6)
     with pytest.raises(InputError, match="records no best iteration"):
         opened(saved(xgboost.train(settings, early, 2)), rounds="best")
