@@ -105,7 +105,15 @@ def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted
     if spec.cluster:
         needs[CLUSTER] = cluster_need(table, spec.cluster)
     unlabelled = spec.label is None or spec.unlabelled == "keep"
-    return Reader(table, needs, spec, keep_unlabelled=unlabelled, keep_immature=bool(spec.maturity_days))
+    in_default = next((scorer.in_default for scorer in scorers if scorer.has_default_grade), None)
+    return Reader(
+        table,
+        needs,
+        spec,
+        keep_unlabelled=unlabelled,
+        keep_immature=bool(spec.maturity_days),
+        in_default=in_default,
+    )
 
 
 def reference_roles(plan: Plan, table: Table, roles: Sequence[str]) -> dict[str, Need]:
@@ -146,4 +154,5 @@ def reference_reader(
     own = HoldoutSpec(columns=types).model_copy(update={"positive": positive, "time_zone": spec.time_zone})
     if matures := bool(label and as_of and TIME in needs):
         own = own.model_copy(update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of})
-    return Reader(table, needs, own, keep_unlabelled=True, keep_immature=matures)
+    in_default = scorer.in_default if scorer.has_default_grade else None
+    return Reader(table, needs, own, keep_unlabelled=True, keep_immature=matures, in_default=in_default)

@@ -11,6 +11,7 @@ from governance.analyses.unnamed_columns import ClusterFoundError, FoundCluster
 from governance.commands import needs
 from governance.commands.scorers import adopt_training, open_scorer
 from governance.commands.setup import Setup
+from governance.commands.spellings import learn_spellings
 from governance.engine.aliases import ID, TIME, WEIGHT
 from governance.engine.executor import Executor
 from governance.engine.job import Job
@@ -65,6 +66,8 @@ def observe(
     if plan.challenger or plan.baseline:
         rival = open_scorer(setup, "baseline" if plan.baseline else "challenger", table)
     reference = setup.table("reference") if plan.reference else None
+    if reference:
+        learn_spellings(scorer, reference)
     compared = needs.compared_features(plan, scorer, table, reference) if reference else None
     inputs = setup.inputs.by_role
     run = Run(

@@ -53,4 +53,7 @@ def _reader(setup: Setup, table: Table) -> Reader:
         scorers.append(open_scorer(setup, "baseline" if setup.plan.baseline else "challenger", table))
     segments = setup.plan.holdout.segments
     wanted = {f"by {s.column}": Need(s.column, "number" if s.bands else "category") for s in segments}
-    return holdout_reader(setup, table, scorers, wanted)
+    reader = holdout_reader(setup, table, scorers, wanted)
+    # A schema judges every row, so obligors that began in default are not left out.
+    kept = {"keep_unlabelled": reader.keep_unlabelled, "keep_immature": reader.keep_immature}
+    return Reader(table, reader.needs, reader.spec, **kept)
