@@ -74,6 +74,8 @@ def shortened(value: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, which could drive a terminal, reorder text or break XML."""
+    if text.isprintable():
+        return text
     return "".join(
         char.encode("unicode_escape").decode()
         if char not in "\n\t" and (unicodedata.category(char) in ("Cc", "Cs") or char in _BIDI_OVERRIDES)

@@ -26,7 +26,8 @@ def correction(record: Record) -> Iterator[Sign]:
     "note",
     "The scores seem too high by a constant shift in log-odds. That looks like uncorrected downsampling, "
     "with a share of about {share:number} ({low:number} to {high:number}) of non-events kept{on_top}.",
-    "If the model was trained so, set model.negative_sampling_rate to the true share.",
+    "If the model was trained so, set model.negative_sampling_rate to the true share: ask the developer, "
+    "because one that is estimated from the holdout must not be used.",
 )
 def downsampling(record: Record) -> Iterator[Sign]:
     """The probabilities are too high by a constant shift in log-odds, as after training on downsampled rows.

@@ -15,6 +15,7 @@ class Lookup:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._shown: set[str] = set()
+        self._worst_first = worst_first(record.findings)
         self._found: defaultdict[tuple[str, _Rows], list[Measurement]] = defaultdict(list)
         for found in record.measurements:
             rows = (found.segment.column, found.segment.value) if found.segment else None
@@ -74,7 +75,7 @@ class Lookup:
 
     def requirement(self, metric: str, column: str | None = None) -> Finding | None:
         """Return the worst finding on this metric for the whole holdout, or for each value of a column."""
-        for finding in worst_first(self._record.findings):
+        for finding in self._worst_first:
             if (finding.metric, finding.each) == (metric, column) and finding.checks:
                 found = finding.checks[0].measurement
                 if not found.parameters and (column or found.segment is None):

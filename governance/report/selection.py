@@ -28,6 +28,9 @@ _GUARDS = ("at most 1e18", "at most 1e18 on an event", "from 1e-12 to 1e12")
 class Selection:
     def __init__(self, record: Record, say: Wording, find: Lookup) -> None:
         self._record, self._say, self._find = record, say, find
+        self._tables_of_segments = sum(
+            bool(finding.each and self.unmet(finding)) for finding in record.findings
+        )
 
     def metrics(self, division: Division) -> list[str]:
         """Return up to four metrics that have values, led by those that the policy limits."""
@@ -134,8 +137,7 @@ class Selection:
 
     def checks(self, finding: Finding) -> list[Check]:
         """Return the worst of the segments that miss a requirement."""
-        tables = sum(bool(other.each and self.unmet(other)) for other in self._record.findings)
-        return self.unmet(finding)[: min(_share(_CHECK_ROWS, tables), 12)]
+        return self.unmet(finding)[: min(_share(_CHECK_ROWS, self._tables_of_segments), 12)]
 
     def named(self, checks: Sequence[Check], characters: float) -> str:
         """Name as many of these segments as fit, and count the others."""

@@ -261,6 +261,7 @@ def _signoff(checked: CheckedSignoff) -> Row:
     return {
         "Role": signoff.role,
         "Name": signoff.name,
+        "Also signed as": checked.also_as,
         "Verdict": signoff.verdict.replace("_", " "),
         "Dated (UTC)": in_utc(signoff.dated),
         "Comment": signoff.comment,

@@ -17,7 +17,7 @@ from governance.report.words import reworded
 
 _LIGHT_STYLES = {"green": "green", "amber": "bold yellow", "red": "bold red", "grey": "bold"}
 _DECISION_STYLES = {"go": "bold green", "go_with_conditions": "bold yellow", "no_go": "bold red"}
-_MOST_REASONS, _MOST_CAVEATS = 8, 6
+_MOST_FINDINGS, _MOST_REASONS, _MOST_CAVEATS = 100, 8, 6
 _BESIDE_THE_ID = 52
 
 
@@ -27,8 +27,13 @@ def show(record: Record, console: Console) -> None:
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     console.print(_text(say.model, "bold"))
     console.print(_text(f"{say.holdout}; {say.words('threshold')} {say.threshold}; policy {say.policy}"))
-    longest = max((_text(finding.id).cell_len for finding in ranked), default=0)
-    console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(ranked, say))
+    tabled, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
+    longest = max((_text(finding.id).cell_len for finding in tabled), default=0)
+    console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
+    if rest:
+        console.print(
+            _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
+        )
     pick = Selection(record, say, Lookup(record))
     for title, is_amber in (("Not passed", False), ("Amber", True)):
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]

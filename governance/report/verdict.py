@@ -136,7 +136,8 @@ def main_caveats(caveats: Sequence[Caveat], most: int) -> list[Caveat]:
 
 def judgement(checked: CheckedSignoff) -> str:
     signoff = checked.signoff
-    return f"{_VERDICTS[signoff.verdict]} ({signoff.name}, {day(in_utc(signoff.dated))})"
+    also = f", also the {checked.also_as}" if checked.also_as else ""
+    return f"{_VERDICTS[signoff.verdict]} ({signoff.name}{also}, {day(in_utc(signoff.dated))})"
 
 
 def signature(checked: CheckedSignoff) -> str:

@@ -92,7 +92,7 @@ def test_flags_replace_the_plan_and_are_relative_to_the_working_folder(
     make_rows(900).write_csv("other.csv")
     command("validate", plan, "--holdout", "other.csv", "--policy", "credit-review", "--out", "out", *JSON)
     record = Record.load("out")
-    assert (record.measurement("rows").value, record.policy.name) == (900, "credit-review")
+    assert (record.measurement("rows").value, record.policy.name) == (900, "credit-review@2")
 
 
 def test_the_demo_writes_three_outputs_that_render_again_to_the_same_bytes(command, tmp_path):
@@ -219,4 +219,4 @@ def test_init_takes_the_keys_that_open_a_file(command, tmp_path):
     assert refused.code == 2 and "--encoding" in refused.err
     assert command("init", "h.csv", "--encoding", "cp1252").code == 0
     command("validate", "--out", "run", *JSON)
-    assert Record.load(tmp_path / "run").measurement("true_positives").value == 5
+    assert Record.load(tmp_path / "run").measurement("events").value == 5

@@ -126,7 +126,7 @@ def test_a_reversed_baseline_is_caught_where_there_is_no_interval(run_plan, make
     rows = make_rows().with_columns(card=pl.int_range(pl.len()) * (1 - pl.col("label")))
     record = run_plan(
         rows,
-        {"id": "no-worse", "metric": "roc_auc_gain", "at_least": 0},
+        {"id": "no-worse", "metric": "roc_auc_gain", "at_least": 0, "evidence": "estimate"},
         baseline={"score": "x1", "scale": {"higher_is": "safer"}},
         holdout={"cluster": "card"},
     )

@@ -15,7 +15,7 @@ WATCH = [
     {"id": "alerts", "metric": "alert_rate_shift", "at_least": 0.67, "at_most": 1.5},
     {"id": "features", "metric": "feature_psi", "at_most": 0.1, "evidence": "interval"},
     {"id": "missing", "metric": "missing_share_change", "at_most": 0.02},
-    {"id": "new", "metric": "new_category_share", "at_most": 0},
+    {"id": "new", "metric": "new_category_share", "at_most": 0, "evidence": "estimate"},
     {"id": "overlap", "metric": "overlap_rows", "at_most": 0},
     {"id": "leak", "metric": "single_feature_auc", "at_most": 0.98},
 ]

@@ -278,7 +278,7 @@ def test_a_named_pandas_index_is_a_column(make_plan, make_rows):
 )
 def test_setting_false_alerts_aside_buys_no_pass(make_plan, by_model, score, limited, decision):
     rows = pl.DataFrame({"label": [1] * 9 + [0] * 91, "score": [0.9] * 9 + [score] * 3 + [0.1] * 87 + [7]})
-    rules = [{"id": "p", "metric": "precision", "at_least": 0.8}]
+    rules = [{"id": "p", "metric": "precision", "at_least": 0.8, "evidence": "estimate"}]
     rules += [{"id": "n", "metric": "set_aside_rows", "at_most": 4}] * limited
     plan = make_plan(
         rows.with_columns(age=pl.Series([1] * 9 + [-1] * 3 + [1] * 88)),

@@ -24,8 +24,10 @@ FLOOR = RECALL | {"id": "floor", "at_least": 0.5, "evidence": "interval"}
 def catching(caught, events):
     """Return rows on which the model catches so many events, and raises some false alerts."""
     alerts = [True] * caught + [False] * (events - caught) + [True] * 100 + [False] * 900
-    scores = 0.5 * (np.array(alerts) + np.random.default_rng(0).random(len(alerts)))
-    return pl.DataFrame({"score": scores, "label": [1] * events + [0] * 1000})
+    labels = np.arange(len(alerts)) < events
+    # On each side of the threshold, the events lean to the higher scores.
+    within = np.random.default_rng(0).beta(np.where(labels, 4, 1), np.where(labels, 1, 3))
+    return pl.DataFrame({"score": 0.5 * (alerts + within), "label": labels})
 
 
 def judged(rows, *requirements, plan=PLAN, **policy):
