@@ -9,7 +9,7 @@ from governance.yamlfile import Document, Place
 MAX_DEPTH = 18
 """The parser drops what lies deeper than 20 levels. A list takes two for each step."""
 MAX_COLUMNS = 40
-MAX_CELLS = 10_000
+MAX_CELLS = 5_000
 
 
 def markdown_faults(document: Document[Assessment]) -> Iterator[str]:

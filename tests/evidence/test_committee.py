@@ -130,7 +130,7 @@ def test_open_issues_carry_forward(here, previous):
         ("with care", "*a **b " * 300 + "c" + " b** a*" * 300, "line 1, summary: .*nested past the limit"),
         ("Fit for", "> " * 25, "line 1, summary: .*nested past the limit"),
         ("Fit for", "|a" * 41 + "\n  " + "|-" * 41 + "\n  ", "41 columns"),
-        ("Fit for", "|a" * 40 + "\n  " + "|-" * 40 + "\n  a" * 260, "10,000 cells"),
+        ("Fit for", "|a" * 40 + "\n  " + "|-" * 40 + "\n  a" * 260, "5,000 cells"),
         ("areas:", f"record: {'a' * 64}\nareas:", r"line 3, record: is about another run"),
     ],
     ids=lambda text: text[:20],
