@@ -109,6 +109,7 @@ def verify(
     It exits 0 if nothing is wrong, and 1 otherwise. Only with --model does the decision matter.
     """
     from governance.commands.verify import verify as run
+    from governance.record.vocabulary import DECISIONS
 
     with working() as progress:
         found = run(
@@ -133,9 +134,8 @@ def verify(
     for note in found.notes:
         _line(f"  Note: {note}")
     if (record := found.record) is not None:
-        _line(
-            f"Policy result: {_words(record.decision)}, for {record.model.name} under {record.policy.name}."
-        )
+        decision = DECISIONS[record.policy.purpose][record.decision].lower()
+        _line(f"Policy result: {decision}, for {record.model.name} under {record.policy.name}.")
     for checked in found.signoffs:
         signoff = checked.signoff
         proof = (
@@ -147,7 +147,7 @@ def verify(
         )
         _line(
             f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: "
-            f"{_words(signoff.verdict)} ({proof})."
+            f"{signoff.verdict.replace('_', ' ')} ({proof})."
         )
     if not found.ok:
         raise Negative
@@ -165,10 +165,6 @@ def _model_keys(pairs: list[str]) -> dict[str, str]:
 def _line(text: str) -> None:
     """Print one line, which no name inside it can pass off as two."""
     say(text.replace("\n", "\\n"))
-
-
-def _words(name: str) -> str:
-    return name.replace("no_go", "no-go").replace("_", " ")
 
 
 def history(

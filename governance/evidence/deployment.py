@@ -58,9 +58,7 @@ def deployment_problems(
 
 
 def _outcome_problems(record: Record) -> Iterator[str]:
-    if record.policy.purpose == "review":
-        yield "The run was a review, which releases no model. Validate it under a policy for release."
-    elif record.decision != "no_go" and not any(
+    if record.decision != "no_go" and not any(
         _shows_it_works(finding, record) for finding in record.findings
     ):
         yield (
@@ -148,7 +146,9 @@ def _policy_problems(record: Record, sha256: str) -> Iterator[str]:
 
 
 def _decision_problems(record: Record, allow_conditions: bool, today: date) -> Iterator[str]:
-    if record.decision == "no_go":
+    if record.policy.purpose == "review":
+        yield "The run was a review, which releases no model. Validate it under a policy for release."
+    elif record.decision == "no_go":
         yield "The decision was no-go."
     elif record.decision != "go" and not allow_conditions:
         yield "The decision was go with conditions, which counts only with --allow-conditions."

@@ -86,7 +86,7 @@ def sign_off(
 def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterator[str]:
     """Say what a signer may not have meant."""
     run = intact_run(folder, "signed off")
-    if verdict != "reject" and run.record.decision == "no_go":
+    if verdict != "reject" and run.record.policy.purpose == "release" and run.record.decision == "no_go":
         yield "The run is a no-go, so this approval releases nothing."
     if verdict != "reject" and run.key_id and run.signoffs and run.signoffs[-1].key_id == run.key_id:
         yield "This is signed with the run's own key, which approves nothing."
