@@ -123,7 +123,7 @@ def test_a_format_2_package_verifies_and_its_issues_carry_forward(second, comman
 def test_a_newer_record_is_refused(stored, tmp_path):
     file = shutil.copy(stored / "run" / "record.json", tmp_path)
     (tmp_path / "record.json").write_text(
-        json.dumps(json.loads((tmp_path / "record.json").read_text()) | {"format": 3})
+        json.dumps(json.loads((tmp_path / "record.json").read_text()) | {"format": 99})
     )
-    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         governance.render(file, tmp_path / "out")

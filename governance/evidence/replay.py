@@ -115,7 +115,9 @@ def _findings(stored: Record, fresh: Record, timed: Collection[str]) -> Iterator
     before, after = ({finding.id: finding for finding in record.findings} for record in (stored, fresh))
     for name in before | after:
         then, now = before.get(name), after.get(name)
-        if then is None or now is None:
+        if then is None and now and now.built_in:
+            yield f"finding {name}: was made only by the replay. {now.explanation}"
+        elif then is None or now is None:
             yield f"finding {name}: was made only by the {'replay' if now else 'stored run'}."
         elif _requirement(then) != _requirement(now) and is_of_this_release(stored):
             yield f"finding {name}: was judged by another requirement."

@@ -161,7 +161,8 @@ def test_a_finding_with_an_open_issue_gets_no_second_one(here):
 def test_a_segment_that_newly_fails_gets_an_issue_of_its_own(tmp_path, make_rows, blind, issues):
     def run(name, blind, *rules):
         rows = make_rows(3000).with_columns(region=pl.Series(["north", "south"] * 1500))
-        rows = rows.with_columns(score=pl.when(pl.col("region") == blind).then(0.1).otherwise("score"))
+        unrelated = pl.col("score").shuffle(seed=0)
+        rows = rows.with_columns(score=pl.when(pl.col("region") == blind).then(unrelated).otherwise("score"))
         plan = {
             "model": {"name": name, "score": "score"},
             "holdout": {"label": "label", "segments": ["region"]},
@@ -348,7 +349,8 @@ def test_a_findings_words_stay_text_in_a_draft(text):
 def test_a_carried_issue_is_shown_beside_this_runs_result(tmp_path, ratio, light, new):
     def run(name, ratio):
         labels = [row < 1000 * ratio for row in range(10_000)]
-        rows = pl.DataFrame({"score": [0.05, 0.15] * 5000, "label": labels})
+        scores = [0.05 + row * 7919 % 10_000 / 100_000 for row in range(10_000)]
+        rows = pl.DataFrame({"score": scores, "label": labels})
         plan = {"model": {"name": "m", "score": "score"}, "holdout": {"label": "label"}}
         level = {"id": "level", "metric": "observed_expected", "at_least": 0.8, "at_most": 1.25}
         return governance.validate(

@@ -31,6 +31,7 @@ holdout: {path: rows.parquet, label: label}
 policy: gate.yaml
 """
 RULES = [{"id": "auc", "metric": "roc_auc", "at_least": 0.6, "warn": {"at_least": 0.99}}]
+CHECKS = {"grades_unjudged": {"level": "note", "reason": "The grades are reviewed elsewhere."}}
 QUESTION = "verify run --key key.pub --policy gate.yaml --model code/card.py:points --allow-conditions"
 QUESTION += " --threshold 530 --threshold region:north=520 --threshold refer=560"
 SCALED = [*QUESTION.split(), "--scale", "600,50,20"]
@@ -40,7 +41,7 @@ SCALED = [*QUESTION.split(), "--scale", "600,50,20"]
 def done(tmp_path_factory, make_rows, keys):
     home = tmp_path_factory.mktemp("scorecard")
     (home / "code").mkdir()
-    gate = json.dumps({"requirements": RULES})
+    gate = json.dumps({"requirements": RULES, "checks": CHECKS})
     for name, text in {
         "code/card.py": SOURCE,
         "scale.csv": SCALE,

@@ -45,7 +45,7 @@ def test_one_altered_byte_anywhere_is_caught_and_named(sealed, keys, by, with_ke
 
 def test_an_altered_record_is_not_handed_on(sealed):
     path = sealed() / "record.json"
-    path.write_bytes(path.read_bytes().replace(b'"format": 2', b'"format": 1'))
+    path.write_bytes(path.read_bytes().replace(b'"seed": 0', b'"seed": 1'))
     found = verify_folder(path.parent)
     assert (named(found), found.record) == ({"record.json"}, None)
 
@@ -105,8 +105,8 @@ def test_an_intact_seal_or_record_of_a_newer_format_is_refused(sealed):
         b'"format": 1', b'"format": 2'
     )
     path.write_bytes(blank.replace(b"0" * 64, hashlib.sha256(blank).hexdigest().encode()))
-    for folder in (path.parent, sealed(name="newer", extra={"record.json": b'{"format": 3}'})):
-        with pytest.raises(InputError, match=r"format [23].*Upgrade"):
+    for folder in (path.parent, sealed(name="newer", extra={"record.json": b'{"format": 99}'})):
+        with pytest.raises(InputError, match=r"format (2|99).*Upgrade"):
             verify_folder(folder)
 
 
