@@ -42,6 +42,9 @@ _DATE = re.compile(
 )
 _WORD = re.compile(r"(?:[^\W\d]|[-./+]){1,20}\d{0,3}")
 _LABEL = re.compile(r"(?:[^\W\d]|[-/ ()]|\d{1,3}(?!\d)){1,40}+")
+_DETAIL = re.compile(
+    r"\w@[\w-]+\.[^\W\d]|^(?:[A-Z]{2}(?:\d\d[A-Z]{4})?)?\d(?:[- ]?\d){11}|(?i:^[\da-f]{8}(?:-[\da-f]{4}){3}-)"
+)
 _PERSONAL = re.compile(
     r"name|mail|phone|mobile|address|street|post_?code|zip|birth|passport|iban|holder|login|password"
     r"|(?<![a-z])(?:dob|ssn|pan|pin|cvv|user|customer|client|borrower|applicant|owner|payee|payer)(?:_?id)?$"
@@ -100,8 +103,8 @@ def is_safe(value: str, column: str, expected: Expected) -> bool:
 
 
 def is_detail(text: str) -> bool:
-    """Whether text is plainly an email address, or a number as long as a card's or an account's."""
-    return bool(re.search(r"\w@[\w-]+\.[^\W\d]|^(?:[A-Z]{2})?\d(?:[- ]?\d){11}", text[:300]))
+    """Whether text is plainly an email address, a UUID, or a number as long as a card's or an account's."""
+    return bool(_DETAIL.search(text[:300]))
 
 
 def _is_personal(column: str) -> bool:

@@ -66,3 +66,12 @@ def test_a_value_that_identifies_nobody_is_shown(refusal, cells, need):
 )
 def test_nothing_is_shown_of_a_column_named_as_personal(refusal, name, value, kind):
     assert value.lower() not in refusal(f"k,{name}\n1,{value}\n", {name: kind}).lower()
+
+
+@pytest.mark.parametrize(
+    "first", ["L-8519", "0b9f6c1e-7d2a-4c3b-9e8f-5a4d3c2b1a09", "GB29NWBK60161331926819"]
+)
+def test_a_list_of_ids_with_no_header_is_refused_without_its_first(refusal, first):
+    message = refusal(f"{first}\nL-8520\n", {"id": "id"})
+    assert "not column names" in message
+    assert first not in message

@@ -28,7 +28,8 @@ class Unmatched:
         self._longest = self._rows = 0
         self._serial_ends: list[int] = []
         for ids in self._ids() if events.height else ():
-            events = events.filter(~events["id"].is_in(ids.implode()))
+            left_out = ids.filter(ids.is_in(events["id"].implode()))
+            events = events.filter(~events["id"].is_in(left_out.implode()))
             self._learn(ids)
         self._events = events
         self._listed = loosened(events["id"])

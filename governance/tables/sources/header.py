@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from governance.errors import InputError, Problem
-from governance.tables.disclosure import is_detail
+from governance.tables.disclosure import is_detail, shape
 from governance.tables.table import check_names, folded, quoted
 from governance.tables.values.categories import MISSING
 
@@ -49,6 +49,9 @@ def _holds_data(cells: Sequence[str], below: Sequence[tuple[int, Sequence[str]]]
     if any(is_detail(cell.strip()) for cell in cells):
         return True
     pairs = [pair for _, row in below for pair in zip(cells, row, strict=False)]
+    alike = bool(pairs) and all(shape(cell) == shape(under) for cell, under in pairs)
+    if alike and any(re.search(r"\d{3}", cell) for cell in cells):
+        return True
     numeric = [cell.strip() for cell, under in pairs if _NUMBER.fullmatch(under.strip())]
     return (
         len(numeric) > 1 and all(map(_NUMBER.fullmatch, numeric)) and any(map(_FRACTION.fullmatch, numeric))
