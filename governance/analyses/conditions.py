@@ -7,28 +7,59 @@ import numpy as np
 import polars as pl
 
 from governance.columns import as_text
+from governance.personal import FEW_VALUES, MANY_VALUES, has_personal_name, look_personal, may_be_personal
 from governance.record.weak_segments import Condition
 from governance.stats import places
+from governance.stats.sums import Indexes
+
+TELLING_DIGITS = 4
+"""A number with this many significant digits, such as an account's or a latitude, may be one customer's."""
 
 
 @dataclass(frozen=True)
 class Searchable:
     name: str
     values: places.Column
+    personal: bool
+    """Whether each of its values may be one customer's."""
+    chosen: bool
+    """Whether the plan lists it, so that having many values is no reason to withhold them."""
     categories: pl.Series | None = None
 
     @classmethod
-    def of(cls, name: str, stored: pl.Series) -> "Searchable":
+    def of(cls, name: str, stored: pl.Series, clusters: pl.Series | None, *, chosen: bool) -> "Searchable":
+        personal = has_personal_name(name) and stored.n_unique() > FEW_VALUES
         # Beyond this a float cannot tell whole numbers apart, and they are codes anyway.
         codes = stored.dtype.is_integer() and (stored.cast(pl.Float64).abs() > 1e15).any()
         if stored.dtype.is_numeric() and not codes:
-            return cls(name, _numbers(stored))
+            return cls(name, _numbers(stored), personal, chosen)
         text = as_text(stored)
         categories = pl.concat([text.drop_nulls().unique().sort(), text.clear(1)])
         numbered = text.rank("dense").fill_null(len(categories)) - 1
-        return cls(name, numbered.cast(pl.Int32).to_numpy(), categories)
+        personal |= clusters is not None and _follows_clusters(text, clusters)
+        return cls(name, numbered.cast(pl.Int32).to_numpy(), personal, chosen, categories)
 
-    def stated(self, found: places.Condition) -> tuple[Condition, str]:
+    def stated(self, found: places.Condition, row_numbers: Indexes) -> tuple[Condition, str]:
+        """Return a condition and its words. Values that could point to a customer are given by their rows."""
+        inside = found.holds(self.values)
+        values, firsts = np.unique(self.values[inside], return_index=True)
+        if found.missing or not self._points_to_customers(values):
+            return self._in_full(found)
+        rows = sorted(row_numbers[inside][firsts].tolist())
+        words = f"{self.name} is the same as in row {' or '.join(map(str, rows))}"
+        return Condition(column=self.name, values_of_rows=rows), words
+
+    def _points_to_customers(self, values: places.Column) -> bool:
+        if self.categories is not None:
+            texts = self.categories.gather(values).drop_nulls()
+            marks = look_personal(texts) if self.chosen else may_be_personal(texts, len(self.categories) - 1)
+            return len(texts) > 0 and (self.personal or marks.any())
+        if len(values) > places.MOST_CATEGORIES:
+            return False
+        many = len(np.unique(self.values)) > MANY_VALUES
+        return self.personal or (many and any(map(_is_telling, values)))
+
+    def _in_full(self, found: places.Condition) -> tuple[Condition, str]:
         if self.categories is not None or found.missing:
             values = (
                 [None] if self.categories is None else self.categories.gather([*found.categories]).to_list()
@@ -47,6 +78,18 @@ class Searchable:
         else:
             words = f"from {_number(low)} to under {_number(high)}"
         return Condition(column=self.name, at_least=low, below=high), f"{self.name} is {words}"
+
+
+def _follows_clusters(values: pl.Series, clusters: pl.Series) -> bool:
+    """Whether most of the values belong to one cluster each, as a card's holder does."""
+    pairs = pl.DataFrame({"value": values, "cluster": clusters}).unique()
+    return bool(np.median(pairs["value"].unique_counts().to_numpy()) <= 1)
+
+
+def _is_telling(value: float) -> bool:
+    """Round numbers, and codes such as -9999, are nobody's own."""
+    digits = _number(abs(value)).replace(".", "").strip("0")
+    return len(digits) >= TELLING_DIGITS and set(digits) != {"9"}
 
 
 def meets(condition: Condition, stored: pl.Series) -> pl.Series:

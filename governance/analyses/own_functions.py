@@ -2,12 +2,14 @@
 
 import inspect
 import math
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,22 @@ def own_alias(column: str) -> str:
 def gist(error: BaseException) -> str:
     said = str(error).strip().partition("\n")[0][:300].rstrip(".")
     return printable(f"{type(error).__name__}: {said}" if said else type(error).__name__)
+
+
+def without_cells(error: BaseException) -> str:
+    """Describe an error that was raised on customers' rows.
+
+    Its message may quote them, so it is kept only if it stands word for word in the code that raised it.
+    """
+    frames = list(traceback.walk_tb(error.__traceback__))[1:]
+    if not frames:
+        return type(error).__name__
+    first_file = frames[0][0].f_code.co_filename
+    line = [line for frame, line in frames if frame.f_code.co_filename == first_file][-1]
+    place = printable(f"at line {line} of {Path(first_file).name}")
+    if not str(error) or str(error) in frames[-1][0].f_code.co_consts:
+        return f"{gist(error)}, {place}"
+    return f"{type(error).__name__} {place}. Its message is left out, because it may quote the rows"
 
 
 @dataclass(frozen=True)
@@ -165,7 +183,7 @@ class _Trial:
         except FOREIGN_FAULTS as error:
             unasked = isinstance(error, pl.exceptions.ColumnNotFoundError)
             hint = " List the columns that it reads in its decorator's columns." if unasked else ""
-            raise Undefined(f"{self.name} raised {gist(error)}.{hint}") from error
+            raise Undefined(f"{self.name} raised {without_cells(error)}.{hint}") from None
         if isinstance(found, bool) or not isinstance(found, Real | Decimal):
             what = "None" if found is None else f"a {type(found).__name__}"
             raise Undefined(f"{self.name} returned {what}, not a number.")

@@ -15,10 +15,8 @@ from governance.engine.aliases import AMOUNT, CLUSTER, LABEL, WEIGHT, floats
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
-from governance.formatting import counted
 from governance.metrics.ranking import roc_auc
 from governance.metrics.subject import Subject
-from governance.policy.caveats import Gravity, Said
 from governance.record.weak_segments import Diagnosis, WeakSegment
 from governance.stats.places import rows_in
 from governance.stats.resampling import cluster_numbers
@@ -78,8 +76,10 @@ class WeakSegments(Analysis):
         if not can_search(cases, first := halves(cases, self.seed)):
             few = "clusters with events, or with non-events," if CLUSTER in rows else "events or non-events"
             return _not_searched(names, f"the holdout has too few {few} to split in two")
+        clusters = rows.get_column(CLUSTER, default=None)
+        chosen = bool(observed.run.plan.diagnose and observed.run.plan.diagnose.columns)
         columns = [
-            Searchable.of(need.column, rows[alias])
+            Searchable.of(need.column, rows[alias], clusters, chosen=chosen)
             for alias, need in self.searched.items()
             if not rows[alias].dtype.is_temporal() and not _is_loss(need, rows, observed.run)
         ]
@@ -95,12 +95,13 @@ class WeakSegments(Analysis):
             sampled_non_events=bool((factors[~labels] > 1).any()),
             by_cluster=CLUSTER in rows,
         )
-        return Result(segments, fields={"diagnosis": facts}, caveats=_caveats(segments))
+        return Result(segments, fields={"diagnosis": facts})
 
     def _described(
         self, found: Weakness, columns: Sequence[Searchable], cases: Cases, rows: pl.DataFrame
     ) -> WeakSegment:
-        conditions, words = zip(*(columns[one.column].stated(one) for one in found.place), strict=True)
+        stated = (columns[part.column].stated(part, rows[ROW].to_numpy()) for part in found.place)
+        conditions, words = zip(*stated, strict=True)
         inside = rows_in(found.place, [one.values for one in columns])
         own, amounts = cases[inside], floats(rows, AMOUNT)
         alerts = rows[self.scorer.alert()].to_numpy() if self.scorer.alert() in rows else None
@@ -143,17 +144,7 @@ def _is_loss(need: Need, rows: pl.DataFrame, run: Run) -> bool:
 def _not_searched(columns: list[str], why: str) -> Result:
     text = f"There was no search for weak segments, because {why}."
     facts = Diagnosis(columns=columns, reason=text)
-    return Result(fields={"diagnosis": facts}, caveats=[Said(Gravity.MINOR, "not_diagnosed", text)])
-
-
-def _caveats(segments: Sequence[WeakSegment]) -> list[Said]:
-    if not segments:
-        return []
-    more = f", and in {counted(len(segments) - 1, 'other place')}" if segments[1:] else ""
-    text = (
-        f"The model does much worse where {segments[0].where}{more}. Figures for the whole holdout hide that."
-    )
-    return [Said(Gravity.NOTABLE, "weak_segments", text)]
+    return Result(fields={"diagnosis": facts})
 
 
 def column_need(name: str, table: Table, scorer: Scorer, asked_by: str) -> tuple[str, Need]:

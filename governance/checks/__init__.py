@@ -17,6 +17,7 @@ from governance.checks import (
     ratings,
     scores,
     segments,
+    weak_segments,
 )
 from governance.checks.registry import declared_in
 
@@ -33,6 +34,7 @@ SUBJECTS = (
     ratings,
     fairness,
     segments,
+    weak_segments,
     drift,
     estimates,
     evidence,

@@ -8,6 +8,7 @@ import polars as pl
 
 from governance.analyses.conditions import meets
 from governance.analyses.weak_segments import column_need
+from governance.columns import as_text
 from governance.commands.arguments import Where
 from governance.commands.needs import holdout_reader
 from governance.commands.protection import named_files
@@ -23,7 +24,7 @@ from governance.errors import InputError
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.record import read_record
-from governance.record.weak_segments import WeakSegment
+from governance.record.weak_segments import Condition, WeakSegment
 from governance.tables import ROW, Audit
 
 MISSED, FALSE_ALERT = "missed event", "false alert"
@@ -43,7 +44,7 @@ def errors(
 ) -> Counter[str]:
     """Return how many there are of each. The rows are the labelled ones that a validation uses."""
     check_suffix(out, "errors")
-    segments = _weak_segments(run) if run else []
+    segments, searched_sha256 = _weak_segments(run) if run else ([], None)
     with (
         Setup(plan) as setup,
         staged_file(out, force=force, inputs=named_files(setup, plan, holdout, model)) as staged,
@@ -62,14 +63,22 @@ def errors(
             for one in segment.conditions
         }
         reader = holdout_reader(setup, table, [scorer], dict(searched.values()))
-        audit = Audit()
+        withheld = [row for one in segments for part in one.conditions for row in part.values_of_rows or ()]
+        if withheld and setup.inputs.by_role["holdout"].sha256 != searched_sha256:
+            raise InputError(
+                f"{run}: gives a weak segment by the rows of another holdout than {table.name}. "
+                "Use that run's holdout, or leave out --run."
+            )
+        audit, examples = Audit(), []
         for part in reader.parts:
-            for _, found in reader.check(part):
+            for checked, found in reader.check(part):
                 audit += found
+                examples.append(checked.filter(pl.col(ROW).is_in(withheld)))
                 progress("Checking", audit.rows, table.rows)
         reader.conclude(audit)
         key, name = (ID, ID if spec.id in _OURS else spec.id) if spec.id else (ROW, "row")
         aliases = {column: alias for column, (alias, _) in searched.items()}
+        segments = [_with_values(one, pl.concat(examples, how="vertical_relaxed"), aliases) for one in segments]
 
         def wrong(rows: pl.DataFrame) -> pl.DataFrame:
             rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))
@@ -96,7 +105,8 @@ def errors(
     return counts
 
 
-def _weak_segments(run: Path) -> list[WeakSegment]:
+def _weak_segments(run: Path) -> tuple[list[WeakSegment], str | None]:
+    """Return a run's weak segments, and the hash of the holdout that they were found in."""
     data, name = read_record(run)
     record = unaltered_record(data, Path(name))
     if record.diagnosis is None:
@@ -104,7 +114,20 @@ def _weak_segments(run: Path) -> list[WeakSegment]:
             f"{run}: had no search for weak segments. Add 'diagnose: {{}}' to the plan and validate again, "
             "or leave out --run."
         )
-    return record.weak_segments
+    holdout = record.input("holdout")
+    return record.weak_segments, holdout.sha256 if holdout else None
+
+
+def _with_values(segment: WeakSegment, rows: pl.DataFrame, aliases: dict[str, str]) -> WeakSegment:
+    """Look up the values that the record gives only by their rows."""
+
+    def looked_up(condition: Condition) -> Condition:
+        if condition.values_of_rows is None:
+            return condition
+        values = rows[aliases[condition.column]].filter(rows[ROW].is_in(condition.values_of_rows))
+        return Condition(column=condition.column, values=as_text(values).to_list())
+
+    return segment.model_copy(update={"conditions": [*map(looked_up, segment.conditions)]})
 
 
 def _placed(rows: pl.DataFrame, segments: Sequence[WeakSegment], aliases: dict[str, str]) -> pl.Series:

@@ -8,15 +8,15 @@ from typing import Any
 from governance.commands.arguments import Where
 from governance.commands.observing import observe
 from governance.commands.protection import named_files
-from governance.commands.recording import to_measure
+from governance.commands.recording import make_record, to_measure
 from governance.commands.setup import PlanArgument, Setup
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import staged_file
-from governance.policy import built_in_findings
 from governance.power.forecast import Forecast, forecast
 from governance.power.pool import Keeper
 from governance.progress import Progress, silent
+from governance.record import Look
 
 
 def power(
@@ -55,13 +55,14 @@ def power(
                 f"{analysed.observed.run.table.name}: needs at least two {unit}, and some non-events, to "
                 "stand for the truth. Give labelled rows with --holdout, such as last period's or a pilot."
             )
+        record = make_record(setup, rules, [], analysed, Look(), None)
         size = events / tally.event_rows if events else (rows or tally.rows) / tally.rows
         pool = analysed.results[Keeper.name].section
         found = forecast(rules, measured, pool, size, (costs and costs.currency) or "", progress)
-        objections = [one for result in analysed.results.values() for one in result.objections]
         found.notes += [
             f"The chances leave out {one.id}, which blocks this holdout: {one.explanation}"
-            for one in built_in_findings(rules, objections)
+            for one in record.findings
+            if one.built_in and one.blocks
         ]
         if setup.plan.waivers:
             found.notes.append("The chances leave out the plan's waivers.")

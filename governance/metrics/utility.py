@@ -8,6 +8,7 @@ from governance.metrics.registry import ANY_SIGN, metric
 from governance.record import Costs
 from governance.stats.intervals import Estimate, Undefined, difference, quotient, rate, total
 from governance.stats.sums import Count, Flags, Floats
+from governance.stats.tails import unseen_amount
 from governance.stats.tally import NO_EVENTS, Tally
 
 
@@ -21,11 +22,13 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
 
     One more could exceed the largest of all, and by more the fewer there are: that largest one
     may, with a chance of 1 in 40, lie as low as this share of the way up their distribution.
+    Where the amounts have a heavy tail, the fitted tail reaches further still.
     """
     positive = np.maximum(values, 0)
     totals = tally.clustering.totals(positive)
     largest = max(float(totals.max()), float(totals.sum()) / tally.event_count.steps)
-    return tally.clustering.count(positive, chosen, largest / (1 / 40) ** (1 / len(totals)))
+    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(totals))
+    return tally.clustering.count(positive, chosen, step)
 
 
 def recovered(tally: Tally, values: Floats) -> Count:

@@ -65,7 +65,11 @@ class Draws:
     def normal(
         cls, requirement: Requirement, checks: Sequence[Check], subjects: Sequence[Subject], luck: Floats
     ) -> "Draws":
-        """Move the holdout's own intervals by `luck` standard errors. A value that has none stays put."""
+        """Move the holdout's own intervals by `luck` standard errors. A value that has none stays put.
+
+        The pilot and a new holdout of its size both err, which doubles the variance.
+        """
+        luck = luck * math.sqrt(2)
         metric, found = requirement.definition, [check.measurement for check in checks]
         low, truth, high, error = np.array(
             [(x.low, x.value, x.high, x.standard_error) for x in found], float
@@ -80,20 +84,26 @@ class Draws:
         )
 
     def resized(self, size: float) -> "Draws":
-        """Errors and intervals shrink with the root of the size, and totals grow with the size itself."""
+        """A holdout's error and its intervals shrink with the root of its size, but the pilot's error stays.
+
+        Totals grow with the size itself.
+        """
         metric, growth = self.requirement.definition, size / self.size
         if growth == 1:
             return self
         counted = replace(self, size=size, support=self.support * growth)
+        narrowing = math.sqrt((1 + 1 / size) / (1 + 1 / self.size))
         if is_p_value(metric):
-            further = _probit(self.truth) * (math.sqrt(size) - math.sqrt(self.size))
-            return replace(counted, value=ndtr(_probit(self.value) + further))
+            pilot = _probit(self.truth)
+            error = _probit(self.value) / math.sqrt(self.size) - pilot
+            return replace(counted, value=ndtr(math.sqrt(size) * (pilot + narrowing * error)))
         if not metric.grows_with_events or (np.isnan(self.low).all() and not metric.is_total):
             return counted
         centre, scale = (self.truth * self.size, growth) if metric.is_total else (self.truth, 1)
+        middle = centre + narrowing * (self.value - centre)
         low, value, high = (
-            np.clip(scale * (centre + (one - centre) / math.sqrt(growth)), *metric.bounds)
-            for one in (self.low, self.value, self.high)
+            np.clip(scale * (middle + (end - self.value) / math.sqrt(growth)), *metric.bounds)
+            for end in (self.low, self.value, self.high)
         )
         return replace(counted, low=low, value=value, high=high)
 

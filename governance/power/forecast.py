@@ -78,7 +78,7 @@ def forecast(
     basis = counted(tally.event_rows, "event")
     if tally.clustered:
         basis += f" in {counted(tally.event_clusters, 'cluster')}"
-    note = f"The holdout's values are taken as the truth. They rest on {basis}, and the truth may be worse."
+    note = f"The pilot has {basis}. The chances allow for its own error, but not for a change in the population."
     return Forecast(
         policy=policy.name,
         events=round(size * tally.event_rows),
@@ -107,4 +107,4 @@ def _obstacle(requirement: Requirement, finding: Finding) -> str:
         return "More events would not narrow its interval."
     if finding.checks[0].measurement.low is None or requirement.definition.is_total:
         return "It is no likelier to pass on a larger holdout."
-    return "The holdout's value is too close to the limit for any number of events."
+    return "The pilot is too small to show that the truth meets the limit. Use a larger pilot."

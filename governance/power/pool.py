@@ -1,6 +1,7 @@
 """Keep a holdout's scored rows, and draw new holdouts from them."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +13,7 @@ from governance.analyses.dividers import dividers
 from governance.engine.aliases import AMOUNT, CLUSTER, LABEL
 from governance.engine.clusters import mixed
 from governance.engine.collector import MODEL, Checked
-from governance.engine.scorer import Scorer
+from governance.engine.scorer import TALLIED, Scorer
 from governance.metrics.subject import Subject
 from governance.record import Division, Segment
 from governance.stats.paired import Pair, PairedNonEvents, Side
@@ -24,7 +25,9 @@ KEPT_ROWS, KEPT_EVENTS = 1_000_000, 100_000
 """A larger holdout is thinned to about this, by whole clusters."""
 MOST_ROWS = 4 * KEPT_ROWS
 """If a few huge clusters hold more than this, nothing is kept."""
-_SHARE = "pool:share"
+UNSEEN_ERRORS = 0.5
+"""The missed events, and the false alerts, that a pilot is taken to have beyond its own: Jeffreys' prior."""
+_SHARE, _WORTH = "pool:share", "pool:worth"
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,23 @@ class Keeper(Analysis):
         if not collected.batches:
             return Result()
         rows = pl.concat(collected.batches, how="vertical_relaxed").sort(self.scorers[0].risk, ROW)
-        return Result(Pool(rows, self, observed))
+        rows = pl.concat([rows.with_columns(pl.lit(1.0).alias(_WORTH)), *self._unseen_errors(rows)])
+        return Result(Pool(rows.sort(self.scorers[0].risk, ROW), self, observed))
+
+    def _unseen_errors(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Yield an event that scores like a typical non-event, and a non-event like a typical caught event.
+
+        Without them, a pilot with no error would promise that no holdout ever has one.
+        """
+        events, others = rows.filter(rows[LABEL]), rows.filter(~rows[LABEL])
+        caught = events.filter(self.scorers[0].alerted(events))
+        scores = {name for scorer in self.scorers for name in scorer.tallied_columns(rows)} - set(TALLIED)
+        for number, (own, opposite) in enumerate([(events, others), (others, caught)]):
+            if own.height and opposite.height:
+                row = own[own.height // 2].with_columns(opposite[opposite.height // 2].select(scores))
+                if CLUSTER in row:
+                    row = row.with_columns(pl.Series(CLUSTER, mixed(row[CLUSTER].to_numpy() + np.uint64(number))))
+                yield row.with_columns(pl.lit(1.0).alias(_SHARE), pl.lit(UNSEEN_ERRORS).alias(_WORTH))
 
 
 class Pool:
@@ -91,8 +110,8 @@ class Pool:
         self._units = first
         if clusters is not None:
             _, first, self._units = np.unique(clusters, return_index=True, return_inverse=True)
-        shares = rows[_SHARE].to_numpy()[first]
-        self._strata = [(share, np.flatnonzero(shares == share)) for share in np.unique(shares)]
+        stands_for = rows[_WORTH].to_numpy()[first] / rows[_SHARE].to_numpy()[first]
+        self._strata = [(worth, np.flatnonzero(stands_for == worth)) for worth in np.unique(stands_for)]
         self._unit_count = len(first)
 
     def draw(
@@ -104,12 +123,12 @@ class Pool:
         *,
         paired: bool,
     ) -> dict[Segment | None, Subject]:
-        """Draw clusters, or rows, with replacement, for `size` times the holdout on average."""
-        drawn = [
-            units[random.integers(len(units), size=random.poisson(size * len(units) / share))]
-            for share, units in self._strata
-        ]
-        copies = np.bincount(np.concatenate(drawn), minlength=self._unit_count)[self._units]
+        """Draw a population that the pilot could have come from, and then `size` times the pilot from it.
+
+        The population is a Bayesian bootstrap (Rubin 1981): each cluster or row gets a gamma weight, and its
+        copies are Poisson. Together that is a negative binomial, so copies are drawn in one step.
+        """
+        copies = self._copies(random, size)[self._units]
         salt = random.integers(2**63, dtype=np.uint64)
         groups = {
             one.column: Segment(column=one.column, value=one.reference_group)
@@ -124,6 +143,20 @@ class Pool:
         return subjects | {
             one: subjects[one].with_(reference_group=subjects[group]) for one, group in compared.items()
         }
+
+    def _copies(self, random: np.random.Generator, size: float) -> Indexes:
+        """Return the copies of each cluster or row, at a cost that follows the copies and not the pool.
+
+        A negative binomial is a Poisson number of lumps whose sizes are logarithmic (Quenouille 1949).
+        """
+        drawn = np.concatenate(
+            [
+                units[random.integers(len(units), size=random.poisson(math.log1p(size) * len(units) * worth))]
+                for worth, units in self._strata
+            ]
+        )
+        lumps = random.logseries(size / (1 + size), len(drawn))
+        return np.bincount(drawn, lumps, self._unit_count).astype(np.intp)
 
     def _rows_of(self, segment: Segment | None) -> Indexes:
         if segment and segment not in self._members:

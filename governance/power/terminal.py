@@ -14,7 +14,7 @@ def show(found: Forecast, console: Console) -> None:
     size = f"{counted(found.events, 'event')} in {counted(found.rows, 'row')}"
     console.print(_text(f"Policy {found.policy}, on a new holdout of {size}", "bold"))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for head in ("Requirement", "Truth", "Limit", "Chance", f"Events for {WANTED:.0%}"):
+    for head in ("Requirement", "Pilot", "Limit", "Chance", f"Events for {WANTED:.0%}"):
         table.add_column(
             head, justify="left" if head in ("Requirement", "Limit") else "right", overflow="fold"
         )

@@ -9,9 +9,11 @@ class Condition(Stored):
     column: str
     values: list[str | None] | None = None
     """The column has one of these. Null among them stands for a missing value."""
+    values_of_rows: list[int] | None = None
+    """In place of `values` that could point to a customer: the numbers of holdout rows that have them."""
     at_least: float | None = None
     below: float | None = None
-    """Without `values`, the column holds a number within these bounds."""
+    """Without either, the column holds a number within these bounds."""
 
 
 class WeakSegment(Stored):

@@ -169,3 +169,20 @@ def test_a_pass_cannot_rest_on_alerts_that_were_set_aside(own_plan):
     holdout = {"max_bad_share": 0.5, "columns": {"x": {"min": 0}}}
     record = governance.validate(own_plan(code, rows, RULE | {"at_least": 0.9}, holdout=holdout))
     assert record.decision == "no_go" and record.findings[0].id == "built-in:set-aside-alerts"
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ('return rows["email"].cast(int).mean()', "InvalidOperationError"),
+        ('return {}[rows["email"][0]]', "KeyError"),
+        ('return rows[rows["email"][0]]', "ColumnNotFoundError"),
+        ("""raise ValueError(f"odd: {rows['email'][0]}")""", "ValueError"),
+        ('sys.exit(rows["email"][0])', "SystemExit"),
+    ],
+)
+def test_an_exception_quotes_no_cell(own_plan, make_rows, line, kind):
+    rows = make_rows(200).with_columns(email=pl.lit("ann@example.org"))
+    record = governance.validate(own_plan(simple(line, ["email"]), rows))
+    assert "example.org" not in record.model_dump_json()
+    assert f"raised {kind} at line 7 of ours.py" in measured(record).reason

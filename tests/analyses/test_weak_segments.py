@@ -156,3 +156,42 @@ def test_an_export_that_cannot_be_made_is_refused(command, make_plan, make_rows,
     governance.validate(plan, out=tmp_path / "run", formats=["json"])
     result = command("errors", plan, *flags)
     assert result.code == 2 and said in result.err and not list(tmp_path.glob("e.*"))
+
+
+def taken_over(column, spell):
+    """Of 300 customers, number 7 has 200 more payments, which are all events. The first is in row 1."""
+    rows = payments(planted=0, size=5000).select("score", "label")
+    who = np.where(np.arange(5000) < 200, 7, np.random.default_rng(0).integers(300, size=5000))
+    values = pl.Series(column, [spell(int(number)) for number in who])
+    return rows.with_columns(values, label=pl.col("label") | (pl.int_range(5000) < 200))
+
+
+@pytest.mark.parametrize(
+    ("column", "spell", "listed"),
+    [
+        ("contact", lambda number: f"person{number}@example.org", True),
+        ("payee_name", lambda number: f"Person {number}", True),
+        ("who", lambda number: f"Person {number}", False),
+        ("ref", lambda number: 4111111111110000 + number, True),
+        ("ref", lambda number: 31415920 + number, True),
+    ],
+)
+def test_a_customer_is_given_by_a_row_and_never_named(command, make_plan, tmp_path, column, spell, listed):
+    rows = taken_over(column, spell)
+    plan = make_plan(rows, diagnose={"columns": [column]} if listed else {})
+    command("validate", plan, "--out", "run", "--format", "json,md")
+    record = (tmp_path / "run/record.json").read_text()
+    assert f"{column} is the same as in row 1" in record and str(spell(7)) not in record
+
+    assert command("errors", plan, "--run", "run", "--out", "errors.csv").code == 0
+    marked = pl.read_csv(tmp_path / "errors.csv").drop_nulls("weak_segment")["row"]
+    assert len(marked) > 150 and set(rows[column].gather(marked - 1)) == {spell(7)}
+    rows.reverse().write_parquet(tmp_path / "other.parquet")
+    other = command("errors", plan, "--run", "run", "--holdout", "other.parquet", "--out", "other.csv")
+    assert other.code == 2 and "another holdout" in other.err
+
+
+@pytest.mark.parametrize(("spell", "listed"), [("{:04}".format, False), ("merchant_{}".format, True)])
+def test_a_code_or_a_listed_column_is_named(run_plan, spell, listed):
+    record = run_plan(taken_over("shop", spell), diagnose={"columns": ["shop"]} if listed else {})
+    assert record.weak_segments[0].where == f"shop is {spell(7)}"

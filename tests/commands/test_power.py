@@ -34,12 +34,28 @@ def chances_only(monkeypatch):
     monkeypatch.setattr(search.Search, "sizes_needed", lambda self, goals: [None] * len(goals))
 
 
-def recall_chance(recall, events, limit=0.7):
-    """Sum over Poisson counts of caught and missed events whose Clopper–Pearson lower end meets the limit."""
-    caught, missed = np.ogrid[1:700, 0:250]
+def recall_chance(recall, events, limit=0.7, pilot=100):
+    """Sum over the counts of caught and missed events whose Clopper–Pearson lower end meets the limit.
+
+    Each count is Poisson, with a rate that is gamma given the pilot's count: a negative binomial.
+    """
+    caught, missed = np.ogrid[1:3500, 0:1200] if events > 400 else np.ogrid[1:700, 0:250]
     passes = stats.binom.sf(caught - 1, caught + missed, limit) <= 0.025
-    weights = stats.poisson.pmf(caught, events * recall) * stats.poisson.pmf(missed, events * (1 - recall))
-    return float((weights * passes).sum())
+    counts = ((caught, pilot * recall), (missed, pilot * (1 - recall) + 0.5))
+    of_caught, of_missed = (stats.nbinom.pmf(count, seen, pilot / (pilot + events)) for count, seen in counts)
+    return float((of_caught * of_missed * passes).sum())
+
+
+@pytest.mark.parametrize(("caught", "missed", "limit"), [(38, 12, 0.7), (12, 0, 0.9)])
+@pytest.mark.parametrize("most_rows", [10**5, 1500])
+@pytest.mark.usefixtures("chances_only")
+def test_many_events_cannot_make_up_for_a_small_pilot(make_plan, monkeypatch, caught, missed, limit, most_rows):
+    monkeypatch.setattr(search, "MOST_DRAWN_ROWS", most_rows)
+    place, events = np.arange(150), caught + missed
+    pilot = pl.DataFrame({"label": place < events, "score": np.where((place < caught) | (place > 140), 0.9, 0.1)})
+    expected = recall_chance(caught / events, 800, limit, events)
+    found = power(make_plan(pilot, RECALL | {"at_least": limit}), events=800)
+    assert expected < 0.9 and found.chance == pytest.approx(expected, abs=0.07)
 
 
 def test_the_command_gives_the_exact_chance(command, make_plan, rows, tmp_path):
@@ -70,7 +86,7 @@ def test_a_thinned_holdout_still_stands_for_all_its_rows(make_plan, rows, monkey
     monkeypatch.setattr(pool, "KEPT_ROWS", 2000)
     many = {"id": "rows", "metric": "rows", "at_least": 380, "at_most": 420}
     found = power(make_plan(pl.concat([rows] * 20), RECALL, many), events=100)
-    assert found.requirements[0].chance == pytest.approx(recall_chance(0.8, 100), abs=0.06)
+    assert found.requirements[0].chance == pytest.approx(recall_chance(0.8, 100, pilot=2000), abs=0.06)
     assert found.requirements[1].chance == pytest.approx(0.69, abs=0.15)  # within one standard deviation
 
 
@@ -84,7 +100,7 @@ def test_copies_on_one_card_count_once(make_plan, rows):
 def test_each_segment_must_pass_and_a_repeated_rule_costs_nothing(make_plan, rows):
     each = RECALL | {"at_least": 0.55, "segment": "region", "min_events": 0}
     found = power(make_plan(rows, each, each | {"id": "again"}, holdout={"segments": ["region"]}))
-    both = recall_chance(0.9, 50, 0.55) * recall_chance(0.7, 50, 0.55)
+    both = recall_chance(0.9, 50, 0.55, 50) * recall_chance(0.7, 50, 0.55, 50)
     assert found.chance == found.requirements[0].chance == pytest.approx(both, abs=0.06)
 
 
@@ -98,7 +114,7 @@ def test_a_baseline_and_a_reference_group_are_drawn_with_the_rows(make_plan, row
     }
     found = power(make_plan(rows.with_columns(old=pl.col("score") / 2), gain, gap, **sections))
     assert [one.chance for one in found.requirements] == pytest.approx(
-        [stats.poisson.sf(74, 80), 0.5], abs=0.07
+        [stats.nbinom.sf(74, 80, 0.5), 0.5], abs=0.07
     )
 
 
