@@ -78,7 +78,9 @@ def errors(
         reader.conclude(audit)
         key, name = (ID, ID if spec.id in _OURS else spec.id) if spec.id else (ROW, "row")
         aliases = {column: alias for column, (alias, _) in searched.items()}
-        segments = [_with_values(one, pl.concat(examples, how="vertical_relaxed"), aliases) for one in segments]
+        segments = [
+            _with_values(one, pl.concat(examples, how="vertical_relaxed"), aliases) for one in segments
+        ]
 
         def wrong(rows: pl.DataFrame) -> pl.DataFrame:
             rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))

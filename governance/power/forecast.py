@@ -78,7 +78,9 @@ def forecast(
     basis = counted(tally.event_rows, "event")
     if tally.clustered:
         basis += f" in {counted(tally.event_clusters, 'cluster')}"
-    note = f"The pilot has {basis}. The chances allow for its own error, but not for a change in the population."
+    note = (
+        f"The pilot has {basis}. The chances allow for its own error, but not for a change in the population."
+    )
     return Forecast(
         policy=policy.name,
         events=round(size * tally.event_rows),

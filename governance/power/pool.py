@@ -68,7 +68,7 @@ class Keeper(Analysis):
         has_event = (
             rows[LABEL].to_numpy() if self.event_clusters is None else np.isin(units, self.event_clusters)
         )
-        shares = np.where(has_event, *self.shares)
+        shares = np.where(has_event, *self.shares).astype(float)
         kept = rows.with_columns(pl.Series(_SHARE, shares)).filter(mixed(mixed(units)) / 2.0**64 <= shares)
         return Kept(kept.height, [kept])
 
@@ -91,7 +91,9 @@ class Keeper(Analysis):
             if own.height and opposite.height:
                 row = own[own.height // 2].with_columns(opposite[opposite.height // 2].select(scores))
                 if CLUSTER in row:
-                    row = row.with_columns(pl.Series(CLUSTER, mixed(row[CLUSTER].to_numpy() + np.uint64(number))))
+                    row = row.with_columns(
+                        pl.Series(CLUSTER, mixed(row[CLUSTER].to_numpy() + np.uint64(number)))
+                    )
                 yield row.with_columns(pl.lit(1.0).alias(_SHARE), pl.lit(UNSEEN_ERRORS).alias(_WORTH))
 
 

@@ -49,10 +49,14 @@ def recall_chance(recall, events, limit=0.7, pilot=100):
 @pytest.mark.parametrize(("caught", "missed", "limit"), [(38, 12, 0.7), (12, 0, 0.9)])
 @pytest.mark.parametrize("most_rows", [10**5, 1500])
 @pytest.mark.usefixtures("chances_only")
-def test_many_events_cannot_make_up_for_a_small_pilot(make_plan, monkeypatch, caught, missed, limit, most_rows):
+def test_many_events_cannot_make_up_for_a_small_pilot(
+    make_plan, monkeypatch, caught, missed, limit, most_rows
+):
     monkeypatch.setattr(search, "MOST_DRAWN_ROWS", most_rows)
     place, events = np.arange(150), caught + missed
-    pilot = pl.DataFrame({"label": place < events, "score": np.where((place < caught) | (place > 140), 0.9, 0.1)})
+    pilot = pl.DataFrame(
+        {"label": place < events, "score": np.where((place < caught) | (place > 140), 0.9, 0.1)}
+    )
     expected = recall_chance(caught / events, 800, limit, events)
     found = power(make_plan(pilot, RECALL | {"at_least": limit}), events=800)
     assert expected < 0.9 and found.chance == pytest.approx(expected, abs=0.07)

@@ -11,7 +11,9 @@ from governance.stats.tally import Tally
 def test_the_fit_finds_a_log_normal_quantile_whatever_the_small_amounts():
     amounts = np.sort(np.random.default_rng(0).lognormal(3, 1.5, 20_000))
     amounts[:5000] = 0.01
-    assert unseen_amount(amounts) == pytest.approx(stats.lognorm.isf(0.1 / 20_000, 1.5, scale=np.e**3), rel=0.15)
+    assert unseen_amount(amounts) == pytest.approx(
+        stats.lognorm.isf(0.1 / 20_000, 1.5, scale=np.e**3), rel=0.15
+    )
 
 
 def test_an_upper_limit_on_missed_money_holds_under_a_heavy_tail():
