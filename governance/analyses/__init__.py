@@ -26,6 +26,7 @@ _NAMES = (
     "labels",
     "estimates",
     "leakage",
+    "training_overlap",
     "sensitivity",
     "weak_segments",
     "own_metrics",

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from governance.columns import as_text
+from governance.formatting import shortened
 from governance.personal import FEW_VALUES, MANY_VALUES, has_personal_name, look_personal, may_be_personal
 from governance.record.weak_segments import Condition
 from governance.stats import places
@@ -110,6 +111,7 @@ def _numbers(stored: pl.Series) -> places.Column:
 def _category(value: str | None) -> str:
     if value is None:
         return "missing"
+    value = shortened(value)
     return value if value.replace("_", "").isalnum() and value != "missing" else f"'{value}'"
 
 

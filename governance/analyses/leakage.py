@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
@@ -12,22 +13,28 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.binning import Hashes, among, distinct, fingerprints
 from governance.analyses.comparison import Compared, Comparison
-from governance.analyses.data import UNSEEN
 from governance.engine.aliases import ID, LABEL, TIME, WEIGHT
 from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
-from governance.formatting import counted
+from governance.errors import InputError
 from governance.metrics.leakage import Overlap
 from governance.metrics.subject import Subject
-from governance.policy import Objection
-from governance.policy.caveats import Gravity, Said, listed
-from governance.record import Record
+from governance.plan import HoldoutSpec
+from governance.stats.repeats import Repeats, beyond_chance
+from governance.stats.rounding import Precision, coarser_precision
 from governance.stats.rows import Rows
+from governance.stats.sums import Floats
+from governance.tables import Reader
 
 WITHOUT_OVERLAP: Slice = ("leakage",)
-OVERLAPS, EVENTS = "overlaps", "event prints"
-FEW_FEATURES = 5
+WITHOUT_COPIES: Slice = ("leakage", "copies")
+OVERLAPS, EVENTS, COPIES = "overlaps", "event prints", "copies"
+SAMPLED_VALUES = 2_000
+"""Of each column, to tell how it was rounded."""
+FINE_FEATURES = 0.01
+"""Features tell rows apart if fewer than this share of made-up rows match a real one."""
+FEWEST_COPIED_EVENTS = 3
 SAME_LABELS = 0.8
 """If fewer of the holdout's events are events of the reference, it has other outcomes."""
 CHECKSUM_BASE = 2**31 - 1
@@ -35,11 +42,35 @@ Prints = dict[str, list[Hashes]]
 
 
 @dataclass(frozen=True)
+class Copies:
+    """Holdout rows that the model may have been trained on."""
+
+    rows: int
+    events: int
+    rest: Subject | None
+    """The other rows. None for a second model's copies."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    is_reference: bool
+    copies: Copies | None
+    """None if chance, or the same customers with new outcomes, explains the overlap."""
+    compared_ids: list[str]
+
+
+@dataclass(frozen=True)
 class _OfReference(Collector):
     name = "leakage"
     compared: Compared
+    holdout_numbers: Mapping[str, Floats]
+    """The first values of the holdout's numeric columns, by alias."""
     comparison: Comparison | None = None
     """Of the columns that make a row's fingerprint, if there are any."""
+    precisions: Mapping[str, Precision] = field(default_factory=dict)
+    """By alias, for the columns that only one of the tables has rounded."""
+    fine: bool = False
+    """Whether the features tell rows apart."""
 
     def ready(self, checked: Checked, inspected: None) -> Self:
         found = Comparison.of(self.compared, checked.sample, checked.facts.rows_used)
@@ -52,18 +83,62 @@ class _OfReference(Collector):
             and checked.sample.select(rest.values()).n_unique() >= 0.9 * checked.sample.height
         ):
             filled = rest
-        return replace(self, comparison=replace(found, aliases=filled) if rest else None)
+        if not rest:
+            return self
+        precisions = {
+            alias: precision
+            for alias, values in _numbers(checked.sample).items()
+            if alias in self.holdout_numbers
+            if (precision := coarser_precision(values, self.holdout_numbers[alias]))
+        }
+        ready = replace(
+            self, comparison=replace(found, aliases=filled), precisions=precisions, holdout_numbers={}
+        )
+        random, real = np.random.default_rng(0), checked.sample.select(filled.values())
+        made_up = pl.DataFrame(
+            [column.gather(random.integers(len(column), size=SAMPLED_VALUES)) for column in real]
+        )
+        matches = among(ready.prints(made_up), distinct([ready.prints(real)])).mean()
+        return replace(ready, fine=matches * checked.facts.rows_used / real.height < FINE_FEATURES)
+
+    def prints(self, rows: pl.DataFrame) -> Hashes:
+        assert self.comparison
+        rounded = (
+            pl.Series(alias, precision.rounded(rows[alias].cast(pl.Float64).to_numpy()))
+            for alias, precision in self.precisions.items()
+            if alias in rows and rows[alias].dtype.is_numeric()
+        )
+        return fingerprints(self.comparison.columns(rows.with_columns(rounded)))
 
     def collect(self, rows: pl.DataFrame) -> Prints:
         prints = {ID: [rows[ID].drop_nulls().hash().to_numpy()]} if ID in rows else {}
         if self.comparison:
-            own = fingerprints(self.comparison.columns(rows))
+            own = self.prints(rows)
             prints |= {OVERLAPS: [own], EVENTS: [own[rows[LABEL].fill_null(False).to_numpy()]]}
         return prints
 
     @staticmethod
     def merge(total: Prints, more: Prints) -> Prints:
         return {key: pieces + more[key] for key, pieces in total.items()}
+
+
+def _numbers(rows: pl.DataFrame) -> dict[str, Floats]:
+    numeric = (column for column in rows if column.dtype.is_numeric())
+    return {
+        column.name: column.drop_nulls().head(SAMPLED_VALUES).cast(pl.Float64).to_numpy()
+        for column in numeric
+    }
+
+
+def _first_numbers(run: Run) -> dict[str, Floats]:
+    """Look ahead at the holdout, because the reference is fingerprinted first."""
+    # The holdout's own pass names every fault in it, all at once.
+    with suppress(InputError):
+        spec = run.plan.holdout
+        reader = Reader(run.table, run.compared, HoldoutSpec(time_zone=spec.time_zone))
+        batches = (rows for part in reader.parts for rows, _ in reader.check(part) if rows.height)
+        return _numbers(next(batches, pl.DataFrame()))
+    return {}
 
 
 @dataclass(frozen=True)
@@ -73,10 +148,11 @@ class Leakage(Analysis):
     own: _OfReference | None
     known: Mapping[str, Hashes] | None = None
     period: tuple[datetime, datetime] | None = None
+    repeats: Repeats | None = None
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        return cls(run.scorer, _OfReference(run.comparing) if run.comparing else None)
+        return cls(run.scorer, _OfReference(run.comparing, _first_numbers(run)) if run.comparing else None)
 
     def for_reference(self) -> Collector | None:
         return self.own
@@ -85,22 +161,30 @@ class Leakage(Analysis):
         first, last = reference.facts.first_time, reference.facts.last_time
         known = {key: distinct(pieces) for key, pieces in reference.collected[self.name].items()}
         period = (first, last) if first and last else None
-        return replace(self, own=reference.collector(_OfReference), known=known, period=period)
+        prints, own = reference.collected[self.name], reference.collector(_OfReference)
+        repeats = (
+            Repeats.of(np.concatenate(prints[OVERLAPS]), np.concatenate(prints[EVENTS]))
+            if own.comparison
+            else None
+        )
+        return replace(self, own=own, known=known, period=period, repeats=repeats)
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
-        if not (self.known and OVERLAPS in self.known and self.own and self.own.comparison):
+        if not (self.known and self.own and self.repeats):
             return []
-        prints = fingerprints(self.own.comparison.columns(rows))
+        prints = self.own.prints(rows)
         overlaps = among(prints, self.known[OVERLAPS])
-        events = overlaps.copy()
+        events, copies = overlaps.copy(), overlaps.copy()
         events[overlaps] = among(prints[overlaps], self.known[EVENTS])
-        marks = [pl.Series(OVERLAPS, overlaps), pl.Series(EVENTS, events)]
+        copies[overlaps] = among(prints[overlaps], self.repeats.uncommon)
+        marks = [pl.Series(OVERLAPS, overlaps), pl.Series(EVENTS, events), pl.Series(COPIES, copies)]
         return [*marks, pl.Series("checksum", prints % CHECKSUM_BASE)]
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         if OVERLAPS in scored:
             own = scored.select(self.scorer.tallied_columns(scored))
             yield WITHOUT_OVERLAP, self.scorer.rows(own.filter(~scored[OVERLAPS]))
+            yield WITHOUT_COPIES, self.scorer.rows(own.filter(~scored[COPIES]))
 
     def collect(self, rows: pl.DataFrame) -> Counter[str] | None:
         if self.known is None:
@@ -113,6 +197,9 @@ class Leakage(Analysis):
                 events=(overlaps & pl.col(LABEL)).sum(),
                 same_events=(pl.col(EVENTS) & pl.col(LABEL)).sum(),
                 same_others=(~pl.col(EVENTS) & ~pl.col(LABEL)).sum(),
+                copies=pl.col(COPIES).sum(),
+                copied_events=(pl.col(COPIES) & pl.col(LABEL)).sum(),
+                copied_same_events=(pl.col(COPIES) & pl.col(EVENTS) & pl.col(LABEL)).sum(),
                 checksum=pl.col("checksum").sum(),
                 weight=weight.filter(overlaps).sum(),
                 whole=weight.sum(),
@@ -138,8 +225,25 @@ class Leakage(Analysis):
             same |= not without.distribution.rows and self._is_reference(
                 collected, observed, observed.reference
             )
-        why = f"The holdout is the reference itself, or a part of it, {UNSEEN}"
-        return Result(inputs=inputs, objections=[Objection("holdout-is-reference", why)] * same)
+        comparison = self.own and self.own.comparison
+        ids = [name for name in comparison.ids if name in comparison.aliases] if comparison else []
+        inputs["shared"] = Shared(same, self._copies(collected, observed, observed.reference), ids)
+        return Result(inputs=inputs)
+
+    def _copies(self, counts: Counter[str], observed: Observed, reference: Tallied) -> Copies | None:
+        """Tell copies from chance matches, and from the same customers with new outcomes."""
+        if not (self.own and self.repeats and counts["copies"]):
+            return None
+        whole, events, same = observed.subject(), counts["copied_events"], counts["copied_same_events"]
+        copied = beyond_chance(counts["copies"], whole.distribution.rows, self.repeats.row_chance)
+        if reference.tallies[MODEL].event_rows and events:
+            copied |= beyond_chance(events, whole.tally.event_rows, self.repeats.event_chance)
+            # Rows that were duplicated before the split repeat within the reference just as often.
+            copied |= self.own.fine and events >= FEWEST_COPIED_EVENTS and same >= 0.9 * events
+            copied &= same >= events / 2
+        elif self.period and not counts[TIME]:
+            return None
+        return Copies(counts["copies"], events, observed.subject(WITHOUT_COPIES)) if copied else None
 
     def _is_reference(self, counts: Counter[str], observed: Observed, reference: Tallied) -> bool:
         """Every row overlaps. That is the reference in another order or format, or a part of it, unless
@@ -155,31 +259,3 @@ class Leakage(Analysis):
             swapped = counts["same_events"] + counts["same_others"] <= (1 - SAME_LABELS) * ours.tally.rows
             return swapped or counts["same_events"] >= SAME_LABELS * ours.tally.event_rows
         return not self.period or counts[TIME] > 0
-
-    def caveats(self, record: Record, subject: Subject) -> Iterator[Said]:
-        if (overlap := subject.get("overlap")) is None:
-            why = "there are no features to compare" if self.own else "the plan has no reference"
-            text = f"This run did not check for overlap with the training data, because {why}."
-            yield Said(Gravity.NOTABLE, "overlap_unchecked", text)
-        elif overlap.rows:
-            events = f" ({counted(overlap.events, 'event')})" if subject.tally.rows else ""
-            few = self.own and self.own.comparison and len(self.own.comparison.aliases) <= FEW_FEATURES
-            chance = few and overlap.share < 0.01
-            yield Said(
-                Gravity.NOTABLE,
-                "overlap",
-                f"The reference has the same features as {counted(overlap.rows, 'holdout row')}{events}. "
-                + ("With so few features, some match by chance. " if chance else "")
-                + ("Both hold the same obligors, so some matches are expected. " if record.migration else "")
-                + "The leakage section gives the results without them.",
-            )
-        found = self.own and self.own.comparison
-        if found and (kept := [f"'{name}'" for name in found.ids if name in found.aliases]):
-            text = (
-                f"Overlap could not be checked without {listed(kept)}, since the other columns do not "
-                "tell rows apart. If that is a row number, copied rows were missed."
-            )
-            yield Said(Gravity.SERIOUS, "overlap_by_id", text)
-        if (ids := subject.get("shared_ids")) and not record.migration:  # which follows the same obligors
-            text = f"The reference has the id of {counted(ids, 'holdout row')} too."
-            yield Said(Gravity.NOTABLE, "shared_ids", text)

@@ -57,7 +57,7 @@ def power(
             )
         record = make_record(setup, rules, [], analysed, Look(), None)
         size = events / tally.event_rows if events else (rows or tally.rows) / tally.rows
-        pool = analysed.results[Keeper.name].section
+        pool = measured.subjects[None].get(Keeper.name)
         found = forecast(rules, measured, pool, size, (costs and costs.currency) or "", progress)
         found.notes += [
             f"The chances leave out {one.id}, which blocks this holdout: {one.explanation}"

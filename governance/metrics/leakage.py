@@ -19,7 +19,7 @@ class Overlap:
 
 @metric("Overlapping rows", "count", "lower")
 def overlap_rows(overlap: Overlap) -> Estimate:
-    """Holdout rows whose features all equal those of a reference row, compared as 32-bit numbers."""
+    """Holdout rows whose features all equal those of a reference row, at the coarser table's precision."""
     return exact(overlap.rows)
 
 

@@ -1,7 +1,7 @@
 """What every kind of model offers to the rest of the program."""
 
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from governance.columns import Need
 from governance.models.doubts import Doubt
 from governance.record import Training
+
+if TYPE_CHECKING:
+    from governance.models.bundle.training_rows import TrainingRows
 
 Scores = NDArray[np.float64]
 ViewName = tuple[Literal["member", "stage"], str]
@@ -28,6 +31,7 @@ class Model(ABC):
     one_row_path: str | None = None
     """The code that scores a single row, in words, where it is not the code that scores a batch."""
     training: Training | None = None
+    training_rows: "TrainingRows | None" = None
     assumptions: tuple[Doubt, ...] = ()
     """What was taken for granted in reading the model."""
     hashed_categories: tuple[str, ...] = ()

@@ -30,6 +30,7 @@ class Guarded(Model):
         self.hashed_categories = model.hashed_categories
         self.one_row_path = model.one_row_path
         self.training = model.training
+        self.training_rows = model.training_rows
         self.thread_safe = model.thread_safe
 
     def predict(self, rows: pl.DataFrame) -> Scores:

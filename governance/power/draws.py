@@ -117,6 +117,8 @@ class Draws:
         passes = (least <= low) & (high <= most)
         if requirement.judged_on == "not_rejected":
             passes = ~fails & ~np.isnan(low)
+        if requirement.interval_by_default:
+            fails |= (self.value < least) | (self.value > most)
         judged = (self.support >= requirement.least_events) | (self.high < least) | (self.low > most)
         # A segment that is not there is not checked, unless the requirement names it.
         named = requirement.segment is not None and not requirement.segment.each

@@ -77,7 +77,7 @@ class Keeper(Analysis):
             return Result()
         rows = pl.concat(collected.batches, how="vertical_relaxed").sort(self.scorers[0].risk, ROW)
         rows = pl.concat([rows.with_columns(pl.lit(1.0).alias(_WORTH)), *self._unseen_errors(rows)])
-        return Result(Pool(rows.sort(self.scorers[0].risk, ROW), self, observed))
+        return Result(inputs={self.name: Pool(rows.sort(self.scorers[0].risk, ROW), self, observed)})
 
     def _unseen_errors(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """Yield an event that scores like a typical non-event, and a non-event like a typical caught event.

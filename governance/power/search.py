@@ -118,7 +118,8 @@ class Search:
                 ranks = np.lexsort((order, values), axis=0).argsort(axis=0)
             else:
                 ranks = order.argsort(axis=0)
-            subjects = [self._measured.subjects[check.measurement.segment] for check in checks]
+            known = self._measured.subjects
+            subjects = [known.get(check.measurement.segment, known[None]) for check in checks]
             luck = ndtri((ranks + 0.5) / HOLDOUTS)
             self._normal[name] = Draws.normal(self._requirements[name], checks, subjects, luck)
         return self._normal[name]
@@ -128,11 +129,13 @@ class Search:
             return set()
         whole, found = self._measured.subjects[None], set()
         segments = {check.measurement.segment for checks in self._checks.values() for check in checks}
+        segments &= set(self._measured.subjects)  # an empty band or period has no rows to draw
         random = np.random.default_rng(0)
         empty = self._pool.draw(random, 0, segments, self._measured.divisions, paired=True)
         for name, requirement in self._requirements.items():
             metric, segment = requirement.definition, self._checks[name][0].measurement.segment
             absent = requirement.segment is not None and segment is None
+            absent |= any(check.measurement.segment not in segments for check in self._checks[name])
             unlabelled = not metric.needs_labels and whole.distribution.rows > whole.tally.rows
             if not (absent or unlabelled or metric.lacks(empty[segment])):
                 found.add(name)

@@ -1,5 +1,6 @@
 """Decide what each column is to the model, and refuse those that would mislead it."""
 
+import hashlib
 import re
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from governance.formatting import printable
 from governance.models.bundle.encoding import Feature
+from governance.personal import FEW_VALUES, has_personal_name, look_personal, may_be_personal
 
 MOST_CATEGORIES = 1000
 MOST_INDICATORS = 50
@@ -26,7 +28,11 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
                 f"{name} looks like an identifier, which says nothing about new rows. Add it to "
                 "data.exclude. If it is a quantity, add it to data.numbers; if a code, to data.categories."
             )
-        return None
+        return (
+            _personal(name, "data.numbers")
+            if not declared and _is_personal_number(values, column.name)
+            else None
+        )
     if values.dtype not in (pl.String, pl.Boolean, pl.Null):
         return (
             f"{name} holds values of type {values.dtype.base_type()}, and a model reads only numbers and "
@@ -47,7 +53,29 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
             "they must repeat. Add it to data.exclude, or group its values. "
             "If it holds quantities, add it to data.numbers."
         )
+    if not declared and distinct > FEW_VALUES and has_personal_name(column.name):
+        return _personal(name, "data.categories")
+    if not declared and look_personal(values).sum() > len(values) / 5:
+        return _personal(name, "data.categories")
     return None
+
+
+def _personal(name: str, key: str) -> str:
+    return (
+        f"{name} looks like customers' details, which a model should not learn and a bundle must not hold. "
+        f"Add it to data.exclude. If it is something else, add it to {key}."
+    )
+
+
+def _is_personal_number(values: pl.Series, name: str) -> bool:
+    """Whole numbers under a name such as `phone`, or that all have as many digits as a card's number."""
+    numbers = values.cast(pl.Float64).to_numpy()
+    if values.n_unique() <= FEW_VALUES or (numbers % 1).any():
+        return False
+    return bool(
+        (has_personal_name(name) and np.median(numbers) >= 10_000)
+        or 1e14 <= numbers.min() <= numbers.max() < 1e17
+    )
 
 
 def describe(column: pl.Series) -> Feature:
@@ -56,12 +84,19 @@ def describe(column: pl.Series) -> Feature:
     counts = _values(column).value_counts(name="rows")
     ranked = counts.sort("rows", "value", descending=[True, False])
     common = min(int((ranked["rows"] >= LEAST_CATEGORY_ROWS).sum()), MOST_INDICATORS)
-    names = ranked["value"].to_list()
-    return Feature(
-        name=column.name,
-        kind="category",
-        categories=tuple(sorted(names[:common])),
-        pooled=tuple(sorted(names[common:])),
+    names, feature = ranked["value"].to_list(), Feature(name=column.name, kind="category")
+    personal = may_be_personal(ranked["value"], len(names)) | (
+        has_personal_name(column.name) and len(names) > FEW_VALUES
+    )
+    if personal.any():
+        # The salt differs from table to table, but the same table still gives the same bytes.
+        salt = hashlib.sha256(repr(ranked.rows()).encode()).hexdigest()[:16]
+        feature = feature.model_copy(update={"salt": salt})
+        names = [
+            feature.digest(name) if hidden else name for name, hidden in zip(names, personal, strict=True)
+        ]
+    return feature.model_copy(
+        update={"categories": tuple(sorted(names[:common])), "pooled": tuple(sorted(names[common:]))}
     )
 
 

@@ -13,7 +13,7 @@ from governance.formatting import counted
 from governance.models.base import Scores
 from governance.models.bundle.documents import Ensemble, ReferenceRows, as_frame
 from governance.models.bundle.encoding import Encoder
-from governance.models.bundle.folder import ENSEMBLE, FILE_NAMES, REFERENCE, with_manifest
+from governance.models.bundle.folder import ENSEMBLE, FILE_NAMES, REFERENCE, TRAINING_ROWS, with_manifest
 from governance.models.bundle.members import MEMBERS, MemberName
 from governance.models.bundle.model import assemble
 from governance.models.calibration import probability
@@ -26,6 +26,7 @@ from governance.training.fitted import Fitted
 from governance.training.folds import assign_folds, kept_count
 from governance.training.members import Experiment, single_threaded, train_members
 from governance.training.reference import synthetic_rows
+from governance.training.remembering import remember
 from governance.training.stacking import fit_stack
 from governance.training.table import TrainingTable, read_table
 from governance.version import __version__
@@ -143,5 +144,6 @@ def _files(
     return {
         ENSEMBLE: f"{ensemble.model_dump_json(indent=2)}\n".encode(),
         REFERENCE: f"{reference.model_dump_json()}\n".encode(),
+        TRAINING_ROWS: f"{remember(table, ensemble.training.seed).model_dump_json()}\n".encode(),
         **{MEMBERS[name].file: member.stored() for name, member in members.items()},
     }

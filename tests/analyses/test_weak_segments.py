@@ -82,11 +82,11 @@ def test_high_scores_that_are_wrong_are_found(run_plan):
 
 
 def test_one_ring_is_not_a_weak_segment(run_plan):
-    rows = payments(0).with_row_index("card")
+    rows = payments(0).with_row_index("source")
     ring = rows.filter(SPOT & (pl.col("x") < 0)).head(1).with_columns(label=True)
     rows, search = pl.concat([rows, *[ring] * 100]).drop("key"), {"columns": ["market", "age"]}
     assert run_plan(rows, diagnose=search).weak_segments
-    assert not run_plan(rows, holdout={"cluster": "card"}, diagnose=search).weak_segments
+    assert not run_plan(rows, holdout={"cluster": "source"}, diagnose=search).weak_segments
 
 
 def test_a_sample_of_a_large_holdout_finds_it_too(run_plan, monkeypatch):

@@ -110,8 +110,8 @@ def test_each_segment_must_pass_and_a_repeated_rule_costs_nothing(make_plan, row
 
 @pytest.mark.usefixtures("chances_only")
 def test_a_baseline_and_a_reference_group_are_drawn_with_the_rows(make_plan, rows):
-    gain = {"id": "gain", "metric": "events_gained", "at_least": 75}
-    gap = {"id": "gap", "metric": "recall_gap", "at_most": -0.2}
+    gain = {"id": "gain", "metric": "events_gained", "at_least": 75, "evidence": "estimate"}
+    gap = {"id": "gap", "metric": "recall_gap", "at_most": -0.2, "evidence": "estimate"}
     sections = {
         "baseline": {"score": "old", "threshold": 0.5},
         "fairness": {"attribute": "region", "reference_group": "north"},
@@ -130,10 +130,11 @@ def test_what_cannot_be_measured_has_no_chance(make_plan, rows):
     assert "without reference" in found.requirements[0].reason
 
 
-@pytest.mark.parametrize("evidence", ["estimate", "interval", "not_rejected"])
+@pytest.mark.parametrize("evidence", [None, "estimate", "interval", "not_rejected"])
 @pytest.mark.parametrize("if_inconclusive", ["blocking", "advisory"])
 def test_draws_are_judged_as_a_run_is(evidence, if_inconclusive):
     rule = RECALL | {"at_least": 0.6, "at_most": 0.95, "min_events": 20, "evidence": evidence}
+    rule = {key: value for key, value in rule.items() if value is not None}
     policy = Policy.model_validate({"requirements": [rule | {"if_inconclusive": if_inconclusive}]})
     (requirement,) = policy.requirements
     for caught, missed in [(0, 0), (0, 8), (8, 1), (11, 10), (15, 5), (10, 40), (80, 20), (200, 0)]:

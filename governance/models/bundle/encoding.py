@@ -1,5 +1,6 @@
 """From a table's columns to the matrix of numbers that every member reads."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Literal
 
@@ -23,13 +24,25 @@ class Feature(Stored):
     """Each has an indicator of its own."""
     pooled: tuple[str, ...] = ()
     """Categories that were seen in training, but so rarely that they share one indicator."""
+    salt: str | None = None
+    """If there is one, the categories that may be a customer's are stored as their `digest`."""
+
+    def digest(self, category: str) -> str:
+        return "#" + hashlib.sha256(f"{self.salt}:{category}".encode()).hexdigest()[:12]
+
+    def as_stored(self, values: pl.Series) -> pl.Series:
+        """Replace by its digest each value that is not stored as it is."""
+        if self.salt is None:
+            return values
+        others = set(values.drop_nulls().unique()) - {*self.categories, *self.pooled}
+        return values.replace({value: self.digest(value) for value in others}) if others else values
 
     @property
     def width(self) -> int:
         return 1 if self.kind == "number" else len(self.categories) + bool(self.pooled)
 
     def need(self, *, refuse_unseen: bool) -> Need:
-        closed = refuse_unseen and self.kind == "category"
+        closed = refuse_unseen and self.kind == "category" and self.salt is None
         known = self.categories + self.pooled
         return Need(self.name, self.kind, allowed=known if closed else None, known=known)
 
@@ -40,6 +53,7 @@ class Encoder:
     def __init__(self, features: Sequence[Feature]) -> None:
         self._numbers = [feature.name for feature in features if feature.kind == "number"]
         self._indicators: dict[str, dict[str, int]] = {}
+        self._digested = [feature for feature in features if feature.salt is not None]
         self.width = len(self._numbers)
         for feature in features:
             if feature.kind == "category":
@@ -48,6 +62,10 @@ class Encoder:
                 self.width += feature.width
 
     def encode(self, rows: pl.DataFrame) -> Matrix:
+        if self._digested:
+            rows = rows.with_columns(
+                feature.as_stored(rows.get_column(feature.name)) for feature in self._digested
+            )
         matrix = np.zeros((rows.height, self.width), np.float32)
         with np.errstate(over="ignore"):
             if rows.height == 1:

@@ -2,6 +2,7 @@
 
 Formats:
 1. The first.
+2. Adds training_rows.json, and categories that are stored as digests.
 """
 
 import json
@@ -12,11 +13,12 @@ from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.models.bundle.members import MEMBERS
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "bundle.json"
 ENSEMBLE = "ensemble.json"
 REFERENCE = "reference.json"
-FILE_NAMES = (MANIFEST, ENSEMBLE, REFERENCE, *(member.file for member in MEMBERS.values()))
+TRAINING_ROWS = "training_rows.json"
+FILE_NAMES = (MANIFEST, ENSEMBLE, REFERENCE, TRAINING_ROWS, *(member.file for member in MEMBERS.values()))
 
 
 def damaged(folder: Path, fault: str) -> InputError:
@@ -27,7 +29,8 @@ def damaged(folder: Path, fault: str) -> InputError:
 
 def with_manifest(files: Mapping[str, bytes]) -> dict[str, bytes]:
     hashes = {name: digest_bytes(files[name]).sha256 for name in sorted(files)}
-    manifest = json.dumps({"format": FORMAT, "sha256": hashes}, indent=2) + "\n"
+    number = FORMAT if TRAINING_ROWS in files else 1
+    manifest = json.dumps({"format": number, "sha256": hashes}, indent=2) + "\n"
     return {**files, MANIFEST: manifest.encode()}
 
 

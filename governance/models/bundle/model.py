@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 from safetensors import SafetensorError
 
+from governance.errors import InputError
+from governance.formatting import printable
 from governance.models.base import Model, Scores, ViewName
 from governance.models.bundle.documents import Ensemble, ReferenceRows, as_frame
 from governance.models.bundle.encoding import Encoder
-from governance.models.bundle.folder import ENSEMBLE, MANIFEST, REFERENCE, damaged, read_files
+from governance.models.bundle.folder import ENSEMBLE, MANIFEST, REFERENCE, TRAINING_ROWS, damaged, read_files
 from governance.models.bundle.members import MEMBERS, MemberName, Scorer
 from governance.models.bundle.stack import Margins
+from governance.models.bundle.training_rows import StoredRows, TrainingRows
 from governance.models.bundle.trees import Trees
 from governance.models.calibration import probability
 
@@ -34,6 +37,7 @@ class Bundle(Model):
         self.threshold = ensemble.threshold
         self.training = ensemble.training
         self._encoder = Encoder(ensemble.features)
+        self._closed = [feature for feature in ensemble.features if feature.salt and refuse_unseen]
         self._members = members
         self._stack = ensemble.stack
         if any(isinstance(member, Trees) for member in members.values()):
@@ -53,8 +57,21 @@ class Bundle(Model):
     def member_margins(self, rows: pl.DataFrame) -> Margins:
         if rows.is_empty():
             return {name: np.empty(0) for name in self._members}
+        self._refuse_unseen(rows)
         matrix = self._encoder.encode(rows)
         return {name: member.margins(matrix) for name, member in self._members.items()}
+
+    def _refuse_unseen(self, rows: pl.DataFrame) -> None:
+        """The table's rules do this for the other features, but they cannot read digests."""
+        for feature in self._closed:
+            values = feature.as_stored(rows.get_column(feature.name)).drop_nulls()
+            if not values.is_in(feature.categories + feature.pooled).all():
+                raise InputError(
+                    f"The column '{printable(feature.name)}' has categories that the bundle was not trained "
+                    f"on. "
+                    "Correct them, or set the model's unseen_categories to missing to score them as "
+                    "missing values."
+                )
 
 
 def load_bundle(folder: Path, *, unseen_categories: Literal["refuse", "missing"] = "refuse") -> Model:
@@ -78,6 +95,10 @@ def assemble(files: Mapping[str, bytes], folder: Path, *, refuse_unseen: bool = 
     names = ensemble.stack.meta_model.weights
     members = {name: parse(MEMBERS[name].file, MEMBERS[name].load) for name in names}
     bundle = Bundle(ensemble, members, refuse_unseen=refuse_unseen)
+    if TRAINING_ROWS in files:
+        bundle.training_rows = parse(
+            TRAINING_ROWS, lambda data: TrainingRows(StoredRows.model_validate_json(data), ensemble.features)
+        )
     try:
         fault = _disagreement(bundle, ensemble, reference)
     except _UNREADABLE as error:

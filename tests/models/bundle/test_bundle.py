@@ -168,8 +168,8 @@ def test_a_member_that_its_library_cannot_read_is_refused(copy, name):
 
 
 def test_a_newer_format_is_refused_as_newer(copy):
-    (copy / "bundle.json").write_text('{"format": 2, "parts": []}')
-    with pytest.raises(InputError, match=r"format 2, which is newer than format 1.*Upgrade"):
+    (copy / "bundle.json").write_text('{"format": 3, "parts": []}')
+    with pytest.raises(InputError, match=r"format 3, which is newer than format 2.*Upgrade"):
         load_bundle(copy)
 
 
