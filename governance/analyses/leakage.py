@@ -20,7 +20,7 @@ from governance.engine.tallying import Tallied
 from governance.errors import InputError
 from governance.metrics.leakage import Overlap
 from governance.metrics.subject import Subject
-from governance.plan import HoldoutSpec
+from governance.plan import ColumnRule, HoldoutSpec
 from governance.stats.repeats import Repeats, beyond_chance
 from governance.stats.rounding import Precision, coarser_precision
 from governance.stats.rows import Rows
@@ -134,8 +134,13 @@ def _first_numbers(run: Run) -> dict[str, Floats]:
     """Look ahead at the holdout, because the reference is fingerprinted first."""
     # The holdout's own pass names every fault in it, all at once.
     with suppress(InputError):
-        spec = run.plan.holdout
-        reader = Reader(run.table, run.compared, HoldoutSpec(time_zone=spec.time_zone))
+        read = {run.table.find(need.column) for need in run.compared.values()}
+        types = {
+            name: ColumnRule(type=rule.type)
+            for name, rule in run.plan.holdout.columns.items()
+            if rule.type and run.table.find(name) in read
+        }
+        reader = Reader(run.table, run.compared, HoldoutSpec(columns=types))
         batches = (rows for part in reader.parts for rows, _ in reader.check(part) if rows.height)
         return _numbers(next(batches, pl.DataFrame()))
     return {}

@@ -85,19 +85,17 @@ def describe(column: pl.Series) -> Feature:
     ranked = counts.sort("rows", "value", descending=[True, False])
     common = min(int((ranked["rows"] >= LEAST_CATEGORY_ROWS).sum()), MOST_INDICATORS)
     names, feature = ranked["value"].to_list(), Feature(name=column.name, kind="category")
-    personal = may_be_personal(ranked["value"], len(names)) | (
-        has_personal_name(column.name) and len(names) > FEW_VALUES
-    )
-    if personal.any():
+    named_so = has_personal_name(column.name) and len(names) > FEW_VALUES
+    personal = set(ranked["value"].filter(may_be_personal(ranked["value"], len(names)) | named_so))
+    if personal:
         # The salt differs from table to table, but the same table still gives the same bytes.
         salt = hashlib.sha256(repr(ranked.rows()).encode()).hexdigest()[:16]
         feature = feature.model_copy(update={"salt": salt})
-        names = [
-            feature.digest(name) if hidden else name for name, hidden in zip(names, personal, strict=True)
-        ]
-    return feature.model_copy(
-        update={"categories": tuple(sorted(names[:common])), "pooled": tuple(sorted(names[common:]))}
-    )
+
+    def stored(some: list[str]) -> tuple[str, ...]:
+        return tuple(feature.digest(name) if name in personal else name for name in sorted(some))
+
+    return feature.model_copy(update={"categories": stored(names[:common]), "pooled": stored(names[common:])})
 
 
 def _values(column: pl.Series) -> pl.Series:

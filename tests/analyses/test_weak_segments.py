@@ -172,8 +172,8 @@ def taken_over(column, spell):
         ("contact", lambda number: f"person{number}@example.org", True),
         ("payee_name", lambda number: f"Person {number}", True),
         ("who", lambda number: f"Person {number}", False),
-        ("ref", lambda number: 4111111111110000 + number, True),
-        ("ref", lambda number: 31415920 + number, True),
+        ("party", lambda number: 4111111111110000 + number, True),
+        ("party", lambda number: 31415920 + (number - 8) % 300, True),
     ],
 )
 def test_a_customer_is_given_by_a_row_and_never_named(command, make_plan, tmp_path, column, spell, listed):

@@ -53,7 +53,7 @@ def test_many_categories_are_stored_as_digests_and_score_as_before(loans, run, t
 
     model = load_bundle(tmp_path / "long")
     scores = model.predict(long.drop("bad"))
-    assert scores == pytest.approx(load_bundle(tmp_path / "short").predict(short.drop("bad")), abs=0.02)
+    assert scores == pytest.approx(load_bundle(tmp_path / "short").predict(short.drop("bad")), abs=1e-9)
     assert model.predict(long.drop("bad").head(1)) == pytest.approx(scores[:1])
     stranger = long.drop("bad").with_columns(who=pl.lit("Person 999"))
     with pytest.raises(InputError, match="'who' has categories that the bundle was not trained on"):
