@@ -9,6 +9,7 @@ from governance.columns import Need
 from governance.commands.needs import holdout_reader
 from governance.commands.scorers import adopt_training, open_scorer
 from governance.commands.setup import PlanArgument, Setup
+from governance.plan import HoldoutSpec
 from governance.tables import Reader, Table
 from governance.tables.checks.schema import check_of, pandera
 from governance.tables.sources.frames import FrameTable
@@ -37,8 +38,7 @@ def table_schema(plan: PlanArgument) -> "DataFrameSchema":
     def whole_table(data: "PolarsData") -> bool:
         table = FrameTable(data.lazyframe.collect(), reader.spec, "holdout")
         lenient = reader.spec.model_copy(update={"max_bad_share": 1})
-        kept = {"keep_unlabelled": reader.keep_unlabelled, "keep_immature": reader.keep_immature}
-        return bool(Reader(table, reader.needs, lenient, **kept).check_all())
+        return bool(_like(reader, table, lenient).check_all())
 
     for rule in reader.rules:
         columns[rule.column.stored].checks.append(check_of([rule], partial(typed, rule.column.stored)))
@@ -54,6 +54,11 @@ def _reader(setup: Setup, table: Table) -> Reader:
     segments = setup.plan.holdout.segments
     wanted = {f"by {s.column}": Need(s.column, "number" if s.bands else "category") for s in segments}
     reader = holdout_reader(setup, table, scorers, wanted)
-    # A schema judges every row, so obligors that began in default are not left out.
-    kept = {"keep_unlabelled": reader.keep_unlabelled, "keep_immature": reader.keep_immature}
-    return Reader(table, reader.needs, reader.spec, **kept)
+    return _like(reader, table, reader.spec)
+
+
+def _like(reader: Reader, table: Table, spec: HoldoutSpec) -> Reader:
+    """Return a reader with the same needs. A schema judges every row, so it leaves out no default grade."""
+    return Reader(
+        table, reader.needs, spec, keep_unlabelled=reader.keep_unlabelled, keep_immature=reader.keep_immature
+    )

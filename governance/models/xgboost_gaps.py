@@ -41,7 +41,12 @@ def _piles(column: pl.Series) -> Iterator[int]:
     if not len(values):
         return
     low, high = values.min(), values.max()
-    shares = {value: _SENTINEL_SHARE for value in (low, high) if _NINES.fullmatch(f"{value:.17g}")}
+    # A few rows of −999 may hold many of the events. 999 is also a common cap, so it needs a pile.
+    shares = {
+        value: _SENTINEL_SHARE if value > 0 else 0.0
+        for value in (low, high)
+        if _NINES.fullmatch(f"{value:.17g}")
+    }
     if not column.has_nulls():
         shares |= dict.fromkeys([0, -1] if low == -1 else [0], _ORDINARY_SHARE)
     for value, share in shares.items():

@@ -67,6 +67,12 @@ def test_a_pile_of_minus_999(validate, rows, past):
     return validate(coded(rows), path=boosted(coded(past), missing=-999))
 
 
+@fires("missing_value")
+def test_minus_999_in_a_few_rows(validate, rows, past):
+    few = rows.with_columns(x1=pl.when(pl.int_range(pl.len()) < 10).then(-999.0).otherwise("x1"))
+    return validate(few, path=boosted(coded(past), missing=-999))
+
+
 @pytest.mark.parametrize("stated", [-999, None])
 @stays_quiet("missing_value")
 def test_a_pile_that_the_plan_explains(validate, rows, past, stated):
