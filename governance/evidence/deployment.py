@@ -47,6 +47,7 @@ def deployment_problems(
     return [
         *problems,
         *_outcome_problems(record),
+        *_uncovered_files(record),
         *key_problems(record, model_keys or {}),
         *_threshold_problems(record.model, thresholds),
         *_scale_problems(record.model.scale, scale),
@@ -79,6 +80,13 @@ def _shows_it_works(finding: Finding, record: Record) -> bool:
 
         return any(metric.name == finding.metric and metric.needs_labels for metric in BUILT_IN)
     return needs_labels
+
+
+def _uncovered_files(record: Record) -> Iterator[str]:
+    """The run sees imports that the source does not spell out. With a challenger, they may be its own."""
+    raised = any(finding.id == "built-in:files_uncovered" for finding in record.findings)
+    if raised and record.challenger is None:
+        yield "The function imported files that its hash does not cover. Add them to model.files."
 
 
 def thresholds_of(facts: ModelFacts) -> Iterator[tuple[str, float]]:

@@ -89,6 +89,12 @@ def _changed(then: Input, now: Input) -> str | None:
 
 def _settings(stored: Record, fresh: Record) -> Iterator[str]:
     before, after = (one.model.model_dump(exclude_none=True) for one in (stored, fresh))
+    if (
+        not is_of_this_release(stored)
+        and "threshold" not in before
+        and fresh.model.threshold_source != "plan"
+    ):
+        after.pop("threshold", None)  # The model's own, which that release did not use.
     for key in _SETTINGS:
         if (then := before.get(key)) != (now := after.get(key)):
             yield f"model.{key}: was {then}, and is now {now}."

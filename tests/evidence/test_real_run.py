@@ -88,6 +88,7 @@ def test_a_functions_files_are_part_of_the_question_and_the_replay(run, keys, tm
         ("def later(here): return here / 'data' / 'more.json'", ", files: [weights.json]", "more.json"),
         ("def later(): from helper import one", ", files: [weights.json]", "helper.py"),
         ("import helper", ", files: [helper.py]", "names .*weights.json"),
+        ("__import__('hel' + 'per')", ", files: [weights.json]", "imported files"),
         ("import helper", ", files: [helper.py, weights.json]", None),
         ("if __name__ == '__main__': open('holdout.csv')", ", files: []", None),
     ],
@@ -99,8 +100,10 @@ def test_a_function_is_deployed_only_with_all_its_files(run, keys, tmp_path, cod
         (tmp_path / name).write_text(text)
     folder = run(f"path: 'scorer:predict', features: [score]{files}")
     question = {"key": keys["pipeline"].public, "policy": tmp_path / "gate.yaml", "threshold": 0.5}
-    problems = governance.verify(folder, model=tmp_path / "scorer.py:predict", **question).problems
-    assert [bool(re.search(message, problem)) for problem in problems] == ([True] if message else [])
+    problems = governance.verify(
+        folder, model=tmp_path / "scorer.py:predict", allow_conditions=True, **question
+    ).problems
+    assert any(re.search(message, problem) for problem in problems) if message else problems == ()
 
 
 def test_a_column_or_an_object_proves_nothing_about_a_file(run, keys, tmp_path):

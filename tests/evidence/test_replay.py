@@ -129,6 +129,39 @@ def test_only_a_value_that_was_corrected_may_differ(of_release, make_record, old
     assert (not differences, any("immature" in note for note in notes)) == (excused, excused)
 
 
+@pytest.mark.parametrize(
+    ("model", "excused"),
+    [
+        ({"master_scale": [{"name": "D", "pd": 1}]}, True),
+        ({"master_scale": [{"name": "C", "pd": 0.5}]}, False),
+        ({"kind": "catboost", "features": ["shop"]}, True),
+        ({"kind": "catboost", "features": ["amount"]}, False),
+        ({"kind": "xgboost", "features": ["shop"]}, False),
+    ],
+)
+def test_what_release_3_corrected(of_release, make_record, model, excused):
+    shop = {"name": "shop", "type": "text", "used_by": [], "rules": []}
+    same = {"model": model, "holdout": {"reading": {}, "rows_read": 2, "rows_used": 2, "columns": [shop]}}
+    fresh = make_record(measurements=[RATE | {"value": 0.2}], **same)
+    assert bool(replay_differences(of_release(2, measurements=[RATE], **same), fresh)) != excused
+
+
+@pytest.mark.parametrize(("rows", "differences"), [(7, 0), (3, 1)])
+def test_more_overlap_may_be_found_but_not_less(of_release, make_record, rows, differences):
+    overlap, glossary = {"metric": "overlap_rows", "value": 5}, {"overlap_rows": info()}
+    fresh = make_record(measurements=[overlap | {"value": rows}], glossary=glossary)
+    assert (
+        len(replay_differences(of_release(2, measurements=[overlap], glossary=glossary), fresh))
+        == differences
+    )
+
+
+@pytest.mark.parametrize(("source", "differences"), [("estimator", 0), ("plan", 1)])
+def test_an_older_run_may_lack_the_models_own_threshold(of_release, make_record, source, differences):
+    fresh = make_record(model={"threshold_source": source})
+    assert len(replay_differences(of_release(2, model={"threshold": None}), fresh)) == differences
+
+
 @pytest.mark.parametrize("older", [1, 2])
 def test_another_releases_findings_are_notes(of_release, make_record, make_finding, older):
     check = make_finding("fail", id="built-in:new", built_in=True, metric=None)
