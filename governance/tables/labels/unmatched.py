@@ -39,15 +39,15 @@ class Unmatched:
         if self._events.is_empty():
             return self._events
         listed = self._listed
-        # A counter may gain a digit after the holdout's last row.
-        foreign = ~_form(listed).is_in(list(self._forms)) | (listed.str.len_chars() > self._longest + 1)
+        # A counter may gain two digits after the holdout's last row.
+        foreign = ~_form(listed).is_in(list(self._forms)) | (listed.str.len_chars() > self._longest + 2)
         if len(self._patterns) == 1:  # Every row is LN-something, so L-42 is suspect if there is an LN-42.
             renamed = ~foreign & ~_pattern(listed).is_in(list(self._patterns))
             for ids in self._ids() if renamed.any() else ():
                 foreign |= renamed & _digits(listed).is_in(_digits(ids).implode())
-        # Random ids take rare forms by chance. The forms seen once estimate how often (Good and Turing).
+        # Random ids take rare forms by chance. The forms seen once bound how often (Good and Turing).
         once = sum(rows == 1 for rows in self._forms.values())
-        by_chance = len(listed) * (once + 1) / (self._forms.total() + 1)
+        by_chance = len(listed) * (once + 3 * math.sqrt(once) + 1) / (self._forms.total() + 1)
         if foreign.sum() <= min(by_chance + 3 * math.sqrt(by_chance), len(listed) / 2):
             return self._events.clear()
         return self._events.filter(foreign)
@@ -84,7 +84,8 @@ class Unmatched:
 def _form(ids: pl.Series) -> pl.Series:
     """Return an id's punctuation, whether it has letters and, for a hash, its length."""
     text = pl.col("id")
-    is_hash = text.str.contains(r"\d\p{L}+\d+\p{L}") & (text.str.len_chars() >= 16)
+    mixed = text.str.replace_all("-", "", literal=True).str.contains(r"\d\p{L}+\d+\p{L}")
+    is_hash = mixed & (text.str.len_chars() >= 16)
     punctuation = text.str.replace_all(r"[\p{L}\p{N}]", "")
     form = pl.when(is_hash).then(text.str.len_chars().cast(pl.String)).otherwise(punctuation)
     return ids.to_frame("id").select(pl.format("{} {}", form, text.str.contains(r"\p{L}"))).to_series()
