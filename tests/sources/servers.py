@@ -1,12 +1,14 @@
-"""Servers on loopback: a real PostgreSQL, and a mock of the three object stores."""
+"""Servers on loopback: a real PostgreSQL and MariaDB, and a mock of the three object stores."""
 
 import os
 import re
+import select
 import shutil
 import socket
 import subprocess
 import tempfile
 import threading
+import time
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,12 +56,76 @@ def postgres():
             call("pg_ctl", "stop", "-m", "immediate")
 
 
+def mariadb_program():
+    return shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+
+
+@contextmanager
+def mariadb():
+    """Yield the URL of an empty database, whose user may do anything to it."""
+    port = free_port()
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        options = ["--no-defaults", f"--datadir={home}/data", "--innodb-log-file-size=4M"]
+        subprocess.run(["mariadb-install-db", *options, "--skip-test-db"], check=True, capture_output=True)
+        Path(home, "init.sql").write_text(
+            f"create database bank;\ncreate user analyst@'127.0.0.1' identified by '{PASSWORD}';\n"
+            "grant all on bank.* to analyst@'127.0.0.1';\n"
+        )
+        options += ["--user=root"] if os.geteuid() == 0 else []
+        options += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={home}/socket"]
+        options += ["--skip-name-resolve", f"--init-file={home}/init.sql"]
+        with subprocess.Popen([mariadb_program(), *options], stderr=subprocess.PIPE, text=True) as server:
+            try:
+                assert any("ready for connections" in line for line in server.stderr), "MariaDB did not start"
+                yield f"mysql+pymysql://analyst:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/bank"
+            finally:
+                server.kill()
+
+
+@contextmanager
+def freezing(url, trigger):
+    """Yield the URL of a relay to a database, which falls silent once the client has sent `trigger`."""
+    port, done = urlsplit(url).port, threading.Event()
+
+    def relay():
+        with (
+            suppress(OSError),
+            listener.accept()[0] as client,
+            socket.create_connection(("127.0.0.1", port)) as server,
+        ):
+            while trigger:
+                sender = select.select([client, server], [], [])[0][0]
+                data = sender.recv(65536)
+                if not data or (sender is client and trigger in data):
+                    break
+                (server if sender is client else client).sendall(data)
+            done.wait()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, daemon=True).start()
+        try:
+            yield url.replace(f":{port}/", f":{listener.getsockname()[1]}/")
+        finally:
+            done.set()
+
+
 class Store(ThreadingHTTPServer):
     """Lists and serves the files below a folder. `fault` is None, 'refuse', 'cut' or 'stall'."""
 
     def serve(self, root):
         self.root, self.fault, self.asked = root, None, []
         self.on_get = lambda: None
+        self.tokens = set()
+        self.markers = []
+        """The keys of empty objects, which end in a slash."""
+        self.busy = {}
+        """For how many seconds after the first request a path with a given ending is answered with 503."""
+        self._first_asked = {}
+
+    def is_busy(self, path):
+        ending = next((ending for ending in self.busy if path.endswith(ending)), None)
+        now = time.monotonic()
+        return ending and now - self._first_asked.setdefault(ending, now) < self.busy[ending]
 
     def environment(self):
         """Dummy credentials. Every endpoint, and every metadata address, is this server."""
@@ -88,12 +154,15 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         query, path = dict(parse_qsl(url.query)), self.server.root / unquote(url.path).lstrip("/")
         self.server.asked.append(url.path)
-        if self.server.fault == "refuse":
+        self.server.tokens.add(self.headers.get("x-amz-security-token"))
+        if self.server.is_busy(url.path):
+            self._answer(503, b"<Error><Code>SlowDown</Code></Error>")
+        elif self.server.fault == "refuse":
             # As the real ones do, it repeats the request, tokens and all.
             body = f"<Error><Code>AccessDenied</Code><Request>{self.headers}</Request></Error>"
             self._answer(403, body.encode())
         elif "list-type" in query or "comp" in query:
-            self._answer(200, _listing(path, query).encode())
+            self._answer(200, _listing(path, query, self.server.markers).encode())
         elif not path.is_file():
             self._answer(404, b"")
         else:
@@ -126,10 +195,13 @@ class _Handler(BaseHTTPRequestHandler):
                     self.rfile.read(1)  # until the client hangs up
 
 
-def _listing(bucket, query):
-    files = {file.relative_to(bucket).as_posix(): file for file in bucket.rglob("*") if file.is_file()}
+def _listing(bucket, query, markers):
+    files = {
+        file.relative_to(bucket).as_posix(): file.read_bytes() for file in bucket.rglob("*") if file.is_file()
+    }
+    files |= dict.fromkeys(markers, b"")
     found = [
-        (escape(name), len(data := files[name].read_bytes()), sha256(data).hexdigest())
+        (escape(name), len(data := files[name]), sha256(data).hexdigest())
         for name in sorted(files)
         if name.startswith(query.get("prefix", "")) and name > query.get("start-after", "")
     ]

@@ -16,7 +16,7 @@ every_store = pytest.mark.parametrize("scheme", ["s3", "gs", "az"])
 
 @pytest.fixture(autouse=True)
 def _only_the_mock(store, monkeypatch):
-    monkeypatch.setattr(stores, "RETRIES", 0)
+    monkeypatch.setattr(stores, "BUSY_SECONDS", 0)
 
 
 def write(files):
@@ -94,6 +94,53 @@ def test_a_store_that_falls_silent_times_out(store, read, monkeypatch):
     assert "No row of it was used" in refusal(read, "s3://bank/a.csv")
 
 
+@pytest.mark.parametrize(("path", "ending"), [("t/*.parquet", ".parquet"), ("d", ".json"), ("d", ".parquet")])
+def test_a_busy_store_is_asked_again(store, read, monkeypatch, path, ending):
+    monkeypatch.setattr(stores, "BUSY_SECONDS", 30)
+    pl.DataFrame({"n": [1]}).write_parquet("bank/t/a.parquet", mkdir=True)
+    write_deltalake("bank/d", pl.DataFrame({"n": [1]}))
+    store.busy = {ending: 1.2}
+    assert read(path=f"s3://bank/{path}").item() == 1
+
+
+def test_a_store_that_stays_busy_is_given_up(store, read):
+    write({"a.csv": "n\n1\n"})
+    store.busy = {".csv": 1000}
+    assert "503" in refusal(read, "s3://bank/a.csv")
+
+
+@every_store
+def test_the_marker_of_an_empty_folder_is_no_file(store, read, scheme):
+    pl.DataFrame({"n": [1], "m": ["DE"]}).write_parquet("bank/t", partition_by="m")
+    store.markers = ["t/", "t/m=DE/", "t/m=FR/", "t/m=1.5/", "t/old/", "t/_temporary/", "empty/", "empty/a/"]
+    write({"t/m=IT_$folder$": "", "t/m=ES": ""})
+    for path in ("t", "t/", "t/**"):
+        assert read(path=f"{scheme}://bank/{path}").rows() == [(1, "DE")]
+    assert "is empty" in refusal(read, f"{scheme}://bank/empty/")
+
+
+def test_an_empty_file_is_no_marker(read):
+    pl.DataFrame({"n": [1]}).write_parquet("bank/t/a.parquet", mkdir=True)
+    write({"t/b.parquet": ""})
+    assert "b.parquet" in refusal(read, "s3://bank/t/")
+
+
+def test_a_profiles_token_is_not_sent_with_the_keys(store, read, monkeypatch, tmp_path):
+    write_deltalake("bank/t", pl.DataFrame({"n": [1]}))
+    Path(".aws").mkdir()
+    Path(".aws/credentials").write_text("[other]\naws_session_token = dummy-other\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("AWS_SESSION_TOKEN")
+    assert read(path="s3://bank/t").item() == 1
+    assert store.tokens == {None}
+
+
+def test_a_delta_table_is_refused_a_token_that_its_reader_would_ignore():
+    write({"t/_delta_log/0.json": "{}"})
+    with pytest.raises(InputError, match="cannot use GOOGLE_BEARER_TOKEN"):
+        stores.Remote("gs://bank/t", "holdout")
+
+
 @pytest.mark.parametrize("name", ["b.csv", "c.csv"])
 def test_a_folder_that_is_being_written_is_refused(store, read, name):
     write({"a.csv": "n\n1\n", "b.csv": "n\n2\n"})
@@ -111,7 +158,8 @@ def test_messages_name_the_address(read):
 
 @pytest.mark.parametrize(("profile", "message"), [("", "there are no credentials"), ("risk", "AWS_PROFILE")])
 def test_missing_credentials_are_not_looked_for(store, read, monkeypatch, profile, message):
-    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
+        monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_PROFILE", profile)
     assert message in refusal(read, "s3://bank/t.csv")
     assert not store.asked

@@ -1,28 +1,29 @@
-"""Run a query, read-only where the driver can, and give its rows in typed batches."""
+"""Run a query that cannot change the database, and give its rows in typed batches."""
 
 import json
-import os
-import re
-import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, timedelta
 from datetime import time as clock
 from decimal import Decimal
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from governance.columns import as_text
 from governance.errors import InputError, missing_extra
 from governance.plan.source import Database
-from governance.tables.sources.redaction import SECRET_NAME, discreetly
+from governance.tables.sources.database_url import local_file, public_name, read_url, secrets_of
+from governance.tables.sources.redaction import discreetly, without_cells
+from governance.tables.sources.scratch import Scratch
+from governance.tables.sources.statements import single_select
+from governance.tables.sources.waiting import OverdueError, each_within
 from governance.tables.table import check_names
 
 if TYPE_CHECKING:
     import sqlite3
 
-    from sqlalchemy import URL, Connection, Engine
+    from sqlalchemy import Connection, Engine
 
 CONNECT_SECONDS = 10
 FETCH_CELLS = 300_000
@@ -37,6 +38,8 @@ _TYPES: dict[type, pl.DataType] = {
     timedelta: pl.Duration("us"),
 }
 _READ_ONLY = ("SET TRANSACTION READ ONLY",)
+_MYSQL_READ_ONLY = ("SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY")
+"""The session too, because DDL ends a transaction before it runs."""
 _PREPARATIONS = {
     "postgresql": (
         *_READ_ONLY,
@@ -45,136 +48,133 @@ _PREPARATIONS = {
         # Else a scan of a large table starts wherever another one has got to, and the order varies.
         "SET LOCAL synchronize_seqscans = off",
     ),
-    "mysql": _READ_ONLY,
-    "mariadb": _READ_ONLY,
+    "mysql": _MYSQL_READ_ONLY,
+    "mariadb": _MYSQL_READ_ONLY,
     "oracle": _READ_ONLY,
 }
 _PADDED = 1042
 """PostgreSQL's number for CHAR(n), whose trailing spaces mean nothing."""
 
 
+class _Batch(NamedTuple):
+    names: list[str]
+    type_codes: list[object]
+    rows: Sequence[Sequence[Any]]
+
+
 class Query:
     def __init__(self, database: Database, section: str) -> None:
         self.database, self.section = database, section
-        self._url = url = _url(database.url_from, section)
-        self._kind = url.get_backend_name()
-        host = f"{url.host or ''}{f':{url.port}' if url.port else ''}"
-        self.name = f"{self._kind}://{host}/{re.split('[;?]', url.database or '')[0]}"
-        """The database, without the user, the password or any option."""
-        local = Path((url.database or "").removeprefix("file:")).absolute()
-        self.file = local if self._kind == "sqlite" else None
-        self._asked = time.monotonic()
+        self._url = read_url(database.url_from, section)
+        self._backend = self._url.get_backend_name()
+        self.name = public_name(self._url)
+        self.file = local_file(self._url)
+        self._interrupt: Callable[[], object] = lambda: None
 
     @property
     def libraries(self) -> tuple[str, ...]:
-        return ("sqlalchemy",) if self.file else ("sqlalchemy", self._url.get_driver_name())
+        if self._backend == "sqlite":
+            return ("sqlalchemy",)
+        return ("sqlalchemy", "duckdb" if self._backend == "duckdb" else self._url.get_driver_name())
 
     def frames(self) -> Generator[pl.DataFrame, None, None]:
         """Yield every row, or raise InputError. Nothing is ever committed."""
-        url, key = self._url, f"{self.section}.database"
-        options = (v for k, values in url.normalized_query.items() if SECRET_NAME.search(k) for v in values)
+        key, seconds = f"{self.section}.database", self.database.timeout_seconds
+        select = single_select(self.database.query, self._backend, f"{key}.query")
+        if self.file and not self.file.is_file():
+            raise InputError(
+                f"{self.name}: there is no file {self.file}. Check {self.database.url_from}: three slashes "
+                "start a path from the working folder, and four a full one."
+            )
         remedy = f"No row of it was used. Check the database, {self.database.url_from} and {key}.query."
         count = 0
-        with discreetly(self.name, remedy, [url.password or "", *options]), self._engine().connect() as link:
-            for statement in _PREPARATIONS.get(self._kind, ()):
-                link.exec_driver_sql(statement.format(milliseconds=1000 * self.database.timeout_seconds))
-            self._asked = time.monotonic()
+        with (
+            self._connect_arguments() as arguments,
+            discreetly(self.name, remedy, secrets_of(self._url)),
+            closing(
+                each_within(self._batches(select, arguments), seconds, lambda: self._interrupt())
+            ) as batches,
+        ):
             try:
-                for frame in self._fetch(link):
-                    yield frame
-                    count += frame.height
-                    self._asked = time.monotonic()
-            except Exception:
-                if self._is_late():
-                    raise InputError(
-                        f"{self.name}: gave no rows for {self.database.timeout_seconds:,} seconds. No row of "
-                        f"it was used. Speed the query up, or raise {key}.timeout_seconds."
-                    ) from None
-                raise
+                for batch in batches:
+                    count += len(batch.rows)
+                    yield _frame(batch)
+            except OverdueError:
+                raise InputError(
+                    f"{self.name}: gave no rows within {seconds:,} s. No row of it was used. Check that "
+                    f"the server answers, speed the query up, or raise {key}.timeout_seconds."
+                ) from None
         if not count:
             raise InputError(f"{self.name}: the query returned no rows. Check {key}.query.")
 
-    def _fetch(self, link: "Connection") -> Iterator[pl.DataFrame]:
+    def _batches(self, select: str, arguments: dict[str, Any]) -> Generator[_Batch, None, None]:
+        """Everything that may wait for the server happens here, on one thread."""
+        with self._engine(arguments).connect() as link:
+            if self._backend in ("sqlite", "duckdb"):  # They work in this process, so they must be stopped.
+                driver: Any = link.connection.driver_connection
+                self._interrupt = driver.interrupt
+            # The server's limit ends a query that we have stopped waiting for.
+            milliseconds = 1000 * (self.database.timeout_seconds + 1)
+            for statement in _PREPARATIONS.get(self._backend, ()):
+                link.exec_driver_sql(statement.format(milliseconds=milliseconds))
+            with without_cells(select):
+                yield from self._fetch(link, select)
+
+    def _fetch(self, link: "Connection", select: str) -> Iterator[_Batch]:
         link.execution_options(stream_results=True, no_parameters=True)
-        with link.exec_driver_sql(self.database.query.strip().rstrip(";")) as result:
+        with link.exec_driver_sql(select) as result:
             if not result.returns_rows:
                 return
             names = list(result.keys())
             check_names(self.name, names)
-            types = [column[1] for column in result.cursor.description] if self._kind == "postgresql" else []
+            codes = (
+                [column[1] for column in result.cursor.description] if self._backend == "postgresql" else []
+            )
             while rows := result.fetchmany(max(FETCH_CELLS // max(len(names), 1), 1)):
-                columns = list(map(_typed, zip(*rows, strict=True)))
-                for index, code in enumerate(types):
-                    if code == _PADDED and columns[index].dtype == pl.String:
-                        columns[index] = columns[index].str.strip_chars_end(" ")
-                yield pl.DataFrame(dict(zip(names, columns, strict=True)))
+                yield _Batch(names, codes, rows)
 
-    def _is_late(self) -> bool:
-        return time.monotonic() - self._asked > self.database.timeout_seconds
+    @contextmanager
+    def _connect_arguments(self) -> Iterator[dict[str, Any]]:
+        if self._backend == "duckdb":
+            # By default it spills rows beside the database, and downloads the extensions that a query needs.
+            with closing(Scratch()) as scratch, scratch.folder() as spill:
+                config = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
+                in_memory = (self._url.database or ":memory:").startswith(":memory:")
+                yield {"read_only": not in_memory, "config": config}
+        elif self._url.drivername == "postgresql" or self._url.drivername.startswith("postgresql+psycopg"):
+            waits = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, "keepalives_interval": 10}
+            yield {key: value for key, value in waits.items() if key not in self._url.query}
+        else:
+            yield {}
 
-    def _engine(self) -> "Engine":
+    def _engine(self, arguments: dict[str, Any]) -> "Engine":
         from sqlalchemy import NullPool, create_engine
 
-        url, arguments = self._url, dict[str, Any]()
-        if self._kind == "sqlite":
+        if self._backend == "sqlite":
             return create_engine("sqlite://", creator=self._sqlite, poolclass=NullPool)
-        if self._kind == "postgresql" and url.get_driver_name().startswith("psycopg"):
-            waits = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, "keepalives_interval": 10}
-            arguments = {key: value for key, value in waits.items() if key not in url.query}
         try:
-            return create_engine(url, poolclass=NullPool, connect_args=arguments)
+            return create_engine(self._url, poolclass=NullPool, connect_args=arguments)
         except ImportError as error:
-            if url.get_driver_name() == "psycopg":
+            if self._url.get_driver_name() == "psycopg":
                 raise missing_extra("A PostgreSQL database", "sql") from None
             raise InputError(f"{self.name}: needs the driver '{error.name}'. Install it with pip.") from None
 
     def _sqlite(self) -> "sqlite3.Connection":
         import sqlite3
 
-        file = self.file
-        assert file
-        if not file.is_file():
-            raise InputError(
-                f"{self.name}: there is no file {file}. Check {self.database.url_from}: three slashes start "
-                "a path from the working folder, and four a full one."
-            )
-        connection = sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)
+        assert self.file
+        connection = sqlite3.connect(f"{self.file.as_uri()}?mode=ro", uri=True)
         # ATTACH and VACUUM INTO write other files, even on a read-only connection.
         connection.set_authorizer(lambda action, *_: int(action == sqlite3.SQLITE_ATTACH))
-        connection.set_progress_handler(self._is_late, 100_000)
         return connection
 
 
-def _url(variable: str, section: str) -> "URL":
-    try:
-        from sqlalchemy import make_url
-        from sqlalchemy.exc import ArgumentError
-    except ImportError as error:
-        raise missing_extra(f"{section}.database", "sql") from error
-    text = os.environ.get(variable, "").strip()
-    if not text:
-        raise InputError(
-            f"{section}.database.url_from: the environment variable {variable} is not set. "
-            "Set it to the database's URL, such as postgresql://user:password@host/bank or sqlite:///bank.db."
-        )
-    try:
-        url = make_url(text)
-    except (ArgumentError, ValueError):
-        url = None
-    # After a stray @ or /, the rest of the password would be taken for the host or the database, and shown.
-    if url is None or (url.get_backend_name() != "sqlite" and _is_misread(url, text)):
-        raise InputError(
-            f"{variable}: does not hold a URL such as postgresql://user:password@host/bank or "
-            "sqlite:///bank.db. In a password or an option, write @ as %40 and / as %2F."
-        )
-    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
-
-
-def _is_misread(url: "URL", text: str) -> bool:
-    rest = f"{url.host or ''}{url.database or ''}"
-    return bool(
-        re.search(r"://[^:]*:[^@]*@.*@", text) or re.search("[@;=]", rest) or "?" in (url.username or "")
-    )
+def _frame(batch: _Batch) -> pl.DataFrame:
+    columns = list(map(_typed, zip(*batch.rows, strict=True)))
+    for index, code in enumerate(batch.type_codes):
+        if code == _PADDED and columns[index].dtype == pl.String:
+            columns[index] = columns[index].str.strip_chars_end(" ")
+    return pl.DataFrame(dict(zip(batch.names, columns, strict=True)))
 
 
 def _typed(values: Sequence[Any]) -> pl.Series:

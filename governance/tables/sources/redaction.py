@@ -1,4 +1,4 @@
-"""Report what a driver says, without the secrets that it was given."""
+"""Report what a driver says, without the secrets that it was given or the cells that it read."""
 
 import os
 import re
@@ -12,7 +12,12 @@ from governance.errors import InputError
 from governance.formatting import printable
 
 SECRET_NAME = re.compile(r"(?i)secret|token|pass|pwd|key|sas|sig|credential|connect.*string|odbc_connect")
-_STORE_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_\w+|PGPASSWORD")
+_STORE_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_\w+|PGPASSWORD|MYSQL_PWD")
+_QUOTED = re.compile(r"""(?<!\w)(["'])(.*?)(?:\1(?!\w)|$)""")
+
+
+class _QueryError(Exception):
+    """What a database said of a query, less any cell that it quoted."""
 
 
 @contextmanager
@@ -23,9 +28,38 @@ def discreetly(name: str, remedy: str, secrets: Collection[str] = ()) -> Iterato
     except InputError:
         raise
     except (Exception, PanicException) as error:
-        said = redacted(str(getattr(error, "orig", None) or error) or type(error).__name__, secrets)
+        said = redacted(_message(error), secrets)
         gist = " ".join(re.split(r"\n\s*\n|\nLINE \d", re.sub(r"\x1b\[\d*m", "", said).strip())[0].split())
         raise InputError(f"{name}: cannot be read ({printable(gist[:400])}). {remedy}") from None
+
+
+@contextmanager
+def without_cells(query: str) -> Iterator[None]:
+    """A database quotes a value that it cannot convert. End its message at a quote not from the query."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        line, asked = _message(error).strip().partition("\n")[0], query.casefold()
+        for quoted in _QUOTED.finditer(line):
+            # A table's name may come back with its schema before it.
+            name = re.sub(r"^\w+\.(?=\w+$)", "", quoted[2]).casefold()
+            if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", asked):
+                line = f"{line[: quoted.start()]}…"
+                break
+        raise _QueryError(
+            re.sub(r"\d{6,}", lambda digits: digits[0] if digits[0] in query else "…", line)
+        ) from None
+
+
+def _message(error: BaseException) -> str:
+    error = getattr(error, "orig", None) or error
+    if isinstance(error, UnicodeError):  # Its own message shows the character, which may be a password's.
+        return "a character of the URL, the query or a row does not fit the connection's encoding"
+    if len(error.args) == 2 and isinstance(error.args[0], int) and not isinstance(error, OSError):
+        return str(error.args[1])  # MySQL's drivers give a number and a text.
+    return str(error) or type(error).__name__
 
 
 def redacted(text: str, secrets: Collection[str] = ()) -> str:
@@ -33,7 +67,13 @@ def redacted(text: str, secrets: Collection[str] = ()) -> str:
     spellings = {
         spelled
         for secret in filter(None, [*secrets, *stored])
-        for spelled in (secret, unquote(secret), quote(secret, safe=""), quote_plus(secret))
+        for spelled in (
+            secret,
+            repr(secret)[1:-1],
+            unquote(secret),
+            quote(secret, safe=""),
+            quote_plus(secret),
+        )
     }
     for secret in sorted(spellings, key=len, reverse=True):
         text = text.replace(secret, "***")

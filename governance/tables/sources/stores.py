@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from governance.errors import InputError, missing_extra
 from governance.plan.source import scheme_of
 from governance.tables.sources import globs
+from governance.tables.sources.credentials import StoreSettings
 from governance.tables.sources.delta import LOG
 from governance.tables.sources.managed import is_skipped, live_names, refuse_marked
 from governance.tables.sources.redaction import discreetly
@@ -20,22 +21,15 @@ if TYPE_CHECKING:
     from obstore import ObjectMeta
 
 SILENT_SECONDS = 30
-RETRIES = 2
+BUSY_SECONDS = 30
+"""How long a request is tried again, while a store says that it is busy or cannot be reached."""
+
+_FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 250, 4000
+_RETRIES = 1000
+"""So many that only BUSY_SECONDS ends them."""
 
 _LOGS = (LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
 _COMMIT = re.compile(r"(?:(.*)/)?_(?:started|committed)_\w+")
-_ENDPOINTS = {
-    "s3": ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"),
-    "gs": ("GOOGLE_BASE_URL",),
-    "az": ("AZURE_STORAGE_ENDPOINT", "AZURE_ENDPOINT"),
-}
-_AWS_CREDENTIALS = (
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SKIP_SIGNATURE",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-)
 
 
 class Remote:
@@ -56,27 +50,60 @@ class Remote:
             f"No row of it was used. Check {section}.path, and the store's credentials, region and "
             "endpoint in the environment."
         )
-        self._is_s3 = address.lower().startswith("s3")
-        if self._is_s3:
-            _refuse_lookup(address)
-        variables = _ENDPOINTS.get(address[:2].lower(), _ENDPOINTS["az"])
-        self._endpoint = next(filter(None, map(os.environ.get, variables)), "")
+        self._settings = StoreSettings(address, os.environ)
+        self._settings.check()
+        self._markers: dict[str, bool] = {}
         # Whoever sets an http:// endpoint has asked for it.
-        self._plain = {"allow_http": "true"} if self._endpoint.startswith("http://") else {}
+        self._plain = {"allow_http": "true"} if self._settings.endpoint.startswith("http://") else {}
         client: Any = {"connect_timeout": "5s", "read_timeout": f"{SILENT_SECONDS}s", "timeout": "1day"}
-        retry: Any = {"max_retries": RETRIES, "retry_timeout": timedelta(seconds=SILENT_SECONDS)}
+        backoff = {
+            "init_backoff": timedelta(milliseconds=_FIRST_PAUSE_MS),
+            "max_backoff": timedelta(milliseconds=_LONGEST_PAUSE_MS),
+            "base": 2,
+        }
+        retry: Any = {
+            "max_retries": _RETRIES,
+            "retry_timeout": timedelta(seconds=BUSY_SECONDS),
+            "backoff": backoff,
+        }
         with discreetly(address, self.remedy):
             self._store = from_url(self.bucket, client_options=client | self._plain, retry_config=retry)
             self._object = None if self.pattern or address.endswith("/") else self._head()
             self.is_delta = (
                 not self._object and not self.pattern and bool(self._first(PurePosixPath(self.key, LOG), 1))
             )
+        if self.is_delta:
+            self._settings.check(delta=True)
 
     @property
     def delta_options(self) -> dict[str, str]:
-        waits = {"connect_timeout": "5s", "max_retries": str(RETRIES), "retry_timeout": f"{SILENT_SECONDS}s"}
+        """The storage options with which deltalake reads a table's log."""
+        options = {
+            "connect_timeout": "5s",
+            "max_retries": str(_RETRIES),
+            "retry_timeout": f"{BUSY_SECONDS}s",
+            "init_backoff": f"{_FIRST_PAUSE_MS}ms",
+            "max_backoff": f"{_LONGEST_PAUSE_MS}ms",
+        }
         # Three libraries read such a table, and each has its own list of variables.
-        return waits | self._plain | ({"endpoint": self._endpoint} if self._endpoint and self._is_s3 else {})
+        if self._settings.is_s3 and self._settings.endpoint:
+            options["endpoint"] = self._settings.endpoint
+        return options | self._plain
+
+    @property
+    def scan_options(self) -> dict[str, Any]:
+        """The arguments with which Polars reads a Delta table's files."""
+        waits = {
+            "max_retries": _RETRIES,
+            "retry_timeout_ms": 1000 * BUSY_SECONDS,
+            "retry_init_backoff_ms": _FIRST_PAUSE_MS,
+            "retry_max_backoff_ms": _LONGEST_PAUSE_MS,
+            "read_timeout": f"{SILENT_SECONDS}s",
+        }
+        # Left to itself, Polars adds a session token from ~/.aws/credentials to the environment's keys.
+        keys = self._settings.aws_keys()
+        provider = (lambda: (keys, None)) if keys else None
+        return {"storage_options": self.delta_options | waits, "credential_provider": provider}
 
     def download(self, folder: Path) -> Path:
         """Return the copy: a file, or a folder with the objects under their own names."""
@@ -117,9 +144,10 @@ class Remote:
         with discreetly(self.address, self.remedy):
             found = self._store.list(self.key or None).collect()
             self._refuse_managed_parent()
-        named = {one["path"].removeprefix(self.key).lstrip("/"): one for one in found}
+        named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in found}
         folders = {str(parent) for name in named for parent in PurePosixPath(name).parents}
         names = sorted(name for name in named if name and name not in folders)
+        names = [name for name in names if not self._marks_folder(named[name])]
         if self.pattern:
             names = self._matched(names)
         elif not names:
@@ -128,6 +156,25 @@ class Remote:
         if any(".." in PurePosixPath(name).parts for name in names):
             raise InputError(f"{self.address}: holds an object with '..' in its name. Rename it.")
         return {name: named[name] for name in names}
+
+    def _marks_folder(self, entry: "ObjectMeta") -> bool:
+        """Whether an object only stands for an empty folder. An empty file may be a write that failed."""
+        key = entry["path"]
+        name = PurePosixPath(key).name
+        if entry["size"] or name == "_SUCCESS":
+            return False
+        # Hadoop's older clients mark a folder with a suffix on S3, and with its bare name on Azure.
+        if name.endswith("_$folder$") or re.fullmatch(r"\w+=[^.]*", name):
+            return True
+        if key not in self._markers:
+            # Most markers end in a slash. The library drops it, so no object has the key that it lists.
+            with discreetly(self.address, self.remedy):
+                try:
+                    self._store.head(key)
+                    self._markers[key] = False
+                except FileNotFoundError:
+                    self._markers[key] = True
+        return self._markers[key]
 
     def _matched(self, names: Sequence[str]) -> list[str]:
         """Judge the files that match by the logs and commit files that lie beside and above them."""
@@ -167,21 +214,4 @@ class Remote:
         return InputError(
             f"{self.address}: changed or was cut short while it was being read. "
             "Run again when nothing is writing to it."
-        )
-
-
-def _refuse_lookup(address: str) -> None:
-    """AWS's tools honour these. The store's library would ask the metadata service anyway."""
-    if any(map(os.environ.get, _AWS_CREDENTIALS)):
-        return
-    if os.environ.get("AWS_PROFILE"):
-        raise InputError(
-            f"{address}: AWS_PROFILE is set, but profiles are not read. Put its credentials in the "
-            'environment with: eval "$(aws configure export-credentials --format env)"'
-        )
-    if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() == "true":
-        raise InputError(
-            f"{address}: there are no credentials, and AWS_EC2_METADATA_DISABLED forbids looking for the "
-            "machine's. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a "
-            "public bucket."
         )
