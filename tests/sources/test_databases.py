@@ -127,6 +127,21 @@ def test_the_connection_is_read_only_too(either, read, rows, monkeypatch):
     assert count(read) == rows.height
 
 
+@pytest.mark.parametrize(
+    ("server", "sleep", "running"),
+    [
+        ("postgres", "pg_sleep(50)", "pg_stat_activity where wait_event = 'PgSleep'"),
+        ("mariadb", "sleep(50)", "information_schema.processlist where state = 'User sleep'"),
+    ],
+)
+def test_a_query_that_times_out_is_stopped_on_the_server(request, read, monkeypatch, server, sleep, running):
+    request.getfixturevalue(server)
+    monkeypatch.setattr(database, "_PREPARATIONS", {})  # PostgreSQL's own limit would stop it too.
+    monkeypatch.setattr(waiting, "CLOSING_SECONDS", 20)
+    assert "timeout_seconds" in refusal(read, f"select {sleep}", timeout_seconds=1)
+    assert read(database=bank(f"select count(*) as n from {running}")).item() == 0
+
+
 def test_a_function_in_a_select_cannot_write(mariadb, read, rows):
     assert "READ ONLY" in refusal(read, "select purge_all()")
     assert count(read) == rows.height

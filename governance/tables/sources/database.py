@@ -110,15 +110,30 @@ class Query:
     def _batches(self, select: str, arguments: dict[str, Any]) -> Generator[_Batch, None, None]:
         """Everything that may wait for the server happens here, on one thread."""
         with self._engine(arguments).connect() as link:
-            if self._backend in ("sqlite", "duckdb"):  # They work in this process, so they must be stopped.
-                driver: Any = link.connection.driver_connection
-                self._interrupt = driver.interrupt
-            # The server's limit ends a query that we have stopped waiting for.
+            self._interrupt = self._interrupter(link)
+            # The server's limit ends the query of a run that was killed.
             milliseconds = 1000 * (self.database.timeout_seconds + 1)
             for statement in _PREPARATIONS.get(self._backend, ()):
                 link.exec_driver_sql(statement.format(milliseconds=milliseconds))
             with without_cells(select):
                 yield from self._fetch(link, select)
+
+    def _interrupter(self, link: "Connection") -> Callable[[], object]:
+        """Return what stops this connection's query from another thread, after a timeout or a signal."""
+        driver: Any = link.connection.driver_connection
+        if self._backend in ("sqlite", "duckdb"):
+            return lambda: driver.interrupt()
+        if link.dialect.driver == "psycopg":
+            return lambda: driver.cancel_safe(timeout=CONNECT_SECONDS)
+        if self._backend not in ("mysql", "mariadb"):
+            return lambda: None
+        session = int(link.exec_driver_sql("SELECT CONNECTION_ID()").scalar_one())
+
+        def kill_query() -> None:
+            with link.engine.connect() as second:
+                second.exec_driver_sql(f"KILL QUERY {session}")
+
+        return kill_query
 
     def _fetch(self, link: "Connection", select: str) -> Iterator[_Batch]:
         link.execution_options(stream_results=True, no_parameters=True)

@@ -34,6 +34,10 @@ def each_within(
                 except BaseException as error:
                     request.set_exception(error)
 
+    def stop() -> None:
+        with suppress(Exception):
+            interrupt()
+
     thread = Thread(target=serve, daemon=True)
     thread.start()
     answer: Future[T | None] = Future()
@@ -51,6 +55,5 @@ def each_within(
     finally:
         requests.put(None)
         if not answer.done():
-            with suppress(Exception):
-                interrupt()
+            Thread(target=stop, daemon=True).start()  # It too may wait for the server.
         thread.join(CLOSING_SECONDS)
