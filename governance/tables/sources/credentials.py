@@ -119,12 +119,6 @@ class StoreSettings:
         ):
             self._refuse_custom_endpoint()
 
-    def aws_keys(self) -> dict[str, str] | None:
-        if not self.is_s3 or self._missing(_AWS_KEYS):
-            return None
-        names = (*_AWS_KEYS.signs, "AWS_SESSION_TOKEN")
-        return {name.lower(): value for name in names if (value := self._value(name))}
-
     def _chosen(self, delta: bool) -> _Credentials | None:
         """Return the set that the library will use. It takes an empty variable for one that is set."""
         usable = [each for each in self._store.credentials if not (delta and each is _GOOGLE_TOKEN)]

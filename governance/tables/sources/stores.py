@@ -77,7 +77,7 @@ class Remote:
 
     @property
     def delta_options(self) -> dict[str, str]:
-        """The storage options with which deltalake reads a table's log."""
+        """The storage options with which deltalake reads a table."""
         options = {
             "connect_timeout": "5s",
             "max_retries": str(_RETRIES),
@@ -85,25 +85,10 @@ class Remote:
             "init_backoff": f"{_FIRST_PAUSE_MS}ms",
             "max_backoff": f"{_LONGEST_PAUSE_MS}ms",
         }
-        # Three libraries read such a table, and each has its own list of variables.
+        # deltalake has its own list of variables.
         if self._settings.is_s3 and self._settings.endpoint:
             options["endpoint"] = self._settings.endpoint
         return options | self._plain
-
-    @property
-    def scan_options(self) -> dict[str, Any]:
-        """The arguments with which Polars reads a Delta table's files."""
-        waits = {
-            "max_retries": _RETRIES,
-            "retry_timeout_ms": 1000 * BUSY_SECONDS,
-            "retry_init_backoff_ms": _FIRST_PAUSE_MS,
-            "retry_max_backoff_ms": _LONGEST_PAUSE_MS,
-            "read_timeout": f"{SILENT_SECONDS}s",
-        }
-        # Left to itself, Polars adds a session token from ~/.aws/credentials to the environment's keys.
-        keys = self._settings.aws_keys()
-        provider = (lambda: (keys, None)) if keys else None
-        return {"storage_options": self.delta_options | waits, "credential_provider": provider}
 
     def download(self, folder: Path) -> Path:
         """Return the copy: a file, or a folder with the objects under their own names."""
