@@ -14,8 +14,7 @@ from governance.engine.tallying import Tallied
 from governance.metrics.registry import Registry
 from governance.metrics.subject import Absent, Subject
 from governance.plan import Plan
-from governance.policy import Objection, Policy
-from governance.policy.caveats import Said
+from governance.policy import Policy
 from governance.progress import Progress
 from governance.record import Division, Input, Measurement, Record, Role, Segment
 from governance.tables import Table
@@ -91,18 +90,16 @@ class Result:
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Any other fields of the record."""
     inputs: Mapping[str, object] = field(default_factory=dict)
-    """For the whole holdout's metrics, which ask for them by argument name."""
+    """For the checks and the whole holdout's metrics, which ask for them by argument name."""
     divisions: Sequence[Division] = ()
     segments: Mapping[Segment, Subject] = field(default_factory=dict)
     segment_inputs: Mapping[Segment, Mapping[str, object]] = field(default_factory=dict)
     measurements: Sequence[Measurement] = ()
     """Those that the section holds, so that the glossary covers them."""
-    caveats: Sequence[Said] = ()
-    objections: Sequence[Objection] = ()
 
 
 class Analysis(Collector):
-    """A collector of the holdout's rows that finishes into metrics' inputs, caveats and a record section."""
+    """A collector of the holdout's rows that finishes into a record section and inputs for metrics and checks."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:
@@ -119,7 +116,3 @@ class Analysis(Collector):
 
     def finish(self, collected: Any, observed: Observed) -> Result:
         raise NotImplementedError
-
-    def caveats(self, record: Record, subject: Subject) -> Iterable[Said]:
-        """Yield the caveats that need the measurements or the findings."""
-        return ()

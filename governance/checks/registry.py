@@ -62,7 +62,7 @@ def check(
     """Make a check of a generator. `declared` sets any other field of `Check`."""
 
     def declare(function: Callable[..., Iterable[Sign]]) -> Check:
-        fields = {"id": function.__name__} | declared
+        fields: dict[str, Any] = {"id": function.__name__} | declared
         return Check(function, level=level, message=message, remedy=remedy, **fields)
 
     return declare
