@@ -1,6 +1,6 @@
 """The release number, and those of the libraries in use."""
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 
 def installed_version(distribution: str) -> str | None:

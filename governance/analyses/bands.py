@@ -83,8 +83,8 @@ class Bands(Analysis):
                 event_rate=own / subject.tally.weight if subject.tally.rows else None,
             )
             bands.append(band)
-        keys = (_keys(cut, collected) for cut in self._tables.values())
-        return Result(bands, inputs={"threshold_keys": list({repr(own): own for own in keys}.values())})
+        met = (_keys(cut, collected) for cut in self._tables.values())
+        return Result(bands, inputs={"threshold_keys": list({repr(own): own for own in met}.values())})
 
 
 def _keys(cut: ThresholdBy, used: Used) -> ThresholdKeys:

@@ -1,6 +1,6 @@
 """What an analysis is, and what it is given. docs/architecture.md shows how to add one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from governance.metrics.subject import Absent, Subject
 from governance.plan import Plan
 from governance.policy import Policy
 from governance.progress import Progress
-from governance.record import Division, Input, Measurement, Record, Role, Segment
+from governance.record import Division, Input, Measurement, Role, Segment
 from governance.tables import Table
 
 
@@ -99,7 +99,9 @@ class Result:
 
 
 class Analysis(Collector):
-    """A collector of the holdout's rows that finishes into a record section and inputs for metrics and checks."""
+    """A collector of the holdout's rows that finishes into a record section and inputs for metrics and
+    checks.
+    """
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:

@@ -13,6 +13,7 @@ from governance.tables import Table
 
 TELLING_SCORES = 15
 """That so many counts share a factor by chance has a probability of about 2 to the −15."""
+TELLING_TIES = 8
 TELLING_ROWS = 50
 LEAST_TWO_VALUED_ROWS = 200
 COMPARED_COLUMNS = 50
@@ -90,9 +91,9 @@ def _repeats(tally: Tally, table: Table) -> Repeats | None:
     if times > 1:
         return Repeats(tally.event_rows, len(counts), times, times)
     # Coarse scores repeat too, but then events share them with non-events.
-    fanned = (
-        len(counts) >= TELLING_SCORES and counts.mean() >= 1.5 and (tally.ranks.others[1::2] > 0).mean() < 0.1
-    )
+    # One tie, however large, is a score that the model gives by default.
+    fanned = len(counts) >= TELLING_SCORES and (counts > 1).sum() >= TELLING_TIES and counts.mean() >= 1.5
+    fanned = fanned and (tally.ranks.others[1::2] > 0).mean() < 0.1
     if fanned and tally.ranks.precision[len(counts) // 4] < 0.9:
         return Repeats(tally.event_rows, len(counts), None, float((counts**2).sum() / counts.sum()))
     return None

@@ -71,8 +71,7 @@ def _under_policy(check: Check, level: Level, policy: Policy) -> Level:
         lowers = GRAVEST_FIRST.index(setting.level) > GRAVEST_FIRST.index(check.level)
         return max(level, setting.level, key=GRAVEST_FIRST.index) if lowers else setting.level
     accepted = any(
-        requirement.metric == check.accepted_by
-        and (requirement.can_earn_a_go or getattr(policy, "purpose", "") == "review")
+        requirement.metric == check.accepted_by and (requirement.can_earn_a_go or policy.purpose == "review")
         for requirement in policy.requirements
         if requirement.at_most is not None and requirement.severity == "blocking"
     )

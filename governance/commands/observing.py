@@ -117,7 +117,7 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[ty
 def _as_of(holdout: Reader) -> date | None:
     """Return the day on which the labels were taken, if they take time to mature."""
     days = holdout.spec.maturity_days
-    return holdout._mature_until + timedelta(days) if holdout._mature_until and days else None
+    return holdout.mature_until + timedelta(days) if holdout.mature_until and days else None
 
 
 def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:

@@ -13,8 +13,8 @@ from governance.commands.observing import Analysed
 from governance.commands.setup import Setup
 from governance.metrics.subject import Subject
 from governance.plan import Plan
-from governance.policy import Measured, Policy, apply_waivers, built_in_findings, decide, judge
-from governance.record import Caveat, Look, PolicyFacts, Record, Segment, Waiver
+from governance.policy import Measured, Policy, apply_waivers, decide, judge
+from governance.record import Look, PolicyFacts, Record, Segment, Waiver
 from governance.record.declared import Words
 from governance.record.vocabulary import reword
 from governance.stats.intervals import METHODS
@@ -43,7 +43,6 @@ def make_record(
             measured.take_by(one.definition, one.parameters, one.segment.column)
     words = plan.report.words or _usual_words(plan, policy)
     judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
-    objections = [one for result in results.values() for one in result.objections]
     findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
     everything = measurements + [one for result in results.values() for one in result.measurements]
@@ -88,11 +87,13 @@ def make_record(
     findings, uses = apply_waivers(
         with_built_in_findings(judged, raised), waivers, plan.model.version, now.date()
     )
-    findings = built_in_findings(policy, objections) + findings
-    said = [x for one in analysed.analyses for x in (*results[one.name].caveats, *one.caveats(record, whole))]
-    notes = caveats(raised) + [Caveat(topic=one.topic, text=one.text) for one in said]
     return record.model_copy(
-        update={"decision": decide(findings), "findings": findings, "waivers": uses, "caveats": notes}
+        update={
+            "decision": decide(findings),
+            "findings": findings,
+            "waivers": uses,
+            "caveats": caveats(raised),
+        }
     )
 
 

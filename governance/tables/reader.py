@@ -86,7 +86,7 @@ class Reader:
         self._watched = missing_words.watched(table, self._layout)
         self._cache = Cache() if table.slow else None
         self._cached: dict[Part, list[Ticket]] = {}
-        self._mature_until = self._last_mature_day()
+        self.mature_until = self._last_mature_day()
         if self._layout.problems:
             self.check_all()
 
@@ -157,7 +157,7 @@ class Reader:
                 for rule in self.rules
                 if rule.key in audit.faults
             ],
-            mature_until=self._mature_until,
+            mature_until=self.mature_until,
             first_time=min(audit.span, default=None),
             last_time=max(audit.span, default=None),
             latest_time=audit.latest,
@@ -201,8 +201,8 @@ class Reader:
             counts.update(in_default_rows=int(left_out.sum()), in_default_events=int(events.sum()))
             columns = {key: values.filter(~left_out) for key, values in columns.items()}
             cells = cells.filter(~left_out)
-        if self._mature_until and self._time:
-            young = (columns[self._time] > datetime.combine(self._mature_until, time.max)).fill_null(False)
+        if self.mature_until and self._time:
+            young = (columns[self._time] > datetime.combine(self.mature_until, time.max)).fill_null(False)
             counts.update(immature_rows=int(young.sum()), immature_events=int((young & columns[EVENT]).sum()))
             columns[IMMATURE], columns[EVENT] = young, columns[EVENT].set(young, None)
         latest = columns[self._time].max() if self._time else None
@@ -319,7 +319,7 @@ class Reader:
             yield Problem("is empty: it has column names but no rows.", "Export it again.")
         elif audit.rows == audit.counts["immature_rows"] and not self.keep_immature:
             yield Problem(
-                f"has no mature rows: all {audit.rows:,} are dated after {self._mature_until}.",
+                f"has no mature rows: all {audit.rows:,} are dated after {self.mature_until}.",
                 f"Use older rows, or check {table.section}.maturity_days and {table.section}.as_of.",
             )
         yield from whole_table.row_problems(table, self.rules, audit, self.spec)

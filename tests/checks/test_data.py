@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import governance
 from tests.checks.cases import fires, stays_quiet
 
 RULE = {"columns": {"x3": {"max": 100}}, "max_bad_share": 0.3}
@@ -72,6 +73,11 @@ def test_copies_that_earn_a_pass(run_plan, make_rows):
     return run_plan(pl.concat([rows] * 20), recall(0.45))
 
 
+@stays_quiet("repeated_rows")
+def test_a_region_that_gets_one_score(run_plan, make_rows):
+    return run_plan(make_rows().with_columns(score=pl.when(region="north").then(0.1).otherwise("score")))
+
+
 @fires("repeated_rows", "note")
 def test_copies_that_change_no_finding(run_plan, make_rows):
     return run_plan(pl.concat([make_rows()] * 2), recall(0.3))
@@ -98,8 +104,6 @@ def test_other_weights(run_plan, make_rows, columns, keys):
 
 @pytest.mark.parametrize("key", ["weight", "cluster"])
 def test_null_states_that_there_is_none(key):
-    import governance
-
     rows = on_cards().with_columns(**{"sample_weight": 2 - pl.col("label")} if key == "weight" else {})
     plan = {"model": {"score": "score", "threshold": 0.3}, "holdout": {"label": "label", key: None}}
     record = governance.validate(plan, holdout=rows, policy={"requirements": [recall(0.6)]})
