@@ -39,8 +39,7 @@ def watched(table: Table, layout: Layout) -> dict[str, str]:
 
 def _is_undecided(column: Column, need: Need) -> bool:
     """A list of all the values settles it. A column that is only searched or compared asks no question."""
-    known = need.known and not need.asked_by.endswith(".where")
-    listed = known or need.allowed or column.rule.allowed
+    listed = need.known or need.allowed or column.rule.allowed
     incidental = need.any_units or need.asked_by.startswith(_NEVER_ASK)
     return need.kind in ("category", "any") and need.nullable and not listed and not incidental
 
