@@ -1,7 +1,10 @@
+import json
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
@@ -88,3 +91,27 @@ def test_only_delta_has_versions(read):
     Path("t.csv").write_text("n\n1\n")
     with pytest.raises(InputError, match="not a Delta table"):
         read(path="t.csv", version=0)
+
+
+def test_sparks_times_are_instants_to_the_year_9999(read):
+    table = pl.DataFrame({"closed": [datetime(year, 12, 31, tzinfo=UTC) for year in (9999, 1, 2026)]})
+    write_deltalake("t", table)
+    (part,), (log,) = Path("t").glob("*.parquet"), Path("t/_delta_log").glob("*.json")
+    pq.write_table(table.to_arrow(), part, use_deprecated_int96_timestamps=True, store_schema=False)
+    actions = [json.loads(line) for line in log.read_text().splitlines()]
+    next(action["add"] for action in actions if "add" in action)["size"] = part.stat().st_size
+    log.write_text("\n".join(map(json.dumps, actions)))
+    assert read(path="t").equals(table)
+
+
+def test_a_partition_that_where_rules_out_is_not_read(read):
+    days = ["15/01/2026", "14/02/2026", "15/02/2026"]
+    write_deltalake("t", pl.DataFrame({"n": [1, 2, 3], "Day": days}), partition_by="Day")
+    next(Path("t").glob("Day=15*01*2026/*")).unlink()
+    assert read(path="t", where="day >= '2026-02-01' and n < 3")["n"].to_list() == [2]
+
+
+def test_a_table_of_nested_columns_only(read):
+    for _ in range(2):
+        write_deltalake("t", pl.DataFrame({"row": [{"n": 1}]}), mode="append")
+    assert read(path="t")["row"].to_list() == [{"n": 1}] * 2

@@ -41,6 +41,19 @@ TABLE = pl.DataFrame(
         ("online", [1, 3]),
         ("online = false", [2]),
         ("\"post code\" = '007'", [1, 4]),
+        ("amount > '20'", [2, 4]),
+        ("amount = '100'", [2]),
+        ("online = 1", [1, 3]),
+        ("online = 'true'", [1, 3]),
+        ("online is not true", [2, 4]),
+        ("day > '30/01/2026' and seen::date <> '2026-02-02'", [1, 3]),
+        ("seen > day + interval '1 day'", [1, 2, 4]),
+        ("seen < '2026-02-02 12:30:00+01:00'", [1]),
+        ("strftime(day, '%Y-%m') = '2026-02'", [2, 3]),
+        ("date_part('month', seen) = 2 and abs(amount) > .5e3", [4]),
+        ("case market when 'DE' then amount else 0 end > 5", [1]),
+        ("`post code` like '0%' and market is distinct from 'DE'", [4]),
+        pytest.param(f"n in ({', '.join(map(str, range(-2000, 2)))})", [1], id="a long list"),
         ("lower(market) like 'd%' and n % 3 = 0", [3]),
     ],
 )
@@ -52,6 +65,43 @@ def test_a_condition_means_the_same_in_every_format(read, where, wanted):
     )
     for path in ("t.parquet", "t.csv", "de.csv"):
         assert read(path=path, where=where)["n"].cast(int).to_list() == wanted, path
+
+
+@pytest.mark.parametrize(
+    ("where", "wanted"),
+    [
+        ("id = 9007199254740993", [2]),
+        ("id in ('9007199254740993')", [2]),
+        ("id % 2 = 0", [1]),
+        ("version = '1.10'", [2]),
+        ("vintage <= '2026-02'", [1]),
+        ("limit > 5 and default = 1", [2]),
+    ],
+)
+def test_ids_codes_months_and_keywords(read, where, wanted):
+    table = pl.DataFrame({"n": [1, 2], "id": [2**53, 2**53 + 1], "version": ["1.1", "1.10"]}).with_columns(
+        vintage=pl.Series(["Feb 2026", "Apr 2026"]), limit=pl.col("n") * 5, default=1
+    )
+    table.write_parquet("t.parquet")
+    table.write_csv("t.csv")
+    for path in ("t.parquet", "t.csv"):
+        assert read(path=path, where=where)["n"].cast(int).to_list() == wanted, path
+
+
+def test_dates_whose_order_is_in_doubt_are_refused(read):
+    pl.DataFrame({"day": ["01/02/2026", "02/01/2026"]}).write_parquet("t.parquet")
+    with pytest.raises(InputError, match=r"holdout\.date_format"):
+        read(path="t.parquet", where="day >= '2026-02-01'")
+    kept = read(path="t.parquet", where="day >= '2026-02-01'", date_format="day_first")
+    assert kept.rows() == [("01/02/2026",)]
+
+
+def test_a_word_that_may_be_a_value_is_asked_about_only_if_it_matters(read):
+    TABLE.write_csv("t.csv")
+    assert read(path="t.csv", where="market = 'DE'").height == 2
+    with pytest.raises(InputError, match=r"holdout\.missing"):
+        read(path="t.csv", where="market <> 'DE'")
+    assert read(path="t.csv", where="market <> 'DE'", missing=[])["n"].to_list() == ["2"]
 
 
 def test_nan_is_missing(read):
@@ -101,7 +151,20 @@ def test_a_frame_is_filtered(cells):
         ("market > 3", "holdout.where"),
         ("n in (select 1)", "its own values"),
         ("amount > avg(amount)", "aggregate"),
-        ("amount", "Boolean"),
+        ("amount", "needs true or false in column 'amount'"),
+        ("n + 1", "not true or false"),
+        ("day >= 2026-03-01", "without its single quotes"),
+        ("day >= 1/3/2026", "without its single quotes"),
+        ("day >= 20260301", "compares a date with a number"),
+        ("day >= '01/02/2026'", "could be two"),
+        ("day = '2026-02-30'", "not a date"),
+        ("day <= '2026-02'", "not a whole date"),
+        ("amount > 'ten'", "compares a number with the text"),
+        pytest.param(" or ".join(f"n = {n}" for n in range(2000)), "over the limit", id="alternatives"),
+        pytest.param(f"n in ({'n, ' * 2000}1)", "over the limit", id="columns"),
+        pytest.param(f"n in ({'1, ' * 70_000}1)", "characters, over the limit", id="characters"),
+        pytest.param(f"{'(' * 5000}n{')' * 5000} = 1", "nested too deeply", id="brackets"),
+        pytest.param(f"{'not ' * 290}online", "Write one SQL condition", id="negations"),
         ("n = 1) or (n = 2) order by (n", "closes a bracket"),
     ],
 )

@@ -59,10 +59,8 @@ def test_parts_that_differ(refusal, folder, other):
     assert "the same columns and types" in refusal(folder, KINDS)
 
 
-@pytest.mark.parametrize("whole_cells", [1, 1_000])
-def test_row_groups_are_merged_and_read_in_order(reader, read, tmp_path, monkeypatch, whole_cells):
+def test_row_groups_are_merged_and_read_in_order(reader, read, tmp_path, monkeypatch):
     monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 4)
-    monkeypatch.setattr("governance.tables.sources.parquet.WHOLE_CELLS", whole_cells)
     pl.DataFrame({"x": range(1, 11)}).write_parquet(
         tmp_path / "a.parquet", row_group_size=2, use_pyarrow=True
     )
@@ -98,10 +96,8 @@ def test_hidden_rows_are_refused(refusal, folder, name):
     assert f"'{name}', which has rows but is hidden" in refusal(folder, KINDS)
 
 
-@pytest.mark.parametrize("whole_cells", [1, 1_000])
-def test_small_files_are_read_together(reader, read, tmp_path, monkeypatch, whole_cells):
+def test_small_files_are_read_together(reader, read, tmp_path, monkeypatch):
     monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 7)
-    monkeypatch.setattr("governance.tables.sources.parquet.WHOLE_CELLS", whole_cells)
     sizes, kinds = [3, 0, 2, 9, 1, 1, 4], [pa.int8()] * 4 + [pa.int32()] * 3
     values = iter(range(1, 21))
     for day, (size, kind) in enumerate(zip(sizes, kinds, strict=True)):
@@ -129,8 +125,9 @@ def test_sparks_times_outside_the_range_of_nanoseconds(read, refusal, tmp_path, 
     pq.write_table(
         pa.table({"t": times}), path, use_deprecated_int96_timestamps=True, store_schema=store_schema
     )
-    assert read(path, {"t": "any"})[0]["t"].to_list() == times
-    assert "rows 2, 3: '9999-12-31 00:00:00'" in refusal(path, {"t": "time"})
+    zone = None if store_schema else dt.UTC
+    assert read(path, {"t": "any"})[0]["t"].to_list() == [time.replace(tzinfo=zone) for time in times]
+    assert "rows 2, 3: '9999-12-31 00:00:00" in refusal(path, {"t": "time"})
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.arrow"])
@@ -152,3 +149,39 @@ def test_types_that_polars_lacks(read, tmp_path, name):
     assert read(tmp_path / name, {"t": "time", "n": "number", "i": "id"})[0].rows() == [
         (noon, 12.5, str(key), 1)
     ]
+
+
+def test_an_int96_time_that_arrow_wrote_keeps_its_zone(read, tmp_path):
+    time = dt.datetime(2026, 2, 28, 23, 30, tzinfo=dt.UTC)
+    pq.write_table(pa.table({"t": [time]}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert read(tmp_path / "a.parquet", {"t": "any"})[0]["t"].to_list() == [time]
+
+
+@pytest.mark.parametrize("encoding", ["BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY", "PLAIN"])
+def test_each_encoding_of_a_decimal(read, tmp_path, encoding):
+    rows = pa.table({"x": pa.array([decimal.Decimal("12.50")], pa.decimal128(9, 2))})
+    pq.write_table(rows, tmp_path / "a.parquet", use_dictionary=False, column_encoding={"x": encoding})
+    assert read(tmp_path / "a.parquet", {"x": "number"})[0]["x"].to_list() == [12.5]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        pa.array([[1]], pa.list_view(pa.int8())),
+        pa.array([(1, 2, 3)], pa.month_day_nano_interval()),
+        pa.RunEndEncodedArray.from_arrays([1], [2.5]),
+        pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])]),
+    ],
+)
+def test_a_type_that_cannot_be_held_matters_only_if_it_is_used(read, refusal, tmp_path, odd):
+    rows = pa.table({"odd": odd, "x": [0.5]})
+    with pa.ipc.new_file(tmp_path / "a.arrow", rows.schema) as writer:
+        writer.write_table(rows)
+    assert read(tmp_path / "a.arrow", {"x": "number"})[0]["x"].to_list() == [0.5]
+    message = refusal(tmp_path / "a.arrow", {"odd": "any"})
+    assert "has the Arrow type" in message and "damaged" not in message
+
+
+def test_an_encrypted_file_is_not_called_damaged(refusal):
+    message = refusal(b"PARE" + bytes(40) + b"\x08\0\0\0PARE", {"x": "any"}, "a.parquet")
+    assert "encrypted" in message and "damaged" not in message

@@ -9,7 +9,7 @@ import polars as pl
 
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import pandas_index, to_frame, undamaged
+from governance.tables.sources.decoding import column_types, explained, pandas_index, to_frame
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches
 
 _END_MARK_BYTES = (8, 4)
@@ -19,14 +19,15 @@ _END_MARK_BYTES = (8, 4)
 class ArrowTable(Table):
     def __init__(self, path: Path, options: FileOptions, section: str) -> None:
         self.path = path.absolute()
-        with undamaged(path, "Arrow"), self._open() as (schema, _):
+        with explained(path, "Arrow"), self._open() as (schema, _):
             check_names(str(path), schema.names)
-            super().__init__(str(path), to_frame(schema.empty_table()).schema, options, section)
+            types, self.unreadable = column_types(schema)
+        super().__init__(str(path), types, options, section)
         self.index_columns |= pandas_index(schema)
         self.reading = {"format": "Arrow"}
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        with undamaged(self.name, "Arrow"), self._open() as (_, stored):
+        with explained(self.name, "Arrow"), self._open() as (_, stored):
             for cells in _gathered(stored, columns):
                 yield from in_batches(cells)
 

@@ -1,10 +1,11 @@
-"""A table that is a data frame already."""
+"""Tables whose rows are data frames already."""
 
 from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from governance.plan import FileOptions
+from governance.tables.sources.spool import Spool
 from governance.tables.table import BATCH_ROWS, Part, Raw, Table, check_names, in_batches
 
 
@@ -22,3 +23,13 @@ class FrameTable(Table):
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         return in_batches(self.frame.slice(part.start, part.rows)[list(columns)])
+
+
+class SpooledTable(Table):
+    def __init__(self, spool: Spool, name: str, options: FileOptions, section: str) -> None:
+        super().__init__(name, spool.schema, options, section)
+        self.spool = spool
+
+    def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
+        for run in self.spool:
+            yield from in_batches(run[list(columns)])

@@ -1,6 +1,6 @@
 """From a plan's keys to a table: first find or fetch local files, which can be hashed, and then open them."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +13,8 @@ from governance.plan.source import TableSource, scheme_of
 from governance.tables.sources import globs, snapshot
 from governance.tables.sources.database import Query
 from governance.tables.sources.delta import LOG, Delta
-from governance.tables.sources.filtering import Condition, FilteredTable
+from governance.tables.sources.filtering import FilteredTable, rows_meeting
+from governance.tables.sources.frames import SpooledTable
 from governance.tables.sources.managed import holds_rows, live_matches
 from governance.tables.sources.opening import open_table
 from governance.tables.sources.parquet import ParquetTable
@@ -72,7 +73,7 @@ class Opener:
             return self._remote(Remote(source.path, self.section), version)
         path = base / source.path
         if _is_delta(path):
-            return self._delta(Delta(str(path.absolute()), str(path), version, self.section))
+            return self._delta(Delta(str(path.absolute()), str(path), version, source, self.section))
         self._refuse_version()
         if is_plain(source, base):
             return Located(path, str(path))
@@ -105,14 +106,10 @@ class Opener:
                 f"Give the folder that holds {LOG}, or remove {self.section}.version."
             )
 
-    def _condition(self, columns: Iterable[str], name: str) -> Condition | None:
-        where = self.source.where
-        return Condition(where, columns, name, self.section, self.zone) if where else None
-
     def _remote(self, remote: Remote, version: int | None) -> Located:
         if remote.is_delta:
             found = self._delta(
-                Delta(remote.root, remote.address, version, self.section, remote.delta_options)
+                Delta(remote.root, remote.address, version, self.source, self.section, remote.delta_options)
             )
         else:
             self._refuse_version()
@@ -123,25 +120,24 @@ class Opener:
     def _query(self, query: Query) -> Located:
         with self.scratch.folder() as first, self.scratch.folder() as second:
             spool = _spooled(query.frames(), first)
-            if condition := self._condition(spool.schema, query.name):
-                spool = Spool(map(condition.filter, spool), second)
-                if not spool.rows:
-                    raise condition.none_met()
+            if self.source.where:
+                fetched = SpooledTable(spool, query.name, self.source, self.section)
+                spool = Spool(rows_meeting(fetched, self.source.where, self.zone), second)
             copy = snapshot.write(spool, self.scratch)
         return Located(copy, query.name, copied=True, query=query.database.query, libraries=query.libraries)
 
     def _delta(self, delta: Delta) -> Located:
-        condition = self._condition(delta.schema, delta.name)
+        if self.source.where:
+            delta.skip_partitions(self.source.where, self.zone)
         with self.scratch.folder() as work:
-            spool = _spooled(delta.frames(condition), work)
+            spool = Spool(rows_meeting(delta, self.source.where, self.zone), work)
             if not spool.rows:
-                empty = InputError(f"{delta.name}: version {delta.version} has no rows. Check what wrote it.")
-                raise condition.none_met() if condition else empty
+                raise InputError(f"{delta.name}: version {delta.version} has no rows. Check what wrote it.")
             flat = [
                 name for name, dtype in spool.schema.items() if not dtype.is_nested() and dtype != pl.Null
             ]
             by = sorted(flat, key=lambda name: folded(name) != folded(self.key or ""))
-            copy = snapshot.write(spool if delta.is_ordered else spool.ordered(by), self.scratch)
+            copy = snapshot.write(spool if delta.is_ordered or not by else spool.ordered(by), self.scratch)
         return Located(copy, delta.name, copied=True, version=delta.version, libraries=("deltalake",))
 
     def _files(self, found: Located) -> Table:

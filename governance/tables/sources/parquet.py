@@ -1,27 +1,27 @@
 """A Parquet file, or a folder of them."""
 
+from base64 import b64decode
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
-from governance.errors import InputError
+from governance.errors import InputError, Problem
 from governance.plan import FileOptions
-from governance.tables.sources.decoding import needs_arrow, pandas_index, to_frame, undamaged
+from governance.tables.sources.decoding import column_types, explained, pandas_index, to_frame
 from governance.tables.sources.managed import holds_rows, live_files
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
 from governance.tables.values.fields import is_text
 
 TINY_ROWS = 100_000
 """Row groups and files are merged until a part has this many rows."""
-WHOLE_CELLS = 40_000_000
-"""A larger part is decoded piece by piece, which is slower but bounds the memory."""
+
+_INSTANT = pl.Datetime("us", "UTC")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,9 @@ class _Storage:
 
     schema: dict[str, pl.DataType]
     index: frozenset[str]
-    by_arrow: bool
-    """Whether Polars would refuse the file, or change one of its values."""
+    instants: frozenset[str]
+    """The columns of times that are in UTC, though their type does not say so."""
+    unreadable: dict[str, Problem]
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class ParquetTable(Table):
             self.rows += sum(groups)
         super().__init__(str(path), _common_schema(path, self.files), options, section)
         self.index_columns |= self.files[0].storage.index
+        self.unreadable = self.files[0].storage.unreadable
         self.untyped = frozenset(key for file in self.files for key in file.keys)
         self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if self.folder else {})
         if self.folder and not files:
@@ -81,8 +83,8 @@ class ParquetTable(Table):
         ]
         held: list[pl.DataFrame] = []
         rows = 0
-        for _, run in groupby(files, lambda file: file.storage):
-            for cells in self._cells(list(run), part.start, end, columns):
+        for file in files:
+            for cells in self._cells(file, part.start, end, columns):
                 held.append(cells)
                 if (rows := rows + cells.height) >= size:
                     yield from in_batches(pl.concat(held, rechunk=len(files) > 1))
@@ -108,12 +110,17 @@ class ParquetTable(Table):
         """Types are slow to work out, so a file that is stored like the one before it shares them."""
         before: Any = None
         for name in names:
-            with undamaged(self._shown(name), "Parquet"), self._open(name) as file:
+            with explained(self._shown(name), "Parquet"), self._open(name) as file:
                 footer, stored = file.metadata, file.schema_arrow
-                own = footer.schema, stored.remove_metadata()
-                if not before or not own[0].equals(before[0]) or not own[1].equals(before[1], True):
+                own = footer.schema, stored.remove_metadata(), _instants(footer, stored)
+                if (
+                    not before
+                    or own[2] != before[2]
+                    or not own[0].equals(before[0])
+                    or not own[1].equals(before[1], True)
+                ):
                     check_names(self._shown(name), stored.names)
-                    before, storage = own, _storage(self.root / name, footer.schema, stored)
+                    before, storage = own, _storage(stored, own[2])
                 groups = (footer.row_group(at).num_rows for at in range(footer.num_row_groups))
                 yield name, storage, tuple(filter(None, groups))
 
@@ -137,54 +144,34 @@ class ParquetTable(Table):
                 place=self.name,
             ) from error
 
-    def _cells(
-        self, files: list[_File], start: int, end: int, columns: Sequence[str]
-    ) -> Iterator[pl.DataFrame]:
-        """Yield the rows after `start` and up to `end` from files that are stored alike."""
-        first, last = files[0], files[-1]
-        start, end = max(start, first.start), min(end, last.start + sum(last.groups))
-        stored = [column for column in columns if column not in first.keys] or list(first.storage.schema)[:1]
-        starts = [file.start for file in files]
-        try:
-            with undamaged(self._shown(first.name), "Parquet"):
-                for cells in self._decode(files, start, end, stored):
-                    given = {column.name: column for column in cells}
-                    for key in first.keys.keys() & set(columns):
-                        owners = np.searchsorted(starts, np.arange(start, start + cells.height), "right") - 1
-                        given[key] = pl.Series(key, [file.keys[key] for file in files], pl.String)[owners]
-                    yield pl.DataFrame([_cast(given[column], self.schema[column]) for column in columns])
-                    start += cells.height
-            if start != end:
-                raise InputError(
-                    "holds other rows than its footer says.",
-                    "Export or copy it again.",
-                    place=self._shown(first.name),
-                )
-        except InputError:
-            for file in files if len(files) > 1 else ():  # Find the one at fault.
-                sum(cells.height for cells in self._cells([file], 0, end, columns))
-            raise
-
-    def _decode(self, files: list[_File], start: int, end: int, columns: list[str]) -> Iterator[pl.DataFrame]:
-        if (end - start) * len(columns) <= WHOLE_CELLS and not files[0].storage.by_arrow:
-            paths = [f"{self.root}/{file.name}" for file in files]
-            scan = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-            chosen = scan.select(pl.selectors.by_name(columns))
-            whole = start == files[0].start and end == files[-1].start + sum(files[-1].groups)
-            yield (chosen if whole else chosen.slice(start - files[0].start, end - start)).collect()
-            return
-        for file in files:
-            with self._open(file.name) as source:
-                sizes = [source.metadata.row_group(at).num_rows for at in range(source.num_row_groups)]
-                starts = enumerate(accumulate(sizes[:-1], initial=file.start))
-                groups = [index for index, first in starts if start <= first < end]
-                yield from map(to_frame, source.iter_batches(batch_rows(len(columns)), groups, columns))
+    def _cells(self, file: _File, start: int, end: int, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Yield the rows of the file's row groups that come after `start` and up to `end`."""
+        stored = [column for column in columns if column not in file.keys]
+        missing = min(end, file.start + sum(file.groups)) - max(start, file.start)
+        with explained(self._shown(file.name), "Parquet"), self._open(file.name) as source:
+            sizes = [source.metadata.row_group(at).num_rows for at in range(source.num_row_groups)]
+            starts = enumerate(accumulate(sizes[:-1], initial=file.start))
+            groups = [index for index, first in starts if start <= first < end]
+            for batch in source.iter_batches(batch_rows(len(columns)), groups, stored):
+                given = to_frame(batch).to_dict()
+                for column in file.storage.instants & given.keys():
+                    given[column] = given[column].cast(_INSTANT)
+                for key in file.keys.keys() & set(columns):
+                    given[key] = pl.Series(key, [file.keys[key]], pl.String).new_from_index(0, batch.num_rows)
+                yield pl.DataFrame([_cast(given[column], self.schema[column]) for column in columns])
+                missing -= batch.num_rows
+        if missing:
+            raise InputError(
+                "holds other rows than its footer says.",
+                "Export or copy it again.",
+                place=self._shown(file.name),
+            )
 
     def _check_summary(self) -> None:
         """Dask keeps the parts of an earlier, longer write, and lists the live ones in _metadata."""
         if not (self.root / "_metadata").is_file():
             return
-        with undamaged(self._shown("_metadata"), "Parquet"), self._open("_metadata") as file:
+        with explained(self._shown("_metadata"), "Parquet"), self._open("_metadata") as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             listed = {group.column(0).file_path for group in groups} - {""}
         held = {file.name for file in self.files if file.groups}
@@ -212,14 +199,25 @@ def _part_names(folder: Path) -> list[str]:
     )
 
 
-def _storage(path: Path, physical: Any, stored: Any) -> _Storage:
-    """Polars reads Spark's INT96 times as nanoseconds, so that the years 1 and 9999 both become 2262."""
-    by_arrow = needs_arrow(stored) or any(column.physical_type == "INT96" for column in physical)
-    if by_arrow:
-        schema = to_frame(stored.empty_table()).schema
-    else:
-        schema = pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema()
-    return _Storage(dict(schema), pandas_index(stored), by_arrow)
+def _storage(stored: Any, instants: frozenset[str]) -> _Storage:
+    schema, unreadable = column_types(stored)
+    return _Storage(schema | dict.fromkeys(instants, _INSTANT), pandas_index(stored), instants, unreadable)
+
+
+def _instants(footer: Any, stored: Any) -> frozenset[str]:
+    """Return the INT96 columns that are in UTC, which that type cannot say.
+
+    Those from Spark and Hive are. Impala stores the clock's own time, and Arrow notes which had a zone.
+    """
+    import pyarrow as pa
+
+    int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
+    if not int96 or (footer.created_by or "").startswith("impala"):
+        return frozenset()
+    if noted := (footer.metadata or {}).get(b"ARROW:schema"):
+        written = pa.ipc.read_schema(pa.py_buffer(b64decode(noted)))
+        int96 &= {field.name for field in written if getattr(field.type, "tz", None)}
+    return frozenset(int96.intersection(stored.names))
 
 
 def _cast(values: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 
 import polars as pl
 
@@ -9,7 +10,9 @@ TIME = pl.Datetime("us")
 EPOCHS = {"epoch_seconds": 1_000_000, "epoch_milliseconds": 1_000}
 ORDERS = ("day_first", "month_first", "year_first")
 
-_YEARS = (1800, 2262)
+_PLAUSIBLE_YEARS = (1800, 2262)
+"""Any other is a misreading or a stand-in, such as the year 26 or 9999."""
+_ALL_YEARS = (0, 10_001)
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:(?:T|:|,?\s+)(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
     r"(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
@@ -18,7 +21,7 @@ _CLOCK = (
 _MONTH = "[a-z]{3,9}"
 _PLAIN = {
     r"\d{4} \d\d? \d\d?": "%Y %m %d",
-    r"(19|20)\d{6}": "%Y%m%d",
+    r"((19|20)\d{6}|99991231)": "%Y%m%d",
     rf"\d\d? {_MONTH} \d{{4}}": "%d %B %Y",
     rf"\d\d? {_MONTH} \d\d": "%d %B %y",
     rf"{_MONTH} \d\d? \d{{4}}": "%B %d %Y",
@@ -41,25 +44,53 @@ _ORDERED = {
 }
 
 
-def from_stored(stored: pl.Series, zone: str = "UTC") -> pl.Series:
-    """Return the local times of `zone`. A date, or a time with no zone, is local already."""
+def from_stored(stored: pl.Series, zone: str = "UTC", *, open_ended: bool = False) -> pl.Series:
+    """Return the local times of `zone`. A date, or a time with no zone, is local already.
+
+    With `open_ended`, here and below, a stand-in such as 9999-12-31 is kept. Otherwise it is null.
+    """
     if isinstance(stored.dtype, pl.Datetime) and stored.dtype.time_zone:
         stored = stored.dt.convert_time_zone(zone).dt.replace_time_zone(None)
-    return _plausible(stored.cast(TIME, strict=False))
+    read = stored.cast(TIME, strict=False)
+    return read if open_ended else _within(read, _PLAUSIBLE_YEARS)
 
 
-def from_epoch(numbers: pl.Series, unit: str, zone: str = "UTC") -> pl.Series:
+def from_epoch(numbers: pl.Series, unit: str, zone: str = "UTC", *, open_ended: bool = False) -> pl.Series:
     micros = (numbers.cast(pl.Float64) * EPOCHS[unit]).round().cast(pl.Int64, strict=False)
-    return _local(micros.cast(TIME), zone)
+    return from_stored(_local(micros.cast(TIME), zone), open_ended=open_ended)
 
 
-def from_text(text: pl.Series, date_format: str | None, zone: str = "UTC") -> pl.Series:
+def from_text(
+    text: pl.Series, date_format: str | None, zone: str = "UTC", *, open_ended: bool = False
+) -> pl.Series:
     """Return null for whatever is not a date. `date_format` is a pattern, one of ORDERS, or None."""
     if date_format and "%" in date_format:
-        given = _by_pattern(text, date_format, zone)
-        return given if given.null_count() == text.null_count() else given.fill_null(_iso(text))
-    iso = _iso(text)
-    return iso if iso.null_count() == text.null_count() else iso.fill_null(_spelled(text, date_format, zone))
+        read = _within(_by_pattern(text, date_format, zone), (1000, 10_001))
+        if read.null_count() > text.null_count():
+            read = read.fill_null(_iso(text))
+    else:
+        read = _iso(text)
+        if read.null_count() > text.null_count():
+            read = read.fill_null(_spelled(text, date_format, zone))
+    return from_stored(read, open_ended=open_ended)
+
+
+def has_offset(text: pl.Series) -> pl.Series:
+    """Return whether each time names its offset from UTC, and so is an instant."""
+    fields = _day_and_clock(text)
+    return fields["utc"].is_not_null() | fields["sign"].is_not_null()
+
+
+def to_utc(local: pl.Series, zone: str) -> pl.Series:
+    """Return local times in UTC. An hour that the clocks repeat or skip takes the offset after the change."""
+    hour = timedelta(hours=1)
+
+    def placed(times: pl.Series) -> pl.Series:
+        return from_stored(
+            times.dt.replace_time_zone(zone, ambiguous="latest", non_existent="null"), open_ended=True
+        )
+
+    return placed(local).fill_null(placed(local + hour) - hour)
 
 
 def best_orders(text: pl.Series) -> list[str]:
@@ -78,11 +109,12 @@ def _by_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
         text, pattern = text + " 1", pattern + " %d"
     # Python's %f is a fraction of a second, where Polars' is a count of nanoseconds.
     read = text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False)
-    return _local(read, zone) if re.search("(?<!%)Z|UTC|GMT", pattern) else from_stored(read, zone)
+    in_utc = re.search("(?<!%)Z|UTC|GMT", pattern)
+    return _local(read, zone) if in_utc else from_stored(read, zone, open_ended=True)
 
 
 def _local(utc: pl.Series, zone: str) -> pl.Series:
-    return from_stored(_plausible(utc).dt.replace_time_zone("UTC"), zone)
+    return from_stored(_within(utc, _ALL_YEARS).dt.replace_time_zone("UTC"), zone, open_ended=True)
 
 
 def _iso(text: pl.Series) -> pl.Series:
@@ -92,11 +124,11 @@ def _iso(text: pl.Series) -> pl.Series:
     with suppress(pa.ArrowInvalid):  # Arrow is the quicker, but takes all or nothing.
         for some in (text.head(100), text):
             read = some.to_arrow().cast(pa.timestamp("us"))
-        return _plausible(pl.Series(text.name, read))
+        return pl.Series(text.name, read)
     first = text.drop_nulls().head(1).to_list()
     gap = first[0][10:11] if first else ""
     pattern = f"%Y-%m-%d{gap}%H:%M:%S%.f" if gap in ("T", " ") else "%Y-%m-%d"
-    return _plausible(text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False))
+    return from_stored(text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False))
 
 
 def _day_and_clock(text: pl.Series) -> pl.DataFrame:
@@ -123,7 +155,7 @@ def _spelled(text: pl.Series, order: str | None, zone: str) -> pl.Series:
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     micros = ((hours * 60 + number("minute") - offset) * 60 + number("second")) * 1_000_000 + fraction
     day = pl.col("day").replace_strict(days, _days(days, order), default=None, return_dtype=pl.Date)
-    read = _plausible(fields.select((day.cast(TIME).cast(pl.Int64) + micros).cast(TIME)).to_series())
+    read = fields.select((day.cast(TIME).cast(pl.Int64) + micros).cast(TIME)).to_series()
     return _local(read, zone).zip_with(fields["utc"].is_not_null() | fields["sign"].is_not_null(), read)
 
 
@@ -146,8 +178,8 @@ def _days(days: pl.Series, order: str | None) -> pl.Series:
     return words.to_frame("word").select(pl.coalesce(readings)).to_series()
 
 
-def _plausible(times: pl.Series) -> pl.Series:
-    """Drop what can only be a misreading or a stand-in, such as the year 26 or 9999."""
-    low, high = (int((year - 1970) * 365.2425 * 86_400e6) for year in _YEARS)
+def _within(times: pl.Series, years: tuple[int, int]) -> pl.Series:
+    """Return null for the times outside these years."""
+    low, high = (int((year - 1970) * 365.2425 * 86_400e6) for year in years)
     within = times.to_physical().is_between(low, high)
     return times if within.all() else times.to_frame("t").select(pl.when(within).then("t")).to_series()
