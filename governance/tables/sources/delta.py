@@ -63,6 +63,7 @@ class Delta(Table):
             self._predicate = " AND ".join(map(_is_among, kept))
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
+        import pyarrow as pa
         from deltalake import QueryBuilder
 
         with discreetly(self.name, self._remedy):
@@ -72,7 +73,8 @@ class Delta(Table):
             for setting in ("target_partitions = 1", f"batch_size = {size}"):
                 session.execute(f"SET datafusion.execution.{setting}").read_all()
             query = f'SELECT {", ".join(map(_name, columns))} FROM "rows" WHERE {self._predicate}'
-            for batch in session.execute(query):
+            # Through pyarrow, other threads run while it waits for a store.
+            for batch in pa.RecordBatchReader.from_stream(session.execute(query)):
                 yield Raw(pl.DataFrame(batch))
 
 
