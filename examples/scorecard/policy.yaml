@@ -55,6 +55,7 @@ requirements:
   - id: gini-change
     metric: gini_change
     at_least: -0.10
+    evidence: estimate
     warn: {at_least: -0.05}
     rationale: A loss of ten points of Gini calls for a new scorecard.
   - id: ranking-holds

@@ -12,6 +12,7 @@ import polars as pl
 from governance.columns import Need
 from governance.engine.scorer import Scorer
 from governance.errors import InputError, suggest
+from governance.formatting import LONGEST_VALUE, shortened
 from governance.plan import Plan
 from governance.record import Division, TableFacts
 
@@ -64,7 +65,8 @@ class Divider:
                 distinct, distinct.dt.strftime(pattern), default=None, return_dtype=pl.String
             )
         if not self.cuts:
-            return values
+            too_long = values.filter(values.str.len_chars() > LONGEST_VALUE).unique()
+            return values.replace(too_long, [*map(shortened, too_long)]) if len(too_long) else values
         numbers = values.to_numpy()
         # Cuts take the column's own precision, so that a 32-bit 0.7 is not below the cut 0.7.
         bands = pl.Series(np.searchsorted(np.array(self.cuts, dtype=numbers.dtype), numbers, side="right"))
@@ -144,7 +146,7 @@ def _natural(name: str) -> tuple[float, str, str]:
 
 def dividers(plan: Plan, scorer: Scorer) -> tuple[Divider, ...]:
     cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
-    groups = {one.attribute: one.reference_group for one in plan.fairness}
+    groups = {one.attribute: shortened(one.reference_group) for one in plan.fairness}
     graded = (plan.model.grade or "grade") if scorer.grades else None
     found = [
         Divider(column, "bands" if cuts.get(column) else "values", cuts.get(column, ()), groups.get(column))
