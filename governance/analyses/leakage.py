@@ -13,16 +13,16 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.binning import Hashes, among, distinct, fingerprints
 from governance.analyses.comparison import Compared, Comparison
+from governance.analyses.copies import Copies, OtherRows
 from governance.engine.aliases import ID, LABEL, TIME, WEIGHT
 from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
 from governance.errors import InputError
 from governance.metrics.leakage import Overlap
-from governance.metrics.subject import Subject
 from governance.plan import ColumnRule, HoldoutSpec
 from governance.stats.repeats import Repeats, beyond_chance
-from governance.stats.rounding import Precision, coarser_precision
+from governance.stats.rounding import Rounding, rounding_between
 from governance.stats.rows import Rows
 from governance.stats.sums import Floats
 from governance.tables import Reader
@@ -42,16 +42,6 @@ Prints = dict[str, list[Hashes]]
 
 
 @dataclass(frozen=True)
-class Copies:
-    """Holdout rows that the model may have been trained on."""
-
-    rows: int
-    events: int
-    rest: Subject | None
-    """The other rows. None for a second model's copies."""
-
-
-@dataclass(frozen=True)
 class Shared:
     is_reference: bool
     copies: Copies | None
@@ -67,7 +57,7 @@ class _OfReference(Collector):
     """The first values of the holdout's numeric columns, by alias."""
     comparison: Comparison | None = None
     """Of the columns that make a row's fingerprint, if there are any."""
-    precisions: Mapping[str, Precision] = field(default_factory=dict)
+    roundings: Mapping[str, Rounding] = field(default_factory=dict)
     """By alias, for the columns that only one of the tables has rounded."""
     fine: bool = False
     """Whether the features tell rows apart."""
@@ -85,14 +75,14 @@ class _OfReference(Collector):
             filled = rest
         if not rest:
             return self
-        precisions = {
-            alias: precision
+        roundings = {
+            alias: rounding
             for alias, values in _numbers(checked.sample).items()
             if alias in self.holdout_numbers
-            if (precision := coarser_precision(values, self.holdout_numbers[alias]))
+            if (rounding := rounding_between(values, self.holdout_numbers[alias]))
         }
         ready = replace(
-            self, comparison=replace(found, aliases=filled), precisions=precisions, holdout_numbers={}
+            self, comparison=replace(found, aliases=filled), roundings=roundings, holdout_numbers={}
         )
         random, real = np.random.default_rng(0), checked.sample.select(filled.values())
         made_up = pl.DataFrame(
@@ -104,8 +94,8 @@ class _OfReference(Collector):
     def prints(self, rows: pl.DataFrame) -> Hashes:
         assert self.comparison
         rounded = (
-            pl.Series(alias, precision.rounded(rows[alias].cast(pl.Float64).to_numpy()))
-            for alias, precision in self.precisions.items()
+            pl.Series(alias, rounding.applied(rows[alias].cast(pl.Float64).to_numpy()))
+            for alias, rounding in self.roundings.items()
             if alias in rows and rows[alias].dtype.is_numeric()
         )
         return fingerprints(self.comparison.columns(rows.with_columns(rounded)))
@@ -151,13 +141,18 @@ class Leakage(Analysis):
     name = "leakage"
     scorer: Scorer
     own: _OfReference | None
+    others: OtherRows
     known: Mapping[str, Hashes] | None = None
     period: tuple[datetime, datetime] | None = None
     repeats: Repeats | None = None
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        return cls(run.scorer, _OfReference(run.comparing, _first_numbers(run)) if run.comparing else None)
+        return cls(
+            run.scorer,
+            _OfReference(run.comparing, _first_numbers(run)) if run.comparing else None,
+            OtherRows.of(run, WITHOUT_COPIES),
+        )
 
     def for_reference(self) -> Collector | None:
         return self.own
@@ -189,7 +184,7 @@ class Leakage(Analysis):
         if OVERLAPS in scored:
             own = scored.select(self.scorer.tallied_columns(scored))
             yield WITHOUT_OVERLAP, self.scorer.rows(own.filter(~scored[OVERLAPS]))
-            yield WITHOUT_COPIES, self.scorer.rows(own.filter(~scored[COPIES]))
+            yield from self.others.slices(scored, scored[COPIES])
 
     def collect(self, rows: pl.DataFrame) -> Counter[str] | None:
         if self.known is None:
@@ -248,7 +243,7 @@ class Leakage(Analysis):
             copied &= same >= events / 2
         elif self.period and not counts[TIME]:
             return None
-        return Copies(counts["copies"], events, observed.subject(WITHOUT_COPIES)) if copied else None
+        return Copies(counts["copies"], events, self.others.subjects(observed)) if copied else None
 
     def _is_reference(self, counts: Counter[str], observed: Observed, reference: Tallied) -> bool:
         """Every row overlaps. That is the reference in another order or format, or a part of it, unless

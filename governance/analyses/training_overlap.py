@@ -8,7 +8,7 @@ from typing import Self
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.leakage import Copies
+from governance.analyses.copies import Copies, OtherRows
 from governance.engine.aliases import LABEL
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
@@ -33,11 +33,13 @@ class TrainingOverlap(Analysis):
     name = "training_overlap"
     scorer: Scorer
     bundles: tuple[Scorer, ...]
+    others: OtherRows
 
     @classmethod
     def planned(cls, run: Run) -> Self:
         scorers = filter(None, (run.scorer, run.rival))
-        return cls(run.scorer, tuple(one for one in scorers if one.model and one.model.training_rows))
+        bundles = tuple(scorer for scorer in scorers if scorer.model and scorer.model.training_rows)
+        return cls(run.scorer, bundles, OtherRows.of(run, UNSEEN))
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
         marks = []
@@ -48,8 +50,7 @@ class TrainingOverlap(Analysis):
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         if _seen(self.scorer) in scored:
-            own = scored.select(self.scorer.tallied_columns(scored))
-            yield UNSEEN, self.scorer.rows(own.filter(~scored[_seen(self.scorer)]))
+            yield from self.others.slices(scored, scored[_seen(self.scorer)])
 
     def collect(self, rows: pl.DataFrame) -> Counter[tuple[str, str]]:
         counts: Counter[tuple[str, str]] = Counter()
@@ -71,7 +72,7 @@ class TrainingOverlap(Analysis):
             # Identical rows match falsely together, so allow twice the filter's rate.
             copied = beyond_chance(rows, whole.distribution.rows, stored.row_chance + 2 * FALSE_MATCHES)
             copied |= beyond_chance(events, whole.tally.event_rows, stored.event_chance + 2 * FALSE_MATCHES)
-            rest = observed.subject(UNSEEN) if bundle.role == "model" else None
+            rest = self.others.subjects(observed) if bundle.role == "model" else None
             is_holdout = collected[bundle.role, "checksum"] == stored.checksum
             trained.append(TrainedOn(bundle.role, is_holdout, Copies(rows, events, rest) if copied else None))
         return Result(inputs={"trained_on": trained})

@@ -1,8 +1,9 @@
 """Leakage: rows that the model has seen, and features that give the label away."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from governance.analyses.leakage import Copies, Shared
+from governance.analyses.copies import Copies
+from governance.analyses.leakage import Shared
 from governance.analyses.leaky_features import Leak
 from governance.analyses.training_overlap import TrainedOn
 from governance.checks.registry import Sign, check
@@ -12,7 +13,7 @@ from governance.metrics.leakage import Overlap, overlap_share, single_feature_au
 from governance.metrics.subject import Subject
 from governance.plan import Plan
 from governance.policy import Measured, judge
-from governance.record import Record
+from governance.record import Record, Segment
 
 MATERIAL_SHARE = 0.02
 """Copies among this many of the rows or events put in doubt a pass that can't be measured without them."""
@@ -88,15 +89,40 @@ def _resting_on(copies: Copies, whole: Subject, stakes: Stakes) -> list[str]:
     if copies.rest is None:
         compared = stakes.on(lambda metric: "challenger" in metric.needs)
         return compared if share >= MATERIAL_SHARE else []
-    tried = [
-        requirement
-        for requirement in stakes.policy.requirements
-        if requirement.id in passed and requirement.segment is None
-        if not requirement.definition.lacks(copies.rest)
+    rest, tried = _with_reference_groups(copies.rest, stakes.measured), []
+    for requirement, finding in stakes.blocking():
+        segments = {result.measurement.segment for result in finding.checks}
+        if finding.id in passed and all(
+            segment in rest and not requirement.definition.lacks(rest[segment]) for segment in segments
+        ):
+            tried.append(requirement)
+    divisions = [
+        division.model_copy(
+            update={
+                "values": [
+                    value for value in division.values if Segment(column=division.column, value=value) in rest
+                ]
+            }
+        )
+        for division in stakes.measured.divisions
     ]
-    again = judge(stakes.policy.model_copy(update={"requirements": tried}), Measured({None: copies.rest}))
+    again = judge(stakes.policy.model_copy(update={"requirements": tried}), Measured(rest, divisions))
     holds = {finding.id: finding.status == "pass" for finding in again}
     return [name for name in passed if not holds.get(name, share < MATERIAL_SHARE)]
+
+
+def _with_reference_groups(
+    rest: Mapping[Segment | None, Subject], measured: Measured
+) -> dict[Segment | None, Subject]:
+    subjects = dict(rest)
+    for division in measured.divisions:
+        group = Segment(column=division.column, value=division.reference_group)
+        if division.reference_group is not None and group in rest:
+            compared = (
+                segment for segment in rest if segment and segment.column == group.column and segment != group
+            )
+            subjects |= {segment: rest[segment].with_(reference_group=rest[group]) for segment in compared}
+    return subjects
 
 
 @check(

@@ -8,6 +8,7 @@ from governance.stats.sums import Floats
 
 LEAST_SHARE, LEAST_VALUES = 0.2, 5
 """How many more of one copy's values must already be round. By chance, one in ten has a digit to spare."""
+KEPT_BITS = 14
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,33 @@ class Precision:
             return self.digits
         return np.asarray(self.digits - 1 - np.floor(np.log10(np.abs(np.where(values == 0, 1, values)))))
 
-    def share_of(self, values: Floats) -> float:
-        """Return the share of the values that have no further digits, as 32-bit numbers."""
+    def share_of(self, values: Floats, stored: type[np.floating]) -> float:
+        """Return the share of the values that have no further digits, once they are stored so."""
         with np.errstate(over="ignore"):
-            return float((self.rounded(values).astype(np.float32) == values.astype(np.float32)).mean())
+            held = values.astype(stored)
+            return float(np.isclose(self.rounded(held.astype(float)).astype(stored), held, 1e-15, 0).mean())
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """What makes two copies of a column equal, when only one was rounded."""
+
+    precision: Precision
+    stored: type[np.floating]
+
+    def applied(self, values: Floats) -> Floats:
+        rounded = self.precision.rounded(values)
+        if self.stored is np.float64:
+            return rounded
+        # A 32-bit copy often rounds to the neighbouring number. Cut to fewer bits, the two seldom differ.
+        fractions, exponents = np.frexp(rounded)
+        return np.asarray(np.ldexp(np.trunc(np.ldexp(fractions, KEPT_BITS)), exponents - KEPT_BITS))
 
 
 PRECISIONS = (*map(Precision, range(11)), *(Precision(digits, significant=True) for digits in range(2, 8)))
 
 
-def coarser_precision(first: Floats, second: Floats) -> Precision | None:
+def rounding_between(first: Floats, second: Floats) -> Rounding | None:
     """Return the precision that one sample of a column was rounded to and the other was not, if any."""
     first, second = (np.unique(values[np.isfinite(values)]) for values in (first, second))
     if not (len(first) and len(second)):
@@ -51,7 +69,13 @@ def coarser_precision(first: Floats, second: Floats) -> Precision | None:
     first, second = (values[(low <= values) & (values <= high)] for values in (first, second))
     if not (fewer := min(len(first), len(second))):
         return None
-    shares = {precision: (precision.share_of(first), precision.share_of(second)) for precision in PRECISIONS}
+    with np.errstate(over="ignore"):
+        narrow = any((values.astype(np.float32) == values).all() for values in (first, second))
+    stored = np.float32 if narrow else np.float64
+    shares = {
+        precision: (precision.share_of(first, stored), precision.share_of(second, stored))
+        for precision in PRECISIONS
+    }
     gaps = {
         precision: max(both) - min(both)
         for precision, both in shares.items()
@@ -60,4 +84,4 @@ def coarser_precision(first: Floats, second: Floats) -> Precision | None:
     if (widest := max(gaps.values())) < max(LEAST_SHARE, LEAST_VALUES / fewer):
         return None
     fitting = (precision for precision, gap in gaps.items() if gap >= 0.98 * widest)
-    return min(fitting, key=lambda precision: float(np.mean(precision.decimals(first))))
+    return Rounding(min(fitting, key=lambda precision: float(np.mean(precision.decimals(first)))), stored)

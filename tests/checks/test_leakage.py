@@ -52,6 +52,27 @@ def test_a_segments_pass_among_many_copies(run_plan, mixed):
     )
 
 
+@fires("overlap", "note", says="does not rest on them")
+def test_segments_and_groups_are_judged_again(run_plan, mixed):
+    gap = {"id": "gap", "metric": "recall_gap", "at_least": -0.5, "at_most": 0.5, "min_events": 0}
+    rules, fairness = (
+        [auc(0.7, segment="region", min_events=0), gap],
+        {"attribute": "region", "reference_group": "east"},
+    )
+    record = run_plan(mixed[1], *rules, reference_rows=mixed[0], fairness=fairness)
+    assert record.decision == "go"
+    return record
+
+
+@pytest.mark.parametrize("digits", [None, 6])
+def test_copies_are_found_in_32_bits_among_many_features(run_plan, make_rows, digits):
+    wide = np.random.default_rng(0).standard_normal((25, 3000))
+    past = make_rows(3000).with_columns(pl.Series(f"v{n}", values) for n, values in enumerate(wide))
+    now = past.head(2000).with_columns(pl.col("^v.*$").round(digits) if digits else pl.col("^v.*$"))
+    record = run_plan(now, reference_rows=past.with_columns(pl.col("^v.*$").cast(pl.Float32)))
+    assert record.measurement("overlap_rows").value >= (1960 if digits else 2000)
+
+
 @pytest.mark.parametrize("side", [0, 1])
 @pytest.mark.parametrize("form", ["{:.2f}", "{:.4f}", "{:.6f}", "{:.4g}", "{:.6g}"])
 def test_copies_are_found_when_either_table_is_rounded(run_plan, mixed, side, form):
