@@ -188,7 +188,7 @@ class _Parts:
                 row = {_title(name): values[index] for name, values in series.items() if values[index:]}
                 self.tables[_title(*place)].append(row)
             for name in [name for name in fields if name not in series]:
-                self._add([*place, str(name)], fields[name])
+                self._add([*place, _key(part, name)], fields[name])
         elif _is_table(part):
             self._rows(place, part, {})
         elif part not in (None, [], ()):
@@ -215,7 +215,7 @@ class _Parts:
             yield from ((_title(*place, name.lower()), cell) for name, cell in cells.items())
         elif isinstance(part, BaseModel | dict):
             for name, inner in dict(part).items():
-                yield from self._cells([*place, str(name)], inner)
+                yield from self._cells([*place, _key(part, name)], inner)
         elif not _is_table(part):
             yield _title(*place), part
 
@@ -230,9 +230,17 @@ def _is_table(part: object) -> bool:
     )
 
 
+class _UsersText(str):
+    """A mapping's key, such as a market or a threshold's name, which keeps its spelling."""
+
+
+def _key(part: object, name: object) -> str:
+    return str(name) if isinstance(part, BaseModel) else _UsersText(name)
+
+
 def _title(*names: str) -> str:
-    words = " ".join(names).replace("_", " ")
-    return words[:1].upper() + words[1:]
+    words = " ".join(name if isinstance(name, _UsersText) else name.replace("_", " ") for name in names)
+    return words if names and isinstance(names[0], _UsersText) else words[:1].upper() + words[1:]
 
 
 def _where(found: Measurement) -> Row:

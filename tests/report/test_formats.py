@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
+import governance
 from governance.errors import InputError
 from governance.report import FILES, check_formats, draw
 from tests.report.reading import with_look
@@ -70,3 +72,12 @@ def test_drawing_leaves_the_environment_and_other_loggers_as_they_were(case):
     record, before = with_look(case("plain"), templates={"report.html": "Hello"}), state()
     draw(record, b"{}", FILES)
     assert state() == before
+
+
+def test_the_workbook_keeps_the_spelling_of_a_market(run_plan, make_rows, tmp_path):
+    rows = make_rows(300).with_columns(market=pl.Series(["us_east", "us east"] * 150))
+    threshold = {"by": "market", "values": {"us_east": 0.2, "us east": 0.4}}
+    governance.render(run_plan(rows, model={"threshold": threshold}), tmp_path / "out", formats="xlsx")
+    sheets = pl.read_excel(tmp_path / "out/tables.xlsx", sheet_id=0, has_header=False, raise_if_empty=False)
+    cells = {cell for sheet in sheets.values() for row in sheet.rows() for cell in row}
+    assert {"us_east", "us east"} <= cells
