@@ -200,7 +200,9 @@ def test_a_further_threshold_gives_what_a_main_one_would():
         wanted = metric.estimate(main)
         if metric.needs_threshold:
             assert metric.estimate(further, threshold="review") == wanted, metric.name
-            assert "no threshold named decline" in metric.measure(further, {"threshold": "decline"})[0].reason
+            assert (
+                "no threshold named 'decline'" in metric.measure(further, {"threshold": "decline"})[0].reason
+            )
         else:
             assert metric.estimate(further) == wanted, metric.name
 

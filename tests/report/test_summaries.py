@@ -39,7 +39,7 @@ def test_markdown_keeps_users_text_in_its_cell(drawn):
     assert not [element for element in page.iter() if element.tag in ("img", "a", "em", "style")]
     rows = [[words(cell) for cell in row] for row in page.find(".//tbody")]
     assert [row[:2] for row in rows] == [["Fail", "each"], ["Waived", SHOWN]]
-    assert rows[1][-2:] == ["at least 99%", "🔴 Red"]
+    assert rows[1][-2:] == ["at least 99%, whole interval", "🔴 Red"]
 
 
 def test_the_terminal_shows_every_finding_whole_in_80_columns(case):
