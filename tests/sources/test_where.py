@@ -6,6 +6,10 @@ import pytest
 
 from governance import InputError
 from governance.commands.setup import Setup
+from governance.plan import FileOptions
+from governance.tables import open_table
+from governance.tables.sources.where.condition import Condition
+from governance.tables.table import Raw
 
 TABLE = pl.DataFrame(
     {
@@ -41,6 +45,12 @@ TABLE = pl.DataFrame(
         ("online", [1, 3]),
         ("online = false", [2]),
         ("\"post code\" = '007'", [1, 4]),
+        ("date_trunc('month', seen) = '2026-02-01' and day + 1 > '2026-02-01'", [2, 3]),
+        ("datediff('day', day, seen) > 30", [4]),
+        ("seen - day > 30", [4]),
+        ("(seen::date - day) between 1 and 10", [1, 2]),
+        ("day >= date '2026-02-14' - 13", [2, 3]),
+        ("amount - n > '50'", [2, 4]),
         ("amount > '20'", [2, 4]),
         ("amount = '100'", [2]),
         ("online = 1", [1, 3]),
@@ -104,6 +114,15 @@ def test_a_word_that_may_be_a_value_is_asked_about_only_if_it_matters(read):
     assert read(path="t.csv", where="market <> 'DE'", missing=[])["n"].to_list() == ["2"]
 
 
+def test_a_condition_is_an_expression_over_a_batch():
+    rows = TABLE.cast({"day": pl.String})
+    table = open_table(rows, FileOptions())
+    condition = Condition("day >= '1 Feb 2026' and amount > '20'", table, "holdout.where", None)
+    assert condition.columns == ["day", "amount"]
+    batch = rows.hstack(condition.typed(Raw(rows)))
+    assert batch.select(condition.expression).to_series().to_list() == [False, True, False, False]
+
+
 def test_nan_is_missing(read):
     pl.DataFrame({"n": [1, 2], "x": [float("nan"), 5]}).write_parquet("t.parquet")
     assert read(path="t.parquet", where="x > 1")["n"].to_list() == [2]
@@ -152,7 +171,11 @@ def test_a_frame_is_filtered(cells):
         ("n in (select 1)", "its own values"),
         ("amount > avg(amount)", "aggregate"),
         ("amount", "needs true or false in column 'amount'"),
-        ("n + 1", "not true or false"),
+        ("n < quantile_cont(n, 0.5)", "aggregate"),
+        ("seen at time zone 'UTC' > '2026-01-01'", "holdout.time_zone"),
+        ("(seen - day) / 30 > 1", "unit is not clear"),
+        ("seen - day > n", "unit is not clear"),
+        ("n + 1", "Boolean"),
         ("day >= 2026-03-01", "without its single quotes"),
         ("day >= 1/3/2026", "without its single quotes"),
         ("day >= 20260301", "compares a date with a number"),

@@ -9,6 +9,7 @@ import polars as pl
 
 from governance.columns import Need, as_text
 from governance.errors import InputError, Problem
+from governance.tables.checks.missing_words import DOUBTFUL
 from governance.tables.reader import Reader
 from governance.tables.table import Table, quoted
 from governance.tables.values import times
@@ -134,7 +135,7 @@ class Column:
 
     def check_missing_words(self, key: str) -> None:
         """Ask whether a word such as NA is a value, where a segment's column would."""
-        need = Need(self.name, "category", asked_by=key, known=self.texts)
+        need = Need(self.name, "category", asked_by=key, known=tuple(set(self.texts) & set(DOUBTFUL)))
         Reader(self.table, {"value": need}).check_all()
 
     def conversion(self, kind: Kind, key: str) -> Conversion:

@@ -25,14 +25,14 @@ def compared_as(
     columns: Sequence[Column], texts: Sequence[str], others: Sequence[exp.Expr], *, ordered: bool
 ) -> Kind | None:
     """Return the kind for these columns, texts in quotes and other values, or None to leave it to Polars."""
-    kinds = {column.stored_kind for column in columns} | set(map(_result_kind, others))
+    kinds = {column.stored_kind for column in columns} | set(map(result_kind, others))
     if "stored" in kinds:
         return None
     if "time" in kinds:
         if any(other.is_number for other in others):
             raise ConditionError("compares a date with a number. A date goes in single quotes")
         return "time"
-    if any(_result_kind(other) is None for other in others):
+    if any(result_kind(other) is None for other in others):
         return None
     if "text" in kinds:
         return "text"
@@ -75,7 +75,7 @@ def used_as(node: exp.Expr, column: Column) -> Kind:
         counts = isinstance(parent, exp.Substring | exp.Left | exp.Right) and node is not parent.this
         return "number" if counts else "text"
     if isinstance(parent, exp.Cast):
-        return _result_kind(parent) or column.apparent_kind
+        return result_kind(parent) or column.apparent_kind
     if isinstance(parent, exp.Date) and len(list(parent.iter_expressions())) > 1:
         return "text"  # It comes with its own pattern.
     if isinstance(parent, (exp.Extract, *_TO_TIME)):
@@ -90,7 +90,7 @@ def check_days(texts: Sequence[str], columns: Sequence[Column]) -> None:
         raise ConditionError(f"compares dates with {quoted(month)}, which is not a whole date")
 
 
-def _result_kind(node: exp.Expr) -> Kind | None:
+def result_kind(node: exp.Expr) -> Kind | None:
     if isinstance(node, exp.Cast):
         if node.to.is_type(*exp.DataType.TEXT_TYPES):
             return "text"
@@ -101,6 +101,4 @@ def _result_kind(node: exp.Expr) -> Kind | None:
         return "time"
     if isinstance(node, exp.Boolean):
         return "boolean"
-    if isinstance(node, exp.Sub) and not node.expression.is_number:
-        return None  # It may be the time between two dates.
     return "number" if node.is_number or isinstance(node, (*_ARITHMETIC, exp.Extract, exp.Length)) else None

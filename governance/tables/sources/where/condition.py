@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import polars as pl
 from sqlglot import exp
@@ -10,12 +11,15 @@ from governance.errors import InputError, suggest
 from governance.tables.checks.missing_words import DOUBTFUL
 from governance.tables.disclosure import shown_value
 from governance.tables.sources.where.columns import Column, Conversion, Kind
-from governance.tables.sources.where.comparisons import NUMBER, check_days, compared_as, used_as
+from governance.tables.sources.where.comparisons import NUMBER, check_days, compared_as, result_kind, used_as
+from governance.tables.sources.where.days import spell_out_days
 from governance.tables.sources.where.syntax import ORDERINGS, ConditionError, Syntax, name_of
 from governance.tables.table import Raw, Table, first_line, quoted
 from governance.tables.values import times
 
 _EXAMPLE = "Write one SQL condition, such as market = 'DE' AND amount > 100 AND booked >= '2026-01-31'."
+_ROWS = "__condition__"
+"""A column that keeps a batch's height, should the condition name no other."""
 _WANTED = {"datetime": "a date", "number": "a number", "boolean": "true or false"}
 
 
@@ -27,8 +31,7 @@ class Condition:
         self.table, self.key = table, key
         with explained(table.name, key):
             typist = _Typist(Syntax(sql), table, key, zone or "UTC")
-            self.expression = typist.expression().fill_null(False)
-            """True for the rows that meet the condition, and never null."""
+            self._typed_sql = typist.typed_sql()
             self._conversions = typist.conversions
             self._unasked = {
                 column.name: column
@@ -38,9 +41,15 @@ class Condition:
             self.columns = list(dict.fromkeys(each.field.column for each in self._conversions.values()))
             self.met(Raw(pl.DataFrame(schema={column: table.schema[column] for column in self.columns})))
 
+    @property
+    def expression(self) -> pl.Expr:
+        """True for the rows that meet the condition, and never null. `typed`'s may be among other columns."""
+        test = partial(_met_by_struct, self._typed_sql)
+        return pl.struct(_ROWS, *self._conversions).map_batches(test, pl.Boolean, is_elementwise=True)
+
     def typed(self, raw: Raw) -> pl.DataFrame:
         """Return the columns that `expression` names, from a batch as the table stores it."""
-        columns = {"rows": pl.repeat(True, raw.cells.height, eager=True)}
+        columns = {_ROWS: pl.repeat(True, raw.cells.height, eager=True)}
         for alias, conversion in self._conversions.items():
             columns[alias], unread = conversion.convert(raw.cells[conversion.field.column])
             if unread is not None and unread.any():
@@ -50,9 +59,7 @@ class Condition:
     def met(self, raw: Raw) -> pl.Series:
         with explained(self.table.name, self.key):
             typed = self.typed(raw)
-            met = typed.with_columns(met=self.expression)["met"]
-            if met.dtype != pl.Boolean:
-                raise ConditionError("is not true or false for each row")
+            met = _met(self._typed_sql, typed)
             self._check_missing_words(raw, typed, met)
         return met
 
@@ -67,7 +74,7 @@ class Condition:
             ):
                 text = raw.cells[name].rename(alias).cast(pl.String).str.strip_chars()
                 as_values = text.zip_with(text.is_in(DOUBTFUL).fill_null(False), typed[alias])
-                if (typed.with_columns(as_values).with_columns(met=self.expression)["met"] != met).any():
+                if (_met(self._typed_sql, typed.with_columns(as_values)) != met).any():
                     self._unasked.pop(name).check_missing_words(self.key)
 
     def _unreadable(self, conversion: Conversion, raw: Raw, row: int) -> InputError:
@@ -85,6 +92,16 @@ class Condition:
             "To compare text, write CAST(column AS TEXT).",
             place=self.table.name,
         )
+
+
+def _met(sql: str, typed: pl.DataFrame) -> pl.Series:
+    """Polars is given the rows with the SQL, because it reads some functions by their columns' types."""
+    kept = typed.with_row_index("row").sql(f'SELECT "row" FROM self WHERE {sql}')["row"]
+    return pl.repeat(False, typed.height, eager=True).alias("met").scatter(kept, True)
+
+
+def _met_by_struct(sql: str, rows: pl.Series) -> pl.Series:
+    return _met(sql, rows.struct.unnest())
 
 
 @contextmanager
@@ -108,19 +125,24 @@ class _Typist:
         self.conversions: dict[str, Conversion] = {}
         self._kinds: dict[int, Kind] = {}
 
-    def expression(self) -> pl.Expr:
+    def typed_sql(self) -> str:
         self._localize_offsets()
+        spell_out_days(self.syntax, self._is_time)
         for comparison, values in self.syntax.comparisons():
             self._type_comparison(values, ordered=isinstance(comparison, ORDERINGS))
         for node in self.syntax.columns:
             column = self.columns[name_of(node)]
             kind = self._kinds.get(id(node)) or used_as(node, column)
-            alias = f"{column.name} as {kind}".replace('"', "'")
+            alias = f"{kind} {list(self.columns).index(name_of(node))}"
             if alias not in self.conversions:
                 self.conversions[alias] = column.conversion(kind, self.key)
-            as_day = isinstance(node.parent, exp.Date) and kind == "time"  # Polars' DATE() takes only text.
-            self.syntax.replace(node, f'CAST(CAST("{alias}" AS DATE) AS TEXT)' if as_day else f'"{alias}"')
-        return pl.sql_expr(self.syntax.rewritten())
+            self.syntax.replace(node, f'"{alias}"')
+        return self.syntax.rewritten()
+
+    def _is_time(self, node: exp.Expr) -> bool:
+        if isinstance(node, exp.Column) and name_of(node) in self.columns:
+            return self.columns[name_of(node)].apparent_kind == "time"
+        return result_kind(node) == "time"
 
     def _stored(self, name: str) -> str:
         if (stored := self.table.find(name)) is None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 import polars as pl
 from sqlglot import exp
 from sqlglot.dialects.postgres import Postgres
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 MAX_CHARACTERS = 200_000
 MAX_OPERATORS = 300
@@ -17,11 +18,11 @@ MAX_NESTED_CALLS = 10
 """Polars copies an argument of some functions, so that each level can double the work."""
 
 ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-_EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif)
+EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif)
+_AT_TIME_ZONE = re.compile(r"(?i)at\s+time\s+zone\b")
 _UNQUOTED_DATE = re.compile(
     r"(\d{4}\s*(?P<a>[-/.])\s*\d\d?\s*(?P=a)\s*\d\d?|(19|20)\d\d-[01]\d|\d\d?(?P<b>[-/.])\d\d?(?P=b)\d{2,4})\b"
 )
-_NOT_ROW_BY_ROW = "but a row must meet it by its own values"
 
 
 class ConditionError(Exception):
@@ -38,8 +39,7 @@ class Syntax:
             self._tokens = _tokens(sql)
             self._token_at = {token.start: index for index, token in enumerate(self._tokens)}
             _check_tokens(self._tokens[1:-1], sql)
-            parsed = pl.sql_expr(sql)
-            self.names = list(dict.fromkeys(parsed.meta.root_names()))
+            self.names = _names(self._tokens, sql)
             """The columns, as the condition spells them."""
             _mark_names(self._tokens, set(self.names))
             tree = Postgres().parser().parse_into(exp.Condition, self._tokens, sql)[0]
@@ -49,22 +49,27 @@ class Syntax:
             raise _too_large("is nested too deeply") from None
         assert tree
         self.tree: exp.Expr = tree
-        if tree.find(exp.AggFunc) and not parsed.meta.is_row_separable():
-            raise ConditionError(f"has an aggregate, {_NOT_ROW_BY_ROW}")
         self.columns = [node for node in tree.find_all(exp.Column) if name_of(node) in self.names]
+        # SQLGlot takes some arguments for keywords, such as the last of DATEDIFF, which Polars does not.
+        placed = {node.parts[0].meta.get("start") for node in self.columns}
+        for before, token in pairwise(self._tokens):
+            is_name = token.token_type == TokenType.IDENTIFIER and before.token_type != TokenType.DOT
+            if is_name and token.text in self.names and token.start not in placed:
+                argument = exp.Column(this=exp.Identifier(this=token.text).update_positions(token))
+                self.columns.append(exp.Anonymous(this="", expressions=[argument]).expressions[0])
 
     def comparisons(self) -> Iterator[tuple[exp.Expr, list[exp.Expr]]]:
         """Yield each comparison, with the values in it that must be of one type."""
         for node in self.tree.walk():
             if isinstance(node, exp.Case) and node.this:
                 operands = [node.this, *(branch.this for branch in node.args["ifs"])]
-            elif isinstance(node, (*ORDERINGS, *_EQUALITIES, exp.In)) or (
+            elif isinstance(node, (*ORDERINGS, *EQUALITIES, exp.In)) or (
                 isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean)
             ):
                 operands = list(node.iter_expressions())
             else:
                 continue
-            yield node, [value for operand in operands for value in _values(operand)]
+            yield node, [value for operand in operands for value in values_of(operand)]
 
     def replace(self, node: exp.Expr, text: str, *, with_type: bool = False) -> None:
         """Replace a column or a text in quotes. `with_type` takes in the DATE of DATE '2026-01-31'."""
@@ -89,7 +94,7 @@ def name_of(column: exp.Column) -> str:
     return str(column.parts[0].name)
 
 
-def _values(node: exp.Expr) -> Iterator[exp.Expr]:
+def values_of(node: exp.Expr) -> Iterator[exp.Expr]:
     """Look through whatever passes a value on with its type."""
     inner: Sequence[exp.Expr]
     if isinstance(node, exp.Paren | exp.Coalesce | exp.Greatest | exp.Least | exp.Nullif):
@@ -106,7 +111,7 @@ def _values(node: exp.Expr) -> Iterator[exp.Expr]:
             yield node
         return
     for each in inner:
-        yield from _values(each)
+        yield from values_of(each)
 
 
 def _tokens(sql: str) -> list[Token]:
@@ -120,7 +125,9 @@ def _check_tokens(tokens: Sequence[Token], sql: str) -> None:
     for before, token in zip([None, *tokens], tokens, strict=False):
         kind = token.token_type
         if kind in (TokenType.SELECT, TokenType.OVER):
-            raise ConditionError(f"has {token.text.upper()}, {_NOT_ROW_BY_ROW}")
+            raise ConditionError(f"has {token.text.upper()}, but a row must meet it by its own values")
+        if kind == TokenType.VAR and _AT_TIME_ZONE.match(sql, token.start):
+            raise ConditionError("has AT TIME ZONE. Remove it: its times are those of holdout.time_zone")
         if kind == TokenType.NUMBER and (date := _UNQUOTED_DATE.match(sql, token.start)):
             raise ConditionError(f"has the date {date[0]} without its single quotes, which makes it a sum")
         if kind == TokenType.L_PAREN:
@@ -147,6 +154,14 @@ def _is_operator(before: Token | None, token: Token) -> bool:
     if kind == "DASH":
         return not listed
     return not kind.startswith(("STRING", "NUMBER", "COMMA", "L_PAREN", "R_PAREN", "DATE", "TIMESTAMP"))
+
+
+def _names(tokens: Sequence[Token], sql: str) -> list[str]:
+    for token, after in pairwise(tokens):
+        # Polars parses this function only once it has the columns' types. Any other shows its arguments.
+        if token.text.lower() == "date_trunc" and after.token_type == TokenType.L_PAREN:
+            sql = sql[: token.start] + "COALESCE".ljust(len(token.text)) + sql[token.end + 1 :]
+    return list(dict.fromkeys(pl.sql_expr(sql).meta.root_names()))
 
 
 def _mark_names(tokens: Sequence[Token], names: Collection[str]) -> None:
