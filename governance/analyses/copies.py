@@ -47,7 +47,7 @@ class OtherRows:
 
     def subjects(self, observed: Observed) -> dict[Segment | None, Subject]:
         """A segment that has only copies is left out."""
-        segments = {
+        segments: dict[Segment | None, Subject] = {
             Segment(column=str(key[-2]), value=key[-1]): observed.subject(key)
             for key in observed.holdout.tallies
             if key[:-2] == self.key

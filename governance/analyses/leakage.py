@@ -30,6 +30,9 @@ from governance.tables import Reader
 WITHOUT_OVERLAP: Slice = ("leakage",)
 WITHOUT_COPIES: Slice = ("leakage", "copies")
 OVERLAPS, EVENTS, COPIES = "overlaps", "event prints", "copies"
+WITHOUT_IDS: Slice = ("leakage", "ids")
+SHARED_ID, EVENT_IDS = "shared id", "scored ids of events"
+FEWEST_SAME_IDS = 10
 SAMPLED_VALUES = 2_000
 """Of each column, to tell how it was rounded."""
 FINE_FEATURES = 0.01
@@ -47,12 +50,15 @@ class Shared:
     copies: Copies | None
     """None if chance, or the same customers with new outcomes, explains the overlap."""
     compared_ids: list[str]
+    same_ids: Copies | None
+    """The rows with an id of the reference, if their outcomes and scores show them to be the same rows."""
 
 
 @dataclass(frozen=True)
 class _OfReference(Collector):
     name = "leakage"
     compared: Compared
+    risk: str
     holdout_numbers: Mapping[str, Floats]
     """The first values of the holdout's numeric columns, by alias."""
     comparison: Comparison | None = None
@@ -100,8 +106,14 @@ class _OfReference(Collector):
         )
         return fingerprints(self.comparison.columns(rows.with_columns(rounded)))
 
+    def scored_ids(self, rows: pl.DataFrame) -> Hashes:
+        """With the score, two tables that merely number their rows alike do not match."""
+        return fingerprints(rows.select(ID, pl.col(self.risk).round_sig_figs(2)))
+
     def collect(self, rows: pl.DataFrame) -> Prints:
         prints = {ID: [rows[ID].drop_nulls().hash().to_numpy()]} if ID in rows else {}
+        if ID in rows:
+            prints[EVENT_IDS] = [self.scored_ids(rows.filter(rows[LABEL]))]
         if self.comparison:
             own = self.prints(rows)
             prints |= {OVERLAPS: [own], EVENTS: [own[rows[LABEL].fill_null(False).to_numpy()]]}
@@ -142,6 +154,7 @@ class Leakage(Analysis):
     scorer: Scorer
     own: _OfReference | None
     others: OtherRows
+    other_ids: OtherRows
     known: Mapping[str, Hashes] | None = None
     period: tuple[datetime, datetime] | None = None
     repeats: Repeats | None = None
@@ -150,8 +163,9 @@ class Leakage(Analysis):
     def planned(cls, run: Run) -> Self:
         return cls(
             run.scorer,
-            _OfReference(run.comparing, _first_numbers(run)) if run.comparing else None,
+            _OfReference(run.comparing, run.scorer.risk, _first_numbers(run)) if run.comparing else None,
             OtherRows.of(run, WITHOUT_COPIES),
+            OtherRows.of(run, WITHOUT_IDS),
         )
 
     def for_reference(self) -> Collector | None:
@@ -170,6 +184,12 @@ class Leakage(Analysis):
         return replace(self, own=own, known=known, period=period, repeats=repeats)
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
+        marks = self._feature_marks(rows)
+        if self.known and ID in self.known:
+            marks.append(pl.Series(SHARED_ID, among(rows[ID].hash().to_numpy(), self.known[ID])))
+        return marks
+
+    def _feature_marks(self, rows: pl.DataFrame) -> list[pl.Series]:
         if not (self.known and self.own and self.repeats):
             return []
         prints = self.own.prints(rows)
@@ -185,6 +205,8 @@ class Leakage(Analysis):
             own = scored.select(self.scorer.tallied_columns(scored))
             yield WITHOUT_OVERLAP, self.scorer.rows(own.filter(~scored[OVERLAPS]))
             yield from self.others.slices(scored, scored[COPIES])
+        if SHARED_ID in scored:
+            yield from self.other_ids.slices(scored, scored[SHARED_ID])
 
     def collect(self, rows: pl.DataFrame) -> Counter[str] | None:
         if self.known is None:
@@ -204,8 +226,10 @@ class Leakage(Analysis):
                 weight=weight.filter(overlaps).sum(),
                 whole=weight.sum(),
             ).row(0, named=True)
-        if ID in self.known:
-            counts[ID] = int(among(rows[ID].hash().to_numpy(), self.known[ID]).sum())
+        if self.own and ID in self.known:
+            events = rows.filter(rows[SHARED_ID] & rows[LABEL])
+            counts[ID], counts["id_events"] = rows[SHARED_ID].sum(), events.height
+            counts["same_id_events"] = int(among(self.own.scored_ids(events), self.known[EVENT_IDS]).sum())
         if self.period:
             counts[TIME] = rows[TIME].is_between(*self.period).sum()
         return Counter(counts)
@@ -227,7 +251,10 @@ class Leakage(Analysis):
             )
         comparison = self.own and self.own.comparison
         ids = [name for name in comparison.ids if name in comparison.aliases] if comparison else []
-        inputs["shared"] = Shared(same, self._copies(collected, observed, observed.reference), ids)
+        same_ids = None
+        if collected["same_id_events"] >= max(FEWEST_SAME_IDS, SAME_LABELS * collected["id_events"]):
+            same_ids = Copies(collected[ID], collected["id_events"], self.other_ids.subjects(observed))
+        inputs["shared"] = Shared(same, self._copies(collected, observed, observed.reference), ids, same_ids)
         return Result(inputs=inputs)
 
     def _copies(self, counts: Counter[str], observed: Observed, reference: Tallied) -> Copies | None:

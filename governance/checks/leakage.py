@@ -167,11 +167,23 @@ def overlap_by_id(shared: Shared) -> Iterator[Sign]:
 
 
 @check(
-    "note",
-    "The reference has the id of {rows:#holdout row} too.",
-    "If the two must not share customers, limit shared_ids in the policy.",
+    "block",
+    "The reference has the id of {rows:#holdout row} too.{meaning}",
+    "{remedy}",
+    accepted_by="shared_ids",
 )
-def shared_ids(shared_ids: int, record: Record) -> Iterator[Sign]:
-    """The two tables share ids, other than in a rating system, which follows the same obligors."""
-    if shared_ids and not record.migration:
-        yield Sign(rows=shared_ids)
+def shared_ids(
+    shared_ids: int, shared: Shared, record: Record, subject: Subject, stakes: Stakes
+) -> Iterator[Sign]:
+    """Holdout rows have the ids, outcomes and scores of reference rows, and a pass does not hold without
+    them.
+    """
+    # Rows whose features match are the check on overlap's to judge.
+    by_features = shared.is_reference or (shared.copies and shared.copies.rows >= shared_ids)
+    if shared.same_ids and not by_features:
+        at_stake = _resting_on(shared.same_ids, subject, stakes)
+        meaning = Phrase(" They have the same outcomes and scores. {judged}", judged=_judged_again(at_stake))
+        yield Sign(at_stake, rows=shared_ids, meaning=meaning, remedy=Phrase(UNSEEN))
+    elif shared_ids and not record.migration:  # which follows the same obligors
+        remedy = Phrase("If the two must not share customers, limit shared_ids in the policy.")
+        yield Sign([], rows=shared_ids, meaning="", remedy=remedy)

@@ -38,7 +38,7 @@ def remember(table: TrainingTable, seed: int) -> StoredRows:
 
     def can_be_guessed(keys: Hashes, precisions: dict[str, Precision]) -> bool:
         """Whether rows that are put together from the columns' own values often turn out to be real."""
-        return np.isin(row_keys(encoder, rounded(guesses, precisions)), keys).mean() > MOST_GUESSED
+        return bool(np.isin(row_keys(encoder, rounded(guesses, precisions)), keys).mean() > MOST_GUESSED)
 
     kept = [np.empty(0, np.uint64)]
     for precision in (None, *EXPORTS[: MOST_KEYS // frame.height]):

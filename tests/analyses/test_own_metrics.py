@@ -167,7 +167,9 @@ def test_a_pass_cannot_rest_on_alerts_that_were_set_aside(own_plan):
     )
     code = simple('return rows.filter("alert")["label"].mean()')
     holdout = {"max_bad_share": 0.5, "columns": {"x": {"min": 0}}}
-    record = governance.validate(own_plan(code, rows, RULE | {"at_least": 0.9}, holdout=holdout))
+    record = governance.validate(
+        own_plan(code, rows, RULE | {"at_least": 0.9, "evidence": "estimate"}, holdout=holdout)
+    )
     assert record.decision == "no_go" and record.findings[0].id == "built-in:set-aside-alerts"
 
 

@@ -124,7 +124,13 @@ def test_only_a_row_number_tells_rows_apart(run_plan, make_rows):
     return run_plan(now, reference_rows=past)
 
 
-@fires("shared_ids", says="1,000 holdout rows")
+@fires("shared_ids", says="same outcomes and scores")
+def test_copies_that_only_their_ids_show(run_plan, mixed):
+    past, now = (rows.select("label", "score", id=pl.col("x1").cast(pl.String)) for rows in mixed)
+    return run_plan(now, auc(0.93), reference_rows=past, holdout={"id": "id"})
+
+
+@fires("shared_ids", "note", says="1,000 holdout rows")
 def test_shared_ids(run_plan, make_rows):
     past = make_rows(seed=1).with_row_index("id", 3000)
     return run_plan(make_rows().with_row_index("id"), reference_rows=past, holdout={"id": "id"})

@@ -56,7 +56,7 @@ def test_the_seed_alone_decides_the_bytes(loans, run, tmp_path):
     run(frame, "amount: loan", ALL + "seed: 1", out="other")
     one, other = contents(tmp_path / "one"), contents(tmp_path / "other")
     assert one == contents(tmp_path / "three")
-    assert all(one[name] != other[name] for name in one)
+    assert all(one[name] != other[name] for name in one.keys() - {"training_rows.json"})
 
 
 def test_reference_rows_are_synthetic_and_cover_gaps_and_categories(loans, run, tmp_path):
@@ -125,7 +125,14 @@ def test_a_bundle_is_replaced_only_by_force_and_then_wholly(loans, run, tmp_path
     with pytest.raises(InputError, match="--force"):
         run(frame)
     run(frame, force=True)
-    kept = {"bundle.json", "ensemble.json", "reference.json", "xgboost.ubj", "notes.txt"}
+    kept = {
+        "bundle.json",
+        "ensemble.json",
+        "reference.json",
+        "training_rows.json",
+        "xgboost.ubj",
+        "notes.txt",
+    }
     assert set(contents(tmp_path / "out")) == kept
 
 
