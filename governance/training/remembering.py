@@ -34,7 +34,13 @@ def remember(table: TrainingTable, seed: int) -> StoredRows:
     encoder, frame, labels = Encoder(table.features), table.frame, table.labels
     numbers = [feature.name for feature in table.features if feature.kind == "number"]
     random = np.random.default_rng([seed, 1])
-    guesses = pl.DataFrame([column.gather(random.integers(frame.height, size=GUESSES)) for column in frame])
+    # polars would read some names as patterns.
+    guesses = pl.DataFrame(
+        {
+            column.name: column.alias("value").gather(random.integers(frame.height, size=GUESSES))
+            for column in frame
+        }
+    )
 
     def can_be_guessed(keys: Hashes, precisions: dict[str, Precision]) -> bool:
         """Whether rows that are put together from the columns' own values often turn out to be real."""
@@ -63,7 +69,7 @@ def remember(table: TrainingTable, seed: int) -> StoredRows:
 
 
 def _decimals(column: pl.Series) -> int | None:
-    values = column.drop_nulls().to_numpy()
+    values = column.alias("value").drop_nulls().to_numpy()
     exact = (
         digits for digits in range(MOST_DECIMALS + 1) if (Precision(digits).rounded(values) == values).all()
     )

@@ -34,8 +34,13 @@ class Feature(Stored):
         """Replace by its digest each value that is not stored as it is."""
         if self.salt is None:
             return values
-        others = set(values.drop_nulls().unique()) - {*self.categories, *self.pooled}
-        return values.replace({value: self.digest(value) for value in others}) if others else values
+        unnamed = values.alias("value")  # polars would read some names as patterns.
+        others = set(unnamed.drop_nulls().unique()) - {*self.categories, *self.pooled}
+        return (
+            unnamed.replace({value: self.digest(value) for value in others}).alias(values.name)
+            if others
+            else values
+        )
 
     @property
     def width(self) -> int:

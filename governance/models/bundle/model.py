@@ -64,7 +64,7 @@ class Bundle(Model):
     def _refuse_unseen(self, rows: pl.DataFrame) -> None:
         """The table's rules do this for the other features, but they cannot read digests."""
         for feature in self._closed:
-            values = feature.as_stored(rows.get_column(feature.name)).drop_nulls()
+            values = feature.as_stored(rows.get_column(feature.name).alias("value")).drop_nulls()
             if not values.is_in(feature.categories + feature.pooled).all():
                 raise InputError(
                     f"The column '{printable(feature.name)}' has categories that the bundle was not trained "
