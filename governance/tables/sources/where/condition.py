@@ -136,7 +136,8 @@ class _Typist:
             alias = f"{kind} {list(self.columns).index(name_of(node))}"
             if alias not in self.conversions:
                 self.conversions[alias] = column.conversion(kind, self.key)
-            self.syntax.replace(node, f'"{alias}"')
+            as_day = isinstance(node.parent, exp.Date) and kind == "time"  # Polars' DATE() takes only text.
+            self.syntax.replace(node, f'CAST(CAST("{alias}" AS DATE) AS TEXT)' if as_day else f'"{alias}"')
         return self.syntax.rewritten()
 
     def _is_time(self, node: exp.Expr) -> bool:

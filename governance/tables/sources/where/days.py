@@ -15,12 +15,13 @@ def spell_out_days(syntax: Syntax, is_time: Callable[[exp.Expr], bool]) -> None:
         if isinstance(node, exp.Add) or not any(map(is_time, values_of(node.expression))):
             _as_interval(syntax, node.expression)
             continue
-        while isinstance(node.parent, exp.Paren):
-            node = node.parent
-        if isinstance(node.parent, (*ORDERINGS, *EQUALITIES)):
-            for other in [other for other in node.parent.iter_expressions() if other is not node]:
+        span: exp.Expr = node
+        while isinstance(span.parent, exp.Paren):
+            span = span.parent
+        if isinstance(span.parent, (*ORDERINGS, *EQUALITIES)):
+            for other in [other for other in span.parent.iter_expressions() if other is not span]:
                 _as_interval(syntax, other)
-        elif not isinstance(node.parent, exp.Extract | exp.Is):
+        elif not isinstance(span.parent, exp.Extract | exp.Is):
             raise _not_days()
 
 
