@@ -27,7 +27,7 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     positive = np.maximum(values, 0)
     totals = tally.clustering.totals(positive)
     largest = max(float(totals.max()), float(totals.sum()) / tally.event_count.steps)
-    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(totals))
+    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(positive, clustered=tally.clustered))
     return tally.clustering.count(positive, chosen, step)
 
 

@@ -8,11 +8,13 @@ from scipy.special import ndtri
 from governance.stats.sums import Floats, dot
 
 FEWEST_AMOUNTS, FEWEST_FITTED = 5, 10
+HEAVY_SPREAD = 1.5
+"""Of the logarithms. One more whole cluster covers a lighter tail, so with clusters the allowance fades."""
 WIDEST_SPREAD = 3.0
-"""Of the logarithms. Among a handful of amounts, one outlier would otherwise set any bound."""
+"""Among a handful of amounts, one outlier would otherwise set any bound."""
 
 
-def unseen_amount(amounts: Floats) -> float:
+def unseen_amount(amounts: Floats, *, clustered: bool = False) -> float:
     """Return the amount that one holdout in ten would exceed, and at most one event in 1,000.
 
     It is read from a log-normal tail, fitted to the largest quarter of the amounts by least squares on their
@@ -28,4 +30,6 @@ def unseen_amount(amounts: Floats) -> float:
     scores = ndtri((np.arange(count - fitted, count) + 0.625) / (count + 0.25))
     centred = scores - scores.mean()
     spread = min(dot(centred, logs) / dot(centred, centred), WIDEST_SPREAD)
-    return math.exp(logs.mean() + spread * (-ndtri(min(0.1 / count, 0.001)) - scores.mean()))
+    lightness = min((HEAVY_SPREAD / max(spread, 0.1)) ** 6, 10) if clustered else 1
+    chance = min(0.1 / count, 0.001) * max(lightness, 1)
+    return math.exp(logs.mean() + spread * (-ndtri(chance) - scores.mean()))
