@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.worlds import FRAUD, HIDDEN, Holdout, World
+from governance.analyses.drift.histogram import Histogram, Shift
+from governance.analyses.drift.metrics import Drift
 from governance.metrics import Subject, Tally
-from governance.metrics.drift import Drift
 from governance.policy import Measured, Policy, decide, judge, load_policy, ready_policies
 from governance.record import Costs, Division, Segment
-from governance.stats.histogram import Histogram, Shift
 from governance.stats.rows import Rows
 
 GOOD = World.with_auc(0.75, prevalence=0.05, threshold=0.1)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from governance.analyses.ratings.metrics import exposure_observed_expected, gini_change
 from governance.metrics import Subject
-from governance.metrics.ratings import exposure_observed_expected, gini_change
 from governance.stats.back_tests import BackTest
 from governance.stats.grid import grid_edges
 from governance.stats.rows import Rows

@@ -24,7 +24,7 @@ from governance.models.base import Scores
 from governance.models.bundle.encoding import Matrix
 from governance.models.bundle.members import MemberName
 from governance.training.config import Members
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.training.folds import assign_folds
 from governance.training.members import Experiment, single_threaded, train_members
 from governance.training.stacking import fit_stack
@@ -53,7 +53,7 @@ class Member:
     validation: Scores
 
 
-def read(train: Path, validation: Path) -> list[tuple[Matrix, Labels]]:
+def read(train: Path, validation: Path) -> list[tuple[Matrix, LabelArray]]:
     first, second = (pl.read_parquet(path).drop("Time") for path in (train, validation))
     second = second.join(first, on=first.drop("Class").columns, how="anti", maintain_order="left")
     return [
@@ -63,7 +63,7 @@ def read(train: Path, validation: Path) -> list[tuple[Matrix, Labels]]:
 
 
 def compare(
-    experiment: Experiment, validation: tuple[Matrix, Labels], candidates: Candidates, threads: int
+    experiment: Experiment, validation: tuple[Matrix, LabelArray], candidates: Candidates, threads: int
 ) -> Iterator[dict[str, Any]]:
     """Yield the figures of every ensemble that takes at most one candidate of each member."""
 

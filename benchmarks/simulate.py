@@ -16,12 +16,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.worlds import AMOUNT, CREDIT, FRAUD, HIDDEN, SIGNAL, Holdout, World
-from governance.metrics import REGISTRY, Subject, Tally
-from governance.metrics.drift import Drift
-from governance.metrics.sensitivity import Probes
-from governance.metrics.speed import Timing
+from governance.analyses import REGISTRY
+from governance.analyses.drift.histogram import Histogram, Shift
+from governance.analyses.drift.metrics import Drift
+from governance.analyses.explain.metrics import Probes
+from governance.analyses.latency.metrics import Timing
+from governance.metrics import Subject, Tally
 from governance.record import Costs, Measurement, Parameters
-from governance.stats.histogram import Histogram, Shift
 from governance.stats.paired import Pair
 
 SIX = ("recall", "precision", "pr_auc", "roc_auc", "observed_expected", "net_utility")

@@ -20,7 +20,7 @@ from scipy.special import expit, ndtri
 from sklearn.linear_model import LogisticRegression
 
 import governance
-from governance.stats import weak_segments
+from governance.analyses.weak_segments import confirming as weak_segments
 
 ROWS, EVENTS, PLANTED = 40_000, 400, 100
 CASES = {

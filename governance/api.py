@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from governance.commands.arguments import DEFAULT_FORMATS, Where, parse_formats
 from governance.evidence import Verification
 from governance.outputs import system_faults_as_input_errors
 from governance.record import Record
+from governance.run.arguments import DEFAULT_FORMATS, Where, parse_formats
 
 if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema

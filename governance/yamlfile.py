@@ -25,7 +25,7 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 def _as_text(value: object) -> object:
@@ -92,29 +92,29 @@ class YamlFile:
 
     name: str
     data: bytes
-    lines: Mapping[Place, int] = field(default_factory=dict)
+    lines: Mapping[KeyPath, int] = field(default_factory=dict)
 
-    def locate(self, place: Place) -> str:
+    def locate(self, place: KeyPath) -> str:
         """Return 'plan.yaml, line 7, holdout.label' for the nearest value that was written."""
         known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
         line = self.lines.get(next(known, ()))
         return ", ".join(filter(None, [self.name, f"line {line}" if line else "", _key(place)]))
 
 
-def _key(place: Place) -> str:
+def _key(place: KeyPath) -> str:
     return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
 
 
 @dataclass(frozen=True)
-class Document(Generic[S]):
+class LoadedFile(Generic[S]):
     content: S
     file: YamlFile
 
 
-def load(path: Path, model: type[S]) -> Document[S]:
+def load(path: Path, model: type[S]) -> LoadedFile[S]:
     """Read and check a file, listing all its faults in one error."""
     tree, file = read(path)
-    return Document(check(tree, file, model), file)
+    return LoadedFile(check(tree, file, model), file)
 
 
 def read(path: Path) -> tuple[dict[str, Any], YamlFile]:
@@ -134,7 +134,7 @@ def read(path: Path) -> tuple[dict[str, Any], YamlFile]:
         raise InputError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from error
     if not isinstance(root, MappingNode):
         raise InputError(f"{path}: holds no keys. Write it as 'key: value' lines of YAML.")
-    lines: dict[Place, int] = {}
+    lines: dict[KeyPath, int] = {}
     file = YamlFile(str(path), data, lines)
     return _plain(root, (), file, lines), file
 
@@ -204,7 +204,7 @@ def _compose(text: str, name: str) -> Node | None:
     return root
 
 
-def _plain(node: Node, place: Place, file: YamlFile, lines: dict[Place, int]) -> Any:
+def _plain(node: Node, place: KeyPath, file: YamlFile, lines: dict[KeyPath, int]) -> Any:
     lines.setdefault(place, node.start_mark.line + 1)
     if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
         raise InputError(
@@ -234,7 +234,7 @@ def _plain(node: Node, place: Place, file: YamlFile, lines: dict[Place, int]) ->
     return merged | own
 
 
-def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
     for key in place:
         if isinstance(key, str) and key in model.model_fields:
             model = next(_models_in(model.model_fields[key].annotation), model)

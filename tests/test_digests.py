@@ -3,9 +3,9 @@ import hashlib
 import pytest
 
 from governance import digests
-from governance.commands.head_start import head_start
 from governance.digests import Watched, digest
 from governance.errors import InputError
+from governance.run.head_start import head_start
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import tempfile
 import polars as pl
 import pytest
 
-from governance.commands.row_files import written
 from governance.outputs import staged_file
 from governance.private_folders import PREFIX, PrivateFolder, clear_abandoned
-from governance.tables.sources.scratch import Scratch
+from governance.run.row_files import written
+from governance.tables.stores.scratch import Scratch
 
 HOLDER = """
 import runpy, sys

@@ -1,43 +1,86 @@
-"""The parts of a validation. Each is one module, and a plan that leaves one out does not pay for it."""
+"""The parts of a validation. Each feature is one folder, with its collectors, statistics and metrics."""
 
 from collections.abc import Iterable
-from importlib import import_module
 
 from governance.analyses.base import Analysis
-from governance.metrics import BUILT_IN
+from governance.analyses.challenger import metrics as challenger_metrics
+from governance.analyses.challenger.analysis import ChallengerAnalysis
+from governance.analyses.data.analysis import DataAnalysis
+from governance.analyses.data.plausibility import PlausibilityAnalysis
+from governance.analyses.data.unnamed_columns import UnnamedColumnsAnalysis
+from governance.analyses.drift import metrics as drift_metrics
+from governance.analyses.drift.analysis import DriftAnalysis
+from governance.analyses.estimates import metrics as estimates_metrics
+from governance.analyses.estimates.analysis import EstimatesAnalysis
+from governance.analyses.explain import metrics as explain_metrics
+from governance.analyses.explain.analysis import ExplainAnalysis
+from governance.analyses.labels import metrics as labels_metrics
+from governance.analyses.labels.analysis import LabelsAnalysis
+from governance.analyses.labels.timeline import TimelineAnalysis
+from governance.analyses.latency import metrics as latency_metrics
+from governance.analyses.latency.analysis import LatencyAnalysis
+from governance.analyses.leakage import metrics as leakage_metrics
+from governance.analyses.leakage.analysis import LeakageAnalysis
+from governance.analyses.leakage.training_overlap import TrainingOverlapAnalysis
+from governance.analyses.model.analysis import ModelAnalysis
+from governance.analyses.model.views import ViewsAnalysis
+from governance.analyses.own_metrics.analysis import OwnMetricsAnalysis
+from governance.analyses.performance.analysis import PerformanceAnalysis
+from governance.analyses.performance.bands import BandsAnalysis
+from governance.analyses.ratings import metrics as ratings_metrics
+from governance.analyses.ratings.analysis import RatingsAnalysis
+from governance.analyses.ratings.development import DevelopmentAnalysis
+from governance.analyses.ratings.exposure import ExposureAnalysis
+from governance.analyses.ratings.migration import MigrationAnalysis
+from governance.analyses.segments import fairness_metrics
+from governance.analyses.segments.analysis import SegmentsAnalysis
+from governance.analyses.weak_segments.analysis import WeakSegmentsAnalysis
+from governance.metrics import OF_A_TALLY
 from governance.metrics.registry import Metric, Registry, declared_in
 
-_NAMES = (
-    "data",
-    "model",
-    "plausibility",
-    "unnamed_columns",
-    "timelines",
-    "performance",
-    "bands",
-    "views",
-    "segments",
-    "exposure",
-    "ratings",
-    "migration",
-    "development",
-    "challenger",
-    "drift",
-    "labels",
-    "estimates",
-    "leakage",
-    "training_overlap",
-    "sensitivity",
-    "weak_segments",
-    "own_metrics",
-    "latency",
-)
-"""Each is the name of a module, and in title case of the analysis in it."""
+ANALYSES: list[type[Analysis]] = [
+    DataAnalysis,
+    ModelAnalysis,
+    PlausibilityAnalysis,
+    UnnamedColumnsAnalysis,
+    TimelineAnalysis,
+    PerformanceAnalysis,
+    BandsAnalysis,
+    ViewsAnalysis,
+    SegmentsAnalysis,
+    ExposureAnalysis,
+    RatingsAnalysis,
+    MigrationAnalysis,
+    DevelopmentAnalysis,
+    ChallengerAnalysis,
+    DriftAnalysis,
+    LabelsAnalysis,
+    EstimatesAnalysis,
+    LeakageAnalysis,
+    TrainingOverlapAnalysis,
+    ExplainAnalysis,
+    WeakSegmentsAnalysis,
+    OwnMetricsAnalysis,
+    LatencyAnalysis,
+]
+"""Each comes after those that it `builds_on`."""
 
-_MODULES = {name: import_module(f"{__name__}.{name}") for name in _NAMES}
-ANALYSES: list[type[Analysis]] = [getattr(_MODULES[name], name.title().replace("_", "")) for name in _NAMES]
+_METRIC_MODULES = (
+    latency_metrics,
+    fairness_metrics,
+    drift_metrics,
+    estimates_metrics,
+    leakage_metrics,
+    challenger_metrics,
+    explain_metrics,
+    labels_metrics,
+    ratings_metrics,
+)
+BUILT_IN = (*OF_A_TALLY, *(metric for module in _METRIC_MODULES for metric in declared_in(module)))
+"""In the order in which a record lists them."""
+REGISTRY = Registry(BUILT_IN)
 
 
 def registry(own: Iterable[Metric] = ()) -> Registry:
-    """Return a run's metrics: ours, with those that the analyses' modules declare, and then a firm's own."""
-    return Registry([*BUILT_IN, *(one for module in _MODULES.values() for one in declared_in(module)), *own])
+    """Return a run's metrics: ours, and then a firm's own."""
+    return Registry([*BUILT_IN, *own])

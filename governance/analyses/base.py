@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from governance.analyses.comparison import Compared
+from governance.analyses.drift.compared_columns import ComparedColumns
 from governance.columns import Need
 from governance.engine.aliases import LABEL
 from governance.engine.collector import MODEL, Collector, Slice
@@ -32,7 +32,7 @@ class Run:
     scorer: Scorer
     rival: Scorer | None
     reference: Table | None
-    comparing: Compared | None
+    comparing: ComparedColumns | None
     threads: int
     progress: Progress
 
@@ -102,6 +102,9 @@ class Analysis(Collector):
     """A collector of the holdout's rows that finishes into a record section and inputs for metrics and
     checks.
     """
+
+    builds_on: ClassVar[tuple[type["Analysis"], ...]] = ()
+    """The analyses whose slices, marks or sums it reads. They must come before it in `ANALYSES`."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:

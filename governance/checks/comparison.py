@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from governance.analyses.model import is_reversed
-from governance.analyses.plausibility import ScoreValues
+from governance.analyses.data.plausibility import ScoreValues
+from governance.analyses.model.analysis import is_reversed
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.metrics.ranking import roc_auc

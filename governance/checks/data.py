@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from governance.analyses.plausibility import Repeats
-from governance.analyses.unnamed_columns import FoundCluster, UnusedWeight
+from governance.analyses.data.plausibility import RepeatedRows
+from governance.analyses.data.unnamed_columns import FoundCluster, UnusedWeight
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
@@ -109,7 +109,7 @@ def immature_breaches(record: Record, stakes: Stakes) -> Iterator[Sign]:
     "Remove any duplicates that a join or a paste made, or name holdout.cluster.",
     explains=["labels_only_above_threshold"],
 )
-def repeated_rows(repeats: Repeats, stakes: Stakes) -> Iterator[Sign]:
+def repeated_rows(repeats: RepeatedRows, stakes: Stakes) -> Iterator[Sign]:
     """The events tie with each other as copies of one row would."""
     at_stake = stakes.undone_by_less_evidence(repeats.design_effect)
     if not repeats.times:  # uneven copies move the estimates too

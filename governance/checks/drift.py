@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from governance.analyses.drift import Uncompared
+from governance.analyses.drift.analysis import Uncompared
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from governance.analyses.estimates.metrics import OUTCOMES
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
-from governance.metrics.estimated import OUTCOMES
 from governance.record import Measurement, Record, Segment
 
 MARGINS = 2

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from governance.analyses.segments.fairness_metrics import alert_rate_ratio, approval_ratio
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.formatting import figure
-from governance.metrics.fairness import alert_rate_ratio, approval_ratio
 from governance.policy.explaining import where
 from governance.record import Division, Record
 

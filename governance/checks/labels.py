@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from governance.analyses.timelines import Timeline
-from governance.checks.cliffs import find_cliff
+from governance.analyses.labels.cliffs import find_cliff
+from governance.analyses.labels.metrics import label_agreement
+from governance.analyses.labels.timeline import Timeline
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
-from governance.metrics.plausibility import label_agreement
 from governance.metrics.subject import Subject
 from governance.plan import Plan
 from governance.record import Record

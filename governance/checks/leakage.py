@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from governance.analyses.copies import Copies
-from governance.analyses.leakage import Shared
-from governance.analyses.leaky_features import Leak
-from governance.analyses.training_overlap import TrainedOn
+from governance.analyses.leakage.analysis import Shared
+from governance.analyses.leakage.copies import Copies
+from governance.analyses.leakage.leaky_features import Leak
+from governance.analyses.leakage.metrics import Overlap, overlap_share, single_feature_auc
+from governance.analyses.leakage.training_overlap import TrainedOn
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
-from governance.metrics.leakage import Overlap, overlap_share, single_feature_auc
 from governance.metrics.subject import Subject
 from governance.plan import Plan
 from governance.policy import Measured, judge

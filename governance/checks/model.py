@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from governance.analyses.model import ModelReading, is_reversed
+from governance.analyses.model.analysis import ModelReading, is_reversed
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from governance.analyses.timelines import Timeline
+from governance.analyses.labels.timeline import Timeline
 from governance.checks.registry import Sign, check
 from governance.formatting import figure
 from governance.metrics.confusion import events

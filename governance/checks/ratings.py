@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from governance.analyses import REGISTRY
 from governance.checks.registry import Sign, check
-from governance.metrics import REGISTRY
 from governance.metrics.calibration_tests import jeffreys_p
 from governance.record import Record, Segment
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from governance.analyses.bands import ThresholdKeys
-from governance.analyses.plausibility import ScoreValues
+from governance.analyses.data.plausibility import ScoreValues
+from governance.analyses.performance.bands import ThresholdKeys
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase

@@ -6,7 +6,7 @@ import traceback
 import typer
 
 from governance.cli import audit, committee, power, prepare, run
-from governance.cli.common import Negative
+from governance.cli.common import NoGoExit
 from governance.cli.process import borrowed
 from governance.errors import InputError
 from governance.formatting import printable
@@ -74,7 +74,7 @@ def _run() -> int:
     try:
         with system_faults_as_input_errors():
             app(prog_name="governance")
-    except Negative:
+    except NoGoExit:
         return 1
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)

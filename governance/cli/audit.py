@@ -9,15 +9,15 @@ from governance.cli.common import (
     AssessmentFile,
     Force,
     Formats,
-    Negative,
     NewFolder,
-    SignoffKeys,
+    NoGoExit,
+    SignoffKeysOption,
     new_folder,
     say,
     working,
 )
-from governance.commands.arguments import DEFAULT_FORMATS, parse_formats, parse_threshold
 from governance.errors import InputError
+from governance.run.arguments import DEFAULT_FORMATS, parse_formats, parse_threshold
 
 
 def render(
@@ -28,7 +28,7 @@ def render(
     signoffs: Annotated[
         bool, typer.Option("--signoffs", help="Show the run's sign-offs in the copy.")
     ] = False,
-    signoff_keys: SignoffKeys = None,
+    signoff_keys: SignoffKeysOption = None,
     assessment: AssessmentFile = None,
 ) -> None:
     """Draw a report again from its record alone."""
@@ -56,7 +56,7 @@ def verify(
             metavar="PUBLIC_KEY", help="The key that must have signed the run. Repeat it to allow others."
         ),
     ] = None,
-    signoff_keys: SignoffKeys = None,
+    signoff_keys: SignoffKeysOption = None,
     replay: Annotated[
         Path | None, typer.Option(metavar="PLAN", help="Measure again with this plan, and compare.")
     ] = None,
@@ -150,7 +150,7 @@ def verify(
             f"{signoff.verdict.replace('_', ' ')} ({proof})."
         )
     if not found.ok:
-        raise Negative
+        raise NoGoExit
 
 
 def _model_keys(pairs: list[str]) -> dict[str, str]:

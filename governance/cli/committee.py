@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from governance.cli.common import AssessmentFile, Force, Sign, SignoffKeys, say
+from governance.cli.common import AssessmentFile, Force, SignoffKeysOption, SignOption, say
 
-Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+RunArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 
 
 def assess(
-    folder: Run,
+    folder: RunArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The YAML file to write.")],
     previous: Annotated[
         Path | None,
@@ -30,7 +30,7 @@ def assess(
     say(f"Wrote {out}. Fill it in, and sign it with `governance signoff --assessment`.")
 
 
-class Role(StrEnum):
+class RoleChoice(StrEnum):
     VALIDATOR = "validator"
     APPROVER = "approver"
 
@@ -42,13 +42,13 @@ class Verdict(StrEnum):
 
 
 def signoff(
-    folder: Run,
-    role: Annotated[Role, typer.Option(help="A validator gives an opinion; an approver decides.")],
+    folder: RunArgument,
+    role: Annotated[RoleChoice, typer.Option(help="A validator gives an opinion; an approver decides.")],
     name: Annotated[str, typer.Option(metavar="TEXT", help="Who is signing off.")],
     verdict: Annotated[Verdict, typer.Option(help="Their judgement.")],
     comment: Annotated[str | None, typer.Option(metavar="TEXT", help="Reasons or conditions.")] = None,
     assessment: AssessmentFile = None,
-    sign: Sign = None,
+    sign: SignOption = None,
 ) -> None:
     """Add a person's judgement of a run, outside its seal."""
     from governance.evidence import load_signer, sign_off
@@ -69,14 +69,14 @@ def signoff(
 
 
 def package(
-    folder: Run,
+    folder: RunArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The package's folder.")],
-    sign: Sign = None,
+    sign: SignOption = None,
     key: Annotated[
         list[Path] | None,
         typer.Option(metavar="PUBLIC_KEY", help="A key that must have signed the run. Repeatable."),
     ] = None,
-    signoff_keys: SignoffKeys = None,
+    signoff_keys: SignoffKeysOption = None,
     assessment: AssessmentFile = None,
     force: Force = False,
 ) -> None:

@@ -28,10 +28,12 @@ NewFolder = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="The output folder. Default: a new one under reports/."),
 ]
-Holdout = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's holdout.path.")]
-Model = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's model.path.")]
-Sign = Annotated[Path | None, typer.Option(metavar="KEY", help="Sign with this Ed25519 private key (PEM).")]
-SignoffKeys = Annotated[
+HoldoutOption = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's holdout.path.")]
+ModelOption = Annotated[str | None, typer.Option(metavar="PATH", help="Replaces the plan's model.path.")]
+SignOption = Annotated[
+    Path | None, typer.Option(metavar="KEY", help="Sign with this Ed25519 private key (PEM).")
+]
+SignoffKeysOption = Annotated[
     list[Path] | None,
     typer.Option(
         "--signoff-key",
@@ -47,7 +49,7 @@ AssessmentFile = Annotated[
 LOG_SECONDS = 10
 
 
-class Negative(Exception):
+class NoGoExit(Exception):
     """The answer is no: a no-go, or a folder that is not verified. Nothing else ends in exit code 1."""
 
 

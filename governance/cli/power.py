@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from governance.cli.common import Force, Holdout, Model, Threads, limit_threads, say, working
+from governance.cli.common import Force, HoldoutOption, ModelOption, Threads, limit_threads, say, working
 
 _MOST = 10**15
 
@@ -21,8 +21,8 @@ def power(
     rows: Annotated[
         int | None, typer.Option(min=1, max=_MOST, metavar="N", help="Its rows, in place of --events.")
     ] = None,
-    holdout: Holdout = None,
-    model: Model = None,
+    holdout: HoldoutOption = None,
+    model: ModelOption = None,
     policy: Annotated[
         str | None, typer.Option(metavar="FILE|NAME", help="Replaces the plan's: a file, or a ready one.")
     ] = None,

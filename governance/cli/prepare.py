@@ -74,7 +74,7 @@ def train(
 ) -> None:
     """Train a calibrated ensemble, and save it as a bundle."""
     limit_threads(threads)
-    from governance.metrics import REGISTRY
+    from governance.analyses import REGISTRY
     from governance.training import train as run
 
     with working() as progress:
@@ -123,7 +123,7 @@ def checks(
                 say(f"{check.id} ({check.level})\n{text}")
 
 
-class Document(StrEnum):
+class SchemaKind(StrEnum):
     PLAN = "plan"
     POLICY = "policy"
     WAIVERS = "waivers"
@@ -132,8 +132,8 @@ class Document(StrEnum):
     RECORD = "record"
 
 
-def schema(document: Annotated[Document, typer.Argument(help="The kind of file.")]) -> None:
+def schema(document: Annotated[SchemaKind, typer.Argument(help="The kind of file.")]) -> None:
     """Print a file's JSON Schema, for editors and other tools."""
-    from governance.commands.schemas import json_schema
+    from governance.commands.schema import json_schema
 
     emit(json_schema(document))

@@ -12,21 +12,21 @@ import typer
 from governance.cli.common import (
     Force,
     Formats,
-    Holdout,
-    Model,
-    Negative,
+    HoldoutOption,
+    ModelOption,
     NewFolder,
-    Sign,
+    NoGoExit,
+    SignOption,
     Threads,
     limit_threads,
     new_folder,
     say,
     working,
 )
-from governance.commands.arguments import DEFAULT_FORMATS, parse_formats
 from governance.errors import InputError
 from governance.formatting import counted
 from governance.resources import shipped
+from governance.run.arguments import DEFAULT_FORMATS, parse_formats
 
 if TYPE_CHECKING:
     from governance.record import Record
@@ -70,8 +70,8 @@ def validate(
         Path | None,
         typer.Argument(help="The plan. Default: plan.yaml. A bundle with --holdout and --policy needs none."),
     ] = None,
-    holdout: Holdout = None,
-    model: Model = None,
+    holdout: HoldoutOption = None,
+    model: ModelOption = None,
     policy: Annotated[
         str | None,
         typer.Option(
@@ -82,7 +82,7 @@ def validate(
     out: NewFolder = None,
     formats: Formats = DEFAULT_FORMATS,
     force: Force = False,
-    sign: Sign = None,
+    sign: SignOption = None,
     threads: Threads = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -105,7 +105,7 @@ def validate(
             "There is no plan.yaml here. Name a plan, or write one with `governance init HOLDOUT`."
         )
     limit_threads(threads)
-    from governance.commands.head_start import head_start
+    from governance.run.head_start import head_start
 
     watch = head_start(plan, holdout)
     from governance.commands.validate import validate as run
@@ -131,14 +131,14 @@ def validate(
         )
     _show(record, out)
     if record.decision == "no_go":
-        raise Negative
+        raise NoGoExit
 
 
 def score(
     plan: Annotated[Path, typer.Argument(help="The plan.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .parquet or .csv file.")],
-    holdout: Holdout = None,
-    model: Model = None,
+    holdout: HoldoutOption = None,
+    model: ModelOption = None,
     force: Force = False,
     threads: Threads = None,
 ) -> None:
@@ -160,8 +160,8 @@ def errors(
     run: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Name each row's weak segment, as this run found them.")
     ] = None,
-    holdout: Holdout = None,
-    model: Model = None,
+    holdout: HoldoutOption = None,
+    model: ModelOption = None,
     force: Force = False,
     threads: Threads = None,
 ) -> None:
@@ -190,7 +190,7 @@ def _show(record: "Record", out: Path) -> None:
     from rich.console import Console
 
     from governance.report import FILES
-    from governance.report.terminal import show
+    from governance.report.formats.terminal import show
 
     console = Console()
     with console.capture() as summary:

@@ -1,1 +1,1 @@
-"""Each command as a function: the steps of a run, in order."""
+"""One module for each command."""

@@ -16,7 +16,7 @@ from governance.errors import InputError
 from governance.formatting import counted, printable
 from governance.outputs import staged_file
 from governance.record import Finding, Issue, Measurement, Record, Segment
-from governance.report.prose import escaped
+from governance.report.layout.prose import escaped
 from governance.report.verdict import main_caveats, worst_first
 
 _AREAS = {

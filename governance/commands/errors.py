@@ -6,16 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from governance.analyses.conditions import meets
-from governance.analyses.weak_segments import column_need
+from governance.analyses.weak_segments.analysis import column_need
+from governance.analyses.weak_segments.columns import meets
 from governance.columns import as_text
-from governance.commands.arguments import Where
-from governance.commands.needs import holdout_reader
-from governance.commands.protection import named_files
 from governance.commands.render import unaltered_record
-from governance.commands.row_files import check_suffix, written
-from governance.commands.scorers import adopt_training, open_scorer
-from governance.commands.setup import Setup
 from governance.engine.aliases import AMOUNT, ID, LABEL, WEIGHT
 from governance.engine.executor import cores
 from governance.engine.passes import MODEL_BATCH_ROWS
@@ -25,6 +19,12 @@ from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.record import read_record
 from governance.record.weak_segments import Condition, WeakSegment
+from governance.run.arguments import Where
+from governance.run.columns_to_read import holdout_reader
+from governance.run.named_files import named_files
+from governance.run.row_files import check_suffix, written
+from governance.run.scorers import adopt_training, open_scorer
+from governance.run.setup import Setup
 from governance.tables import ROW, Audit
 
 MISSED, FALSE_ALERT = "missed event", "false alert"

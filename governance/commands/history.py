@@ -9,7 +9,7 @@ from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.outputs import check_folder, clear_leftovers, is_sealed, write_folder
 from governance.record import RECORD_FILE, read_record
-from governance.report.history import DATA, PAGE, Run, by_model, draw_history, limited
+from governance.report.history import DATA, PAGE, RunSummary, by_model, draw_history, limited
 
 
 def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[Path]:
@@ -18,11 +18,11 @@ def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[
     files = _named(list(dict.fromkeys(file for folder in folders for file in _records(folder))))
     if not files:
         raise InputError(f"{folders[0]}: holds no record. Give the folders that `governance validate` wrote.")
-    distinct: dict[str, Run] = {}
+    distinct: dict[str, RunSummary] = {}
     for name, file in files.items():
         data = read_record(file)[0]
         # A package, or a report that was drawn again, holds a copy of its run's record.
-        distinct.setdefault(digest_bytes(data).sha256, Run.of(name, unaltered_record(data, file)))
+        distinct.setdefault(digest_bytes(data).sha256, RunSummary.of(name, unaltered_record(data, file)))
     runs = []
     for own in by_model(distinct.values()).values():
         wanted = limited(own)
@@ -30,7 +30,9 @@ def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[
             file = files[run.name]
             again = run.lacks(wanted)
             runs.append(
-                Run.of(run.name, unaltered_record(read_record(file)[0], file), wanted) if again else run
+                RunSummary.of(run.name, unaltered_record(read_record(file)[0], file), wanted)
+                if again
+                else run
             )
     write_folder(out, draw_history(runs), force=force)
     return [out / PAGE, out / DATA]

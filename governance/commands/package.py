@@ -64,7 +64,7 @@ def _earlier_package(out: Path, force: bool) -> list[str]:
     return held
 
 
-def _gaps(run: evidence.Run, *, assessed: bool) -> Iterator[str]:
+def _gaps(run: evidence.VerifiedRun, *, assessed: bool) -> Iterator[str]:
     if not assessed:
         yield "The package has no assessment, because no sign-off binds one."
     for role in ("validator", "approver"):

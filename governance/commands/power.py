@@ -5,11 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from governance.commands.arguments import Where
-from governance.commands.observing import observe
-from governance.commands.protection import named_files
-from governance.commands.recording import make_record, to_measure
-from governance.commands.setup import PlanArgument, Setup
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import staged_file
@@ -17,6 +12,11 @@ from governance.power.forecast import Forecast, forecast
 from governance.power.pool import Keeper
 from governance.progress import Progress, silent
 from governance.record import Look
+from governance.run.analysing import observe
+from governance.run.arguments import Where
+from governance.run.named_files import named_files
+from governance.run.recording import make_record, to_measure
+from governance.run.setup import PlanArgument, Setup
 
 
 def power(

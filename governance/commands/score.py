@@ -4,18 +4,18 @@ from pathlib import Path
 
 import polars as pl
 
-from governance.commands.arguments import Where
-from governance.commands.needs import role_needs
-from governance.commands.protection import named_files
-from governance.commands.row_files import check_suffix, written
-from governance.commands.scorers import open_scorer
-from governance.commands.setup import Setup
 from governance.engine.aliases import ID
 from governance.engine.executor import cores
 from governance.engine.passes import MODEL_BATCH_ROWS
 from governance.engine.threads import local_executor
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
+from governance.run.arguments import Where
+from governance.run.columns_to_read import role_needs
+from governance.run.named_files import named_files
+from governance.run.row_files import check_suffix, written
+from governance.run.scorers import open_scorer
+from governance.run.setup import Setup
 from governance.tables import ROW, Audit, Reader
 
 

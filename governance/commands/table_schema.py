@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from governance.columns import Need
-from governance.commands.needs import holdout_reader
-from governance.commands.scorers import adopt_training, open_scorer
-from governance.commands.setup import PlanArgument, Setup
 from governance.plan import HoldoutSpec
+from governance.run.columns_to_read import holdout_reader
+from governance.run.scorers import adopt_training, open_scorer
+from governance.run.setup import PlanArgument, Setup
 from governance.tables import Reader, Table
-from governance.tables.checks.schema import check_of, pandera
-from governance.tables.sources.frames import FrameTable
+from governance.tables.formats.frames import FrameTable
+from governance.tables.rules.schema import check_of, pandera
 
 if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema, PolarsData

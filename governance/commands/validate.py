@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from governance import evidence, report
-from governance.commands.arguments import Where
-from governance.commands.destination import Destination
-from governance.commands.head_start import Watch
-from governance.commands.observing import observe
-from governance.commands.protection import named_files
-from governance.commands.recording import make_record
-from governance.commands.setup import PlanArgument, Setup
 from governance.digests import Watched
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import check_folder
 from governance.progress import Progress, silent
 from governance.record import Input, Record
+from governance.run.analysing import observe
+from governance.run.arguments import Where
+from governance.run.destination import Destination
+from governance.run.head_start import Watch
+from governance.run.named_files import named_files
+from governance.run.recording import make_record
+from governance.run.setup import PlanArgument, Setup
 
 
 def validate(

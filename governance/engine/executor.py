@@ -14,23 +14,23 @@ class Counted(Protocol):
     """The rows that have been read, for progress."""
 
 
-Result = TypeVar("Result", bound=Counted)
+Total = TypeVar("Total", bound=Counted)
 
 
-class Task(Protocol[Result]):
-    def zero(self) -> Result: ...
+class Task(Protocol[Total]):
+    def zero(self) -> Total: ...
 
     def batches(self, part: Part) -> Iterator[Any]: ...
 
-    def process(self, batch: Any, /) -> Result: ...
+    def process(self, batch: Any, /) -> Total: ...
 
-    def merge(self, total: Result, more: Result) -> Result: ...
+    def merge(self, total: Total, more: Total) -> Total: ...
 
 
 class Executor(Protocol):
     workers: int | None
 
-    def run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
+    def run(self, task: Task[Total], parts: Sequence[Part], report: Callable[[int], None]) -> Total:
         """Add up every batch's result, in the table's order and each exactly once."""
 
 
@@ -48,7 +48,7 @@ class LocalExecutor:
         self._threads = threads
         self._prepare_thread = prepare_thread
 
-    def run(self, task: Task[Result], parts: Sequence[Part], report: Callable[[int], None]) -> Result:
+    def run(self, task: Task[Total], parts: Sequence[Part], report: Callable[[int], None]) -> Total:
         total = task.zero()
         for result in self.results(task.process, (batch for part in parts for batch in task.batches(part))):
             total = task.merge(total, result)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from governance.engine.aliases import CLUSTER, LABEL
-from governance.engine.clusters import cluster_hashes
+from governance.engine.cluster_hashes import cluster_hashes
 from governance.engine.collector import MODEL, Collector, Slice
 from governance.engine.scorer import TALLIED, Scorer
 from governance.stats.rows import Rows

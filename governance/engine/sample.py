@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from governance.engine.clusters import mixed
+from governance.engine.cluster_hashes import mixed
 from governance.stats.sums import Floats
 from governance.tables import ROW
 

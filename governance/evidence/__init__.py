@@ -8,8 +8,8 @@ from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER, seal
 from governance.evidence.signing_off import sign_off
 from governance.evidence.signoffs import SIGNOFF_FOLDER, has_signoffs, read_signoffs
 from governance.evidence.verification import (
-    Run,
     Verification,
+    VerifiedRun,
     intact_run,
     run_folder,
     sealed_record_sha256,
@@ -22,9 +22,9 @@ __all__ = [
     "RUN_FOLDER",
     "SEAL_FILES",
     "SIGNOFF_FOLDER",
-    "Run",
     "Signer",
     "Verification",
+    "VerifiedRun",
     "approval_problems",
     "deployment_problems",
     "has_signoffs",

@@ -12,12 +12,12 @@ from governance.evidence.sealing import ASSESSMENT_FILE
 from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name
 from governance.outputs import is_sealed
 from governance.record import RECORD_FILE, Assessment, CheckedSignoff
-from governance.yamlfile import Document
+from governance.yamlfile import LoadedFile
 
 _CARRY = "Draft one for this run with `governance assess`, whose --previous carries the open issues forward."
 
 
-def read_assessment(path: Path, record_sha256: str) -> Document[Assessment]:
+def read_assessment(path: Path, record_sha256: str) -> LoadedFile[Assessment]:
     document = yamlfile.load(path, Assessment)
     if faults := [
         *_repeats(document),
@@ -30,7 +30,7 @@ def read_assessment(path: Path, record_sha256: str) -> Document[Assessment]:
 
 def signed_assessment(
     folder: Path, record_sha256: str, signoffs: Sequence[CheckedSignoff], given: Path | None = None
-) -> Document[Assessment] | None:
+) -> LoadedFile[Assessment] | None:
     """Return the assessment to show beside these sign-offs. If they bind any, it is one that they bind.
 
     A person's later sign-off replaces their earlier version. If people differ, `given` is chosen.
@@ -58,7 +58,7 @@ def signed_assessment(
     return document
 
 
-def _repeats(document: Document[Assessment]) -> Iterator[str]:
+def _repeats(document: LoadedFile[Assessment]) -> Iterator[str]:
     first: dict[str, int] = {}
     for index, issue in enumerate(document.content.issues):
         earlier = first.setdefault(re.sub(r"\s", "", issue.id).casefold(), index)
@@ -68,7 +68,7 @@ def _repeats(document: Document[Assessment]) -> Iterator[str]:
             yield f"{place}: the id '{issue.id}' is repeated from line {line}. Give each issue its own."
 
 
-def _other_run(document: Document[Assessment], path: Path, record_sha256: str) -> Iterator[str]:
+def _other_run(document: LoadedFile[Assessment], path: Path, record_sha256: str) -> Iterator[str]:
     """An assessment names its record. One that does not may still lie in the run that it was signed for."""
     named, real = document.content.record, path.resolve()
     stored = real.parent.name == SIGNOFF_FOLDER or real.name == ASSESSMENT_FILE

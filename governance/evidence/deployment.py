@@ -74,12 +74,7 @@ def _shows_it_works(finding: Finding, record: Record) -> bool:
     )
     if not proved or finding.metric not in record.glossary or finding.metric in _NOT_ABOUT_PERFORMANCE:
         return False
-    needs_labels = record.glossary[finding.metric].needs_labels
-    if needs_labels is None:  # The record does not say.
-        from governance.metrics import BUILT_IN
-
-        return any(metric.name == finding.metric and metric.needs_labels for metric in BUILT_IN)
-    return needs_labels
+    return bool(record.glossary[finding.metric].needs_labels)
 
 
 def _uncovered_files(record: Record) -> Iterator[str]:

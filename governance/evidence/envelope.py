@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from governance.evidence.keys import PublicKey, Signer
-from governance.evidence.statement import DamageError, Kind, Statement, read_statement
+from governance.evidence.statement import DamageError, Statement, StatementKind, read_statement
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
@@ -19,7 +19,7 @@ def write_envelope(statement: bytes, signer: Signer) -> bytes:
     return _serialise(envelope)
 
 
-def read_envelope(data: bytes, kinds: Sequence[Kind], name: str) -> Statement:
+def read_envelope(data: bytes, kinds: Sequence[StatementKind], name: str) -> Statement:
     """Return the statement, if the key that it names has signed it. Whose key that is, the caller decides."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from securesystemslib.dsse import Envelope

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from governance.record import Assessment
-from governance.yamlfile import Document, Place
+from governance.yamlfile import KeyPath, LoadedFile
 
 MAX_DEPTH = 18
 """The parser drops what lies deeper than 20 levels. A list takes two for each step."""
@@ -12,7 +12,7 @@ MAX_COLUMNS = 40
 MAX_CELLS = 5_000
 
 
-def markdown_faults(document: Document[Assessment]) -> Iterator[str]:
+def markdown_faults(document: LoadedFile[Assessment]) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
     parser, cells = MarkdownIt("commonmark", {"html": False}).enable("table"), 0
@@ -35,7 +35,7 @@ def markdown_faults(document: Document[Assessment]) -> Iterator[str]:
             return
 
 
-def _texts(assessment: Assessment) -> Iterator[tuple[Place, str | None]]:
+def _texts(assessment: Assessment) -> Iterator[tuple[KeyPath, str | None]]:
     yield ("summary",), assessment.summary
     for index, area in enumerate(assessment.areas):
         yield ("areas", index, "text"), area.text

@@ -23,7 +23,7 @@ _REQUERIED = (
 )
 
 
-class Comparison(NamedTuple):
+class ReplayComparison(NamedTuple):
     differences: list[str]
     """First the inputs, then the findings, then the measurements. Timings are left out."""
     notes: list[str]
@@ -39,13 +39,13 @@ def is_of_this_release(stored: Record) -> bool:
     return stored.format == FORMAT and stored.environment.governance == __version__
 
 
-def compare_replay(stored: Record, fresh: Record) -> Comparison:
+def compare_replay(stored: Record, fresh: Record) -> ReplayComparison:
     # The fresh record has the last word, so that a stored one cannot exempt a metric from the replay.
     timed = {name for name, info in (stored.glossary | fresh.glossary).items() if info.timed}
     given = [*_inputs(stored, fresh), *_settings(stored, fresh)]
     findings, changes = list(_findings(stored, fresh, timed)), list(_changes(stored, fresh, timed))
     if is_of_this_release(stored):
-        return Comparison([*given, *findings, *(change.text for change in changes)], [])
+        return ReplayComparison([*given, *findings, *(change.text for change in changes)], [])
     corrected = corrected_values(stored, fresh)
     differences, noted = given, defaultdict[str, list[str]](list)
     for change in changes:
@@ -62,7 +62,7 @@ def compare_replay(stored: Record, fresh: Record) -> Comparison:
     notes += [f"Under this release, {line}" for line in findings]
     if stored.decision != fresh.decision:
         notes.append(f"The decision was {stored.decision}. A run today decides {fresh.decision}.")
-    return Comparison(differences, notes)
+    return ReplayComparison(differences, notes)
 
 
 def _inputs(stored: Record, fresh: Record) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from governance.digests import digest_bytes
 from governance.evidence.envelope import write_envelope
 from governance.evidence.keys import Signer
-from governance.evidence.statement import Kind, write_statement
+from governance.evidence.statement import StatementKind, write_statement
 from governance.outputs import ENVELOPE_FILE, STATEMENT_FILE
 from governance.record import Record
 
@@ -15,7 +15,7 @@ ASSESSMENT_FILE = "assessment.yaml"
 
 
 def seal(
-    files: Mapping[str, bytes], record: Record, signer: Signer | None, kind: Kind = "validation"
+    files: Mapping[str, bytes], record: Record, signer: Signer | None, kind: StatementKind = "validation"
 ) -> dict[str, bytes]:
     """Return the statement of every output in `files` and every input, and its envelope if it is signed."""
     inputs = [

@@ -17,8 +17,8 @@ from governance.errors import InputError
 from governance.evidence.keys import PublicKey
 from governance.outputs import PREDICATE_PREFIX
 
-Kind = Literal["validation", "signoff", "package"]
-FORMATS: dict[Kind, int] = {"validation": 1, "signoff": 3, "package": 2}
+StatementKind = Literal["validation", "signoff", "package"]
+FORMATS: dict[StatementKind, int] = {"validation": 1, "signoff": 3, "package": 2}
 """The newest of each kind. A package starts at 2, so that release 1 asks to be upgraded for it."""
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
@@ -33,7 +33,7 @@ class DamageError(Exception):
 @dataclass(frozen=True)
 class Statement:
     data: bytes
-    kind: Kind
+    kind: StatementKind
     subjects: Mapping[str, str]
     """The SHA-256 of each file, by name."""
     predicate: Mapping[str, Any]
@@ -42,7 +42,7 @@ class Statement:
 
 
 def write_statement(
-    kind: Kind, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
+    kind: StatementKind, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
 ) -> bytes:
     """`predicate` may name an older format than the kind's newest."""
     predicate = {"format": FORMATS[kind], **predicate}
@@ -56,7 +56,7 @@ def write_statement(
     return _CHECKSUM.sub(digest_bytes(data).sha256.encode(), data)
 
 
-def read_statement(data: bytes, kinds: Sequence[Kind], name: str) -> Statement:
+def read_statement(data: bytes, kinds: Sequence[StatementKind], name: str) -> Statement:
     """Raise DamageError if it has changed, and InputError if it is intact but of a newer format."""
     if _CHECKSUM.findall(data) != [digest_bytes(_CHECKSUM.sub(_BLANK.encode(), data)).sha256.encode()]:
         raise DamageError("was altered: it does not match its own checksum.")
@@ -89,5 +89,5 @@ def check_format(version: int, newest: int, name: str) -> None:
         )
 
 
-def _predicate_type(kind: Kind, version: int) -> str:
+def _predicate_type(kind: StatementKind, version: int) -> str:
     return f"{PREDICATE_PREFIX}{kind}:v{version}"

@@ -25,12 +25,12 @@ from governance.evidence.signoffs import (
     has_signoffs,
     two_role_notes,
 )
-from governance.evidence.statement import DamageError, Kind, Statement, read_statement
+from governance.evidence.statement import DamageError, Statement, StatementKind, read_statement
 from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE, clear_leftovers
 from governance.record import RECORD_FILE, CheckedSignoff, Record
 from governance.record.signoff import Rejection
 
-_KINDS: tuple[Kind, ...] = ("validation", "package")
+_KINDS: tuple[StatementKind, ...] = ("validation", "package")
 _ALTERED = "was altered: its SHA-256 is not the one in the seal."
 
 
@@ -68,7 +68,7 @@ def verify_folder(
 
 
 @dataclass(frozen=True)
-class Run:
+class VerifiedRun:
     """A run that is intact."""
 
     folder: Path
@@ -82,7 +82,7 @@ class Run:
 
 def intact_run(
     folder: Path, purpose: str, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
-) -> Run:
+) -> VerifiedRun:
     """Open a run, or the run in a package, so that it can be `purpose`."""
     found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys))
     if not (found and found.record is not None and record_sha256):
@@ -90,7 +90,7 @@ def intact_run(
         raise InputError(
             f"{folder}: is not intact, so it cannot be {purpose}. Put this right first:\n{lines}"
         )
-    return Run(
+    return VerifiedRun(
         run_folder(folder), found.record, record_sha256, found.signoffs, found.rejections, found.run_key_id
     )
 
@@ -139,7 +139,7 @@ class _Inspection(NamedTuple):
 
 
 def _inspect(
-    folder: Path, run_keys: set[PublicKey], people_keys: SignoffKeys, kinds: Sequence[Kind] = _KINDS
+    folder: Path, run_keys: set[PublicKey], people_keys: SignoffKeys, kinds: Sequence[StatementKind] = _KINDS
 ) -> _Inspection:
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder. Give the folder that `governance validate` wrote.")
@@ -198,7 +198,7 @@ def _package_problems(statement: Statement, run: _Inspection) -> Iterator[str]:
 
 
 def _open_seal(
-    present: Mapping[str, Path], kinds: Sequence[Kind] = _KINDS
+    present: Mapping[str, Path], kinds: Sequence[StatementKind] = _KINDS
 ) -> tuple[Statement | None, PublicKey | None, list[str]]:
     """Return the best intact copy of the statement, the key that really signed it, and the seal's faults."""
     copies, problems = {}, []

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from governance.metrics import REGISTRY
 from governance.metrics.registry import Metric, Registry
 
 _UNITS = {
@@ -15,9 +14,9 @@ _UNITS = {
 }
 
 
-def catalogue(registry: Registry | None = None) -> Iterator[tuple[str, str, str, str]]:
+def catalogue(registry: Registry) -> Iterator[tuple[str, str, str, str]]:
     """Yield each metric's name, definition, values and needs."""
-    for name, metric in (registry or REGISTRY).items():
+    for name, metric in registry.items():
         parameters = ", ".join(
             f"`{key}`" + ("" if default is None else f" ({default})")
             for key, default in metric.defaults.items()

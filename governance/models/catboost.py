@@ -16,7 +16,7 @@ from governance.models.base_margin import BaseMargin
 from governance.models.calibration import probability
 from governance.models.categories import GAP_SPELLINGS, declared_categories
 from governance.models.doubts import Doubt, UnknownColumn
-from governance.models.output import Output, Scale, scale_of
+from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
 
 _LOG_ODDS = ("Logloss", "CrossEntropy", "Focal")
@@ -74,7 +74,7 @@ class CatBoostModel(Model):
         columns = request.columns(names if named else None, len(names))
         self._places = list(model.get_cat_feature_indices())
         loss = _loss_function(model)
-        own: Scale | None = (
+        own: OutputScale | None = (
             "probability" if loss in _PROBABILITIES else None if loss in _UNSTATED else "points"
         )
         self._prediction = _PREDICTIONS.get(loss, "RawFormulaVal")

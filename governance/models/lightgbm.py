@@ -15,7 +15,7 @@ from governance.models.calibration import probability
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.doubts import LostMargin
 from governance.models.lightgbm_lists import is_certain
-from governance.models.output import Output, Scale, scale_of
+from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
 
 _PROBABILITIES = ("binary", "cross_entropy", "multiclass")
@@ -117,10 +117,10 @@ def _had_offset(text: str) -> bool:
     return shrinkage != 1 and "[boosting: dart]" not in text and abs(4 * hessian - rows) > 0.05 * rows
 
 
-def _scale(text: str, request: Request) -> Scale:
+def _scale(text: str, request: Request) -> OutputScale:
     found = re.search(r"^objective=(\w+)", text, re.MULTILINE)
     objective = found[1] if found else "custom"
-    own: Scale | None = (
+    own: OutputScale | None = (
         "probability" if objective in _PROBABILITIES else None if objective in _UNSTATED else "points"
     )
     return scale_of(request, own, f"a model with the objective '{objective}'")

@@ -10,7 +10,7 @@ from governance.columns import LABEL_PAIRS, LETTER_PAIRS, spell
 from governance.models.base import Scores
 from governance.models.request import Request
 
-Scale = Literal["probability", "margin", "points"]
+OutputScale = Literal["probability", "margin", "points"]
 """Points are any one number a row that the plan gives a scale to."""
 
 _DIGITS = dict.fromkeys(LABEL_PAIRS, "1") | dict.fromkeys(LABEL_PAIRS.values(), "0")
@@ -19,7 +19,7 @@ _ROUNDING = 1e-4
 """How far the votes of thousands of trees, added as 32-bit floats, may stray past 0 or 1."""
 
 
-def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
+def scale_of(request: Request, own: OutputScale | None, what: str) -> OutputScale:
     """Return what the model gives. Anything but its own word that it is a probability takes a plan key."""
     if not request.spec.is_probability:
         return _scale_under_a_plans(request, own, what)
@@ -47,7 +47,7 @@ def scale_of(request: Request, own: Scale | None, what: str) -> Scale:
     return stated or "probability"
 
 
-def _scale_under_a_plans(request: Request, own: Scale | None, what: str) -> Scale:
+def _scale_under_a_plans(request: Request, own: OutputScale | None, what: str) -> OutputScale:
     """A classifier's score is the event's, so it can serve as a rank of risk, and as nothing else."""
     scale = request.spec.scale
     key = request.key("scale" if scale else "master_scale")
@@ -67,7 +67,7 @@ def _scale_under_a_plans(request: Request, own: Scale | None, what: str) -> Scal
 class Output:
     """Picks the event's score from one value a row, or from one for each class."""
 
-    def __init__(self, request: Request, scale: Scale, classes: Sequence[object] | None = None) -> None:
+    def __init__(self, request: Request, scale: OutputScale, classes: Sequence[object] | None = None) -> None:
         self._request = request
         self._scale = scale
         self._classes = None if classes is None or scale == "points" else [spell(name) for name in classes]

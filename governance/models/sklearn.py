@@ -16,7 +16,7 @@ from governance.models.doubts import MarginCut
 from governance.models.libraries import libraries_of
 from governance.models.lightgbm import columns_named
 from governance.models.nulls import probe_nulls
-from governance.models.output import Output, Scale, scale_of
+from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
 from governance.models.sklearn_columns import trace
 from governance.models.sklearn_wrappers import cut_of, unwrapped
@@ -115,7 +115,7 @@ class ScikitLearnModel(Model):
         return np.array([*choices, blank], dtype=np.float64 if numeric else object).take(places.to_numpy())
 
 
-def _method(estimator: Any, request: Request) -> tuple[str, Scale]:
+def _method(estimator: Any, request: Request) -> tuple[str, OutputScale]:
     name = type(estimator).__name__
     if hasattr(estimator, "predict_proba"):
         return "predict_proba", scale_of(request, "probability", f"a classifier ({name})")

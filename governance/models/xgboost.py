@@ -15,12 +15,12 @@ from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
 from governance.models.doubts import Doubt, LostMargin, UnusedRounds
-from governance.models.output import Output, Scale, scale_of
+from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
 from governance.models.xgboost_gaps import gap_codes
 from governance.models.xgboost_offset import had_base_margin
 
-_SCALES: dict[str, Scale] = {
+_SCALES: dict[str, OutputScale] = {
     "binary:logistic": "probability",
     "reg:logistic": "probability",
     "multi:softprob": "probability",
@@ -158,7 +158,7 @@ def _rounds(booster: xgboost.Booster, request: Request) -> int:
     return int(best) + 1
 
 
-def _scale(objective: str, shape: dict[str, str], request: Request) -> Scale:
+def _scale(objective: str, shape: dict[str, str], request: Request) -> OutputScale:
     if int(shape["num_target"]) > 1:
         raise request.refusal("predicts several targets. Validate a model of one, or pick one in a function.")
     if objective == "binary:hinge":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from governance.formatting import confidence_text, figure, limits_text
 from governance.metrics.registry import Metric
 from governance.policy.policy import Requirement
-from governance.record import Check, Measurement
+from governance.record import Judgement, Measurement
 from governance.record.vocabulary import verbatim
 
 
@@ -88,7 +88,7 @@ def where(column: str, value: str | None) -> str:
     return f"{column} is {'missing' if value is None else value}"
 
 
-def summary(checks: Sequence[Check], each: str | None) -> str:
+def summary(checks: Sequence[Judgement], each: str | None) -> str:
     if len(checks) == 1:
         return checks[0].explanation
     met = sum(check.status == "pass" for check in checks)

@@ -11,7 +11,7 @@ from governance.policy.gaps import gaps
 from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
 from governance.policy.verdict import Limits, growth_to_settle
-from governance.record import Check, Decision, Division, Finding, Measurement, Segment
+from governance.record import Decision, Division, Finding, Judgement, Measurement, Segment
 from governance.record.declared import Words
 from governance.record.results import LIGHTS, Evidence, Light, Outcome, Purpose
 from governance.record.vocabulary import reword, verbatim
@@ -169,7 +169,7 @@ class _RequirementJudge:
             raise _Absent(f"It was not measured for a feature named '{feature}'. {hint}")
         raise _Absent(found[0].reason)
 
-    def _check(self, measurement: Measurement, events: int, support: int) -> Check:
+    def _check(self, measurement: Measurement, events: int, support: int) -> Judgement:
         requirement, metric = self.requirement, self.requirement.definition
         limits, evidence = Limits(requirement.at_least, requirement.at_most), requirement.judged_on
         if requirement.interval_by_default and metric.timed and measurement.low is None:
@@ -212,7 +212,7 @@ class _RequirementJudge:
                 bound = limits_text(warn.at_least, warn.at_most, metric.unit, self.currency)
                 sentences.insert(1, f"It misses the warning limit, {verbatim(bound)}.")
                 light = "amber"
-        return Check(
+        return Judgement(
             measurement=measurement,
             status=status,
             light=light,

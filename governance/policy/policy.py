@@ -10,13 +10,13 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 
 from governance import yamlfile
 from governance.errors import InputError, suggest
-from governance.metrics import BUILT_IN as OUR_METRICS
+from governance.metrics import OF_A_TALLY
 from governance.metrics.registry import Metric, Registry
 from governance.plan.table import spelled_out
 from governance.record import Parameters
 from governance.record.declared import CheckSetting, Warn
 from governance.record.results import Evidence, Purpose
-from governance.yamlfile import Day, Document, Filled, Place, Section, Text, YamlFile
+from governance.yamlfile import Day, Filled, KeyPath, LoadedFile, Section, Text, YamlFile
 
 SEGMENT_MIN_EVENTS = 20
 MAX_REQUIREMENTS = 1000
@@ -24,7 +24,7 @@ BUILT_IN = "built-in:"
 
 
 def _registry(info: ValidationInfo) -> Registry:
-    return info.context or Registry(OUR_METRICS)
+    return info.context or Registry(OF_A_TALLY)
 
 
 def _without_default(schema: dict[str, Any]) -> None:
@@ -250,19 +250,19 @@ def _for_release(requirement: Requirement, floors: Sequence[Requirement]) -> Req
     return requirement
 
 
-def load_policy(path: Path, registry: Registry | None = None) -> Document[Policy]:
+def load_policy(path: Path, registry: Registry | None = None) -> LoadedFile[Policy]:
     return check_policy(*yamlfile.read(path), registry)
 
 
-def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | None) -> Document[Policy]:
-    document = Document(yamlfile.check(tree, file, Policy, registry), file)
+def check_policy(tree: Mapping[str, Any], file: YamlFile, registry: Registry | None) -> LoadedFile[Policy]:
+    document = LoadedFile(yamlfile.check(tree, file, Policy, registry), file)
     faults = [f"{file.locate(place)}: {fault}" for place, fault in _faults(document.content)]
     if faults:
         raise InputError("\n".join(dict.fromkeys(faults)))
     return document
 
 
-def _faults(policy: Policy) -> Iterator[tuple[Place, str]]:
+def _faults(policy: Policy) -> Iterator[tuple[KeyPath, str]]:
     if fault := _proves_nothing(policy):
         yield ("requirements",), fault
     if len(set(policy.approvals)) < len(policy.approvals):

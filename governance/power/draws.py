@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from governance.metrics.registry import Metric
 from governance.metrics.subject import Subject
 from governance.policy import Requirement
-from governance.record import Check
+from governance.record import Judgement
 from governance.stats.intervals import z_score
 from governance.stats.sums import Flags, Floats
 
@@ -23,7 +23,7 @@ def is_p_value(metric: Metric) -> bool:
     return metric.back_test and metric.better == "higher"
 
 
-def figures(requirement: Requirement, check: Check, subject: Subject) -> Figures:
+def figures(requirement: Requirement, check: Judgement, subject: Subject) -> Figures:
     """Measure a check of the holdout again, on other rows."""
     metric, counts = requirement.definition, (requirement.definition.support(subject), subject.tally.rows)
     if metric.unjudgeable(subject):
@@ -53,7 +53,7 @@ class Draws:
     def of(
         cls,
         requirement: Requirement,
-        checks: Sequence[Check],
+        checks: Sequence[Judgement],
         size: float,
         found: Sequence[Sequence[Figures]],
     ) -> "Draws":
@@ -63,7 +63,7 @@ class Draws:
 
     @classmethod
     def normal(
-        cls, requirement: Requirement, checks: Sequence[Check], subjects: Sequence[Subject], luck: Floats
+        cls, requirement: Requirement, checks: Sequence[Judgement], subjects: Sequence[Subject], luck: Floats
     ) -> "Draws":
         """Move the holdout's own intervals by `luck` standard errors. A value that has none stays put.
 

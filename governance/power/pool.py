@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.dividers import dividers
+from governance.analyses.segments.segment_columns import dividers
 from governance.engine.aliases import AMOUNT, CLUSTER, LABEL
-from governance.engine.clusters import mixed
+from governance.engine.cluster_hashes import mixed
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import TALLIED, Scorer
 from governance.metrics.subject import Subject

@@ -12,7 +12,7 @@ from governance.policy import Measured, Requirement
 from governance.power.draws import Draws, Figures, figures
 from governance.power.pool import Pool
 from governance.progress import Progress
-from governance.record import Check, Finding
+from governance.record import Finding, Judgement
 
 WANTED = 0.8
 HOLDOUTS = 400
@@ -41,7 +41,7 @@ class Search:
         progress: Progress,
     ) -> None:
         self._requirements = {one.id: one for one, _ in judged}
-        self._checks: dict[str, list[Check]] = {one.id: finding.checks for one, finding in judged}
+        self._checks: dict[str, list[Judgement]] = {one.id: finding.checks for one, finding in judged}
         self._measured, self._pool, self._size, self._progress = measured, pool, size, progress
         whole = measured.subjects[None]
         self._seed, self._events = int(whole["seed"]), whole.tally.event_rows

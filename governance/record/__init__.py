@@ -23,9 +23,9 @@ from governance.record.models import ModelFacts, Training
 from governance.record.record import FORMAT, RECORD_FILE, Record, read_record
 from governance.record.results import (
     Caveat,
-    Check,
     Decision,
     Finding,
+    Judgement,
     Measurement,
     MetricInfo,
     Outcome,
@@ -47,7 +47,6 @@ __all__ = [
     "Calibration",
     "Caveat",
     "Challenger",
-    "Check",
     "CheckedSignoff",
     "ColumnFacts",
     "Costs",
@@ -60,6 +59,7 @@ __all__ = [
     "Input",
     "Inventory",
     "Issue",
+    "Judgement",
     "Latency",
     "Look",
     "Measurement",

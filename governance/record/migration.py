@@ -1,27 +1,56 @@
 """What this release knows of older records. No stored key changes: a migration only adds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from governance.record.record import Record
+from governance.record.models import ModelFacts
+from governance.record.results import Measurement, MetricInfo
+from governance.record.tables import TableFacts
 
 _OVERLAP = ("overlap_rows", "overlap_events", "overlap_share")
+_FORMAT_1_WITHOUT_LABELS = {
+    *("rows", "alert_rate", "review_reduction", "set_aside_rows", "set_aside_unlabelled", "alert_rate_ratio"),
+    *("latency_p50_ms", "latency_p99_ms", "throughput", "score_psi", "alert_rate_shift", "feature_psi"),
+    *("missing_share_change", "new_category_share", "overlap_rows", "overlap_share", "shared_ids"),
+    "period_overlap_rows",
+}
 
 
-def from_format_1(record: "Record") -> dict[str, Any]:
-    """Return the fields to replace."""
-    glossary = {
-        name: info.model_copy(update={"timed": info.unit in ("ms", "rows_per_second")})
-        for name, info in record.glossary.items()
+class Comparable(Protocol):
+    """The parts of a record that show whether a correction applies to it."""
+
+    @property
+    def format(self) -> int: ...
+    @property
+    def model(self) -> ModelFacts: ...
+    @property
+    def holdout(self) -> TableFacts: ...
+    @property
+    def glossary(self) -> dict[str, MetricInfo]: ...
+    def measurement(self, metric: str) -> Measurement | None: ...
+
+
+def migrate(tree: dict[str, Any]) -> dict[str, Any]:
+    """Return a stored record's JSON with the keys that later formats added and that have no fixed default."""
+    glossary = tree.get("glossary")
+    if tree["format"] > 1 or not isinstance(glossary, dict):
+        return tree
+
+    def completed(name: str, info: dict[str, Any]) -> dict[str, Any]:
+        timed = info.get("unit") in ("ms", "rows_per_second")
+        return {"timed": timed, "needs_labels": name not in _FORMAT_1_WITHOUT_LABELS} | info
+
+    return tree | {
+        "glossary": {
+            name: completed(name, info) if isinstance(info, dict) else info for name, info in glossary.items()
+        }
     }
-    return {"glossary": glossary}
 
 
-def corrected_values(stored: "Record", fresh: "Record") -> dict[str, str]:
+def corrected_values(stored: Comparable, fresh: Comparable) -> dict[str, str]:
     """Return the metrics that a later release corrected for such a run, each with what it does now."""
     corrected: dict[str, str] = {}
     if stored.format < 2 and fresh.holdout.immature_rows:
-        unlabelled = [name for name, info in fresh.glossary.items() if info.needs_labels is False]
+        unlabelled = [name for name, info in fresh.glossary.items() if not info.needs_labels]
         corrected |= dict.fromkeys(unlabelled, "counts immature rows where no label is needed")
     if stored.format < 3 and any(grade.pd == 1 for grade in stored.model.master_scale):
         corrected |= dict.fromkeys(stored.glossary, "leaves out the obligors who began in a default grade")
@@ -34,6 +63,6 @@ def corrected_values(stored: "Record", fresh: "Record") -> dict[str, str]:
     return corrected
 
 
-def _overlap_rows(record: "Record") -> float:
+def _overlap_rows(record: Comparable) -> float:
     measurement = record.measurement("overlap_rows")
     return (measurement.value or 0) if measurement else 0

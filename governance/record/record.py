@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from governance.errors import InputError, NoGoError
 from governance.formatting import printable
@@ -30,7 +30,7 @@ from governance.record.exhibits import (
     View,
 )
 from governance.record.inputs import Input, Role
-from governance.record.migration import from_format_1
+from governance.record.migration import migrate
 from governance.record.models import ModelFacts
 from governance.record.monitoring import Estimates, LabelCount
 from governance.record.own_metrics import OwnMetric
@@ -59,8 +59,6 @@ RECORD_FILE = "record.json"
 class Record(Stored):
     """One run. Every report is drawn from this alone."""
 
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
     format: Literal[1, 2, 3] = 3
     """That of the release that made it. Each format only adds keys to the one before."""
     decision: Decision
@@ -87,10 +85,10 @@ class Record(Stored):
     hindsight: Hindsight | None = None
     latency: Latency | None = None
     views: list[View] = Field(default_factory=list)
-    segments: list[Division] = Field(default_factory=list, alias="divisions")
+    divisions: list[Division] = Field(default_factory=list)
     challenger: Challenger | None = None
-    drift: Reference | None = Field(None, alias="reference")
-    sensitivity: Sample | None = Field(None, alias="sample")
+    reference: Reference | None = None
+    sample: Sample | None = None
     bands: list[ScoreBand] = Field(default_factory=list)
     """Safest first."""
     clusters: Clusters | None = None
@@ -111,18 +109,6 @@ class Record(Stored):
     command: str | None = None
     environment: Environment
     look: Look
-
-    @property
-    def divisions(self) -> list[Division]:
-        return self.segments
-
-    @property
-    def reference(self) -> Reference | None:
-        return self.drift
-
-    @property
-    def sample(self) -> Sample | None:
-        return self.sensitivity
 
     def measurement(
         self, metric: str, *, segment: tuple[str, str | None] | None = None, **parameters: float | str
@@ -191,12 +177,11 @@ class Record(Stored):
                 "Upgrade model-governance to open it."
             )
         try:
-            record = cls.model_validate(tree)
+            return cls.model_validate(migrate(tree))
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name}: is damaged at '{place}' ({fault['msg']}). {remedy}") from error
-        return record if version > 1 else record.model_copy(update=from_format_1(record))
 
 
 def read_record(path: Path) -> tuple[bytes, str]:

@@ -56,11 +56,10 @@ class MetricInfo(Stored):
     """Whether its value comes from a clock, and so differs from run to run."""
     custom: bool = False
     """Whether a firm wrote it, so that its title and definition are their text."""
-    needs_labels: bool | None = None
-    """Null in format 1, where every row had a label."""
+    needs_labels: bool = True
 
 
-class Check(Stored):
+class Judgement(Stored):
     """One measurement held against a requirement's limits."""
 
     measurement: Measurement
@@ -94,7 +93,7 @@ class Finding(Stored):
     rationale: str | None = None
     each: str | None = None
     """The column, if the requirement must hold for each of its values."""
-    checks: list[Check] = Field(default_factory=list)
+    checks: list[Judgement] = Field(default_factory=list)
     """One, or one for each segment with the worst first."""
     waiver: Waiver | None = None
     warn: Warn | None = None

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from governance.formatting import confidence_text, counted, figure, limits_text, shortened
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
 from governance.record.vocabulary import reword
-from governance.report.scores import Scores
+from governance.report.sections.scores import ScoresPresenter
 
 # strftime would follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
@@ -66,10 +66,10 @@ class Wording:
         }
         self.currency = (record.costs and record.costs.currency) or ""
         self.confidence = percent(record.policy.confidence)
-        self.scores = Scores(record.model, self.words)
-        self.threshold = Scores.brief(self.scores.main)
+        self.scores = ScoresPresenter(record.model, self.words)
+        self.threshold = ScoresPresenter.brief(self.scores.main)
         self.rival = "Baseline" if record.challenger and record.challenger.baseline else "Challenger"
-        self.rival_scores = record.challenger and Scores(record.challenger.model, self.words)
+        self.rival_scores = record.challenger and ScoresPresenter(record.challenger.model, self.words)
         self.model = _versioned(record.model.name, record.model.version)
         self.policy = _versioned(record.policy.name, record.policy.version)
         self.holdout = counted(record.holdout.rows_used, "sampled row" if record.weighted else "row")
@@ -167,7 +167,7 @@ class Wording:
             "built in" if finding.built_in else _EVIDENCE[finding.evidence],
         ]
         unit = "event clusters" if self._record.clusters else "events"
-        if finding.metric and self.info(finding.metric).needs_labels is False:
+        if finding.metric and not self.info(finding.metric).needs_labels:
             unit = "rows"
         terms += [f"{finding.min_events:,}+ {unit}"] if finding.min_events > 1 else []
         return self.words("; ".join(terms))

@@ -1,8 +1,8 @@
 """Read a table in typed batches, and check each against the plan and the model."""
 
-from governance.tables.checks.audit import Audit
+from governance.tables.formats.opening import open_table
 from governance.tables.reader import Reader
-from governance.tables.sources.opening import open_table
+from governance.tables.rules.audit import Audit
 from governance.tables.table import IMMATURE, ROW, Part, Table
 
 __all__ = ["IMMATURE", "ROW", "Audit", "Part", "Reader", "Table", "open_table"]

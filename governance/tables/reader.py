@@ -16,11 +16,11 @@ from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.cache import Cache, Ticket, ahead
-from governance.tables.checks import missing_words, whole_table
-from governance.tables.checks.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
-from governance.tables.checks.layout import Column, lay_out
-from governance.tables.checks.rules import EVENT, Rule, rules_for, unread
-from governance.tables.checks.schema import Schema
+from governance.tables.rules import missing_words, whole_table
+from governance.tables.rules.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
+from governance.tables.rules.layout import Column, lay_out
+from governance.tables.rules.row_rules import EVENT, Rule, rules_for, unread
+from governance.tables.rules.schema import Schema
 from governance.tables.table import BATCH_ROWS, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
 

@@ -5,12 +5,12 @@ import xgboost
 
 from governance.models.base import Scores
 from governance.models.bundle.encoding import Matrix
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.training.parameters import XGBoostParameters
 
 
 class FittedBoosting:
-    def __init__(self, parameters: XGBoostParameters, matrix: Matrix, labels: Labels, seed: int) -> None:
+    def __init__(self, parameters: XGBoostParameters, matrix: Matrix, labels: LabelArray, seed: int) -> None:
         settings = parameters.model_dump(exclude={"n_estimators"})
         # A first Newton step on a few rare events can be enormous; max_delta_step bounds it.
         settings |= {"objective": "binary:logistic", "max_delta_step": 5, "nthread": 1, "seed": seed}

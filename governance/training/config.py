@@ -9,8 +9,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from governance import yamlfile
 from governance.models.bundle.members import MEMBERS, MemberName
 from governance.plan import Costs, FileOptions
-from governance.training.parameters import ForestParameters, NetworkParameters, Parameters, XGBoostParameters
-from governance.yamlfile import Document, Section, Text
+from governance.training.parameters import (
+    ForestParameters,
+    MemberParameters,
+    NetworkParameters,
+    XGBoostParameters,
+)
+from governance.yamlfile import LoadedFile, Section, Text
 
 
 class TrainingData(FileOptions):
@@ -44,7 +49,7 @@ class Members(Section):
             raise ValueError(f"names no member. Choose from: {', '.join(MEMBERS)}.")
         return self
 
-    def chosen(self) -> dict[MemberName, Parameters]:
+    def chosen(self) -> dict[MemberName, MemberParameters]:
         return {name: parameters for name in MEMBERS if (parameters := getattr(self, name))}
 
 
@@ -101,7 +106,7 @@ class TrainingConfig(Section):
         return self
 
 
-def load_config(path: Path) -> Document[TrainingConfig]:
+def load_config(path: Path) -> LoadedFile[TrainingConfig]:
     tree, source = yamlfile.read(path)
     # A fault in a listed member is found once the list is a mapping, so give its lines those places too.
     lines = dict(source.lines)
@@ -110,4 +115,4 @@ def load_config(path: Path) -> Document[TrainingConfig]:
             case ("members", int(), *keys) if keys:
                 lines["members", *keys] = line
     source = replace(source, lines=lines)
-    return Document(yamlfile.check(tree, source, TrainingConfig), source)
+    return LoadedFile(yamlfile.check(tree, source, TrainingConfig), source)

@@ -6,7 +6,7 @@ from governance.models.base import Scores
 from governance.record import Costs
 from governance.stats.rows import Rows
 from governance.stats.tally import Tally
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 
 _METRICS = (
     *(ranking.pr_auc, ranking.roc_auc, calibration.brier),
@@ -15,7 +15,7 @@ _METRICS = (
 
 
 def out_of_fold_figures(
-    scores: Scores, labels: Labels, threshold: float, amounts: Scores | None, costs: Costs | None
+    scores: Scores, labels: LabelArray, threshold: float, amounts: Scores | None, costs: Costs | None
 ) -> dict[str, float]:
     """Return values by metric name. Net utility is left out unless there are amounts and costs."""
     tally = Tally.of(labels, Rows(scores, {None: scores >= threshold}, amounts=amounts))

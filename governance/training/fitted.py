@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from governance.models.base import Scores
 from governance.models.bundle.encoding import Matrix
 
-Labels = NDArray[np.bool_]
+LabelArray = NDArray[np.bool_]
 
 
 class Fitted(Protocol):

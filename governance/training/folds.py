@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from governance.models.bundle.encoding import Matrix
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 
 Indices = NDArray[np.intp]
 
 
-def assign_folds(matrix: Matrix, labels: Labels, folds: int, seed: int) -> Indices:
+def assign_folds(matrix: Matrix, labels: LabelArray, folds: int, seed: int) -> Indices:
     """Deal the rows into folds, events evenly. Copies of a row share a fold, so that none scores its twin."""
     rows = np.ascontiguousarray(matrix + np.float32(0))  # Adding zero gives −0 the bytes of 0.
     _, group = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)
@@ -25,7 +25,7 @@ def kept_count(non_events: int, rate: float) -> int:
     return max(round(non_events * rate), 1)
 
 
-def downsample(rows: Indices, labels: Labels, rate: float, random: np.random.Generator) -> Indices:
+def downsample(rows: Indices, labels: LabelArray, rate: float, random: np.random.Generator) -> Indices:
     """Return every event among `rows`, and a share `rate` of the non-events."""
     non_events = rows[~labels[rows]]
     kept = random.choice(non_events, kept_count(len(non_events), rate), replace=False)

@@ -12,7 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from governance.models.base import Scores
 from governance.models.bundle.encoding import LARGEST, Matrix
 from governance.models.bundle.members import vote_margins
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.training.parameters import ForestParameters
 
 _NO_PARENT = 2**31 - 1
@@ -20,7 +20,7 @@ _NO_PARENT = 2**31 - 1
 
 class FittedForest:
     def __init__(
-        self, parameters: ForestParameters, matrix: Matrix, labels: Labels, seed: int, threads: int
+        self, parameters: ForestParameters, matrix: Matrix, labels: LabelArray, seed: int, threads: int
     ) -> None:
         settings = parameters.model_dump(exclude={"splitter", "max_samples"})
         if parameters.splitter == "best" or parameters.max_samples:

@@ -14,9 +14,9 @@ from governance.models.base import Scores
 from governance.models.bundle.encoding import Matrix
 from governance.models.bundle.members import MEMBERS, MemberName
 from governance.progress import Progress, silent
-from governance.training.fitted import Fitted, Labels
+from governance.training.fitted import Fitted, LabelArray
 from governance.training.folds import Indices, downsample
-from governance.training.parameters import NetworkParameters, Parameters, XGBoostParameters
+from governance.training.parameters import MemberParameters, NetworkParameters, XGBoostParameters
 
 _STEP = "Training the members"
 
@@ -24,13 +24,13 @@ _STEP = "Training the members"
 @dataclass(frozen=True)
 class Experiment:
     matrix: Matrix
-    labels: Labels
+    labels: LabelArray
     fold: Indices
     negative_sampling_rate: float
     seed: int
 
     def fit(
-        self, name: MemberName, parameters: Parameters, *, without: int | None = None, threads: int = 1
+        self, name: MemberName, parameters: MemberParameters, *, without: int | None = None, threads: int = 1
     ) -> Fitted:
         """Fit one member. Each fit draws its own non-events, so that together they see more of them."""
         stream = [self.seed, list(MEMBERS).index(name), 0 if without is None else without + 1]
@@ -48,7 +48,7 @@ class Trained:
 
 def train_members(
     experiment: Experiment,
-    members: Mapping[MemberName, Parameters],
+    members: Mapping[MemberName, MemberParameters],
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Trained:
@@ -100,7 +100,7 @@ def single_threaded(*, with_torch: bool) -> Iterator[None]:
         yield
 
 
-def _fit(parameters: Parameters, matrix: Matrix, labels: Labels, seed: int, threads: int) -> Fitted:
+def _fit(parameters: MemberParameters, matrix: Matrix, labels: LabelArray, seed: int, threads: int) -> Fitted:
     if isinstance(parameters, XGBoostParameters):
         from governance.training.boosting import FittedBoosting
 

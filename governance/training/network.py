@@ -11,7 +11,7 @@ import torch
 from governance.models.base import Scores
 from governance.models.bundle.encoding import Matrix
 from governance.models.bundle.members import Scaling
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.training.focal import focal_loss
 from governance.training.parameters import NetworkParameters
 
@@ -21,7 +21,7 @@ _SCORED_AT_ONCE = 16_384
 class FittedNetwork:
     """Draws from a generator of its own, because torch's global one is shared with fits on other threads."""
 
-    def __init__(self, parameters: NetworkParameters, matrix: Matrix, labels: Labels, seed: int) -> None:
+    def __init__(self, parameters: NetworkParameters, matrix: Matrix, labels: LabelArray, seed: int) -> None:
         self._random = torch.Generator().manual_seed(seed)
         self.scaling = _fit_scaling(matrix)
         inputs = self._inputs(matrix)

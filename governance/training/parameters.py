@@ -60,4 +60,4 @@ class ForestParameters(Section):
     """The most rows in a tree's bootstrap sample. Default: enough for 1,000 events, from 5,000 to 20,000."""
 
 
-Parameters = XGBoostParameters | NetworkParameters | ForestParameters
+MemberParameters = XGBoostParameters | NetworkParameters | ForestParameters

@@ -5,13 +5,15 @@ import polars as pl
 
 from governance.models.bundle.documents import Cells
 from governance.models.bundle.encoding import LARGEST, Feature
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 
 _ROWS = 64
 _MISSING_SHARE = 0.1
 
 
-def synthetic_rows(frame: pl.DataFrame, labels: Labels, features: tuple[Feature, ...], seed: int) -> Cells:
+def synthetic_rows(
+    frame: pl.DataFrame, labels: LabelArray, features: tuple[Feature, ...], seed: int
+) -> Cells:
     """Draw each column on its own, so that no row is a customer's.
 
     Every category with an indicator appears. The last row has no values at all, and the rows
@@ -32,7 +34,7 @@ def synthetic_rows(frame: pl.DataFrame, labels: Labels, features: tuple[Feature,
     return rows
 
 
-def _numbers(column: np.ndarray, labels: Labels, count: int, random: np.random.Generator) -> list[float]:
+def _numbers(column: np.ndarray, labels: LabelArray, count: int, random: np.random.Generator) -> list[float]:
     """Draw about the events' median and the non-events' in turn, to reach both ends of the score range."""
     column = column.clip(-LARGEST, LARGEST).astype(np.float64)
     present = ~np.isnan(column)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from governance.models.base import Scores
 from governance.models.bundle.stack import Margins, MetaModel, Stack
 from governance.models.calibration import probability
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.training.folds import Indices
 
 Vector = NDArray[np.float64]
@@ -18,7 +18,7 @@ _PULL = 100.0
 _LEAST_SLOPE = 1e-3
 
 
-def fit_stack(members: Margins, labels: Labels, fold: Indices, rate: float) -> tuple[Stack, Scores]:
+def fit_stack(members: Margins, labels: LabelArray, fold: Indices, rate: float) -> tuple[Stack, Scores]:
     """Return the stack, and each row's final log-odds from members and a meta-model that never saw it."""
     ensemble = np.empty(len(labels))
     for number in np.unique(fold):
@@ -35,7 +35,7 @@ def fit_stack(members: Margins, labels: Labels, fold: Indices, rate: float) -> t
     return stack, stack.calibrated(ensemble)
 
 
-def fit_platt(margins: Scores, labels: Labels) -> tuple[float, float]:
+def fit_platt(margins: Scores, labels: LabelArray) -> tuple[float, float]:
     """Return the slope and intercept. Platt's softened targets keep them finite if the classes separate."""
     events = int(labels.sum())
     targets = np.where(labels, (events + 1) / (events + 2), 1 / (len(labels) - events + 2))
@@ -43,7 +43,7 @@ def fit_platt(margins: Scores, labels: Labels) -> tuple[float, float]:
     return float(slopes[0]), intercept
 
 
-def _fit_meta_model(members: Margins, labels: Labels, rate: float) -> MetaModel:
+def _fit_meta_model(members: Margins, labels: LabelArray, rate: float) -> MetaModel:
     """Weigh each non-event by `rate`: the prevalence is then the members' own, and no row is wasted.
 
     No weight is negative, so a row never looks safer because a member found it riskier.
@@ -81,5 +81,5 @@ def _logistic(
     return best[:-1], float(best[-1] - centre @ best[:-1])
 
 
-def _rows(members: Margins, chosen: Labels) -> Margins:
+def _rows(members: Margins, chosen: LabelArray) -> Margins:
     return {name: margins[chosen] for name, margins in members.items()}

@@ -15,7 +15,7 @@ from governance.plan import HoldoutSpec
 from governance.tables import Reader, Table, open_table
 from governance.training.config import TrainingData
 from governance.training.features import describe, objection
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 from governance.yamlfile import YamlFile
 
 
@@ -23,7 +23,7 @@ from governance.yamlfile import YamlFile
 class TrainingTable:
     frame: pl.DataFrame
     features: tuple[Feature, ...]
-    labels: Labels
+    labels: LabelArray
     amounts: Scores | None
     event_label: str | None
     sha256: str

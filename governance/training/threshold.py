@@ -4,7 +4,7 @@ import numpy as np
 
 from governance.models.base import Scores
 from governance.record import Costs
-from governance.training.fitted import Labels
+from governance.training.fitted import LabelArray
 
 F1_RULE = "the best out-of-fold F1"
 UTILITY_RULE = (
@@ -15,13 +15,13 @@ _RESAMPLES = 201
 _CAP = 0.9
 
 
-def best_f1(scores: Scores, labels: Labels) -> float:
+def best_f1(scores: Scores, labels: LabelArray) -> float:
     cuts = _candidates(scores, labels)
     caught, alerts = (len(part) - np.searchsorted(np.sort(part), cuts) for part in (scores[labels], scores))
     return _with_room(cuts[np.argmax(2 * caught / (alerts + labels.sum()))], scores)
 
 
-def best_utility(scores: Scores, labels: Labels, amounts: Scores, costs: Costs, seed: int) -> float:
+def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Costs, seed: int) -> float:
     """Maximise net utility in a way that neither one large amount nor one lucky run of events decides."""
     cuts = _candidates(scores, labels)
     cell = np.searchsorted(cuts, scores, side="right") - 1
@@ -37,7 +37,7 @@ def best_utility(scores: Scores, labels: Labels, amounts: Scores, costs: Costs, 
     return _with_room(float(np.median(choices)), scores)
 
 
-def _candidates(scores: Scores, labels: Labels) -> Scores:
+def _candidates(scores: Scores, labels: LabelArray) -> Scores:
     """Only an event's score can be best: any lower cut short of the next event just adds false alerts."""
     return np.unique(scores[labels])
 

@@ -138,7 +138,7 @@ def test_the_example_says_which_weeks_the_estimates_missed(project):
     record = governance.validate(project / "examples/monitoring/plan.yaml")
     said = {one.topic: one.text for one in record.caveats}
     assert re.findall(r"W\d+", said["estimates_missed"]) == ["W07", "W08", "W09", "W10"]
-    assert {one.segment.value for one in record.drift.moved} == {"BR", "2026-W12", "2026-W13"}
+    assert {one.segment.value for one in record.reference.moved} == {"BR", "2026-W12", "2026-W13"}
     assert "overlap" not in said
 
 

@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 import governance
 from governance import InputError
-from governance.metrics.ratings import exposure_observed_expected
-from governance.report.scores import Scores
+from governance.analyses.ratings.metrics import exposure_observed_expected
+from governance.report.sections.scores import ScoresPresenter
 from governance.stats.grid import grid_edges
 from governance.stats.rows import Rows
 from governance.stats.tally import Tally
@@ -335,7 +335,7 @@ def test_a_cut_off_is_drawn_at_the_pd_of_the_safest_grade_that_it_declines(cut_o
         "holdout": {"label": "default"},
     }
     model = governance.validate(plan, holdout=REVIEW.head(50), policy="rating-review").model
-    assert Scores(model, str).charted_cut == pd
+    assert ScoresPresenter(model, str).charted_cut == pd
 
 
 def test_large_exposures_that_did_not_default_keep_the_interval_open():

@@ -57,7 +57,7 @@ def failing(record):
 
 
 def moved(record):
-    return [(one.segment.value, one.score, one.features) for one in record.drift.moved]
+    return [(one.segment.value, one.score, one.features) for one in record.reference.moved]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -90,7 +90,7 @@ def test_one_ring_is_not_a_weak_segment(run_plan):
 
 
 def test_a_sample_of_a_large_holdout_finds_it_too(run_plan, monkeypatch):
-    monkeypatch.setattr("governance.analyses.matched_sample.MOST_ROWS", 12_000)
+    monkeypatch.setattr("governance.analyses.weak_segments.matched_sample.MOST_ROWS", 12_000)
     rows = payments()
     record = run_plan(rows, holdout=HOLDOUT, diagnose={})
     found, inside = record.weak_segments[0], rows.filter(SPOT)

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 import governance
-from governance.commands.destination import Destination
+from governance.run.destination import Destination
 
 
 @pytest.mark.parametrize(("before", "code"), [(signal.SIG_DFL, 130), (signal.SIG_IGN, 0)])

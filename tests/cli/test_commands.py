@@ -57,7 +57,7 @@ def test_bad_data_exits_2_and_writes_nothing(command, make_plan, make_rows, tmp_
 
 
 def test_our_own_fault_exits_3(command, make_plan, make_rows, monkeypatch):
-    monkeypatch.setattr("governance.commands.recording.decide", lambda findings: 1 / 0)
+    monkeypatch.setattr("governance.run.recording.decide", lambda findings: 1 / 0)
     assert command("validate", make_plan(make_rows()), *JSON).code == 3
 
 

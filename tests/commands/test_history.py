@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import governance
 from governance.record import Record
-from governance.report.history import Run
+from governance.report.history import RunSummary
 from tests.report.reading import body
 
 AUC = {"id": "auc", "metric": "roc_auc", "at_least": 0.7}
@@ -124,7 +124,7 @@ def test_a_run_whose_record_is_gone_is_not_skipped(store, month, command):
 def test_what_is_kept_of_a_run_does_not_grow_with_its_periods(store, month):
     rule = {"id": "load", "metric": "alert_rate", "at_most": 0.9, "segment": "at", "min_events": 1}
     record = store("daily", month(1), rule, holdout={"period": "day"})
-    kept = Run.of("daily", record).record
+    kept = RunSummary.of("daily", record).record
     assert (len(record.findings[0].checks), len(kept.findings[0].checks)) == (28, 1)
     assert not kept.segments and not any(one.segment for one in kept.measurements)
 
@@ -141,4 +141,4 @@ def test_an_earlier_runs_caveat_is_not_lost(store, month, history):
     data, text = history()
     topics = [{one["topic"] for one in run["caveats"]} for run in data["models"][0]["runs"]]
     assert ["idle_threshold" in one for one in topics] == [True, False]
-    assert "Run 1. No row" in text and "worst by week" in text
+    assert "RunSummary 1. No row" in text and "worst by week" in text

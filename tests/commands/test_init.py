@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 
 import governance
 from governance import yamlfile
+from governance.analyses import REGISTRY
 from governance.columns import Need
 from governance.commands.init import FILES, init
 from governance.errors import InputError
-from governance.metrics import REGISTRY
 from governance.models import load_model
 from governance.plan import Plan
 from governance.policy import load_policy

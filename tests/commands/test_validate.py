@@ -13,7 +13,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import governance
 from governance import InputError, Record
-from governance.commands.schemas import json_schema
+from governance.commands.schema import json_schema
 
 
 def topics(record):

@@ -14,7 +14,7 @@ from distributed import Client
 
 import governance
 from governance import InputError
-from governance.engine import cluster as cluster_module
+from governance.engine import dask_executor as cluster_module
 
 MODEL = """
 import os, pathlib, signal

@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 import governance
-from governance.commands.master_scale import read_master_scale
 from governance.engine.grading import by_points
 from governance.errors import InputError
 from governance.plan import ModelSpec
 from governance.record.scoring import Grade
+from governance.run.master_scale import read_master_scale
 
 POLICY = {"requirements": [{"id": "rows", "metric": "rows", "at_least": 1}]}
 

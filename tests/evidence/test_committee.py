@@ -21,7 +21,8 @@ from governance.commands.assess import assess
 from governance.commands.package import package
 from governance.evidence import seal, sign_off
 from governance.evidence.signing_off import signoff_notes
-from governance.report import prose, workbook
+from governance.report.formats import workbook
+from governance.report.layout import prose
 
 WRITTEN = """\
 summary: |

@@ -129,7 +129,9 @@ def test_a_release_1_run_replays_and_stays_of_format_1(project):
 
 def test_an_older_run_replays_under_its_sealed_policy_when_the_name_has_gone(project, monkeypatch):
     monkeypatch.setattr("governance.evidence.replay.__version__", "a later release")
-    monkeypatch.setattr("governance.commands.replay.locate_policy", lambda *_: project / "pyproject.toml")
+    monkeypatch.setattr(
+        "governance.commands.verify.replay.locate_policy", lambda *_: project / "pyproject.toml"
+    )
     stored = project / "tests/fixtures/format-2"
     found = governance.verify(stored / "rating-run", replay=stored / "rating.yaml")
     assert found.problems == () and any("rating-run/policy.yaml" in note for note in found.notes)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from governance.metrics import REGISTRY, Subject, Tally
+from governance.analyses import REGISTRY
+from governance.metrics import Subject, Tally
 from governance.record import Costs
 from governance.stats.grid import grid_edges
 from governance.stats.rows import Rows

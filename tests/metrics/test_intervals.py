@@ -3,8 +3,9 @@ import pytest
 from scipy.stats import binom, binomtest, chi2, gamma
 from sklearn.metrics import average_precision_score
 
-from governance.metrics import REGISTRY, Subject
-from governance.metrics.speed import Timing
+from governance.analyses import REGISTRY
+from governance.analyses.latency.metrics import Timing
+from governance.metrics import Subject
 from governance.stats.paired import Pair
 from governance.stats.rows import Rows
 

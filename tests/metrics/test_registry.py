@@ -2,8 +2,8 @@ from importlib import import_module
 
 import pytest
 
-from governance.analyses import registry
-from governance.metrics import BUILT_IN, REGISTRY, Registry
+from governance.analyses import BUILT_IN, REGISTRY, registry
+from governance.metrics import Registry
 
 CONTRACT = """rows events true_positives false_positives false_negatives true_negatives precision recall
 specificity f1 alert_rate review_reduction pr_auc roc_auc ks brier log_loss ece observed_expected

@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from governance.metrics import REGISTRY, Subject, Tally, exhibits
+from governance.analyses import REGISTRY
+from governance.metrics import Subject, Tally, exhibits
 from governance.metrics.subject import Absent
 from governance.stats.distribution import Distribution
 from governance.stats.rows import Rows

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 from sklearn import metrics
 
-from governance.metrics import REGISTRY, Subject, Tally
+from governance.analyses import REGISTRY
+from governance.metrics import Subject, Tally
 from governance.record import Costs
 from governance.stats.counting import Cuts, grid_edges
 from governance.stats.rows import Rows

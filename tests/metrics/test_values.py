@@ -9,13 +9,14 @@ from scipy import stats
 from scipy.special import logit
 from sklearn import metrics as sk
 
-from governance.metrics import REGISTRY, Subject, Tally, exhibits
-from governance.metrics.drift import Drift
-from governance.metrics.leakage import Overlap
-from governance.metrics.sensitivity import Probes
-from governance.metrics.speed import Timing
+from governance.analyses import REGISTRY
+from governance.analyses.drift.histogram import Histogram, Shift
+from governance.analyses.drift.metrics import Drift
+from governance.analyses.explain.metrics import Probes
+from governance.analyses.latency.metrics import Timing
+from governance.analyses.leakage.metrics import Overlap
+from governance.metrics import Subject, Tally, exhibits
 from governance.record import Costs
-from governance.stats.histogram import Histogram, Shift
 from governance.stats.paired import Pair
 from governance.stats.rows import Rows
 from tests.metrics.oracle import oracle

@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 
 import governance
 from governance import InputError
-from governance.metrics import REGISTRY
+from governance.analyses import REGISTRY
 from governance.policy import Policy
 from governance.report import draw
-from governance.report.terminal import show
+from governance.report.formats.terminal import show
 
 PLAN = {"model": {"score": "score", "threshold": 0.5}, "holdout": {"label": "label"}}
 RECALL = {"id": "recall", "metric": "recall", "at_least": 0.7}

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from governance.report.history import PAGE, Run, draw_history
+from governance.report.history import PAGE, RunSummary, draw_history
 from tests.report.reading import html_of, with_look
 
 CHROMIUM = shutil.which("chromium")
@@ -41,7 +41,7 @@ def _open(browser, path, content):
 
 @pytest.mark.parametrize("name", ["waiver", "huge", "history"])
 def test_nothing_scrolls_sideways_overlaps_or_is_fetched(browser, case, drawn, tmp_path, name):
-    runs = [Run.of(one, case(one)) for one in ("plain", "waiver", "hostile")]
+    runs = [RunSummary.of(one, case(one)) for one in ("plain", "waiver", "hostile")]
     content = draw_history(runs)[PAGE] if name == "history" else drawn(name, "html")
     page, requests = _open(browser, tmp_path / "page.html", content)
     assert requests == [(tmp_path / "page.html").as_uri()]

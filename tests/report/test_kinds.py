@@ -10,7 +10,7 @@ from rich.console import Console
 
 import governance
 from governance.report import draw
-from governance.report.terminal import show
+from governance.report.formats.terminal import show
 from tests.report.reading import body, front, html_of, tree, with_look, words
 
 

@@ -4,7 +4,7 @@ import polars as pl
 from rich.console import Console
 
 from governance.report import draw
-from governance.report.terminal import show
+from governance.report.formats.terminal import show
 
 
 def test_very_long_segment_values_are_shortened_everywhere_and_stay_apart(run_plan, make_rows):
@@ -19,7 +19,7 @@ def test_very_long_segment_values_are_shortened_everywhere_and_stay_apart(run_pl
         fairness={"attribute": "shop", "reference_group": second},
     )
     assert record.findings[-1].checks[0].measurement.value == 200
-    assert len(set(record.segments[0].values)) == 2
+    assert len(set(record.divisions[0].values)) == 2
     console = Console(file=io.StringIO(), width=10_000)
     show(record, console)
     files = draw(record, record.to_json(), ["html", "md", "junit"])

@@ -4,7 +4,7 @@ from PIL import Image
 from governance.errors import InputError
 from governance.plan import ReportSettings
 from governance.report import load_look
-from governance.report.palette import palette
+from governance.report.layout.palette import palette
 from tests.report.reading import body, html_of, tree, with_look
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from governance.plan import ReportSettings
 from governance.record import Record
-from governance.report import engine, load_look
+from governance.report import load_look
+from governance.report.layout import templating as engine
 from tests.report.reading import body, html_of, with_look
 
 HERE = Path(__file__).parent

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
-from governance.report import draw, pdf
-from governance.report.document import Document
+from governance.report import draw
+from governance.report.formats import pdf
+from governance.report.formats.html import HtmlReport
 from tests.report.reading import pages, with_look
 
 
@@ -49,7 +50,7 @@ def _boxes(box):
 
 def test_sixty_requirements_fit_page_one_and_no_text_leaves_its_cell(case):
     record = with_look(case("huge"), paper="Letter")
-    document = Document(record, "0" * 64, [])
+    document = HtmlReport(record, "0" * 64, [])
     laid_out = pdf.lay_out(document, {}).pages
     assert (laid_out[0].width, laid_out[0].height) == (8.5 * 96, 11 * 96)
     assert "findings" in laid_out[1].anchors

@@ -5,7 +5,7 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from governance.report.terminal import show
+from governance.report.formats.terminal import show
 from tests.report import cases
 from tests.report.reading import tree, words
 

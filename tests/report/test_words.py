@@ -8,7 +8,7 @@ from rich.console import Console
 from governance.record import Measurement, MetricInfo
 from governance.record.vocabulary import reword_all
 from governance.report import draw
-from governance.report.terminal import show
+from governance.report.formats.terminal import show
 from tests.report import cases
 from tests.report.reading import body, front, html_of, with_look
 

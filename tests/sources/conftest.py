@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import governance
-from governance.commands.setup import Setup
+from governance.run.setup import Setup
 from tests.sources import servers
 
 POLICY = {"requirements": [{"id": "auc", "metric": "roc_auc", "at_least": 0.7}]}

@@ -3,7 +3,7 @@
 import pytest
 
 from governance import InputError
-from governance.tables.sources.credentials import StoreSettings
+from governance.tables.stores.credentials import StoreSettings
 
 ENDPOINTS = {"s3": "AWS_ENDPOINT_URL", "gs": "GOOGLE_BASE_URL", "az": "AZURE_STORAGE_ENDPOINT"}
 CUSTOM = "https://store.example"

@@ -10,8 +10,8 @@ import pytest
 import sqlalchemy
 
 from governance import InputError
-from governance.tables.sources import database, waiting
-from governance.tables.sources.database_url import public_name, read_url
+from governance.tables.stores import database, waiting
+from governance.tables.stores.database_url import public_name, read_url
 from tests.sources import servers
 from tests.sources.conftest import POLICY
 

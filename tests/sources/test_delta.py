@@ -9,8 +9,8 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from governance import InputError
-from governance.commands.setup import Setup
-from governance.tables.sources import spool
+from governance.run.setup import Setup
+from governance.tables.labels import spool
 
 
 def opened(cells, replaying=(), **holdout):

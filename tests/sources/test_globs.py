@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from governance import InputError
-from governance.commands.setup import Setup
+from governance.run.setup import Setup
 
 
 def write(files):

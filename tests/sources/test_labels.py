@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from governance import InputError
-from governance.commands.setup import Setup
-from governance.tables.sources import spool
+from governance.run.setup import Setup
+from governance.tables.labels import spool
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 
 from governance import InputError
-from governance.tables.sources import sas
+from governance.tables.formats import sas
 
 DATA_SET = Path(__file__).parent / "fixtures" / "loans.sas7bdat"
 LOANS = pl.DataFrame(

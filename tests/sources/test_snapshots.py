@@ -12,9 +12,9 @@ from deltalake import write_deltalake
 
 import governance
 from governance import InputError
-from governance.commands.setup import Setup
 from governance.plan.source import TableSource
-from governance.tables.sources.locating import local_paths, open_source
+from governance.run.setup import Setup
+from governance.tables.stores.locating import local_paths, open_source
 from tests.sources.conftest import POLICY
 
 QUERY = {"url_from": "BANK", "query": "select * from scored"}
@@ -141,6 +141,6 @@ def test_a_missing_extra_names_its_command(sources, monkeypatch, module, extra, 
 
 
 def test_no_extra_is_imported_until_it_is_used(project):
-    code = "import json, sys, governance.commands.sources; print(json.dumps(list(sys.modules)))"
+    code = "import json, sys, governance.run.sources; print(json.dumps(list(sys.modules)))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code], cwd=project))
     assert not {"sqlalchemy", "psycopg", "deltalake", "obstore", "pyreadstat"} & set(loaded)

@@ -1,7 +1,7 @@
 import pytest
 
 from governance import InputError
-from governance.tables.sources.statements import single_select
+from governance.tables.stores.statements import single_select
 
 
 @pytest.mark.parametrize(

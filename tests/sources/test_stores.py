@@ -7,8 +7,8 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from governance import InputError
-from governance.commands.setup import Setup
-from governance.tables.sources import stores
+from governance.run.setup import Setup
+from governance.tables.stores import object_stores as stores
 from tests.sources.servers import SECRET, TOKEN
 
 every_store = pytest.mark.parametrize("scheme", ["s3", "gs", "az"])

@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 from governance import InputError
-from governance.commands.setup import Setup
 from governance.plan import FileOptions
+from governance.run.setup import Setup
 from governance.tables import open_table
-from governance.tables.sources.where.condition import Condition
 from governance.tables.table import Raw
+from governance.tables.where.condition import SqlCondition
 
 TABLE = pl.DataFrame(
     {
@@ -117,7 +117,7 @@ def test_a_word_that_may_be_a_value_is_asked_about_only_if_it_matters(read):
 def test_a_condition_is_an_expression_over_a_batch():
     rows = TABLE.cast({"day": pl.String})
     table = open_table(rows, FileOptions())
-    condition = Condition("day >= '1 Feb 2026' and amount > '20'", table, "holdout.where", None)
+    condition = SqlCondition("day >= '1 Feb 2026' and amount > '20'", table, "holdout.where", None)
     assert condition.columns == ["day", "amount"]
     batch = rows.hstack(condition.typed(Raw(rows)))
     assert batch.select(condition.expression).to_series().to_list() == [False, True, False, False]

@@ -7,7 +7,8 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
-from governance.metrics import REGISTRY, Subject, Tally
+from governance.analyses import REGISTRY
+from governance.metrics import Subject, Tally
 from governance.stats.paired import Pair
 from governance.stats.rows import Rows
 

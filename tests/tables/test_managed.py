@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from governance.errors import InputError
-from governance.tables.sources.managed import live_matches
+from governance.tables.stores.table_folders import live_matches
 
 X = {"x": "any"}
 

@@ -60,7 +60,7 @@ def test_parts_that_differ(refusal, folder, other):
 
 
 def test_row_groups_are_merged_and_read_in_order(reader, read, tmp_path, monkeypatch):
-    monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 4)
+    monkeypatch.setattr("governance.tables.formats.parquet.TINY_ROWS", 4)
     pl.DataFrame({"x": range(1, 11)}).write_parquet(
         tmp_path / "a.parquet", row_group_size=2, use_pyarrow=True
     )
@@ -97,7 +97,7 @@ def test_hidden_rows_are_refused(refusal, folder, name):
 
 
 def test_small_files_are_read_together(reader, read, tmp_path, monkeypatch):
-    monkeypatch.setattr("governance.tables.sources.parquet.TINY_ROWS", 7)
+    monkeypatch.setattr("governance.tables.formats.parquet.TINY_ROWS", 7)
     sizes, kinds = [3, 0, 2, 9, 1, 1, 4], [pa.int8()] * 4 + [pa.int32()] * 3
     values = iter(range(1, 21))
     for day, (size, kind) in enumerate(zip(sizes, kinds, strict=True)):

@@ -8,7 +8,7 @@ import pytest
 
 from governance import table_schema
 from governance.errors import InputError
-from governance.tables.checks.schema import pandera
+from governance.tables.rules.schema import pandera
 
 PLAN = {
     "model": {"score": "score"},

@@ -56,7 +56,7 @@ def test_a_stray_cell_far_from_the_table(refusal, workbook):
 
 @pytest.mark.parametrize(("limit", "words"), [("MAX_BYTES", "is over"), ("MAX_UNPACKED_BYTES", "unpacks to")])
 def test_size_limits(refusal, workbook, monkeypatch, limit, words):
-    monkeypatch.setattr(f"governance.tables.sources.workbook.{limit}", 1_000)
+    monkeypatch.setattr(f"governance.tables.formats.workbook.{limit}", 1_000)
     assert words in refusal(workbook(Data=TABLE), SCORED)
 
 

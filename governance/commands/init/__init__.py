@@ -11,15 +11,15 @@ from governance.commands.init.model import write_model, write_scores
 from governance.commands.init.policy import first_policy
 from governance.commands.init.rules import write_rules
 from governance.commands.init.yaml_text import inline, leaf, relative
-from governance.commands.schemas import json_schema
-from governance.commands.sources import at_address
+from governance.commands.schema import json_schema
 from governance.errors import InputError
 from governance.models import locate_model
 from governance.plan import HoldoutSpec
 from governance.plan.source import TableSource, scheme_of
+from governance.run.sources import at_address
 from governance.tables import roles
-from governance.tables.sources import globs
-from governance.tables.sources.locating import local_paths, open_source
+from governance.tables.stores import globs
+from governance.tables.stores.locating import local_paths, open_source
 from governance.tables.summary import summarise
 
 FILES = ("plan.yaml", "policy.yaml", "plan.schema.json", "policy.schema.json")

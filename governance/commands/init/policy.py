@@ -4,9 +4,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from governance.analyses import REGISTRY
 from governance.commands.init.draft import Draft
 from governance.commands.init.yaml_text import inline
-from governance.metrics import REGISTRY, calibration, calibration_tests
+from governance.metrics import calibration, calibration_tests
 from governance.metrics.registry import Metric, declared_in
 from governance.policy import ready_policies
 from governance.tables import roles

@@ -19,7 +19,7 @@ _NETWORK_ROWS = 1024
 """Few enough rows for the hidden layers to stay in the processor's cache."""
 
 
-class Scorer(Protocol):
+class MemberScorer(Protocol):
     def margins(self, matrix: Matrix) -> Scores:
         """Return each row's log-odds, at the prevalence that the member was trained on."""
 
@@ -91,7 +91,7 @@ class Scaling:
 class MemberKind:
     title: str
     file: str
-    load: Callable[[bytes], Scorer]
+    load: Callable[[bytes], MemberScorer]
 
 
 MEMBERS: dict[MemberName, MemberKind] = {

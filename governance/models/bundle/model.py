@@ -14,7 +14,7 @@ from governance.models.base import Model, Scores, ViewName
 from governance.models.bundle.documents import Ensemble, ReferenceRows, as_frame
 from governance.models.bundle.encoding import Encoder
 from governance.models.bundle.folder import ENSEMBLE, MANIFEST, REFERENCE, TRAINING_ROWS, damaged, read_files
-from governance.models.bundle.members import MEMBERS, MemberName, Scorer
+from governance.models.bundle.members import MEMBERS, MemberName, MemberScorer
 from governance.models.bundle.stack import Margins
 from governance.models.bundle.training_rows import StoredRows, TrainingRows
 from governance.models.bundle.trees import Trees
@@ -32,7 +32,9 @@ class Bundle(Model):
     kind = "bundle"
     libraries = ("numpy", "safetensors", "xgboost")
 
-    def __init__(self, ensemble: Ensemble, members: Mapping[MemberName, Scorer], *, refuse_unseen: bool):
+    def __init__(
+        self, ensemble: Ensemble, members: Mapping[MemberName, MemberScorer], *, refuse_unseen: bool
+    ):
         self.features = tuple(feature.need(refuse_unseen=refuse_unseen) for feature in ensemble.features)
         self.threshold = ensemble.threshold
         self.training = ensemble.training

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from governance.record import Finding, Role
 from governance.report import verdict
-from governance.report.history.runs import Run
-from governance.report.scores import Scores
+from governance.report.history.runs import RunSummary
+from governance.report.sections.scores import ScoresPresenter
 from governance.report.wording import Wording
 
 _FILES: dict[Role, str] = {
@@ -16,7 +16,7 @@ _FILES: dict[Role, str] = {
 }
 
 
-def changes(earlier: Run, later: Run) -> Iterator[str]:
+def changes(earlier: RunSummary, later: RunSummary) -> Iterator[str]:
     before, after, old, new = earlier.record, later.record, earlier.say, later.say
 
     def file_changed(role: Role) -> bool:
@@ -54,7 +54,7 @@ def changes(earlier: Run, later: Run) -> Iterator[str]:
         )
 
 
-def _scoring(earlier: Run, later: Run) -> Iterator[str]:
+def _scoring(earlier: RunSummary, later: RunSummary) -> Iterator[str]:
     before, after = earlier.record.model, later.record.model
     was, now = (
         {"Threshold": run.say.scores.main}
@@ -63,7 +63,9 @@ def _scoring(earlier: Run, later: Run) -> Iterator[str]:
     )
     for name in was | now:
         if was.get(name) != now.get(name):
-            old, new = ("none" if cut is None else Scores.full(cut) for cut in (was.get(name), now.get(name)))
+            old, new = (
+                "none" if cut is None else ScoresPresenter.full(cut) for cut in (was.get(name), now.get(name))
+            )
             yield f"{name}: from {old} to {new}."
     if before.scale != after.scale:
         yield f"Scale: was “{earlier.say.scores.meaning()}”."
@@ -72,11 +74,11 @@ def _scoring(earlier: Run, later: Run) -> Iterator[str]:
         yield f"Correction: from a sampling rate of {rates[0]} to {rates[1]}."
 
 
-def _limits(run: Run) -> dict[str, object]:
+def _limits(run: RunSummary) -> dict[str, object]:
     return {one.id: (one.at_least, one.at_most) for one in run.record.findings if not one.built_in}
 
 
-def _terms(run: Run) -> dict[str, str]:
+def _terms(run: RunSummary) -> dict[str, str]:
     say = run.say
     return {
         one.id: f"{title(one, say)} {say.limit(one)} "

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from governance.record import Finding
 from governance.report import verdict
 from governance.report.history.changes import changes
-from governance.report.history.reuse import Holdout
-from governance.report.history.runs import HEADLINES, Run
+from governance.report.history.reuse import HoldoutUse
+from governance.report.history.runs import HEADLINES, RunSummary
 from governance.report.wording import in_utc
 
 _MEASURED = {"metric", "parameters", "segment", "value", "low", "high"}
 _JUDGED = {"id", "status", "light", "severity", "metric", "at_least", "at_most", "warn"}
 
 
-def history_json(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout]) -> bytes:
+def history_json(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]) -> bytes:
     counts = {run.name: len(holdout.models) for holdout in holdouts for run in holdout.runs}
     tree = {
         "format": 1,
@@ -33,7 +33,7 @@ def history_json(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout
     return json.dumps(tree, indent=1).encode() + b"\n"
 
 
-def _run(run: Run, before: Run | None, models_on_holdout: int) -> dict[str, object]:
+def _run(run: RunSummary, before: RunSummary | None, models_on_holdout: int) -> dict[str, object]:
     record, holdout = run.record, run.record.input("holdout")
     return {
         "name": run.name,

@@ -8,23 +8,23 @@ from itertools import pairwise
 
 from governance.record import Caveat, Finding, Measurement
 from governance.report import verdict
-from governance.report.canvas import Canvas, Chart, Stroke, canvas
-from governance.report.charts import spaced_labels
-from governance.report.document import VERDICT_NAMES
-from governance.report.engine import Engine
+from governance.report.formats.html import VERDICT_NAMES
 from governance.report.history.changes import changes, title
-from governance.report.history.reuse import Holdout
-from governance.report.history.runs import HEADLINES, Run
-from governance.report.outline import Outline
-from governance.report.palette import Palette, palette
+from governance.report.history.reuse import HoldoutUse
+from governance.report.history.runs import HEADLINES, RunSummary
+from governance.report.layout.canvas import Canvas, Chart, Stroke, canvas
+from governance.report.layout.outline import Outline
+from governance.report.layout.palette import Palette, palette
+from governance.report.layout.templating import Engine
+from governance.report.sections.charts import spaced_labels
 from governance.report.wording import in_utc
 
 
 @dataclass(frozen=True)
-class Point:
+class HistoryPoint:
     number: int
     """The run's, among its model's runs."""
-    run: Run
+    run: RunSummary
     measurement: Measurement
     finding: Finding | None
 
@@ -32,15 +32,15 @@ class Point:
 @dataclass(frozen=True)
 class Trend:
     title: str
-    points: list[Point]
+    points: list[HistoryPoint]
     chart: Chart | None
     """None with fewer than two values."""
 
 
 @dataclass(frozen=True)
-class Section:
+class ModelHistory:
     name: str
-    runs: Sequence[Run]
+    runs: Sequence[RunSummary]
     changes: list[list[str]]
     trends: list[Trend]
 
@@ -54,12 +54,12 @@ class Section:
         return [(list(one), one[max(one)]) for one in found.values() if len(self.runs) not in one]
 
 
-def history_page(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout]) -> str:
+def history_page(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]) -> str:
     every = [run for runs in models.values() for run in runs]
     look = max(every, key=lambda run: in_utc(run.record.created)).record.look
     colours = palette(look.colour)
     sections = [
-        Section(
+        ModelHistory(
             name,
             runs,
             [[], *(list(changes(*two)) for two in pairwise(runs))],
@@ -72,9 +72,9 @@ def history_page(models: Mapping[str, Sequence[Run]], holdouts: Sequence[Holdout
     return engine.page("history.html", sections=sections, runs=every, reused=reused)
 
 
-def _series(runs: Sequence[Run]) -> dict[str, list[Point]]:
+def _series(runs: Sequence[RunSummary]) -> dict[str, list[HistoryPoint]]:
     """Follow whatever any run's policy limits, and the headline metrics, through every run that has it."""
-    series: dict[str, dict[int, Point]] = {}
+    series: dict[str, dict[int, HistoryPoint]] = {}
     for number, run in enumerate(runs, 1):
         seen: Counter[str] = Counter()
         for finding in run.record.findings:
@@ -82,17 +82,19 @@ def _series(runs: Sequence[Run]) -> dict[str, list[Point]]:
                 name = title(finding, run.say)
                 seen[name] += 1
                 name += f", limit {seen[name]}" if seen[name] > 1 else ""
-                series.setdefault(name, {})[number] = Point(number, run, found, finding)
+                series.setdefault(name, {})[number] = HistoryPoint(number, run, found, finding)
     for number, run in enumerate(runs, 1):
         for found in run.record.measurements:
             name = run.say.title(found) + (f", {run.say.segment(found.segment)}" if found.segment else "")
             headline = found.metric in HEADLINES and not (found.segment or found.parameters)
             if name in series or (headline and found.value is not None):
-                series.setdefault(name, {}).setdefault(number, Point(number, run, found, None))
+                series.setdefault(name, {}).setdefault(number, HistoryPoint(number, run, found, None))
     return {name: [points[number] for number in sorted(points)] for name, points in series.items()}
 
 
-def _chart(name: str, points: Sequence[Point], runs: Sequence[Run], colours: Palette) -> Chart | None:
+def _chart(
+    name: str, points: Sequence[HistoryPoint], runs: Sequence[RunSummary], colours: Palette
+) -> Chart | None:
     valued = [(p.number - 1, p.measurement.value, p) for p in points if p.measurement.value is not None]
     if len(valued) < 2:
         return None
@@ -120,7 +122,7 @@ def _chart(name: str, points: Sequence[Point], runs: Sequence[Run], colours: Pal
         return chart.finish()
 
 
-def _limits(chart: Canvas, points: Sequence[Point], colours: Palette) -> list[float]:
+def _limits(chart: Canvas, points: Sequence[HistoryPoint], colours: Palette) -> list[float]:
     """Draw each run's own limits, and return their values."""
     findings = {point.number - 1: point.finding for point in points if point.finding}
     kinds: dict[Stroke, str] = {"dashed": "Limit", "dotted": "Warning limit"}

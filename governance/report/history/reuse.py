@@ -3,26 +3,26 @@
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from governance.report.history.runs import Run
+from governance.report.history.runs import RunSummary
 
 
 @dataclass(eq=False)
-class Holdout:
-    runs: list[Run] = field(default_factory=list)
+class HoldoutUse:
+    runs: list[RunSummary] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     marks: set[Hashable] = field(default_factory=set)
     """Those of every model so far."""
 
 
-def holdouts_of(runs: Iterable[Run]) -> list[Holdout]:
+def holdouts_of(runs: Iterable[RunSummary]) -> list[HoldoutUse]:
     """Return every holdout, with the runs on it. The one that has judged the most models comes first."""
-    known: dict[Hashable, Holdout] = {}
-    holdouts: list[Holdout] = []
+    known: dict[Hashable, HoldoutUse] = {}
+    holdouts: list[HoldoutUse] = []
     for run in sorted(runs, key=lambda run: run.order):
         marks = list(_marks(run))
         holdout = next((known[mark] for mark in marks if mark in known), None)
         if holdout is None:
-            holdouts.append(holdout := Holdout())
+            holdouts.append(holdout := HoldoutUse())
         known |= dict.fromkeys(marks, holdout)
         holdout.runs.append(run)
         for own, name in run.judged.items():
@@ -31,7 +31,7 @@ def holdouts_of(runs: Iterable[Run]) -> list[Holdout]:
     return sorted(holdouts, key=lambda one: -len(one.models))
 
 
-def _marks(run: Run) -> Iterator[Hashable]:
+def _marks(run: RunSummary) -> Iterator[Hashable]:
     """A table that was exported again, with another model's scores, has another hash but the same rows."""
     source, facts = run.record.input("holdout"), run.record.holdout
     if source and source.sha256:

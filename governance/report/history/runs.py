@@ -18,16 +18,16 @@ HEADLINES = (
     *("net_utility", "score_psi", "estimated_roc_auc", "latency_p99_ms"),
 )
 MOST_CAVEATS = 4
-Key = tuple[str, frozenset[tuple[str, object]], Segment | None]
+SeriesKey = tuple[str, frozenset[tuple[str, object]], Segment | None]
 """A measurement's metric, parameters and segment."""
 
 
-def key_of(found: Measurement) -> Key:
+def key_of(found: Measurement) -> SeriesKey:
     return found.metric, frozenset(found.parameters.items()), found.segment
 
 
 @dataclass(frozen=True)
-class Run:
+class RunSummary:
     name: str
     record: Record
     """Without its exhibits, with only each finding's worst check, and with few of its measurements."""
@@ -38,7 +38,7 @@ class Run:
     """Whether any measurement was dropped."""
 
     @classmethod
-    def of(cls, name: str, record: Record, wanted: Collection[Key] = ()) -> Self:
+    def of(cls, name: str, record: Record, wanted: Collection[SeriesKey] = ()) -> Self:
         """Keep the whole holdout's values at default parameters, and those that are `wanted`."""
         metrics = {metric for metric, _, _ in wanted}
         kept = [
@@ -47,8 +47,8 @@ class Run:
             if not (one.segment or one.parameters) or (one.metric in metrics and key_of(one) in wanted)
         ]
         brief = _brief(record, kept)
-        kinds = [Division(column=one.column, kind=one.kind, values=[]) for one in record.segments]
-        say = Wording(brief.model_copy(update={"segments": kinds}))
+        kinds = [Division(column=one.column, kind=one.kind, values=[]) for one in record.divisions]
+        say = Wording(brief.model_copy(update={"divisions": kinds}))
         return cls(name, brief, say, _judged(record), len(kept) < len(record.measurements))
 
     @property
@@ -72,21 +72,21 @@ class Run:
     def order(self) -> tuple[date, datetime, str]:
         return self.period_end, in_utc(self.record.created), self.name
 
-    def lacks(self, wanted: Iterable[Key]) -> bool:
+    def lacks(self, wanted: Iterable[SeriesKey]) -> bool:
         """Whether the whole record may hold one of these measurements, which this does not."""
         held = limited([self]) | set(map(key_of, self.record.measurements))
         return self.left_out and any(key not in held and (key[1] or key[2]) for key in wanted)
 
 
-def by_model(runs: Iterable[Run]) -> dict[str, list[Run]]:
+def by_model(runs: Iterable[RunSummary]) -> dict[str, list[RunSummary]]:
     """Return each model's runs, the earliest data first."""
-    models: dict[str, list[Run]] = {}
+    models: dict[str, list[RunSummary]] = {}
     for run in sorted(runs, key=lambda run: (run.record.model.name, run.order)):
         models.setdefault(run.record.model.name, []).append(run)
     return models
 
 
-def limited(runs: Iterable[Run]) -> set[Key]:
+def limited(runs: Iterable[RunSummary]) -> set[SeriesKey]:
     """Return what these runs' policies limit, but for the limits on each value of a column."""
     findings = (one for run in runs for one in run.record.findings if not one.each)
     return {key_of(found) for found in map(verdict.measured, findings) if found}

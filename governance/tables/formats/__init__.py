@@ -1,1 +1,1 @@
-"""How a file format is split into cells."""
+"""One reader for each file format."""

@@ -1,1 +1,1 @@
-"""What a table of labels shows about itself, beside the labels."""
+"""A separate table of labels, and its join to the holdout."""

@@ -11,7 +11,7 @@ from string import ascii_letters
 
 import polars as pl
 
-from governance.tables.sources.ids import loosened, spelled_ids
+from governance.tables.labels.ids import loosened, spelled_ids
 from governance.tables.table import Table
 
 SAMPLE_ROWS = 5_000

@@ -1,0 +1,1 @@
+"""A second model on the same rows: a challenger or a baseline."""

@@ -1,0 +1,1 @@
+"""The holdout's rows: how many were used, and signs of repeats, clusters and weights."""

@@ -1,0 +1,1 @@
+"""How far the score and the features have moved from the reference."""

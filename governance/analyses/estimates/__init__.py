@@ -1,0 +1,1 @@
+"""Performance that is estimated from a labelled reference, before the labels arrive."""

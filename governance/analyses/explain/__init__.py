@@ -1,0 +1,1 @@
+"""What drives the model, and how it copes with noisy or missing features."""

@@ -1,0 +1,1 @@
+"""The labels: how many have come, and whether they can be believed."""

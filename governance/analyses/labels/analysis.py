@@ -1,0 +1,31 @@
+"""How many of each period's rows have labels."""
+
+from typing import Self
+
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.segments.analysis import SegmentsAnalysis
+from governance.record.monitoring import LabelCount
+
+
+class LabelsAnalysis(Analysis):
+    name = "labels"
+    builds_on = (SegmentsAnalysis,)
+
+    @classmethod
+    def planned(cls, run: Run) -> Self | None:
+        return cls() if run.plan.holdout.time else None
+
+    def finish(self, collected: None, observed: Observed) -> Result:
+        holdout, periods = observed.holdout, (SegmentsAnalysis.name, observed.run.plan.holdout.time)
+        subjects = {key[2]: observed.subject(key) for key in holdout.tallies if key[:2] == periods}
+        counts = [
+            LabelCount(
+                period=name,
+                rows=one.distribution.rows,
+                labelled=one.tally.rows,
+                immature=one.distribution.immature_rows,
+                events=one.tally.event_rows,
+            )
+            for name, one in sorted(subjects.items(), key=lambda item: (item[0] is None, item[0]))
+        ]
+        return Result(counts if holdout.unlabelled else None)

@@ -1,0 +1,1 @@
+"""How fast the model scores."""

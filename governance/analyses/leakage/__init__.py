@@ -1,0 +1,1 @@
+"""Rows that the model has seen, and features that give the label away."""

@@ -1,0 +1,1 @@
+"""Ranking, calibration and money on the whole holdout, and the bands between thresholds."""

@@ -1,0 +1,103 @@
+"""What each band between a model's thresholds holds, and whether every listed threshold is in use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.engine.collector import Slice
+from governance.engine.scorer import Scorer
+from governance.record.exhibits import ScoreBand
+from governance.record.scoring import ThresholdBy
+from governance.stats.rows import Rows
+from governance.tables.table import folded
+
+Used = set[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class ThresholdKeys:
+    """How the values that have their own threshold met the rows."""
+
+    column: str
+    listed: list[str]
+    unused: list[str]
+    look_alikes: dict[str, str]
+    """The rows' values that differ from a listed one only in case or spaces, each with that one."""
+    has_default: bool
+
+
+@dataclass(frozen=True)
+class BandsAnalysis(Analysis):
+    name = "bands"
+    scorer: Scorer
+
+    @classmethod
+    def planned(cls, run: Run) -> Self | None:
+        model = run.plan.model
+        return cls(run.scorer) if model.thresholds or isinstance(model.threshold, ThresholdBy) else None
+
+    @property
+    def _tables(self) -> dict[str, ThresholdBy]:
+        cuts = self.scorer.thresholds.items()
+        return {self.scorer.by(name): cut for name, cut in cuts if isinstance(cut, ThresholdBy)}
+
+    def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
+        names, own = list(self.scorer.thresholds), scored.select(self.scorer.tallied_columns(scored))
+        for flags, rows in own.partition_by([*map(self.scorer.alert, names)], as_dict=True).items():
+            passed = (name for name, flag in zip(names, flags, strict=True) if flag)
+            yield (self.name, *passed), self.scorer.rows(rows)
+
+    def collect(self, rows: pl.DataFrame) -> Used:
+        """Return the values that have a threshold of their own, however they are spelled."""
+        used: Used = set()
+        for alias, cut in self._tables.items():
+            listed = set(map(folded, cut.values))
+            used |= {
+                (cut.by, value) for value in rows[alias].unique().drop_nulls() if folded(value) in listed
+            }
+        return used
+
+    @staticmethod
+    def merge(total: Used, more: Used) -> Used:
+        return total | more
+
+    def finish(self, collected: Used, observed: Observed) -> Result:
+        whole, bands = observed.subject(), []
+        keys = (key for key in observed.holdout.tallies if key[0] == self.name)
+        for key in sorted(keys, key=lambda key: (len(key), str(key))):
+            subject = observed.subject(key)
+            own, all_events = float(subject.tally.event_weights.sum()), float(whole.tally.event_weights.sum())
+            amounts = subject.tally.events.amounts
+            band = ScoreBand(
+                alert_at=list(key[1:]),
+                rows=int(subject.distribution.rows),
+                share=subject.distribution.weight / whole.distribution.weight,
+                share_of_events=own / all_events if all_events else None,
+                event_amount=None
+                if amounts is None
+                else float((amounts * subject.tally.event_weights).sum()),
+                events=subject.tally.event_rows,
+                event_rate=own / subject.tally.weight if subject.tally.rows else None,
+            )
+            bands.append(band)
+        met = (_keys(cut, collected) for cut in self._tables.values())
+        return Result(bands, inputs={"threshold_keys": list({repr(own): own for own in met}.values())})
+
+
+def _keys(cut: ThresholdBy, used: Used) -> ThresholdKeys:
+    by_folded = {folded(value): value for value in cut.values}
+    seen = {value for column, value in used if column == cut.by}
+    return ThresholdKeys(
+        cut.by,
+        list(cut.values),
+        [value for value in cut.values if value not in seen],
+        {
+            value: by_folded[folded(value)]
+            for value in sorted(seen - set(cut.values))
+            if folded(value) in by_folded
+        },
+        cut.default is not None,
+    )

@@ -1,0 +1,1 @@
+"""A rating system: its grades, their back-tests, concentration and migration."""

@@ -1,0 +1,1 @@
+"""The same metrics on each segment, fairness group and period."""

@@ -1,0 +1,58 @@
+"""Several columns' histograms for each segment and period, in arrays that add across batches."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from governance.stats.sums import Floats, Indexes
+
+SegmentKey = tuple[str, str | None]
+"""A column that divides the rows, and one of its values."""
+WHOLE: SegmentKey = ("", None)
+BySegment = dict[SegmentKey, Floats]
+"""The histograms end to end: a layer of weights and, if the rows have weights, a layer of their squares."""
+
+
+class SegmentCounter:
+    """Counts one batch, a column at a time, so that only one column's bins are held at once."""
+
+    def __init__(
+        self,
+        names: Mapping[str, pl.Series],
+        sizes: Sequence[int],
+        weights: Floats | None,
+        *,
+        whole: bool = False,
+    ) -> None:
+        self._spans = list(pairwise(np.cumsum([0, *sizes]).tolist()))
+        self._layers = [None] if weights is None else [weights, weights**2]
+        self._groups: list[tuple[Indexes | int, Floats]] = []
+        self.counts: BySegment = {}
+        if whole:
+            self._groups.append((0, np.zeros((1, len(self._layers), sum(sizes)))))
+            self.counts[WHOLE] = self._groups[0][1][0]
+        for column, each in names.items():
+            values = each.drop_nulls().unique().to_list()
+            codes = each.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(len(values))
+            values += [None] * each.has_nulls()
+            sums = np.zeros((len(values), len(self._layers), sum(sizes)))
+            self._groups.append((codes.to_numpy(), sums))
+            self.counts |= {(column, value): own for value, own in zip(values, sums, strict=True)}
+
+    def add(self, column: int, bins: Indexes) -> None:
+        start, end = self._spans[column]
+        for codes, sums in self._groups:
+            index, cells = codes * (end - start) + bins, len(sums) * (end - start)
+            for layer, weights in enumerate(self._layers):
+                sums[:, layer, start:end] = np.bincount(index, weights, cells).reshape(len(sums), -1)
+
+
+def add_counts(total: BySegment, more: BySegment) -> BySegment:
+    for place, sums in more.items():
+        if place in total:
+            total[place] += sums
+        else:
+            total[place] = sums.copy()  # a view would keep its whole batch in memory
+    return total

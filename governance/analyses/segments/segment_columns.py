@@ -1,0 +1,163 @@
+"""Divide rows by a column's values, bands or periods."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from governance.columns import Need
+from governance.engine.scorer import Scorer
+from governance.errors import InputError, suggest
+from governance.formatting import LONGEST_VALUE, shortened
+from governance.plan import Plan
+from governance.record import Division, TableFacts
+
+MAX_VALUES = 500
+MAX_PERIODS = 2_000
+
+_PERIODS = {
+    "day": ("1d", "%Y-%m-%d"),
+    "week": ("1w", "%G-W%V"),
+    "month": ("1mo", "%Y-%m"),
+    "quarter": ("1q", "%Y-Q%q"),
+    "year": ("1y", "%Y"),
+}
+
+
+@dataclass(frozen=True)
+class SegmentColumn:
+    column: str
+    kind: Literal["values", "bands", "grades", "day", "week", "month", "quarter", "year"]
+    cuts: tuple[float, ...] = ()
+    reference_group: str | None = None
+    grades: tuple[str, ...] = ()
+    scorers_mark: str | None = None
+    """For grades, which the scorer works out."""
+
+    @property
+    def alias(self) -> str:
+        return f"by:{self.column}"
+
+    @property
+    def mark(self) -> str:
+        """The column of scored rows that holds `names`."""
+        return self.scorers_mark or f"segment:{self.column}"
+
+    @property
+    def need(self) -> Need:
+        if self.kind in _PERIODS:
+            return Need(self.column, "time", asked_by="holdout.time")
+        asker = "fairness.attribute" if self.reference_group else "holdout.segments"
+        return Need(self.column, "number" if self.cuts else "category", asked_by=asker)
+
+    def names(self, rows: pl.DataFrame) -> pl.Series:
+        """Return the name of each row's segment."""
+        values = rows[self.alias]
+        if self.kind in _PERIODS:
+            length, pattern = _PERIODS[self.kind]
+            starts = values.dt.truncate(length)
+            distinct = starts.unique().drop_nulls()
+            return starts.replace_strict(
+                distinct, distinct.dt.strftime(pattern), default=None, return_dtype=pl.String
+            )
+        if not self.cuts:
+            too_long = values.filter(values.str.len_chars() > LONGEST_VALUE).unique()
+            return values.replace(too_long, [*map(shortened, too_long)]) if len(too_long) else values
+        numbers = values.to_numpy()
+        # Cuts take the column's own precision, so that a 32-bit 0.7 is not below the cut 0.7.
+        bands = pl.Series(np.searchsorted(np.array(self.cuts, dtype=numbers.dtype), numbers, side="right"))
+        named = pl.Series(self.alias, self._band_names).gather(bands)
+        return named.set(values.is_null(), None)
+
+    def distinct(self, rows: pl.DataFrame, table: str) -> set[str | None]:
+        names = self.names(rows).unique()
+        self._check_size(len(names), table)
+        return set(names)
+
+    def _check_size(self, values: int, table: str) -> None:
+        if self.kind in _PERIODS and values > MAX_PERIODS:
+            raise InputError(
+                f"{table}: '{self.column}' spans more than the limit of {MAX_PERIODS:,} periods. "
+                "Set holdout.period to a longer one."
+            )
+        if self.kind not in _PERIODS and values > MAX_VALUES:
+            raise InputError(
+                f"{table}: the segment column '{self.column}' has more than the limit of "
+                f"{MAX_VALUES} values. "
+                f"If it holds numbers, give it bands: {{column: {self.column}, bands: [30, 45, 60]}}."
+            )
+
+    def division(self, seen: Collection[str | None], facts: TableFacts, table: str) -> Division:
+        self._check_size(len(seen), table)
+        names = [name for name in seen if name is not None]
+        if self.reference_group is not None and self.reference_group not in names:
+            hint = suggest(self.reference_group, sorted(names))
+            if not self.cuts and re.search(r"\b(under|over) ?\d*$", self.reference_group):
+                hint = (
+                    f"To compare bands, list {{column: {self.column}, bands: [...]}} under holdout.segments."
+                )
+            raise InputError(
+                f"{table}: no row has '{self.reference_group}' (fairness.reference_group) in "
+                f"'{self.column}'. {hint}"
+            )
+        order = self._band_names if self.cuts else self.grades
+        ordered: list[str | None] = [*sorted(names, key=order.index if order else _natural)]
+        return Division(
+            column=self.column,
+            kind=self.kind,
+            values=ordered + [None] * (None in seen),
+            empty=[name for name in self._possible(facts) if name not in seen],
+            reference_group=self.reference_group,
+        )
+
+    def _possible(self, facts: TableFacts) -> list[str]:
+        if self.kind not in _PERIODS or not (facts.first_time and facts.last_time):
+            return self._band_names if self.cuts else list(self.grades)
+        days = pl.date_range(
+            facts.first_time.date(), (facts.latest_time or facts.last_time).date(), eager=True
+        )
+        return (
+            self.names(pl.DataFrame({self.alias: days}))
+            .unique(maintain_order=True)
+            .head(MAX_PERIODS)
+            .to_list()
+        )
+
+    @property
+    def _band_names(self) -> list[str]:
+        cuts = [f"{cut:.15g}" for cut in self.cuts]
+        return [
+            f"under {cuts[0]}",
+            *(f"{low} to under {high}" for low, high in pairwise(cuts)),
+            f"{cuts[-1]} and over",
+        ]
+
+
+def _natural(name: str) -> tuple[float, str, str]:
+    """Order numbers by size, and then text, with 'region 2' before 'region 10'."""
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name):
+        return float(name), "", name
+    return np.inf, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def dividers(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
+    cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
+    groups = {one.attribute: shortened(one.reference_group) for one in plan.fairness}
+    graded = (plan.model.grade or "grade") if scorer.grades else None
+    found = [
+        SegmentColumn(
+            column, "bands" if cuts.get(column) else "values", cuts.get(column, ()), groups.get(column)
+        )
+        for column in cuts | groups
+        if column != graded
+    ]
+    if graded:
+        order = tuple(grade.name for grade in scorer.grades)
+        found.insert(0, SegmentColumn(graded, "grades", (), groups.get(graded), order, scorer.grade))
+    if plan.holdout.time:
+        found.append(SegmentColumn(plan.holdout.time, plan.holdout.period))
+    return tuple(found)

@@ -1,0 +1,1 @@
+"""Where the model does much worse than elsewhere."""

@@ -1,0 +1,143 @@
+"""The report as PDF/A-3b, with the record attached."""
+
+import contextlib
+import gc
+import io
+import os
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from governance.errors import InputError
+from governance.record import RECORD_FILE
+from governance.report.sections.front import ON_PAPER, Room, likely_room
+from governance.report.wording import in_utc
+
+if TYPE_CHECKING:
+    from governance.report.formats.html import HtmlReport
+
+_EPOCH = "SOURCE_DATE_EPOCH"
+# typeface.txt names it first. No font of the machine's has this name, so none can take its place.
+_FAMILY = "Governance Roboto"
+_FACES = (
+    ("Regular", 400, "normal"),
+    ("Bold", 700, "normal"),
+    ("Italic", 400, "italic"),
+    ("BoldItalic", 700, "italic"),
+)
+
+
+def require_engine() -> None:
+    try:
+        # WeasyPrint prints its own advice before it raises.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint  # noqa: F401
+    except OSError as error:
+        raise InputError(
+            "The PDF needs the Pango library, which could not be loaded. Install it with:\n"
+            "  Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+            "  Fedora:         sudo dnf install pango\n"
+            "  macOS:          brew install pango\n"
+            "The other formats work without it: --format json,html,md,junit"
+        ) from error
+
+
+def draw_pdf(document: "HtmlReport", record_json: bytes) -> bytes:
+    """A character that no font has would be a blank box, which PDF/A forbids, so it is spelled out."""
+    with _no_collection():
+        content, missing = _write(document, record_json, {})
+        if missing:
+            spelled = {code: chr(code).encode("unicode_escape").decode() for code in missing}
+            content, _ = _write(document, record_json, spelled)
+    return content
+
+
+def _write(document: "HtmlReport", record_json: bytes, spelled: dict[int, str]) -> tuple[bytes, set[int]]:
+    """Return the PDF, and the characters in it that no font has."""
+    from weasyprint import Attachment
+
+    created = in_utc(document.record.created)
+    attachment = Attachment(
+        file_obj=io.BytesIO(record_json),
+        name=RECORD_FILE,
+        description="The record that this report was drawn from",
+        created=created,
+        modified=created,
+        relationship="Source",
+    )
+    options = {"pdf_variant": "pdf/a-3b", "attachments": [attachment]}
+    pages = lay_out(document, spelled, **options)
+    with _fixed_font_dates():
+        content = bytes(pages.write_pdf(**options))
+    return content, {code for font in pages.fonts.values() for code in font.missing}
+
+
+@contextlib.contextmanager
+def _fixed_font_dates() -> Iterator[None]:
+    """Without HarfBuzz's subsetter, fontTools embeds the fonts, and dates them by this or by the clock."""
+    before = os.environ.get(_EPOCH)
+    os.environ[_EPOCH] = "0"
+    try:
+        yield
+    finally:
+        del os.environ[_EPOCH]
+        if before is not None:
+            os.environ[_EPOCH] = before
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """A layout makes a million objects that all live to its end, so looking for dead ones is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _fonts() -> Any:
+    import font_roboto
+    from weasyprint import CSS, URLFetcher
+    from weasyprint.text.fonts import FontConfiguration
+
+    fonts, folder = FontConfiguration(), Path(font_roboto.font_directory).as_uri()
+    rules = (
+        f'@font-face {{ font-family: "{_FAMILY}"; font-weight: {weight}; font-style: {style}; '
+        f'src: url("{folder}/Roboto-{face}.ttf") }}'
+        for face, weight, style in _FACES
+    )
+    CSS(string="".join(rules), font_config=fonts, url_fetcher=URLFetcher(allowed_protocols={"file"}))
+    return fonts
+
+
+def lay_out(document: "HtmlReport", spelled: dict[int, str], **options: object) -> Any:
+    """Return WeasyPrint's pages, with the most that page one can hold. That depends on fonts and names."""
+    from weasyprint import HTML, URLFetcher
+
+    fonts = _fonts()
+
+    def pages(room: Room, *, front_only: bool = False) -> Any:
+        text = document.html(room, front_only=front_only).translate(spelled)
+        # It may open no file or address that the HTML names.
+        html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        return html.render(font_config=fonts, **({} if front_only else options))
+
+    def fits(room: Room) -> bool:
+        return len(pages(room, front_only=True).pages) == 1
+
+    def first_that_fits(rooms: Sequence[Room]) -> Room:
+        return rooms[bisect_left(rooms, True, hi=len(rooms) - 1, key=fits)]
+
+    is_usual = not (document.review or document.record.look.templates)
+    if is_usual and (room := likely_room(document.record)):
+        whole = pages(room)
+        if "page-one-ends" in whole.pages[0].anchors:
+            return whole
+    room = first_that_fits(ON_PAPER)
+    if len(document.record.findings) > room.rows:
+        room = first_that_fits([replace(room, rows=room.rows + extra) for extra in (6, 4, 2, 0)])
+    return pages(room)

@@ -1,0 +1,96 @@
+"""The findings, the decision and the main caveats, for a terminal of 80 columns or more."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from governance.formatting import printable
+from governance.record import Finding, Record
+from governance.report import verdict
+from governance.report.lookup import Lookup
+from governance.report.sections.selection import Selection
+from governance.report.wording import Wording
+from governance.report.words import reworded
+
+_LIGHT_STYLES = {"green": "green", "amber": "bold yellow", "red": "bold red", "grey": "bold"}
+_DECISION_STYLES = {"go": "bold green", "go_with_conditions": "bold yellow", "no_go": "bold red"}
+_MOST_FINDINGS, _MOST_REASONS, _MOST_CAVEATS = 100, 8, 6
+_BESIDE_THE_ID = 52
+
+
+def show(record: Record, console: Console) -> None:
+    """The decision comes last, where it stays in view."""
+    record = reworded(record)
+    say, ranked = Wording(record), verdict.worst_first(record.findings)
+    console.print(_text(say.model, "bold"))
+    console.print(_text(f"{say.holdout}; {say.words('threshold')} {say.threshold}; policy {say.policy}"))
+    tabled, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
+    longest = max((_text(finding.id).cell_len for finding in tabled), default=0)
+    console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
+    if rest:
+        console.print(
+            _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
+        )
+    pick = Selection(record, say, Lookup(record))
+    for title, is_amber in (("Not passed", False), ("Amber", True)):
+        unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
+        lines = [f"{f.id} ({f.status}): {f.explanation} {pick.lit_text(f)}" for f in unmet[:_MOST_REASONS]]
+        _bullets(console, title, lines, len(unmet))
+    changed = [f"{name}: {text}" for name, text in verdict.changed_checks(record)]
+    _bullets(console, verdict.CHANGED_CHECKS, changed, len(changed))
+    caveats = verdict.other_caveats(record)
+    shown = verdict.main_caveats(caveats, _MOST_CAVEATS)
+    _bullets(console, "Caveats", [*map(verdict.with_id, shown)], len(caveats))
+    decision = (f"Decision: {verdict.decision(record)}.", _DECISION_STYLES[record.decision])
+    console.print(Text.assemble(decision, " ", verdict.grounds(record)))
+
+
+def _table(findings: Sequence[Finding], say: Wording) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Status", no_wrap=True, min_width=12)
+    table.add_column("Requirement", no_wrap=True)
+    table.add_column("Value", justify="right", overflow="fold")
+    table.add_column(f"{say.confidence} interval", justify="right", overflow="fold")
+    table.add_column("Limit", overflow="fold")
+    for finding in findings:
+        found = verdict.measured(finding)
+        cells = (finding.id, say.value(found) if found else "", say.judged(finding), say.limit(finding))
+        table.add_row(_status(finding, "\n"), *map(_text, cells))
+    return table
+
+
+def _lines(findings: Sequence[Finding], say: Wording) -> Text:
+    """Give each id a line of its own, where a table would split it."""
+    lines = [Text()]
+    for finding in findings:
+        found = verdict.measured(finding)
+        figures = _text(f": {say.estimate(found)}; {say.limit(finding)}" if found else "")
+        lines += [_text(finding.id, "bold"), Text.assemble("  ", _status(finding, " "), figures)]
+    return Text("\n").join([*lines, Text()])
+
+
+def _status(finding: Finding, gap: str) -> Text:
+    light = (" " if len(finding.status + finding.light) < 12 else gap) + finding.light
+    advisory = f"{gap}(advisory)" if finding.severity == "advisory" else ""
+    if finding.awaits_labels:
+        return Text(f"awaiting{gap}labels")
+    return Text.assemble((finding.status + light, _LIGHT_STYLES[finding.light]), advisory)
+
+
+def _bullets(console: Console, title: str, shown: Sequence[str], total: int) -> None:
+    if not shown:
+        return
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for line in [*shown, *([f"{total - len(shown)} more in the report."] if total > len(shown) else [])]:
+        grid.add_row("-", _text(line))
+    console.print(Text(title, "bold"), grid, "", sep="\n")
+
+
+def _text(words: str, style: str = "") -> Text:
+    """A Text is never read as markup, and one line cannot pose as another."""
+    return Text(" ".join(printable(words).split()), style)

@@ -1,0 +1,1 @@
+"""What every page is built from: templates, chart primitives, colours and numbering."""

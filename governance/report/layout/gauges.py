@@ -1,0 +1,75 @@
+"""The small pictures in table rows: a value and its interval, against limits or against other rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from governance.record import Finding, Measurement
+from governance.report.layout.palette import Palette
+
+_WIDTH, _HEIGHT, _MARGIN = 120, 14, 13
+
+
+@dataclass(frozen=True)
+class GaugeScale:
+    least: float
+    most: float
+
+    def x(self, value: float) -> float:
+        if self.most == self.least:
+            return _WIDTH / 2
+        share = (value - self.least) / (self.most - self.least)
+        return round(min(max(_MARGIN + share * (_WIDTH - 2 * _MARGIN), 0), _WIDTH), 1)
+
+
+class Gauges:
+    def __init__(self, colours: Palette) -> None:
+        self._colours = colours
+
+    @staticmethod
+    def scale(measurements: Iterable[Measurement | None], *marks: float | None) -> GaugeScale:
+        """Return a scale that holds these values, intervals and marks."""
+        ends = [end for found in measurements if found for end in (found.value, found.low, found.high)]
+        known = [end for end in (*ends, *marks) if end is not None] or [0.0]
+        return GaugeScale(min(known), max(known))
+
+    def against(self, found: Measurement | None, finding: Finding, scale: GaugeScale | None = None) -> Markup:
+        """Draw a measurement over the shaded range that the requirement allows."""
+        if found is None or found.value is None:
+            return Markup()
+        limits = [limit for limit in (finding.at_least, finding.at_most) if limit is not None]
+        if scale is None:
+            # Without an interval, only zero can show whether the value is near its limit or far from it.
+            scale = self.scale([found], *limits, 0 if found.low is None else None)
+        start = 0 if finding.at_least is None else scale.x(finding.at_least)
+        end = _WIDTH if finding.at_most is None else scale.x(finding.at_most)
+        shapes = [self._box(start, end, 2, self._colours.tint)]
+        shapes += [self._upright(scale.x(limit), 'stroke-width="1.3"') for limit in limits]
+        return self._svg([*shapes, *self._estimate(found, scale)])
+
+    def beside(self, found: Measurement | None, scale: GaugeScale, mark: float | None = None) -> Markup:
+        """Draw a measurement on a scale that other rows share, with a dashed line at `mark`."""
+        if found is None or found.value is None:
+            return Markup()
+        shapes = [] if mark is None else [self._upright(scale.x(mark), 'stroke-dasharray="2 1.5"')]
+        return self._svg([*shapes, *self._estimate(found, scale)])
+
+    def _estimate(self, found: Measurement, scale: GaugeScale) -> list[str]:
+        colour, shapes = self._colours.accent, []
+        if found.low is not None and found.high is not None:
+            shapes.append(self._box(scale.x(found.low), scale.x(found.high), 6, colour))
+        centre = scale.x(found.value or 0)
+        return [*shapes, f'<circle cx="{centre}" cy="7" r="3.3" fill="{colour}" stroke="#fff"/>']
+
+    def _upright(self, x: float, style: str) -> str:
+        return f'<path d="M{x} 0V{_HEIGHT}" stroke="{self._colours.ink}" {style}/>'
+
+    @staticmethod
+    def _box(start: float, end: float, inset: int, colour: str) -> str:
+        return f'<path d="M{start} {inset}H{end}V{_HEIGHT - inset}H{start}Z" fill="{colour}"/>'
+
+    def _svg(self, shapes: list[str]) -> Markup:
+        track = f'<path d="M0 7H{_WIDTH}" stroke="{self._colours.rule}"/>'
+        opening = f'<svg class="gauge" viewBox="0 0 {_WIDTH} {_HEIGHT}" aria-hidden="true">'
+        return Markup(f"{opening}{track}{''.join(shapes)}</svg>")

@@ -1,0 +1,1 @@
+"""One presenter for each feature: what its section shows. None concludes."""

@@ -1,0 +1,112 @@
+"""An assessment, ordered and worded for the report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+
+from markupsafe import Markup
+
+from governance.digests import digest_bytes
+from governance.formatting import counted
+from governance.record import Assessment, CheckedSignoff, Issue, Record
+from governance.report.layout import prose
+from governance.report.wording import day, in_utc, listed
+from governance.yamlfile import LoadedFile
+
+# An issue that nobody has rated may be grave.
+_WORST_FIRST = ("high", None, "medium", "low")
+
+
+class Review:
+    def __init__(
+        self, written: LoadedFile[Assessment], record: Record, signoffs: Sequence[CheckedSignoff]
+    ) -> None:
+        content = written.content
+        self.sha256 = digest_bytes(written.file.data).sha256
+        self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
+        self._findings = {one.id: one for one in record.findings}
+        self.opinion = prose.opening(content.summary)
+        days = [
+            in_utc(moment).date() for moment in (record.created, *(one.signoff.dated for one in signoffs))
+        ]
+        self.as_of = max(*days, content.dated or date.min)
+        """The day on which issues are overdue or not. Never today, so that a copy can be drawn again."""
+        self.signers = self._people(signoffs, same=True)
+        self.other_signers = [one for one in self._people(signoffs, same=False) if one not in self.signers]
+        """Those who signed only another version."""
+        self.open_issues = sorted((one for one in content.issues if one.status == "open"), key=_gravity)
+        self.closed_issues = [one for one in content.issues if one.status == "closed"]
+
+    def html(self, text: str | None) -> Markup:
+        return prose.markdown(text)
+
+    def overdue(self, issue: Issue) -> bool:
+        return issue.is_overdue(self.as_of)
+
+    def history(self, issue: Issue) -> str:
+        """Say where an issue came from, and whether it has missed a date."""
+        parts = [
+            f"Finding: {issue.finding}." if issue.finding else "",
+            f"Raised on {day(issue.raised)}." if issue.raised else "",
+            f"It missed an earlier due date, {day(issue.overdue_since)}."
+            if issue.overdue_since and issue.overdue_since != issue.due
+            else "",
+        ]
+        return " ".join(filter(None, parts))
+
+    def since(self, issue: Issue) -> str:
+        """An earlier review's issue keeps its words, so say how its finding stands now."""
+        if not (issue.raised and issue.finding):
+            return ""
+        if now := self._findings.get(issue.finding):
+            return f"In this run it is {now.light}. {now.explanation}"
+        return "This run has no such finding."
+
+    def is_now_green(self, issue: Issue) -> bool:
+        """Whether an earlier review's issue is about a finding that this run meets."""
+        now = self._findings.get(issue.finding or "")
+        return bool(issue.raised and now and now.is_clear)
+
+    def tally(self) -> str:
+        """Return '3 open issues: 1 high and 2 low; 1 overdue'."""
+        if not self.open_issues:
+            return "No open issues"
+        counts = Counter(issue.severity or "not rated" for issue in self.open_issues)
+        late = sum(map(self.overdue, self.open_issues))
+        kinds = listed(f"{number} {severity}" for severity, number in counts.items())
+        return f"{counted(len(self.open_issues), 'open issue')}: {kinds}{f'; {late} overdue' if late else ''}"
+
+    def standing(self) -> str:
+        """Say who stands behind these very words."""
+        signed = (
+            f"Signed off by {listed(self.signers)}."
+            if self.signers
+            else "A draft: no sign-off in this copy binds it."
+        )
+        return signed + (
+            f" Another version was signed off by {listed(self.other_signers)}." if self.other_signers else ""
+        )
+
+    def summary_lines(self) -> list[tuple[str, str]]:
+        lines = [
+            ("Opinion", self.opinion or "Not given."),
+            ("Standing", self.standing()),
+            ("Issues", f"{self.tally()}."),
+        ]
+        return lines + [
+            (issue.id, f"{issue.title} ({self._terms(issue)})") for issue in self.open_issues[:10]
+        ]
+
+    def _terms(self, issue: Issue) -> str:
+        due = f"due {day(issue.due)}" if issue.due else ""
+        marks = "overdue" * self.overdue(issue), "its finding is now green" * self.is_now_green(issue)
+        return ", ".join(filter(None, [issue.severity or "not rated", issue.owner, due, *marks]))
+
+    def _people(self, signoffs: Sequence[CheckedSignoff], *, same: bool) -> list[str]:
+        binding = (one.signoff for one in signoffs if one.signoff.assessment_sha256)
+        chosen = (one for one in binding if (one.assessment_sha256 == self.sha256) == same)
+        return list(dict.fromkeys(f"{one.name} ({one.role})" for one in chosen))
+
+
+def _gravity(issue: Issue) -> tuple[int, date]:
+    return _WORST_FIRST.index(issue.severity), issue.due or date.max

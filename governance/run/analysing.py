@@ -1,0 +1,162 @@
+"""Open a plan's tables and models, and take its analyses through the passes."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from governance.analyses import ANALYSES
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.data.unnamed_columns import ClusterFoundError, FoundCluster
+from governance.engine.aliases import ID, TIME, WEIGHT
+from governance.engine.executor import Executor
+from governance.engine.job import Job
+from governance.engine.tallying import Tallied, tally_table
+from governance.engine.threads import local_executor
+from governance.errors import InputError
+from governance.models import Model
+from governance.policy import Policy
+from governance.progress import Progress
+from governance.run import columns_to_read as needs
+from governance.run.scorers import adopt_training, open_scorer
+from governance.run.setup import Setup
+from governance.run.spellings import learn_spellings
+from governance.stats.grid import grid_edges
+from governance.stats.sums import Floats
+from governance.tables import Reader, Table
+
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
+"""The most of the reference that is held in memory."""
+
+
+@dataclass(frozen=True)
+class Analysed:
+    observed: Observed
+    analyses: Sequence[Analysis]
+    results: dict[str, Result]
+    libraries: tuple[str, ...]
+    workers: int | None
+
+    def with_set_aside(self) -> "Analysed | None":
+        """Return the results as they would be with the rows that were set aside put back."""
+        if self.observed.holdout.with_set_aside is None:
+            return None
+        observed = replace(self.observed, holdout=self.observed.holdout.with_set_aside)
+        again = _finish([one for one in self.analyses if one.sees_set_aside], observed)
+        return replace(self, observed=observed, results=self.results | again)
+
+
+def observe(
+    setup: Setup,
+    policy: Policy,
+    *,
+    holdout: object,
+    model: object,
+    scheduler: str | None,
+    threads: int,
+    progress: Progress,
+    further: Sequence[type[Analysis]] = (),
+) -> Analysed:
+    progress("Opening the model and the data", 0, None)
+    table = setup.table("holdout", holdout)
+    scorer = open_scorer(setup, "model", table, model)
+    adopt_training(setup, scorer)
+    plan = setup.plan
+    rival = None
+    if plan.challenger or plan.baseline:
+        rival = open_scorer(setup, "baseline" if plan.baseline else "challenger", table)
+    reference = setup.table("reference") if plan.reference else None
+    if reference:
+        learn_spellings(scorer, reference)
+    compared = needs.compared_features(plan, scorer, table, reference) if reference else None
+    inputs = setup.inputs.by_role
+    run = Run(
+        plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
+    )
+    try:
+        return _analyse(setup, run, scheduler, further)
+    except ClusterFoundError as found:
+        clustered = plan.holdout.model_copy(update={"cluster": found.column})
+        setup.plan = plan.model_copy(update={"holdout": clustered})
+        compared = needs.compared_features(setup.plan, scorer, table, reference) if reference else None
+        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, further)
+        found_cluster = Result(inputs={"found_cluster": FoundCluster(found.column)})
+        return replace(analysed, results=analysed.results | {"found_cluster": found_cluster})
+
+
+def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[type[Analysis]]) -> Analysed:
+    table, scorer, reference, policy, progress = (
+        run.table,
+        run.scorer,
+        run.reference,
+        run.policy,
+        run.progress,
+    )
+    analyses = [one for kind in (*ANALYSES, *further) if (one := kind.planned(run))]
+    scorers = [scorer, run.rival] if run.rival else [scorer]
+    columns = {alias: need for one in analyses for alias, need in one.columns().items()}
+    reader = needs.holdout_reader(setup, table, scorers, columns)
+    asked = (edge for one in policy.requirements for edge in one.definition.edges(one.parameters))
+    edges = grid_edges((cut for one in scorers for cut in one.risk_thresholds.values()), asked)
+    models = [one.model for one in scorers if one.model]
+    users: list[Model | Table] = [*models, table, *filter(None, [reference])]
+    libraries = tuple(dict.fromkeys(name for one in users for name in one.libraries))
+
+    with ExitStack() as stack:
+        local = stack.enter_context(local_executor(models, run.threads))
+        executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
+        known, unread = _tally_reference(run, analyses, edges, executor, _as_of(reader))
+        if known:
+            analyses = [one.with_reference(known) for one in analyses]
+        tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
+        analyses = [one for one in tallied.job.collectors if isinstance(one, Analysis)]
+        observed = Observed(run, tallied, known, local, unread)
+        return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
+
+
+def _as_of(holdout: Reader) -> date | None:
+    """Return the day on which the labels were taken, if they take time to mature."""
+    days = holdout.spec.maturity_days
+    return holdout.mature_until + timedelta(days) if holdout.mature_until and days else None
+
+
+def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:
+    return {one.name: one.finish(observed.holdout.collected.get(one.name), observed) for one in analyses}
+
+
+def _tally_reference(
+    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor, as_of: date | None
+) -> tuple[Tallied | None, str | None]:
+    """Return the reference's tallies and, if its labels could not be read, why."""
+    if (table := run.reference) is None:
+        return None, None
+    collectors = tuple(filter(None, (one.for_reference() for one in analyses)))
+    wanted = dict(run.compared) | {alias: need for one in collectors for alias, need in one.columns().items()}
+    roles = needs.reference_roles(run.plan, table, (WEIGHT, TIME, ID))
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
+
+    def tally(label: str | None) -> Tallied:
+        reader = needs.reference_reader(run.plan, table, run.scorer, wanted, label, as_of)
+        job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
+        return tally_table(job, executor, run.progress, " the reference")
+
+    label = needs.reference_label(run.plan, table, run.scorer)
+    try:
+        return tally(label), None
+    except InputError as error:
+        if label is None:
+            raise
+        why = " ".join(str(error.problems[0]).split())
+    return tally(None), f"The reference's labels could not be read. {why}"
+
+
+def _cluster(stack: ExitStack, address: str, setup: Setup, libraries: tuple[str, ...]) -> Executor:
+    from governance.engine.dask_executor import connect
+
+    sources = setup.inputs
+    for role in ("holdout", "model"):
+        if role in sources.by_role and role not in sources.watched:
+            raise InputError(
+                f"{role}: a cluster cannot read a Python object. Save it to a file that workers share."
+            )
+    return stack.enter_context(connect(address, sources.hashes(), libraries))

@@ -1,0 +1,158 @@
+"""Which columns a run reads from the holdout and from the reference."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import polars as pl
+
+from governance.analyses.data.unnamed_columns import cluster_need
+from governance.analyses.drift.compared_columns import ComparedColumns
+from governance.columns import Kind, Need
+from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, TIME, WEIGHT
+from governance.engine.scorer import Scorer
+from governance.errors import InputError
+from governance.plan import ColumnRule, HoldoutSpec, Plan
+from governance.run.setup import Setup
+from governance.tables import Reader, Table
+from governance.tables.table import folded
+
+_ROLES: dict[str, Kind] = {LABEL: "label", AMOUNT: "amount", WEIGHT: "weight", TIME: "time", ID: "id"}
+
+
+def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[str, Need]:
+    return {
+        role: Need(column, _ROLES[role], nullable=role == TIME, asked_by=f"holdout.{role}")
+        for role in roles
+        if (column := getattr(spec, role))
+    }
+
+
+def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> ComparedColumns:
+    """Choose the columns for drift and overlap."""
+
+    def types(column: str) -> list[pl.DataType]:
+        return [table.schema[name] for table in (holdout, reference) if (name := table.find(column))]
+
+    own = scorer.needs if scorer.model else {}
+    names = (plan.reference and plan.reference.features) or plan.model.features
+    names = names or tuple(need.column for need in own.values())
+    guessed, left_out = not names, []
+    if guessed:
+        ours, theirs = _without_roles(plan, holdout), _without_roles(plan, reference)
+        readable = [
+            name for name in ours if name not in holdout.unreadable and name not in reference.unreadable
+        ]
+        shared = [name for name in readable if reference.find(name) in theirs]
+        dated = [name for name in shared if any(one.is_temporal() for one in types(name))]
+        names = tuple(
+            name for name in shared if name not in dated and not any(one.is_nested() for one in types(name))
+        )
+        seen = {folded(name) for name in (*names, *dated)}
+        left_out = [name for name in dict.fromkeys(ours + theirs) if folded(name) not in seen]
+    compared = {}
+    for name in names:
+        rule, stored = plan.holdout.columns.get(name), types(name)
+        if any(one.is_nested() or one in (pl.Binary, pl.Duration) for one in stored):
+            raise InputError(
+                f"{holdout.name}: '{name}' is not a number, text or date. Leave it out of reference.features."
+            )
+        if len({one.is_temporal() for one in stored}) > 1 and not (rule and rule.type):
+            raise InputError(
+                f"{reference.name}: '{name}' is stored as dates in only one of the two tables. "
+                f"Set holdout.columns.{name}.type to datetime."
+            )
+        if scorer.alias(name) in own:
+            compared[scorer.alias(name)] = own[scorer.alias(name)]
+        else:
+            compared[f"compare:{name}"] = Need(
+                name, "any", asked_by="the comparison with the reference", any_units=True
+            )
+    described = (plan.holdout.amount, plan.holdout.exposure, *(one.column for one in plan.holdout.segments))
+    expected = {folded(name) for name in (*described, *(one.attribute for one in plan.fairness)) if name}
+    return ComparedColumns(
+        reference.name, compared, guessed, tuple(n for n in left_out if folded(n) not in expected)
+    )
+
+
+def _without_roles(plan: Plan, table: Table) -> list[str]:
+    spec, models = plan.holdout, filter(None, (plan.model, plan.challenger, plan.baseline))
+    roles = [
+        spec.label,
+        spec.weight,
+        spec.time,
+        spec.id,
+        spec.cluster,
+        plan.reference and plan.reference.label,
+    ]
+    roles += [column for model in models for column in (model.score, model.grade)]
+    taken = {table.find(column) for column in roles if column and column not in table.unreadable}
+    return [column for column in table.columns if column not in taken and column not in table.index_columns]
+
+
+def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted: dict[str, Need]) -> Reader:
+    spec = setup.plan.holdout
+    rivals = {alias for scorer in scorers[1:] for alias in scorer.columns}
+    needs = role_needs(spec) | {alias: need for alias, need in wanted.items() if alias not in rivals}
+    label = spec.label and table.find(spec.label)
+    for scorer in scorers:
+        needs |= scorer.columns
+        if label and any(table.find(need.column) == label for need in scorer.columns.values()):
+            raise setup.refusal(
+                (scorer.role,),
+                f"reads the label, '{spec.label}', so it would be judged on its own answers. "
+                + ("Train it without that column." if scorer.model else "Name the column of scores."),
+            )
+    if spec.cluster:
+        needs[CLUSTER] = cluster_need(table, spec.cluster)
+    unlabelled = spec.label is None or spec.unlabelled == "keep"
+    in_default = next((scorer.in_default for scorer in scorers if scorer.has_default_grade), None)
+    return Reader(
+        table,
+        needs,
+        spec,
+        keep_unlabelled=unlabelled,
+        keep_immature=bool(spec.maturity_days),
+        in_default=in_default,
+    )
+
+
+def reference_roles(plan: Plan, table: Table, roles: Sequence[str]) -> dict[str, Need]:
+    return {role: need for role, need in role_needs(plan.holdout, roles).items() if table.find(need.column)}
+
+
+def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
+    if plan.reference and plan.reference.label:
+        return plan.reference.label
+    training = scorer.model and scorer.model.training
+    usual = plan.holdout.label or (training.label if training else None)
+    return usual if usual and usual not in table.unreadable and table.find(usual) else None
+
+
+def reference_reader(
+    plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None, as_of: date | None
+) -> Reader:
+    """The reference's weights, times, ids and clusters are used if it has them. Its labels mature as the
+    holdout's do.
+    """
+    spec, training = plan.holdout, scorer.model and scorer.model.training
+    needs = reference_roles(plan, table, (WEIGHT, TIME, ID)) | wanted | scorer.columns
+    if ID in needs:  # development data may hold a customer more than once
+        needs[ID] = Need(needs[ID].column, "category", asked_by="holdout.id")
+    if spec.cluster and table.find(spec.cluster):
+        needs[CLUSTER] = cluster_need(table, spec.cluster)
+    read = {table.find(need.column) for need in needs.values()} - {None}
+    types = {
+        name: ColumnRule(type=rule.type)
+        for name, rule in spec.columns.items()
+        if rule.type and table.find(name) in read
+    }
+    if label:
+        needs[LABEL] = Need(label, "label", nullable=False, asked_by="reference.label")
+    positive = (
+        (plan.reference and plan.reference.positive) or spec.positive or (training and training.positive)
+    )
+    own = HoldoutSpec(columns=types).model_copy(update={"positive": positive, "time_zone": spec.time_zone})
+    if matures := bool(label and as_of and TIME in needs):
+        own = own.model_copy(update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of})
+    in_default = scorer.in_default if scorer.has_default_grade else None
+    return Reader(table, needs, own, keep_unlabelled=True, keep_immature=matures, in_default=in_default)

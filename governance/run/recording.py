@@ -1,0 +1,118 @@
+"""Measure, judge, and put the record together."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+from governance.checks import CHECKS
+from governance.checks.running import caveats, refuse_if_asked, run_checks, with_built_in_findings
+from governance.checks.stakes import Stakes
+from governance.metrics.subject import Subject
+from governance.plan import Plan
+from governance.policy import Measured, Policy, apply_waivers, decide, judge
+from governance.record import Look, PolicyFacts, Record, Segment, Waiver
+from governance.record.declared import Words
+from governance.record.vocabulary import reword
+from governance.run.analysing import Analysed
+from governance.run.environment import environment
+from governance.run.setup import Setup
+from governance.stats.intervals import METHODS
+
+
+def make_record(
+    setup: Setup,
+    policy: Policy,
+    waivers: Sequence[Waiver],
+    analysed: Analysed,
+    look: Look,
+    command: str | None,
+) -> Record:
+    run, now = analysed.observed.run, datetime.now(UTC).replace(microsecond=0)
+    plan, results, measured = run.plan, analysed.results, to_measure(analysed)
+    measured.take_usual(run.registry.values())
+    for name in plan.model.thresholds:
+        subject = measured.subjects[None].at_threshold(name)
+        if not (run.rival and name in run.rival.thresholds):
+            subject = subject.with_(challenger=None)
+        for metric in run.registry.values():
+            if metric.needs_threshold and not metric.lacks(subject):
+                measured.of(metric, {"threshold": name}, None)
+    for one in policy.requirements:
+        if one.segment and one.definition.scope == "any":
+            measured.take_by(one.definition, one.parameters, one.segment.column)
+    words = plan.report.words or _usual_words(plan, policy)
+    judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
+    findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
+    measurements = measured.all()
+    everything = measurements + [one for result in results.values() for one in result.measurements]
+    named = {one.metric for one in everything} | {one.metric for one in policy.requirements}
+    used = {one.method for one in everything}
+    record = Record(
+        decision=decide(findings),
+        created=now,
+        policy=PolicyFacts(**policy.model_dump(exclude={"requirements"})),
+        findings=findings,
+        caveats=[],
+        waivers=uses,
+        measurements=measurements,
+        inputs=setup.inputs.all,
+        costs=plan.costs,
+        inventory=plan.inventory,
+        glossary={name: metric.info for name, metric in run.registry.items() if name in named},
+        methods={name: text for name, text in METHODS.items() if name in used},
+        seed=plan.seed,
+        command=command,
+        environment=environment(
+            (*analysed.libraries, *sorted(setup.inputs.libraries)), run.threads, analysed.workers
+        ),
+        look=look.model_copy(update={"words": words}),
+        **{name: result.section for name, result in results.items() if result.section is not None},
+        **{name: value for result in results.values() for name, value in result.fields.items()},
+    )
+    whole = measured.subjects[None]
+    restored = analysed.with_set_aside()
+    inputs = {
+        **whole.inputs,
+        "record": record,
+        "plan": plan,
+        "policy": policy,
+        "subject": whole,
+        "stakes": Stakes(policy, judged, measured),
+        "with_set_aside": restored and to_measure(restored),
+    }
+    raised = run_checks(CHECKS.values(), inputs, policy, partial(reword, words=words))
+    if not setup.is_replay:  # a stored plan cannot be asked
+        refuse_if_asked(raised, setup.plan_name)
+    findings, uses = apply_waivers(
+        with_built_in_findings(judged, raised), waivers, plan.model.version, now.date()
+    )
+    return record.model_copy(
+        update={
+            "decision": decide(findings),
+            "findings": findings,
+            "waivers": uses,
+            "caveats": caveats(raised),
+        }
+    )
+
+
+def _usual_words(plan: Plan, policy: Policy) -> Words:
+    model, clues = plan.model, f"{plan.holdout.label} {policy.name}".casefold()
+    if re.search("fraud|chargeback", clues):
+        return "fraud"
+    scorecard = model.master_scale or plan.holdout.exposure or (model.scale and model.scale.points)
+    return (
+        "credit" if scorecard or re.search(r"default|\bcredit-review|\brating-review", clues) else "general"
+    )
+
+
+def to_measure(analysed: Analysed) -> Measured:
+    """Give each analysis' inputs to the subjects that they are for."""
+    results = analysed.results.values()
+    subjects: dict[Segment | None, Subject] = {None: analysed.observed.subject()}
+    subjects |= {segment: subject for result in results for segment, subject in result.segments.items()}
+    for result in results:
+        for segment, inputs in ((None, result.inputs), *result.segment_inputs.items()):
+            subjects[segment] = subjects[segment].with_(**inputs)
+    return Measured(subjects, [division for result in results for division in result.divisions])

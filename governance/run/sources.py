@@ -1,0 +1,117 @@
+"""Open a run's tables wherever they are, so that the record's hashes cover exactly what was read."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from governance.digests import digest
+from governance.errors import InputError
+from governance.plan import HoldoutSpec
+from governance.plan.source import STORES, TableSource, check_address, scheme_of
+from governance.private_folders import make_private
+from governance.record import Input, Role
+from governance.run.arguments import is_path
+from governance.run.inputs import Inputs
+from governance.tables import Table, open_table
+from governance.tables.labels.joining import JoinedTable
+from governance.tables.stores.locating import Located, Opener, copy_at
+from governance.tables.stores.scratch import Scratch
+
+S = TypeVar("S", bound=TableSource)
+
+
+class Sources:
+    def __init__(self, inputs: Inputs, snapshots: Path | None, replaying: Sequence[Input]) -> None:
+        """A run keeps its snapshots in `snapshots`. A replay of the inputs `replaying` reads them there."""
+        self.inputs, self.snapshots = inputs, snapshots
+        self.earlier = {read.role: read for read in replaying}
+        self.scratch = Scratch(None if replaying else snapshots)
+
+    def open(self, role: Role, source: TableSource, holdout: HoldoutSpec, base: Path, given: object) -> Table:
+        """`given` is a path or a frame that replaces the plan's place."""
+        if is_path(given):
+            source, base = at_address(source, os.fspath(given), role), Path()
+        section = "holdout.labels" if role == "labels" else role
+        opener = Opener(source, section, self.scratch, holdout.time_zone, holdout.id)
+        if given is not None and not is_path(given):
+            frame = self.inputs.add_frame(role, given, where=source.where)
+            return opener.filtered(open_table(frame, source, section=section))
+        found = self._locate(role, opener, base)
+        name = source.path or found.name
+        if found.files and not found.copied:
+            self.inputs.add_files(role, name, found.path, found.files, where=source.where)
+        else:
+            facts = {"snapshot": found.copied, "query": found.query, "version": found.version}
+            self.inputs.add_file(role, name, found.path, where=source.where, **facts)
+        table = opener.open(found)
+        self.inputs.libraries.update(table.libraries)
+        return table
+
+    def join(self, table: Table, holdout: HoldoutSpec, base: Path) -> Table:
+        assert holdout.labels
+        return JoinedTable(
+            table, self.open("labels", holdout.labels, holdout, base, None), holdout, self.scratch
+        )
+
+    def _locate(self, role: Role, opener: Opener, base: Path) -> Located:
+        then = self.earlier.get(role)
+        if then and then.snapshot and self.snapshots:
+            return _kept(then, opener.source, self.snapshots, opener.section)
+        found = opener.locate(base, then.version if then else None)
+        if found.copied and self.snapshots and not self.earlier:
+            kept = _keep(found.path, self.snapshots)
+            return replace(found, path=kept, files=copy_at(kept, found.name).files if found.files else ())
+        return found
+
+
+def at_address(source: S, address: str, role: str) -> S:
+    """Return the source with the path or address that an argument gave."""
+    address = re.sub(rf"^({'|'.join(STORES)}):/(?!/)", r"\1://", address)  # pathlib drops a slash
+    try:
+        check_address(address)
+    except ValueError as error:
+        raise InputError(f"{role}: {error}") from None
+    version = source.version if address == source.path else None
+    return source.model_copy(update={"path": address, "database": None, "version": version})
+
+
+def _keep(copy: Path, folder: Path) -> Path:
+    """Name a snapshot by its hash, so that one folder serves many runs and none replaces another's."""
+    found = digest(copy)
+    kept = folder / (found.sha256 + "".join(copy.suffixes[-2:]))
+    try:
+        make_private(kept if kept.exists() else copy)
+        if not kept.exists():
+            copy.replace(kept)
+    except OSError as error:
+        raise InputError(f"{kept}: cannot be written ({error.strerror}). Choose another folder.") from error
+    if digest(kept) != found:
+        raise InputError(f"{kept}: was altered, for its name is no longer its SHA-256. Move it away.")
+    return kept
+
+
+def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Located:
+    asked = {
+        "query": source.database.query if source.database else None,
+        "where": source.where,
+        "version": then.version if source.version is None else source.version,
+    }
+    for key, now in asked.items():
+        if now != getattr(then, key):
+            raise InputError(
+                f"{section}: its {key} is not the one that the snapshot was taken with. "
+                "Replay with the plan that is in the run's folder."
+            )
+    path = next((one for one in sorted(folder.glob("*")) if one.name.partition(".")[0] == then.sha256), None)
+    if path is None:
+        raise InputError(
+            f"{folder}: has no snapshot of the {then.role}, whose name would start with {then.sha256}. "
+            "Give the folder that the run kept its snapshots in, or none to read the source again."
+        )
+    if digest(path).sha256 != then.sha256:
+        raise InputError(f"{path}: was altered, for its name is no longer its SHA-256. Restore it.")
+    found = Located(path, then.path, copied=True, query=then.query, version=then.version)
+    return copy_at(path, then.path) if scheme_of(then.path) and not found.format else found

@@ -1,0 +1,236 @@
+"""Give each row of the holdout its label from a second table.
+
+Both tables' ids are sorted on disk by a hash and met one range at a time. What remains in memory is
+one byte for each row of the holdout, in the holdout's order.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from governance.errors import InputError, suggest
+from governance.plan import HoldoutSpec
+from governance.record.inputs import Joined
+from governance.tables.disclosure import shape
+from governance.tables.labels.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loosened, read_ids
+from governance.tables.labels.label_table import UNLABELLED, LabelTable, Vocabulary, first_ids
+from governance.tables.labels.spool import Spool
+from governance.tables.labels.unmatched import Unmatched
+from governance.tables.stores.scratch import Scratch
+from governance.tables.table import BATCH_ROWS, Part, Raw, Table, numbered, quoted
+from governance.tables.values.categories import event_labels, label_of
+from governance.tables.views import TableView, with_starts
+from governance.tables.where.filtering import FilteredTable
+
+_UNLISTED = 255
+
+
+class JoinedTable(TableView):
+    def __init__(self, holdout: Table, labels: Table, spec: HoldoutSpec, scratch: Scratch) -> None:
+        assert spec.label
+        super().__init__(holdout)
+        join = _Join(holdout, labels, spec)
+        self._codes, self.joined = join.run(scratch)
+        self._values = join.vocabulary.values()
+        self.label = join.own_label or spec.label
+        self.schema[self.label] = self._values.dtype
+        self.columns = tuple(self.schema)
+        self.untyped = holdout.untyped - {self.label}
+        self.rows = len(self._codes)
+
+    def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
+        stored = [column for column in columns if column != self.label]
+        for start, raw in with_starts(self.inner, part, stored or self.inner.columns[:1]):
+            labels = self._values.gather(self._codes[start : start + raw.cells.height]).alias(self.label)
+            cells = [labels if column == self.label else raw.cells[column] for column in columns]
+            yield replace(raw, cells=pl.DataFrame(cells))
+
+
+class _Join:
+    def __init__(self, holdout: Table, labels: Table, spec: HoldoutSpec) -> None:
+        assert spec.labels and spec.id and spec.label
+        self.holdout, self.source = holdout, spec.labels
+        own_id = holdout.find(spec.id)
+        if own_id is None:
+            raise InputError(
+                f"{holdout.name}: column {quoted(spec.id)} is missing, and holdout.id needs it. "
+                + suggest(spec.id, holdout.columns)
+            )
+        self.id, self.own_label = own_id, holdout.find(spec.label)
+        self.labels = LabelTable(labels, spec.labels, spec, holdout.columns)
+        self.vocabulary = Vocabulary(spec.positive)
+        self.rows = 0
+        self._long_ids = {"labels": LongIds(), "holdout": LongIds()}
+        self._unmatched_events: list[pl.DataFrame] = []
+        kinds = kind_of(holdout, own_id), self.labels.kind
+        if set(kinds) == {"text", "numbers"} and self.source.match is None:
+            raise InputError(
+                f"{labels.name}: its ids are of another type than the holdout's: {kinds[1]} here and "
+                f"{kinds[0]} there. {self._both()} Export both with one type, or set "
+                f"{labels.section}.match to loose."
+            )
+
+    def run(self, scratch: Scratch) -> tuple[NDArray[np.uint8], Joined]:
+        table, absent = self.labels.table, self.source.absent
+        counts = Counter[str]()
+        with scratch.folder() as folder:
+            spool = Spool(self._stacked(), folder)
+            codes = np.full(self.rows, _UNLISTED, np.uint8)
+            for both in spool.ordered(["hash"]):
+                counts.update(self._meet(both, codes))
+        if not counts["labels"]:
+            raise InputError(f"{table.name}: has no rows. Export it again, or remove {table.section}.")
+        self._refuse_cut_ids(all_matched=not counts["unmatched_labels"])
+        if self.rows and not counts["matched_rows"]:
+            raise InputError(
+                f"{table.name}: none of its {counts['labels']:,} ids is in {self.holdout.name}. "
+                f"{self._both()} Check that both tables cover the same rows, and name the same id."
+            )
+        unlisted, code = codes == _UNLISTED, UNLABELLED
+        if absent:
+            code = self.vocabulary.code(label_of(absent, pl.String()), f"{table.section}.absent", table.name)
+            if self.labels.label is None and code == 1:
+                raise InputError(
+                    f"{table.name}: lists only events, so {table.section}.absent, {quoted(absent)}, would "
+                    "make every row an event. Give the label of a non-event."
+                )
+        codes[unlisted] = code
+        unmatched = pl.concat(self._unmatched_events)
+        whole = self.holdout.inner if isinstance(self.holdout, FilteredTable) else self.holdout
+        causes = Unmatched(unmatched.clear() if self.source.match == "exact" else unmatched, whole, self.id)
+        foreign, in_gaps = causes.in_another_form(), causes.in_gaps()
+        suspects = pl.concat([foreign, in_gaps]).sort("place")
+        return codes, Joined(
+            rows=self.rows,
+            matched_rows=counts["matched_rows"],
+            labels=counts["labels"],
+            unmatched_labels=counts["unmatched_labels"],
+            events_only=self.labels.label is None,
+            absent=absent,
+            absent_rows=int(unlisted.sum()) if absent else 0,
+            matched_events=counts["matched_events"],
+            unmatched_events=unmatched.height,
+            events_in_another_form=foreign.height,
+            events_in_gaps=in_gaps.height,
+            first_suspects=examples(table, suspects["id"], suspects["place"]) if suspects.height else None,
+        )
+
+    def _event_codes(self) -> list[int]:
+        events = event_labels(self.vocabulary.positive)
+        return [code for code, label in enumerate(self.vocabulary.labels, 1) if label in events]
+
+    def _refuse_cut_ids(self, *, all_matched: bool) -> None:
+        """A cut id finds no row or, where ids are consecutive, the wrong one."""
+        listed, own = self._long_ids["labels"], self._long_ids["holdout"]
+        for table, ids, others in ((self.labels.table, listed, own), (self.holdout, own, listed)):
+            if ids.were_cut(others, all_matched=all_matched):
+                raise InputError(
+                    f"{table.name}: its ids have lost their last digits. A spreadsheet keeps only "
+                    f"{SPREADSHEET_DIGITS} digits of a number, and {ids.rounded:,} of the {ids.total:,} "
+                    f"longer ids here are rounded so, against {others.rounded:,} of {others.total:,} in the "
+                    "other table. Export them again from their source, as text."
+                )
+
+    def _stacked(self) -> Iterator[pl.DataFrame]:
+        """Yield both tables' ids. A label's `row` is 0."""
+        for ids, codes, places in self.labels.batches(self.vocabulary):
+            yield from _keyed(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
+        table, columns = self.holdout, list(dict.fromkeys(filter(None, [self.id, self.own_label])))
+        for part in table.parts():
+            for start, raw in with_starts(table, part, columns):
+                assert raw.places is not None
+                ids = read_ids(table, raw.cells[self.id], raw.places)
+                codes = pl.zeros(len(ids), pl.UInt8, eager=True)
+                if self.own_label:
+                    codes = self.vocabulary.codes(table, raw.cells[self.own_label], raw.places)
+                yield from _keyed(ids, codes, raw.places, numbered(start, len(ids)))
+                self.rows += len(ids)
+
+    def _meet(self, both: pl.DataFrame, codes: NDArray[np.uint8]) -> dict[str, int]:
+        """Set the codes of one range of ids, and count."""
+        both = both.with_columns(key=loosened(both["id"]) if self.source.match == "loose" else both["id"])
+        rows, listed = both.filter(pl.col("row") > 0), both.filter(pl.col("row") == 0)
+        self._refuse_conflicts(both)
+        labels = listed.group_by("key").agg(given=pl.max("code"))
+        met = rows.join(labels, on="key", how="left")
+        known = met.filter(pl.col("given").is_not_null() | (pl.col("code") != UNLABELLED))
+        codes[known["row"].to_numpy() - 1] = known.select(pl.max_horizontal("given", "code")).to_numpy()[:, 0]
+        unmatched = listed.join(rows, on="key", how="anti")
+        if self.source.match is None:
+            self._refuse_near_misses(unmatched, rows)
+        elif self.source.match == "loose":
+            self._refuse_twins(rows.join(labels, on="key", how="semi"))
+        self._long_ids["labels"].add(listed["id"])
+        self._long_ids["holdout"].add(rows["id"])
+        events = self._event_codes()
+        lost = unmatched.filter(pl.col("code").is_in(events)).sort("place").unique("key", keep="first")
+        self._unmatched_events.append(lost.select("id", "place"))
+        return {
+            "matched_events": int(met["given"].is_in(events).sum()),
+            "matched_rows": met["given"].count(),
+            "labels": labels.height,
+            "unmatched_labels": unmatched["key"].n_unique(),
+        }
+
+    def _refuse_conflicts(self, both: pl.DataFrame) -> None:
+        labelled = both.filter(pl.col("code") != UNLABELLED).sort("row", "place")
+        first, second = (labelled.filter(code=code).unique("key", keep="first") for code in (1, 2))
+        pairs = first.join(second, on="key").filter((pl.col("row") == 0) | (pl.col("row_right") == 0))
+        if pairs.height:
+            one, other = self.vocabulary.shown
+            shown = "; ".join(
+                f"{one} ({self._place(pair['row'], pair['place'])}) and {other} "
+                f"({self._place(pair['row_right'], pair['place_right'])})"
+                for pair in pairs.sort("place").head(3).iter_rows(named=True)
+            )
+            raise InputError(
+                f"{self.labels.table.name}: an id has two different labels: {shown}. Keep the one that holds."
+            )
+
+    def _refuse_near_misses(self, unmatched: pl.DataFrame, rows: pl.DataFrame) -> None:
+        """An event whose id lost a zero would otherwise pass for a non-event."""
+        suspects = unmatched.join(rows, on="hash")
+        pairs = suspects.filter(loosened(suspects["id"]) == loosened(suspects["id_right"]))
+        if pairs.height:
+            table = self.labels.table
+            shown = "; ".join(
+                f"{shape(pair['id'])} ({self._place(0, pair['place'])}) and {shape(pair['id_right'])} "
+                f"({self._place(1, pair['place_right'])})"
+                for pair in pairs.sort("place").head(3).iter_rows(named=True)
+            )
+            raise InputError(
+                f"{table.name}: some ids differ from the holdout's only in case, spaces, leading zeros or "
+                f"separators. Their shapes are {shown}. Set {table.section}.match to loose if they "
+                "are the same, or to exact if they are not."
+            )
+
+    def _refuse_twins(self, rows: pl.DataFrame) -> None:
+        twins = rows.filter(pl.col("id").n_unique().over("key") > 1).sort("key", "place").head(2)
+        if twins.height:
+            shown = self.holdout.locate(twins["place"].to_list())
+            raise InputError(
+                f"{self.labels.table.name}: one label would fit two ids of {self.holdout.name} ({shown}). "
+                f"Spell the ids alike in both tables, and set {self.labels.table.section}.match to exact."
+            )
+
+    def _place(self, row: int, place: int) -> str:
+        if row:
+            return f"{self.holdout.name}, {self.holdout.locate([place])}"
+        return self.labels.table.locate([place])
+
+    def _both(self) -> str:
+        return (
+            f"It has {first_ids(self.labels.table, self.labels.id)}; "
+            f"the holdout has {first_ids(self.holdout, self.id)}."
+        )
+
+
+def _keyed(ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series) -> Iterator[pl.DataFrame]:
+    """Ids that nearly agree get one hash, so that they meet."""
+    frame = pl.DataFrame({"id": ids, "code": codes, "place": places.cast(pl.Int64), "row": rows})
+    for piece in frame.iter_slices(BATCH_ROWS // 2):
+        yield piece.with_columns(hash=loosened(piece["id"]).hash())

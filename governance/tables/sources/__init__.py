@@ -1,1 +1,0 @@
-"""Where rows come from: one module for each kind of file or store."""

@@ -1,0 +1,1 @@
+"""Where a table lives: globs, folders, Delta tables, object stores and databases."""

@@ -1,0 +1,210 @@
+"""From a plan's keys to a table: first find or fetch local files, which can be hashed, and then open them."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from governance.digests import members
+from governance.errors import InputError
+from governance.plan.source import TableSource, scheme_of
+from governance.tables.formats.frames import SpooledTable
+from governance.tables.formats.opening import open_table
+from governance.tables.formats.parquet import ParquetTable
+from governance.tables.formats.sas import sas_format, sas_frames
+from governance.tables.labels.spool import Spool
+from governance.tables.stores import globs, snapshot
+from governance.tables.stores.database import Query
+from governance.tables.stores.delta import LOG, Delta
+from governance.tables.stores.object_stores import Remote
+from governance.tables.stores.scratch import Scratch
+from governance.tables.stores.table_folders import holds_rows, live_matches
+from governance.tables.table import Table, folded
+from governance.tables.views import CopiedTable, known_as
+from governance.tables.where.filtering import FilteredTable, rows_meeting
+
+
+@dataclass(frozen=True)
+class Located:
+    path: Path
+    """A file or a folder on this machine."""
+    name: str
+    """What messages call it."""
+    files: tuple[Path, ...] = ()
+    """For a glob: the files below `path` that it matched."""
+    copied: bool = False
+    """Whether `path` is a snapshot, rather than the user's own file."""
+    query: str | None = None
+    version: int | None = None
+    libraries: tuple[str, ...] = ()
+    """The distributions that fetched it."""
+
+    @property
+    def format(self) -> str | None:
+        """For a snapshot that holds the rows which met `where`, rather than a store's bytes: their origin."""
+        return "database" if self.query else None if self.version is None else "Delta"
+
+
+@dataclass(frozen=True)
+class Opener:
+    source: TableSource
+    section: str
+    scratch: Scratch
+    zone: str | None = None
+    """The zone of the times in `where`."""
+    key: str | None = None
+    """A Delta table's files have no order, so their rows are sorted: by this column first."""
+
+    def locate(self, base: Path, version: int | None = None) -> Located:
+        """Find the files, reading a remote or changing source into a snapshot.
+
+        A Delta table is read at `version` if the source names none.
+        """
+        source = self.source
+        version = version if source.version is None else source.version
+        if source.database:
+            self._refuse_version()
+            return self._query(Query(source.database, self.section))
+        if source.path is None:
+            raise InputError(f"{self.section}: needs 'path' or 'database'.")
+        if scheme_of(source.path):
+            return self._remote(Remote(source.path, self.section), version)
+        path = base / source.path
+        if _is_delta(path):
+            return self._delta(Delta(str(path.absolute()), str(path), version, source, self.section))
+        self._refuse_version()
+        if is_plain(source, base):
+            return Located(path, str(path))
+        folder, pattern = globs.split(source.path)
+        files = globs.matched_files(base / folder, pattern)
+        live = live_matches(base / folder, files, str(path))
+        if not live:
+            raise globs.no_match(str(path), self.section)
+        return Located(base / folder, str(path), tuple(live))
+
+    def open(self, found: Located) -> Table:
+        origin = globs.split(found.name)[0] if found.files else found.name
+        with known_as(found.path, origin if found.copied else str(found.path)):
+            table = self._files(found) if found.files else self._file(found.path)
+        if found.copied:
+            table = CopiedTable(table, found.path, origin, self.scratch, found.libraries)
+            table.name = found.name
+        if found.format:
+            table.reading = {"format": found.format}
+            return table
+        return self.filtered(table)
+
+    def filtered(self, table: Table) -> Table:
+        return FilteredTable(table, self.source.where, self.zone) if self.source.where else table
+
+    def _refuse_version(self) -> None:
+        if self.source.version is not None:
+            raise InputError(
+                f"{self.source.path or 'the database'}: is not a Delta table, so it has no versions. "
+                f"Give the folder that holds {LOG}, or remove {self.section}.version."
+            )
+
+    def _remote(self, remote: Remote, version: int | None) -> Located:
+        if remote.is_delta:
+            found = self._delta(
+                Delta(remote.root, remote.address, version, self.source, self.section, remote.delta_options)
+            )
+        else:
+            self._refuse_version()
+            with self.scratch.folder(lasting=True) as home:
+                found = copy_at(remote.download(home), remote.address)
+        return replace(found, libraries=("obstore", *found.libraries))
+
+    def _query(self, query: Query) -> Located:
+        with self.scratch.folder() as first, self.scratch.folder() as second:
+            spool = _spooled(query.frames(), first)
+            if self.source.where:
+                fetched = SpooledTable(spool, query.name, self.source, self.section)
+                spool = Spool(rows_meeting(fetched, self.source.where, self.zone), second)
+            copy = snapshot.write(spool, self.scratch)
+        return Located(copy, query.name, copied=True, query=query.database.query, libraries=query.libraries)
+
+    def _delta(self, delta: Delta) -> Located:
+        if self.source.where:
+            delta.skip_partitions(self.source.where, self.zone)
+        with self.scratch.folder() as work:
+            spool = Spool(rows_meeting(delta, self.source.where, self.zone), work)
+            if not spool.rows:
+                raise InputError(f"{delta.name}: version {delta.version} has no rows. Check what wrote it.")
+            flat = [
+                name for name, dtype in spool.schema.items() if not dtype.is_nested() and dtype != pl.Null
+            ]
+            by = sorted(flat, key=lambda name: folded(name) != folded(self.key or ""))
+            copy = snapshot.write(spool if delta.is_ordered or not by else spool.ordered(by), self.scratch)
+        return Located(copy, delta.name, copied=True, version=delta.version, libraries=("deltalake",))
+
+    def _files(self, found: Located) -> Table:
+        if all(file.suffix == ".parquet" or holds_rows(file) for file in found.files):
+            table = ParquetTable(found.path, self.source, self.section, found.files)
+            table.name = found.name
+            return table
+        tables = {file.relative_to(found.path).as_posix(): self._file(file) for file in found.files}
+        return globs.ChainedTable(tables, found.name)
+
+    def _file(self, path: Path) -> Table:
+        kind = sas_format(path)
+        if kind is None:
+            return open_table(path, self.source, section=self.section)
+        with self.scratch.folder() as work:
+            copy = snapshot.write(
+                Spool(sas_frames(path, self.source.encoding, self.section), work), self.scratch
+            )
+        rows = open_table(copy, self.source, section=self.section)
+        table = CopiedTable(rows, copy, str(path), self.scratch, ("pyreadstat",))
+        table.reading = {"format": kind}
+        return table
+
+
+def open_source(source: TableSource, *, section: str = "holdout") -> Table:
+    """Open any source, relative to the working folder. A copy of its rows lasts as long as the table."""
+    opener = Opener(source, section, Scratch())
+    try:
+        return opener.open(opener.locate(Path()))
+    except BaseException:
+        opener.scratch.close()
+        raise
+
+
+def is_plain(source: TableSource, base: Path) -> bool:
+    """Whether the source is one local file or folder, whose own bytes are hashed."""
+    if source.path is None or scheme_of(source.path):
+        return False
+    path = base / source.path
+    return not _is_delta(path) and (not globs.split(source.path)[1] or path.exists())
+
+
+def local_paths(source: TableSource, base: Path) -> list[Path]:
+    """Return the files and folders on this machine that a source reads, without opening them."""
+    if source.database:
+        with suppress(InputError):  # Reading it will say why.
+            return list(filter(None, [Query(source.database, "").file]))
+    if source.path is None or scheme_of(source.path):
+        return []
+    folder, pattern = globs.split(source.path)
+    if not pattern or (base / source.path).exists():
+        return [base / source.path]
+    return globs.matched_files(base / folder, pattern)
+
+
+def copy_at(path: Path, address: str) -> Located:
+    """Describe a copy of a store's objects."""
+    matched = tuple(members(path)) if globs.split(address)[1] else ()
+    return Located(path, address, matched, copied=True)
+
+
+def _is_delta(path: Path) -> bool:
+    with suppress(OSError):
+        return (path / LOG).is_dir()
+    return False
+
+
+def _spooled(frames: Generator[pl.DataFrame, None, None], folder: Path) -> Spool:
+    with closing(frames):
+        return Spool(frames, folder)

@@ -1,0 +1,202 @@
+"""Copy objects from S3, Google Cloud Storage or Azure, byte for byte."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from governance.errors import InputError, missing_extra
+from governance.plan.source import scheme_of
+from governance.tables.stores import globs
+from governance.tables.stores.credentials import StoreSettings
+from governance.tables.stores.delta import LOG
+from governance.tables.stores.redaction import discreetly
+from governance.tables.stores.table_folders import is_skipped, live_names, refuse_marked
+from governance.tables.table import quoted
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
+
+SILENT_SECONDS = 30
+BUSY_SECONDS = 30
+"""How long a request is tried again, while a store says that it is busy or cannot be reached."""
+
+_FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 250, 4000
+_RETRIES = 1000
+"""So many that only BUSY_SECONDS ends them."""
+
+_LOGS = (LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
+_COMMIT = re.compile(r"(?:(.*)/)?_(?:started|committed)_\w+")
+
+
+class Remote:
+    """One object, a folder or a glob in a store. Credentials come from the environment."""
+
+    def __init__(self, address: str, section: str) -> None:
+        try:
+            from obstore.store import from_url
+        except ImportError as error:
+            raise missing_extra(f"{scheme_of(address)}:// in {section}.path", "cloud") from error
+        self.address, self.section = address, section
+        bucket, _, key = address.partition("://")[2].partition("/")
+        self.bucket = f"{scheme_of(address)}://{bucket}"
+        prefix, self.pattern = globs.split(key)
+        self.key = prefix.strip("/")
+        self.root = f"{self.bucket}/{self.key}"
+        self.remedy = (
+            f"No row of it was used. Check {section}.path, and the store's credentials, region and "
+            "endpoint in the environment."
+        )
+        self._settings = StoreSettings(address, os.environ)
+        self._settings.check()
+        self._markers: dict[str, bool] = {}
+        # Whoever sets an http:// endpoint has asked for it.
+        self._plain = {"allow_http": "true"} if self._settings.endpoint.startswith("http://") else {}
+        client: Any = {"connect_timeout": "5s", "read_timeout": f"{SILENT_SECONDS}s", "timeout": "1day"}
+        backoff = {
+            "init_backoff": timedelta(milliseconds=_FIRST_PAUSE_MS),
+            "max_backoff": timedelta(milliseconds=_LONGEST_PAUSE_MS),
+            "base": 2,
+        }
+        retry: Any = {
+            "max_retries": _RETRIES,
+            "retry_timeout": timedelta(seconds=BUSY_SECONDS),
+            "backoff": backoff,
+        }
+        with discreetly(address, self.remedy):
+            self._store = from_url(self.bucket, client_options=client | self._plain, retry_config=retry)
+            self._object = None if self.pattern or address.endswith("/") else self._head()
+            self.is_delta = (
+                not self._object and not self.pattern and bool(self._first(PurePosixPath(self.key, LOG), 1))
+            )
+        if self.is_delta:
+            self._settings.check(delta=True)
+
+    @property
+    def delta_options(self) -> dict[str, str]:
+        """The storage options with which deltalake reads a table."""
+        options = {
+            "connect_timeout": "5s",
+            "max_retries": str(_RETRIES),
+            "retry_timeout": f"{BUSY_SECONDS}s",
+            "init_backoff": f"{_FIRST_PAUSE_MS}ms",
+            "max_backoff": f"{_LONGEST_PAUSE_MS}ms",
+        }
+        # deltalake has its own list of variables.
+        if self._settings.is_s3 and self._settings.endpoint:
+            options["endpoint"] = self._settings.endpoint
+        return options | self._plain
+
+    def download(self, folder: Path) -> Path:
+        """Return the copy: a file, or a folder with the objects under their own names."""
+        if self._object:
+            copy = folder / PurePosixPath(self.key).name
+            self._copy(self._object, copy)
+            return copy
+        listed = self._listing()
+        for name, found in listed.items():
+            self._copy(found, folder / "rows" / name)
+        if self._listing() != listed:
+            raise self._changed()
+        return folder / "rows"
+
+    def _head(self) -> "ObjectMeta | None":
+        try:
+            found = self._store.head(self.key) if self.key else None
+        except FileNotFoundError:
+            return None
+        return found if found and found["size"] else None  # Some tools mark a folder with an empty object.
+
+    def _first(self, folder: PurePosixPath, most: int) -> list[str]:
+        return [one["path"] for one in next(iter(self._store.list(str(folder), chunk_size=most)), [])]
+
+    def _refuse_managed_parent(self) -> None:
+        """A partition's folder shows nothing of its table's log, which is further up."""
+        from obstore.exceptions import PermissionDeniedError
+
+        key = table = PurePosixPath(self.key)
+        while "=" in table.name:
+            table = table.parent
+        table = table.parent if table.name == "data" else table
+        for log in _LOGS if table != key else ():
+            with suppress(PermissionDeniedError):  # The user may be allowed only their own folder.
+                refuse_marked(self._first(table / log, 1000), self.address)
+
+    def _listing(self) -> Mapping[str, "ObjectMeta"]:
+        with discreetly(self.address, self.remedy):
+            found = self._store.list(self.key or None).collect()
+            self._refuse_managed_parent()
+        named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in found}
+        folders = {str(parent) for name in named for parent in PurePosixPath(name).parents}
+        names = sorted(name for name in named if name and name not in folders)
+        names = [name for name in names if not self._marks_folder(named[name])]
+        if self.pattern:
+            names = self._matched(names)
+        elif not names:
+            raise InputError(f"{self.address}: does not exist, or is empty. Check {self.section}.path.")
+        refuse_marked(names, self.address)
+        if any(".." in PurePosixPath(name).parts for name in names):
+            raise InputError(f"{self.address}: holds an object with '..' in its name. Rename it.")
+        return {name: named[name] for name in names}
+
+    def _marks_folder(self, entry: "ObjectMeta") -> bool:
+        """Whether an object only stands for an empty folder. An empty file may be a write that failed."""
+        key = entry["path"]
+        name = PurePosixPath(key).name
+        if entry["size"] or name == "_SUCCESS":
+            return False
+        # Hadoop's older clients mark a folder with a suffix on S3, and with its bare name on Azure.
+        if name.endswith("_$folder$") or re.fullmatch(r"\w+=[^.]*", name):
+            return True
+        if key not in self._markers:
+            # Most markers end in a slash. The library drops it, so no object has the key that it lists.
+            with discreetly(self.address, self.remedy):
+                try:
+                    self._store.head(key)
+                    self._markers[key] = False
+                except FileNotFoundError:
+                    self._markers[key] = True
+        return self._markers[key]
+
+    def _matched(self, names: Sequence[str]) -> list[str]:
+        """Judge the files that match by the logs and commit files that lie beside and above them."""
+
+        def read(name: str) -> bytes:
+            with discreetly(self.address, self.remedy):
+                return bytes(self._store.get(str(PurePosixPath(self.key, name))).bytes())
+
+        matched = [name for name in names if globs.matches(name, self.pattern)]
+        above = {
+            "/".join(name.split("/")[:depth]) for name in matched for depth in range(name.count("/") + 1)
+        }
+        logs = tuple(f"{folder}/{log}/".lstrip("/") for folder in above for log in _LOGS)
+        refuse_marked((name for name in names if name.startswith(logs)), self.address)
+        commits = [name for name in names if (found := _COMMIT.fullmatch(name)) and (found[1] or "") in above]
+        live = live_names([*matched, *commits], read, self.address)
+        if hidden := next(filter(is_skipped, matched), None):
+            raise InputError(
+                f"{self.address}: matches {quoted(hidden)}, which Spark and Arrow would skip for its leading "
+                "underscore. Rename it, or narrow the glob."
+            )
+        if not live:
+            raise globs.no_match(self.address, self.section)
+        return live
+
+    def _copy(self, found: "ObjectMeta", copy: Path) -> None:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with discreetly(f"{self.bucket}/{found['path']}", self.remedy), copy.open("wb") as file:
+            answer = self._store.get(found["path"])
+            tags = {tag.strip('"') for tag in (answer.meta["e_tag"], found["e_tag"]) if tag}
+            for chunk in answer.stream():
+                file.write(chunk)
+            if len(tags) > 1 or file.tell() != found["size"]:
+                raise self._changed()
+
+    def _changed(self) -> InputError:
+        return InputError(
+            f"{self.address}: changed or was cut short while it was being read. "
+            "Run again when nothing is writing to it."
+        )
