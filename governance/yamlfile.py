@@ -24,6 +24,8 @@ from governance.errors import InputError, Problem, suggest
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+_STATED_BY_NULL = ("weight", "cluster", "base_margin")
+"""Here null states a fact and silences a check, which a key that was left blank must not do."""
 
 KeyPath = tuple[str | int, ...]
 
@@ -215,6 +217,8 @@ def _plain(node: Node, place: KeyPath, file: YamlFile, lines: dict[KeyPath, int]
     if ":" in tag or tag.startswith("!"):
         raise InputError(f"{file.locate(place)}: YAML tags are not read. Remove '{tag}', or quote the text.")
     if isinstance(node, ScalarNode):
+        if tag == "null" and not node.value and len(place) == 2 and place[1] in _STATED_BY_NULL:
+            raise InputError(f"{file.locate(place)}: has no value. Give it one, or write null for none.")
         return None if tag == "null" else node.value
     if not isinstance(node, MappingNode):
         return [_plain(item, (*place, index), file, lines) for index, item in enumerate(node.value)]

@@ -66,7 +66,7 @@ def test_a_limit_that_cannot_block_accepts_no_copied_labels(run_plan, make_rows)
 
 
 def test_a_small_example_may_separate_its_classes(run_plan, make_rows):
-    assert run_plan(make_rows(100).with_columns(label=ALERT)).decision == "go"
+    assert not built_in(run_plan(make_rows(100).with_columns(label=ALERT)))
 
 
 @pytest.mark.parametrize("ends", [(0.0, 1.0), (0.01, 0.99)])

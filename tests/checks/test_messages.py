@@ -77,7 +77,7 @@ def test_a_threshold_that_only_the_baseline_lacks_is_named_as_its_own(run_plan, 
         model={"thresholds": {"decline": 0.6}},
         baseline={"score": "old", "threshold": 0.2},
     )
-    assert "The second model has no threshold named decline" in record.findings[0].explanation
+    assert "The second model has no threshold named 'decline'" in record.findings[0].explanation
 
 
 @pytest.mark.parametrize(("other", "alike"), [("São\u00a0Paulo", True), ("SÃO PAULO", True), ("Rio", False)])

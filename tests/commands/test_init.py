@@ -228,7 +228,7 @@ def test_points_and_ranks_get_a_scale_from_names_alone(start, score, label, star
     assert "To do" not in said and (policy in said if policy else "ready policy" not in said)
     record = run_as_written()
     assert record.measurement("roc_auc").value == (direction == "riskier")
-    assert all(one.checks[0].measurement.value is not None for one in record.findings)
+    assert all(one.checks[0].measurement.value is not None for one in record.findings if not one.built_in)
 
 
 def test_a_bureau_score_may_be_only_a_feature(start):

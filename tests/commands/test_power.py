@@ -89,7 +89,7 @@ def test_another_size(make_plan, rows, monkeypatch, size, most_rows, method):
 def test_a_thinned_holdout_still_stands_for_all_its_rows(make_plan, rows, monkeypatch):
     monkeypatch.setattr(pool, "KEPT_ROWS", 2000)
     many = {"id": "rows", "metric": "rows", "at_least": 380, "at_most": 420}
-    found = power(make_plan(pl.concat([rows] * 20), RECALL, many), events=100)
+    found = power(make_plan(pl.concat([rows.drop("card")] * 20), RECALL, many), events=100)
     assert found.requirements[0].chance == pytest.approx(recall_chance(0.8, 100, pilot=2000), abs=0.06)
     assert found.requirements[1].chance == pytest.approx(0.69, abs=0.15)  # within one standard deviation
 

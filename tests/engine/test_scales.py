@@ -22,6 +22,7 @@ def points(probability):
 
 def test_points_give_the_values_and_findings_of_their_probabilities(run_plan, make_rows):
     rows, plan = make_rows(), {"holdout": {"segments": ["region"], "amount": "amount"}}
+    plan["report"] = {"words": "general"}
     plain = run_plan(rows, *RULES, **plan)
     model = {"scale": POINTS, "threshold": float(points(0.3))}
     scaled = run_plan(rows.with_columns(score=points(rows["score"].to_numpy())), *RULES, model=model, **plan)
@@ -81,7 +82,7 @@ def test_a_region_with_no_threshold_is_refused_with_its_place(run_plan, make_row
 
 
 def test_a_threshold_that_no_row_takes_is_said(run_plan, make_rows):
-    cut = {"by": "region", "values": {"nord": 0.1}, "default": 0.3}
+    cut = {"by": "region", "values": {"nord": 0.1, "south": 0.2}, "default": 0.3}
     caveats = run_plan(make_rows(), model={"threshold": cut}).caveats
     assert any(one.topic == "threshold_unused" and "nord" in one.text for one in caveats)
 
