@@ -16,8 +16,9 @@ from governance.record import Record
 from governance.stats.intervals import rate
 from governance.stats.tally import NO_ROWS
 
-LEAST_OF_A_CLASS = 20
-"""With fewer, a good model can separate the classes by luck."""
+LEAST_OF_A_CLASS, LEAST_PAIRS = 20, 2_500
+"""With fewer rows of a class, or pairs of an event and a non-event, a good model can separate them by luck.
+"""
 MOST_AGREEMENT = 0.98
 CLEAR_MAJORITY = 0.55
 NEGLIGIBLE_MISSING, LARGE_MISSING = 0.02, 0.25
@@ -41,7 +42,10 @@ def labels_copy_scores(subject: Subject) -> Iterator[Sign]:
     class.
     """
     tally = subject.tally
-    enough = min(tally.event_rows, tally.other_rows) >= LEAST_OF_A_CLASS
+    enough = (
+        min(tally.event_rows, tally.other_rows) >= LEAST_OF_A_CLASS
+        and tally.event_rows * tally.other_rows >= LEAST_PAIRS
+    )
     if enough and (agreement := label_agreement(tally).value or 0) >= MOST_AGREEMENT:
         yield Sign(agreement=agreement)
 
