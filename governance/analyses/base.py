@@ -44,7 +44,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Observed:
-    """What the passes found."""
+    """The results of the passes over the holdout and the reference."""
 
     run: Run
     holdout: Tallied
@@ -54,17 +54,17 @@ class Observed:
     """Why the reference was read without its labels."""
 
     def subject(self, key: Slice = MODEL) -> Subject:
-        """Return what metrics measure one slice of the holdout from."""
+        """Return the metrics' inputs for one slice of the holdout."""
         return self._subject(self.holdout, key)
 
     def reference_subject(self, key: Slice = MODEL) -> Subject | Absent | None:
-        """Return the same for the reference; or why its labels cannot be used; or None without any."""
+        """Return the metrics' inputs for the reference, why its labels are unusable, or None without any."""
         if self.unread_labels:
             return Absent(self.unread_labels)
         if self.reference is None or LABEL not in self.reference.job.reader.needs:
             return None
-        found = self._subject(self.reference, key)
-        return found if found.tally.rows else Absent("No row of the reference has a label.")
+        subject = self._subject(self.reference, key)
+        return subject if subject.tally.rows else Absent("No row of the reference has a label.")
 
     def _subject(self, table: Tallied, key: Slice) -> Subject:
         tally, plan = table.tallies[key], self.run.plan
@@ -99,9 +99,7 @@ class Result:
 
 
 class Analysis(Collector):
-    """A collector of the holdout's rows that finishes into a record section and inputs for metrics and
-    checks.
-    """
+    """Collects from the holdout's rows, and returns a record section and inputs for metrics and checks."""
 
     builds_on: ClassVar[tuple[type["Analysis"], ...]] = ()
     """The analyses whose slices, marks or sums it reads. They must come before it in `ANALYSES`."""

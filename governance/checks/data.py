@@ -76,7 +76,7 @@ def set_aside(record: Record) -> Iterator[Sign]:
 
 
 def _if_all_were_false_alerts(record: Record) -> Phrase:
-    """Rows that break a rule are often the odd ones that a model alerts on."""
+    """Test the passes as if every invalid row were a false alert, since such rows often get alerts."""
     caught, raised = (record.measurement(name) for name in ("true_positives", "false_positives"))
     others = record.holdout.set_aside_rows - record.holdout.set_aside_events
     if record.weighted or not others or not (caught and caught.value and raised):

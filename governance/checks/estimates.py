@@ -48,19 +48,21 @@ def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
     if record.estimates is None:
         return
     names = {"events", *OUTCOMES, *OUTCOMES.values()}
-    found = {
-        (one.metric, one.segment): one
-        for one in record.measurements
-        if one.metric in names and not one.parameters
+    measured = {
+        (measurement.metric, measurement.segment): measurement
+        for measurement in record.measurements
+        if measurement.metric in names and not measurement.parameters
     }
 
     def falls_short(place: Segment | None) -> bool:
-        events = found.get(("events", place))
-        pairs = ((found.get((guess, place)), found.get((known, place))) for guess, known in OUTCOMES.items())
+        events = measured.get(("events", place))
+        pairs = (
+            (measured.get((guess, place)), measured.get((known, place))) for guess, known in OUTCOMES.items()
+        )
         enough = events is not None and (events.value or 0) >= LEAST_EVENTS
         return enough and any(guess and known and _is_far_below(known, guess) for guess, known in pairs)
 
-    waiting = {one.period for one in record.labels if one.labelled < one.rows}
+    waiting = {count.period for count in record.labels if count.labelled < count.rows}
     periods = [
         value
         for division in record.divisions

@@ -1,4 +1,4 @@
-"""The table of labels: whether it met the rows that it is about."""
+"""The table of labels: whether it matched the holdout's rows."""
 
 from collections.abc import Iterator
 
@@ -42,6 +42,6 @@ def listed_events_have_no_row(record: Record, stakes: Stakes) -> Iterator[Sign]:
 
 
 def _sign(joined: Joined, lost: int, stakes: Stakes) -> Sign:
-    found = joined.matched_events or 0
-    at_stake = stakes.on_outcomes() if lost > NEGLIGIBLE_SHARE * (lost + found) else []
-    return Sign(at_stake, lost=lost, found=found, where=joined.first_suspects)
+    matched = joined.matched_events or 0
+    at_stake = stakes.on_outcomes() if lost > NEGLIGIBLE_SHARE * (lost + matched) else []
+    return Sign(at_stake, lost=lost, found=matched, where=joined.first_suspects)

@@ -83,7 +83,10 @@ def _judged_again(at_stake: Sequence[str]) -> Phrase:
 
 
 def _resting_on(copies: Copies, whole: Subject, stakes: Stakes) -> list[str]:
-    """Return the passes that the other rows don't show. One that can't be tried there goes by the share."""
+    """Return the passes that depend on the copied rows.
+
+    One that cannot be measured without them goes by their share.
+    """
     share = max(copies.rows / whole.distribution.rows, copies.events / max(whole.tally.event_rows, 1))
     passed = stakes.passes_on(lambda metric: uses_outcomes(metric) and not metric.subset)
     if copies.rest is None:

@@ -1,4 +1,4 @@
-"""Run the checks, and turn what they see into a refusal, findings and caveats."""
+"""Run the checks, and turn their results into a refusal, findings and caveats."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Raised:
 def run_checks(
     checks: Iterable[Check], inputs: Mapping[str, object], policy: Policy, reword: Callable[[str], str]
 ) -> list[Raised]:
-    """Return what the checks see, gravest first and then in the catalogue's order."""
+    """Return the checks' results, most severe first and then in the catalogue's order."""
     rank = GRAVEST_FIRST.index
     seen = [(check, sign, _own_level(check, sign)) for check in checks for sign in check.signs(inputs)]
     raised = [

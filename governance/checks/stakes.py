@@ -1,4 +1,4 @@
-"""Which blocking findings a sign could change. A check blocks only if there is one."""
+"""Find the blocking findings that a suspected problem could change. A check blocks only if there is one."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Number the clusters. Unlike a library's hash, this is the same in every version, so intervals replay."""
+"""Hash cluster ids. Unlike a library's hash, this one is the same in every version, so intervals replay."""
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,10 @@ def mixed(numbers: Hashes) -> Hashes:
 
 
 def cluster_hashes(names: pl.Series, row_numbers: pl.Series) -> pl.Series:
-    """A whole number hashes alike as a number and as text. A row with no name is its own cluster."""
+    """Hash each row's cluster id.
+
+    A whole number hashes the same as its text, and a row with no id is its own cluster.
+    """
     whole = names.cast(pl.Int64, strict=False)
     if names.dtype == pl.String and whole.count():
         whole = whole.set((names.str.starts_with("0") & (names != "0")).fill_null(False), None)
@@ -31,7 +34,7 @@ def cluster_hashes(names: pl.Series, row_numbers: pl.Series) -> pl.Series:
 
 
 def _of_text(names: pl.Series) -> Hashes:
-    """Fold in eight bytes at a time."""
+    """Hash strings, eight bytes at a time."""
     sizes = names.str.len_bytes().to_numpy().astype(np.int64)
     data = names.str.join("").cast(pl.Binary).item() + bytes(8)
     words = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))

@@ -1,4 +1,4 @@
-"""What the engine asks of anything that wants to see a table's rows."""
+"""The interface through which an analysis receives a table's rows."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ MODEL: Slice = ("model",)
 
 @dataclass(frozen=True)
 class Checked:
-    """What the first pass found."""
+    """The results of the first pass, which validates the rows."""
 
     facts: TableFacts
     events: Mapping[Slice, Rows]
@@ -28,7 +28,9 @@ class Checked:
 
 
 class Collector:
-    """Every step is optional. Batches come in any size, on any thread or machine.
+    """Accumulates results over a table's batches.
+
+    Every step is optional. Batches come in any size, on any thread or machine.
 
     So a collector is immutable and can be pickled, and what it returns for two batches must merge into what
     it would return for both at once. Returning None adds nothing.

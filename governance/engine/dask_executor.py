@@ -28,7 +28,7 @@ _CHECKING = Lock()
 
 @dataclass(frozen=True)
 class Terms:
-    """What a worker must have in common with the client before its results count."""
+    """The versions and files that a worker must share with the client."""
 
     run: str
     versions: tuple[tuple[str, str], ...]
@@ -115,7 +115,7 @@ class ClusterExecutor:
 
 
 class _Wrapped:
-    """Keeps Dask from taking a dataclass apart in search of futures."""
+    """A wrapper that stops Dask from unpacking a dataclass in search of futures."""
 
     def __init__(self, task: Task[Any], terms: Terms) -> None:
         self.task, self.terms = task, terms
@@ -142,12 +142,12 @@ def _confirm(terms: Terms) -> None:
 
 @lru_cache(maxsize=8)
 def _agree(terms: Terms) -> list[Watched]:
-    """Check a worker, once in each run."""
+    """Check that a worker matches the client, once in each run."""
     ours = _versions([name for name, _ in terms.versions[1:]])
-    for (name, wanted), (_, found) in zip(terms.versions, ours, strict=True):
-        if wanted != found:
+    for (name, wanted), (_, installed) in zip(terms.versions, ours, strict=True):
+        if wanted != installed:
             raise InputError(
-                f"A worker has {name} {found}, but this machine has {wanted}. Install the same on both."
+                f"A worker has {name} {installed}, but this machine has {wanted}. Install the same on both."
             )
     watched = []
     for path, sha256 in terms.files:

@@ -16,14 +16,14 @@ def by_name(scale: Sequence[Grade], grades: pl.Series) -> Indexes:
 
 
 def on_edge(scores: Floats, edge: Floats | float) -> Floats:
-    """Put scores back on an edge that they miss only by rounding: in 32 bits, 0.7 falls just short of 0.7."""
+    """Snap scores to a grade's edge if they miss it only by rounding, as 0.7 does in 32 bits."""
     narrowed = np.asarray(edge, np.float32).astype(float)
     short = (narrowed < edge) & (narrowed != 0)
     return np.where(short & (scores == narrowed), edge, scores) if short.any() else scores
 
 
 def by_points(scale: Sequence[Grade], points: Floats, place: str) -> Indexes:
-    """A row gets the grade with the highest min_points that it reaches."""
+    """Give each row the grade with the highest min_points that it reaches."""
     floors = np.array([-np.inf if grade.min_points is None else grade.min_points for grade in scale])
     order = np.argsort(floors)
     next_up = np.searchsorted(floors[order], points, side="right").clip(max=len(scale) - 1)

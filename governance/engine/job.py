@@ -28,7 +28,7 @@ class Job:
 
     def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return what the tallies need of each row: its label, scores, marks, weight, amount and cluster."""
-        marks = (mark for one in self.collectors for mark in one.mark(rows))
+        marks = (mark for collector in self.collectors for mark in collector.mark(rows))
         kept = (rows[alias] for alias in (LABEL, *TALLIED) if alias in rows)
         return pl.DataFrame([*self.scorer.score(rows, views=True), *kept, *marks])
 

@@ -27,7 +27,7 @@ MODEL_BATCH_ROWS = 65_536
 
 @dataclass
 class Sums:
-    """What any number of batches gave, in either pass."""
+    """The accumulated results of some batches, in either pass."""
 
     rows: int = 0
     audit: Audit = field(default_factory=Audit)
@@ -55,8 +55,8 @@ class Pass:
         for ours, theirs in ((total.others, more.others), (total.unlabelled, more.unlabelled)):
             for key, sums in theirs.items():
                 _add(ours, key, sums, iadd)
-        for one in self.job.collectors:
-            _add(total.collected, one.name, more.collected.get(one.name), one.merge)
+        for collector in self.job.collectors:
+            _add(total.collected, collector.name, more.collected.get(collector.name), collector.merge)
         if more.set_aside:
             total.set_aside = self.merge(total.set_aside or Sums(), more.set_aside)
         return total
@@ -75,7 +75,7 @@ class FirstPass(Pass):
     def process(self, batch: tuple[pl.DataFrame, Audit]) -> Sums:
         job, (rows, audit) = self.job, batch
         sums = Sums(audit.rows, replace(audit, aside=None))
-        sums.collected = {one.name: one.inspect(rows) for one in job.collectors}
+        sums.collected = {collector.name: collector.inspect(rows) for collector in job.collectors}
         if audit.aside is not None:
             sums.set_aside = self._set_aside(job.hashed(audit.aside))
         if job.sample_rows:
@@ -87,8 +87,14 @@ class FirstPass(Pass):
         return sums
 
     def _set_aside(self, aside: pl.DataFrame) -> Sums | None:
-        """Score those bad rows that still can be. False alerts keep their label, and the others lose it."""
-        job = replace(self.job, collectors=tuple(one for one in self.job.collectors if one.sees_set_aside))
+        """Score the invalid rows that can still be scored.
+
+        False alerts keep their label, and the others lose it.
+        """
+        job = replace(
+            self.job,
+            collectors=tuple(collector for collector in self.job.collectors if collector.sees_set_aside),
+        )
         rows = aside.filter(job.scorer.can_score(aside)).drop(AMOUNT, strict=False)
         if WEIGHT in rows:
             weight = pl.col(WEIGHT)
@@ -104,7 +110,7 @@ class FirstPass(Pass):
         return Sums(
             kept=[scored.filter(false)],
             unlabelled=_distributions(job, scored.filter(~false)),
-            collected={one.name: one.collect(unlabelled) for one in job.collectors},
+            collected={collector.name: collector.collect(unlabelled) for collector in job.collectors},
         )
 
 
@@ -128,7 +134,7 @@ class SecondPass(Pass):
             rows.height,
             others=self.count(scored.filter(~labels)),
             unlabelled=_distributions(job, scored.filter(labels.is_null())) if labels.has_nulls() else {},
-            collected={one.name: one.collect(whole) for one in job.collectors},
+            collected={collector.name: collector.collect(whole) for collector in job.collectors},
         )
 
     def count(self, others: pl.DataFrame) -> dict[Slice, NonEvents]:

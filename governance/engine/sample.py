@@ -28,7 +28,7 @@ def _first(rows: pl.DataFrame, most: int) -> pl.DataFrame:
 
 @dataclass
 class Reservoir:
-    """Keeps `most` rows, each with a chance in proportion to its size."""
+    """A weighted sample of at most `most` rows, each kept with a probability proportional to its size."""
 
     most: int
     kept: pl.DataFrame | None = None

@@ -35,7 +35,7 @@ _ONE_AT_A_TIME = Lock()
 
 @dataclass(frozen=True)
 class Origin:
-    """How a worker finds the model. The hash keeps it from reusing one that has since been replaced."""
+    """Where a worker loads the model from. The hash stops it from reusing a model that has been replaced."""
 
     base: Path
     positive: str | None
@@ -90,7 +90,7 @@ class Scorer:
 
     @cached_property
     def scale(self) -> Scale:
-        """Of the score in its own units."""
+        """The scale of the score, in its own units."""
         scale = self.spec.scale
         if self.spec.is_probability:
             return Scale()
@@ -98,12 +98,15 @@ class Scorer:
 
     @property
     def risk_scale(self) -> Scale:
-        """What takes a risk back to the units that charts show. On a master scale those are PDs."""
+        """The scale that converts a risk back to the units that charts show.
+
+        On a master scale those are PDs.
+        """
         return Scale() if self.grades else self.scale
 
     @property
     def risk_thresholds(self) -> dict[str | None, float]:
-        """Those thresholds that are one cut on the probability."""
+        """The thresholds that are a single cut on the probability."""
         if self.risk_scale.ranks or self.risk_scale != self.scale:
             return {}
         fixed = {name: cut for name, cut in self.thresholds.items() if not isinstance(cut, ThresholdBy)}
@@ -132,7 +135,7 @@ class Scorer:
 
     @cached_property
     def columns(self) -> dict[str, Need]:
-        """All that `score` reads: `needs`, any grade, and what thresholds go by."""
+        """Every column that `score` reads: `needs`, any grade, and the columns that thresholds vary by."""
         columns = dict(self.needs)
         if self.spec.grade:
             names = tuple(grade.name for grade in self.master_scale)
@@ -165,7 +168,7 @@ class Scorer:
         return pl.DataFrame({need.column: rows[alias] for alias, need in self.needs.items()})
 
     def as_in_training(self, features: pl.DataFrame) -> pl.DataFrame:
-        """Give back to the model's categories the spelling that reading took from them."""
+        """Restore the spelling that the model's categories had in training."""
         if not self.spellings:
             return features
         return features.with_columns(features[name].replace(new) for name, new in self.spellings.items())
@@ -175,7 +178,7 @@ class Scorer:
         return self._corrected(self._raw(features, views=False)[0])
 
     def final(self, rows: pl.DataFrame) -> Scores:
-        """Return the same for a batch. A grade with no score stands for its PD."""
+        """Return a batch's final scores, in their own units. A grade with no score is given its PD."""
         return self.predict(self.features(rows)) if self.needs else self.score(rows)[0].to_numpy()
 
     def score(self, rows: pl.DataFrame, *, views: bool = False) -> list[pl.Series]:
@@ -192,15 +195,15 @@ class Scorer:
             self.alert(name): self.scale.alerts(scores, cut) for name, cut in cuts.items()
         }
         columns |= {f"{VIEW}{kind}:{name}": own for (kind, name), own in others.items()}
-        found = [pl.Series(name, values) for name, values in columns.items()]
+        series = [pl.Series(name, values) for name, values in columns.items()]
         if self.scale != Scale():
-            found.append(pl.Series(self.own, scores))
+            series.append(pl.Series(self.own, scores))
         if not self.grades:
-            return [pl.Series(self.risk, self.scale.risk(scores)), *found]
+            return [pl.Series(self.risk, self.scale.risk(scores)), *series]
         if grades is None:
             grades = grading.by_points(self.master_scale, scores, self.spec.master_scale or "")
         names = pl.Series(self.grade, [grade.name for grade in self.master_scale])
-        return [pl.Series(self.risk, pds[grades]), *found, names.gather(grades)]
+        return [pl.Series(self.risk, pds[grades]), *series, names.gather(grades)]
 
     @property
     def risk(self) -> str:
@@ -220,7 +223,7 @@ class Scorer:
         return f"alert of {self.role}" + (f":{threshold}" if threshold else "")
 
     def by(self, threshold: str | None) -> str:
-        """The alias of the column that a threshold goes by."""
+        """The alias of the column that a threshold varies by."""
         return f"chooser of {self.alert(threshold)}"
 
     def alerted(self, scored: pl.DataFrame) -> pl.Series:
@@ -228,7 +231,7 @@ class Scorer:
         return scored[self.alert()] if None in self.thresholds else scored[self.risk].is_null()
 
     def rows(self, scored: pl.DataFrame) -> Rows:
-        """Take this model's side of some scored rows, as a tally wants it."""
+        """Return this model's scored rows in the form that a tally takes."""
         weights, amounts, clusters, immature = (
             scored[n].to_numpy() if n in scored else None for n in TALLIED
         )

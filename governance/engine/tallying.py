@@ -35,7 +35,7 @@ class Tallied:
     """The same with the rows that were set aside put back, if any could be scored."""
 
     def collector(self, kind: type[C]) -> C:
-        return next(one for one in self.job.collectors if isinstance(one, kind))
+        return next(collector for collector in self.job.collectors if isinstance(collector, kind))
 
 
 def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "") -> Tallied:
@@ -51,7 +51,9 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
     checked = Checked(
         facts, events, cuts, sample.with_columns(job.scorer.score(sample) if sample.height else [])
     )
-    ready = tuple(one.ready(checked, first.collected.get(one.name)) for one in job.collectors)
+    ready = tuple(
+        collector.ready(checked, first.collected.get(collector.name)) for collector in job.collectors
+    )
     second = SecondPass(replace(job, collectors=ready), cuts, Cuts.of(none[MODEL], job.edges))
     sums = executor.run(second, reader.parts, lambda rows: progress(f"Scoring{title}", rows, facts.rows_read))
 
@@ -62,17 +64,17 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
             tallies[key] = Tally(events.get(key, empty), own, sums.others.get(key) or own.count(empty))
         return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.collected)
 
-    found = tallied(sums)
+    totals = tallied(sums)
     labelled = facts.rows_used - facts.unlabelled_rows
-    if found.tallies[MODEL].rows != labelled:
-        raise RuntimeError(f"{labelled} rows were checked, but {found.tallies[MODEL].rows} were tallied.")
+    if totals.tallies[MODEL].rows != labelled:
+        raise RuntimeError(f"{labelled} rows were checked, but {totals.tallies[MODEL].rows} were tallied.")
     if (aside := first.set_aside) is None:
-        return found
-    seeing = tuple(one for one in ready if one.sees_set_aside)
+        return totals
+    seeing = tuple(collector for collector in ready if collector.sees_set_aside)
     aside.others = replace(second, job=replace(job, collectors=seeing)).count(pl.concat(aside.kept))
-    copied = {one.name: deepcopy(sums.collected.get(one.name)) for one in seeing}
+    copied = {collector.name: deepcopy(sums.collected.get(collector.name)) for collector in seeing}
     restored = Sums(others=deepcopy(sums.others), unlabelled=deepcopy(sums.unlabelled), collected=copied)
-    return replace(found, with_set_aside=tallied(second.merge(restored, aside)))
+    return replace(totals, with_set_aside=tallied(second.merge(restored, aside)))
 
 
 def first_rows(job: Job, most: int) -> pl.DataFrame:

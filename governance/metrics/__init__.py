@@ -1,4 +1,4 @@
-"""What a metric is, and the families that need only a tally. A feature's own are in its folder."""
+"""The metric registry, and the metrics that need only a tally. A feature's own are in its folder."""
 
 from governance.metrics import calibration, calibration_tests, confusion, operating, ranking, utility
 from governance.metrics.registry import Metric, Registry, declared_in

@@ -124,20 +124,20 @@ def observed_expected(grid: Grid, confidence: float) -> Estimate:
 
 
 def _coefficient(tally: Tally, confidence: float, *, slope: bool) -> Estimate:
-    """Wald's interval, from the larger variance.
+    """Estimate the calibration slope or intercept, with a Wald interval from the larger variance.
 
     A few events that look like non-events decide the slope, so the end that one more would move it to allows
     for it.
     """
-    found, events = recalibrate(tally, slope=slope), tally.event_count
-    variance = max(found.own, found.robust) * events.design_effect(found.robust, found.by_cluster, confidence)
-    error = math.sqrt(events.widen(found.own, found.by_cluster))
-    wald = replace(normal(found.value, variance, confidence, "wald"), standard_error=error)
+    fit, events = recalibrate(tally, slope=slope), tally.event_count
+    variance = max(fit.own, fit.robust) * events.design_effect(fit.robust, fit.by_cluster, confidence)
+    error = math.sqrt(events.widen(fit.own, fit.by_cluster))
+    wald = replace(normal(fit.value, variance, confidence, "wald"), standard_error=error)
     if not slope:
         return wald
-    low, _, high = normal(found.value + found.pull / 2, variance + found.pull**2 / 2, confidence, "").ends
+    low, _, high = normal(fit.value + fit.pull / 2, variance + fit.pull**2 / 2, confidence, "").ends
     return replace(
-        wald, low=min(low, wald.ends[0]), high=wald.high if found.pull < 0 else high, method="wald_slope"
+        wald, low=min(low, wald.ends[0]), high=wald.high if fit.pull < 0 else high, method="wald_slope"
     )
 
 

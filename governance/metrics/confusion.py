@@ -23,7 +23,7 @@ def events(tally: Tally) -> Estimate:
 
 
 def _part(hits: Count, misses: Count, confidence: float) -> Estimate:
-    """A count out of the non-events, whose number is taken as given."""
+    """Estimate a count among the non-events, whose total is taken as fixed."""
     whole = hits.total + misses.total
     if whole == 0:
         return exact(0)

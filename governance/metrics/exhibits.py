@@ -42,7 +42,7 @@ def roc(tally: Tally) -> RocCurve | None:
     kept = np.unique(np.linspace(0, len(ranks.caught) - 1, CURVE_POINTS // 2).round().astype(int))[::-1]
 
     def shares(reached: Floats, tied: Floats, whole: float) -> list[float]:
-        """Just above each score, and at it."""
+        """Return the shares just above each score, and at it."""
         both = np.column_stack([reached - tied, reached])[kept].ravel()
         return [0.0, *np.maximum.accumulate(np.clip(both / whole, 0, 1)).tolist(), 1.0]
 
@@ -210,7 +210,7 @@ def hindsight(subject: Subject) -> Hindsight | None:
 
 
 def _worth(subject: Subject) -> Floats | None:
-    """The value of the alerts on events at or above each event score."""
+    """Return the value of the alerts on events at or above each event score."""
     amounts, costs = subject.get("amounts"), subject.get("costs")
     if amounts is None or costs is None:
         return None

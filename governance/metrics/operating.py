@@ -27,13 +27,13 @@ def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 
 
     It ignores the threshold.
     """
-    found = _best_recall(most_alerts(tally, alert_rate, confidence), confidence)
+    recall = _best_recall(most_alerts(tally, alert_rate, confidence), confidence)
     # Even a perfect model catches no more events than the budget has alerts.
     least_event_rate = rate(tally.event_count, tally.other_count, confidence, NO_ROWS).ends[0]
     return (
-        replace(found, high=alert_rate / least_event_rate)
-        if least_event_rate * found.ends[2] > alert_rate
-        else found
+        replace(recall, high=alert_rate / least_event_rate)
+        if least_event_rate * recall.ends[2] > alert_rate
+        else recall
     )
 
 

@@ -76,8 +76,8 @@ class Metric:
 
     def __call__(self, *inputs: Any, **parameters: Any) -> Estimate:
         """Estimate from the inputs themselves, as another metric that builds on this one does."""
-        found: Estimate = self.function(*inputs, **parameters)
-        return found
+        estimate: Estimate = self.function(*inputs, **parameters)
+        return estimate
 
     @cached_property
     def needs(self) -> dict[str, str]:
@@ -126,22 +126,25 @@ class Metric:
         """
         rows = self._rests_on(subject)
         return min(
-            (one.tally.event_clusters if self.needs_labels else one.distribution.rows for one in rows),
+            (
+                subject.tally.event_clusters if self.needs_labels else subject.distribution.rows
+                for subject in rows
+            ),
             default=0,
         )
 
     def events(self, subject: Subject) -> int:
         """Return the events among the rows that the value rests on."""
-        return min((one.tally.event_rows for one in self._rests_on(subject)), default=0)
+        return min((part.tally.event_rows for part in self._rests_on(subject)), default=0)
 
     def _rests_on(self, subject: Subject) -> list[Subject]:
         rows = [subject.get(self.subset) if self.subset else subject]
         if self.scope == "groups":
             rows.append(subject.get("reference_group"))
-        return rows if all(isinstance(one, Subject) for one in rows) else []
+        return rows if all(isinstance(subject, Subject) for subject in rows) else []
 
     def unjudgeable(self, subject: Subject) -> str | None:
-        """Return why its value says nothing of the model: a count in an empty class could only be 0."""
+        """Return why the value cannot be judged, if so: a count in an empty class could only be 0."""
         if self.within == "events" and not subject.tally.event_rows:
             return NO_EVENTS
         return NO_NON_EVENTS if self.within == "non_events" and not subject.tally.other_rows else None
@@ -152,14 +155,16 @@ class Metric:
         """Measure once. A per-feature metric gives its largest value, and then one for each feature."""
         parameters = parameters or {}
         try:
-            found: Estimate | dict[str, Estimate] = self.estimate(subject, **parameters)
+            estimated: Estimate | dict[str, Estimate] = self.estimate(subject, **parameters)
         except Undefined as why:
-            found = Estimate(None, reason=str(why))
-        if isinstance(found, Estimate):
-            return [self._measurement(self._for_clusters(found, subject), parameters, segment)]
-        found = {name: self._for_clusters(estimate, subject) for name, estimate in found.items()}
-        each = [self._measurement(estimate, {"feature": name}, segment) for name, estimate in found.items()]
-        return [self._measurement(_largest(found), {}, segment), *each]
+            estimated = Estimate(None, reason=str(why))
+        if isinstance(estimated, Estimate):
+            return [self._measurement(self._for_clusters(estimated, subject), parameters, segment)]
+        estimated = {name: self._for_clusters(estimate, subject) for name, estimate in estimated.items()}
+        each = [
+            self._measurement(estimate, {"feature": name}, segment) for name, estimate in estimated.items()
+        ]
+        return [self._measurement(_largest(estimated), {}, segment), *each]
 
     def estimate(self, subject: Subject, /, **parameters: Any) -> Estimate:
         if self.needs_threshold and (name := parameters.pop("threshold", None)) is not None:
@@ -175,28 +180,32 @@ class Metric:
             subject["labels"]  # raises if they are absent
         return self(*(subject[name] for name in self._positional), **parameters)
 
-    def _for_clusters(self, found: Estimate, subject: Subject) -> Estimate:
+    def _for_clusters(self, estimate: Estimate, subject: Subject) -> Estimate:
         """Name the method as one that allows for clusters, or drop an interval that too few of them give."""
-        if not subject.tally.clustered or found.low is None or self.timed:
-            return found
+        if not subject.tally.clustered or estimate.low is None or self.timed:
+            return estimate
         if self.needs_labels and not self.estimated and self.support(subject) < 2:
             return Estimate(
-                found.value, reason="Fewer than two clusters have an event, so there is no interval."
+                estimate.value, reason="Fewer than two clusters have an event, so there is no interval."
             )
-        if any(one.distribution.one_cluster for one in self._rests_on(subject)):
-            return Estimate(found.value, reason="The rows are all of one cluster, so there is no interval.")
-        return replace(found, method=CLUSTERED.get(found.method or "", found.method))
+        if any(part.distribution.one_cluster for part in self._rests_on(subject)):
+            return Estimate(
+                estimate.value, reason="The rows are all of one cluster, so there is no interval."
+            )
+        return replace(estimate, method=CLUSTERED.get(estimate.method or "", estimate.method))
 
-    def _measurement(self, found: Estimate, parameters: Parameters, segment: Segment | None) -> Measurement:
-        if found.value is not None and not math.isfinite(found.value):
-            found = Estimate(None, reason="It is not a finite number on these rows.")
-        if found.value is not None and found.low is not None and found.high is not None:
-            if math.isfinite(found.low) and math.isfinite(found.high):
-                low, high = max(found.low, self.bounds[0]), min(found.high, self.bounds[1])
-                found = replace(found, low=min(low, found.value), high=max(high, found.value))
-            if not -math.inf < (found.low or 0) < (found.high or 0) < math.inf:
-                found = Estimate(found.value, reason="These rows are too uniform to give an interval.")
-        return Measurement(metric=self.name, parameters=parameters, segment=segment, **vars(found))
+    def _measurement(
+        self, estimate: Estimate, parameters: Parameters, segment: Segment | None
+    ) -> Measurement:
+        if estimate.value is not None and not math.isfinite(estimate.value):
+            estimate = Estimate(None, reason="It is not a finite number on these rows.")
+        if estimate.value is not None and estimate.low is not None and estimate.high is not None:
+            if math.isfinite(estimate.low) and math.isfinite(estimate.high):
+                low, high = max(estimate.low, self.bounds[0]), min(estimate.high, self.bounds[1])
+                estimate = replace(estimate, low=min(low, estimate.value), high=max(high, estimate.value))
+            if not -math.inf < (estimate.low or 0) < (estimate.high or 0) < math.inf:
+                estimate = Estimate(estimate.value, reason="These rows are too uniform to give an interval.")
+        return Measurement(metric=self.name, parameters=parameters, segment=segment, **vars(estimate))
 
     @cached_property
     def _positional(self) -> list[str]:
@@ -207,7 +216,11 @@ class Metric:
         if self.per_feature:
             return {"feature": (Text | None, None)}
         given = inspect.signature(self.function).parameters.values()
-        own = {one.name: (one.annotation, one.default) for one in given if one.kind is one.KEYWORD_ONLY}
+        own = {
+            parameter.name: (parameter.annotation, parameter.default)
+            for parameter in given
+            if parameter.kind is parameter.KEYWORD_ONLY
+        }
         return own | ({"threshold": (Text | None, None)} if self.needs_threshold else {})
 
 
@@ -236,8 +249,8 @@ def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[
 
 def declared_in(module: ModuleType) -> list[Metric]:
     """Return a module's own metrics, in order, without those that it imports."""
-    found = (one for one in vars(module).values() if isinstance(one, Metric))
-    return [one for one in found if one.function.__module__ == module.__name__]
+    metrics = (member for member in vars(module).values() if isinstance(member, Metric))
+    return [metric for metric in metrics if metric.function.__module__ == module.__name__]
 
 
 class Registry(Mapping[str, Metric]):
@@ -245,10 +258,10 @@ class Registry(Mapping[str, Metric]):
 
     def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics: dict[str, Metric] = {}
-        for one in metrics:
-            if one.name in self._metrics:
-                raise ValueError(f"there is already a metric named '{one.name}'. Choose another name.")
-            self._metrics[one.name] = one
+        for metric in metrics:
+            if metric.name in self._metrics:
+                raise ValueError(f"there is already a metric named '{metric.name}'. Choose another name.")
+            self._metrics[metric.name] = metric
 
     def __getitem__(self, name: str) -> Metric:
         return self._metrics[name]
@@ -264,15 +277,15 @@ ANY_SIGN = (-math.inf, math.inf)
 
 
 def _largest(by_feature: Mapping[str, Estimate]) -> Estimate:
-    """The largest value. It is only as certain as the least certain feature."""
+    """Return the largest of the features' values, with an interval that allows for every feature's."""
     if not by_feature:
         return Estimate(None, reason="It applies to none of the features.")
-    for name, found in by_feature.items():
-        if found.value is None:
-            return Estimate(None, reason=f"The feature '{name}' has no value. {found.reason}")
+    for name, estimate in by_feature.items():
+        if estimate.value is None:
+            return Estimate(None, reason=f"The feature '{name}' has no value. {estimate.reason}")
     name, worst = max(by_feature.items(), key=lambda item: item[1].value or 0)
     try:
-        lows, _, highs = zip(*(found.ends for found in by_feature.values()), strict=True)
+        lows, _, highs = zip(*(estimate.ends for estimate in by_feature.values()), strict=True)
     except Undefined as why:
         return Estimate(worst.value, reason=str(why), note=name)
     return Estimate(worst.value, max(lows), max(highs), worst.method, note=name)

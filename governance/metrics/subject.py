@@ -19,7 +19,7 @@ class Absent:
 
 @dataclass(frozen=True)
 class Subject:
-    """Metrics' inputs by name. One that is None or left out is not in the plan."""
+    """The inputs that metrics are measured from, by name. One that is None or left out is not in the plan."""
 
     inputs: Mapping[str, Any]
 
@@ -42,8 +42,8 @@ class Subject:
 
     def at_threshold(self, name: str) -> "Subject":
         """Move the alerts to a further threshold, in every input that has this method too."""
-        moving = {key: one for key, one in self.inputs.items() if hasattr(one, "at_threshold")}
-        return self.with_(**{key: one.at_threshold(name) for key, one in moving.items()})
+        moving = {key: value for key, value in self.inputs.items() if hasattr(value, "at_threshold")}
+        return self.with_(**{key: value.at_threshold(name) for key, value in moving.items()})
 
     def get(self, name: str) -> Any:
         """Return an input as it was given: None if it is not in the plan, and perhaps `Absent`."""
@@ -51,10 +51,10 @@ class Subject:
 
     def __getitem__(self, name: str) -> Any:
         """Return an input, or raise `Undefined` if it is absent."""
-        found = DERIVED[name](self) if name in DERIVED else self.get(name)
-        if isinstance(found, Absent):
-            raise Undefined(found.reason)
-        return found
+        value = DERIVED[name](self) if name in DERIVED else self.get(name)
+        if isinstance(value, Absent):
+            raise Undefined(value.reason)
+        return value
 
     @property
     def tally(self) -> Tally:
@@ -67,7 +67,7 @@ class Subject:
 
     @property
     def distribution(self) -> Distribution:
-        """Every row, labelled or not."""
+        """The score distribution of every row, labelled or not."""
         labelled, unlabelled = self.tally.distribution, self.get("unlabelled")
         return labelled + unlabelled if unlabelled else labelled
 

@@ -4,14 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
-from governance.plan.diagnose import Diagnose
 from governance.plan.model import ModelSpec
 from governance.plan.table import HoldoutSpec, ReferenceSpec
 from governance.record import Costs, Inventory
 from governance.record.declared import Words
 from governance.yamlfile import Filled, Section, Text
 
-__all__ = ["Costs", "Explain", "Fairness", "Plan", "ReportSettings"]
+__all__ = ["Costs", "Diagnose", "Explain", "Fairness", "Plan", "ReportSettings"]
 
 
 class Fairness(Section):
@@ -23,6 +22,11 @@ class Fairness(Section):
 
 def _one_or_more(given: object, as_list: ValidatorFunctionWrapHandler) -> object:
     return as_list(given) if isinstance(given, list | tuple) else (Fairness.model_validate(given),)
+
+
+class Diagnose(Section):
+    columns: Annotated[tuple[Text, ...] | None, Filled] = Field(None, min_length=1)
+    """The columns to search. Default: the model's features, else the columns that have no role."""
 
 
 class Explain(Section):
@@ -86,14 +90,14 @@ class Plan(Section):
     @model_validator(mode="before")
     @classmethod
     def _bare_sections(cls, given: object) -> object:
-        """`explain:` or `diagnose:` with nothing under it asks for the defaults."""
+        """Treat an empty `explain:` or `diagnose:` section as a request for the defaults."""
         if isinstance(given, dict):
             return given | {key: {} for key in ("explain", "diagnose") if given.get(key, ...) is None}
         return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        attributes = [one.attribute for one in self.fairness]
+        attributes = [fairness.attribute for fairness in self.fairness]
         if len(set(attributes)) < len(attributes):
             raise ValueError("'fairness' names an attribute twice. List each once.")
         if self.challenger and self.baseline:

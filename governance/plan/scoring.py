@@ -30,7 +30,7 @@ class Scoring(Section):
 
     @property
     def cuts(self) -> list[float]:
-        """Every number that stands as a threshold."""
+        """Every threshold value."""
         return [*_cuts(self.threshold), *_cuts(self.thresholds)]
 
     @field_validator("threshold", "thresholds")
@@ -55,5 +55,11 @@ class Scoring(Section):
 
 
 def _cuts(given: object) -> Iterator[float]:
-    for one in given.values() if isinstance(given, dict) else [given]:
-        yield from one.cuts if isinstance(one, ThresholdBy) else [one] if isinstance(one, float) else []
+    for threshold in given.values() if isinstance(given, dict) else [given]:
+        yield from (
+            threshold.cuts
+            if isinstance(threshold, ThresholdBy)
+            else [threshold]
+            if isinstance(threshold, float)
+            else []
+        )

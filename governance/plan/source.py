@@ -14,8 +14,8 @@ PASSWORD_IN_URL = re.compile(r"://[^\s/:@]*:\S+@")
 
 def scheme_of(path: str) -> str | None:
     """Return the s3 of s3://bucket/key, or None for a local path."""
-    found = re.match(r"([A-Za-z][\w+.-]+)://", path)
-    return found[1].lower() if found else None
+    match = re.match(r"([A-Za-z][\w+.-]+)://", path)
+    return match[1].lower() if match else None
 
 
 def check_address(path: str) -> None:

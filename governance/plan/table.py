@@ -73,7 +73,7 @@ class Segmentation(Section):
 
 
 def spelled_out(value: object) -> object:
-    """Let a column's name stand for {column: name}."""
+    """Expand a bare column name to {column: name}."""
     return {"column": value} if isinstance(value, str) else value
 
 

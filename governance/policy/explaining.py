@@ -46,7 +46,7 @@ def statement(
 
 
 def _beyond(requirement: Requirement, bound: str) -> str:
-    """Word the values that miss the limits, given the words for those that meet them."""
+    """Describe the values that miss the limits, given the description of those that meet them."""
     if requirement.at_most is None:
         return f"below {bound.removeprefix('at least ')}"
     if requirement.at_least is None:
@@ -61,7 +61,7 @@ def reason(metric: Metric, measurement: Measurement) -> str:
 
 
 def prospect(
-    requirement: Requirement, found: Measurement, growth: float | None, events: int, support: int
+    requirement: Requirement, measurement: Measurement, growth: float | None, events: int, support: int
 ) -> str:
     """Say what a larger holdout would do for an interval that crosses the limit.
 
@@ -78,7 +78,7 @@ def prospect(
     scaled = metric.is_total and (requirement.at_least or requirement.at_most)
     held = "the estimate and the limit grew in step" if scaled else "the estimate held"
     needed = f"{about((events if metric.needs_labels else support) * growth):,} {noun}"
-    needed += " there" if found.segment else ""
+    needed += " there" if measurement.segment else ""
     if metric.needs_labels and events > support:
         needed += f", in {about(support * growth):,} clusters,"
     return f"; about {needed} would settle it if {held}"

@@ -1,4 +1,4 @@
-"""The bands and periods that a requirement on each of them should have had rows for."""
+"""Find the bands and periods that have no rows although a requirement covers each of them."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -12,7 +12,9 @@ _DAYS_TO_SHOW_A_WORKING_WEEK = 14
 
 
 def gaps(division: Division, due: Sequence[str | None]) -> list[str]:
-    """Return what has no rows, although it should. `due` holds the values whose rows can be judged.
+    """Return the bands or periods that should have rows and have none.
+
+    `due` holds those that can be judged.
 
     A master scale may have grades that nobody is in. Nor is a period a gap if it is off the data's own
     schedule, or later than the last whose labels are due.

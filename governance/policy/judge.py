@@ -36,7 +36,7 @@ def decide(findings: Iterable[Finding]) -> Decision:
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:
-    """Offer the names in quotes, which keeps them from being reworded."""
+    """Suggest the closest names, in quotes so that they are not reworded."""
     names = list(known)
     hint = suggest(name, names, most=10)
     return hint if hint.endswith("?") else suggest("", (f"'{each}'" for each in names), most=10)
@@ -123,7 +123,10 @@ class _RequirementJudge:
         return segments, " and ".join(division.column for division in divisions)
 
     def _divisions(self, about_groups: bool) -> list[Division]:
-        """A requirement on groups that names no attribute holds for every one."""
+        """Return the segment columns that a requirement covers.
+
+        One on groups that names no attribute covers all.
+        """
         column = self.requirement.segment and self.requirement.segment.column
         known = [
             each for each in self.measured.divisions if each.reference_group is not None or not about_groups
@@ -156,18 +159,18 @@ class _RequirementJudge:
         counts = metric.events(subject), metric.support(subject)
         if not subject.get("labels") and (why := metric.unjudgeable(subject)):
             return Measurement(metric=metric.name, segment=segment, reason=why), *counts
-        found = self.measured.of(metric, parameters, segment)
+        measurements = self.measured.of(metric, parameters, segment)
         if self.confidence != subject.confidence:
             subject = subject.with_(confidence=self.confidence)
-            found = metric.measure(subject, {} if metric.per_feature else parameters, segment)
-        for one in found:
-            if one.parameters == parameters:
-                return one, *counts
-        if features := [str(one.parameters["feature"]) for one in found[1:]]:
+            measurements = metric.measure(subject, {} if metric.per_feature else parameters, segment)
+        for measurement in measurements:
+            if measurement.parameters == parameters:
+                return measurement, *counts
+        if features := [str(measurement.parameters["feature"]) for measurement in measurements[1:]]:
             feature = str(parameters["feature"])
             hint = _nearest(feature, features)
             raise _Absent(f"It was not measured for a feature named '{feature}'. {hint}")
-        raise _Absent(found[0].reason)
+        raise _Absent(measurements[0].reason)
 
     def _check(self, measurement: Measurement, events: int, support: int) -> Judgement:
         requirement, metric = self.requirement, self.requirement.definition
@@ -232,18 +235,21 @@ class _RequirementJudge:
 
     @property
     def _unit(self) -> str:
-        """What `min_events` counts."""
+        """Return the unit that `min_events` counts."""
         if not self.requirement.definition.needs_labels:
             return "row"
         return "event" if self.measured.subjects[None].tally.events.clusters is None else "event cluster"
 
-    def _headroom(self, found: Measurement) -> float:
-        """How far inside the limits the evidence is."""
+    def _headroom(self, measurement: Measurement) -> float:
+        """Return how far inside the limits the evidence is."""
         requirement, ends = (
             self.requirement,
-            {"interval": (found.low, found.high), "not_rejected": (found.high, found.low)},
+            {
+                "interval": (measurement.low, measurement.high),
+                "not_rejected": (measurement.high, measurement.low),
+            },
         )
-        low, high = ends.get(requirement.judged_on, (found.value, found.value))
+        low, high = ends.get(requirement.judged_on, (measurement.value, measurement.value))
         if low is None or high is None:
             return -math.inf
         above = math.inf if requirement.at_least is None else low - requirement.at_least

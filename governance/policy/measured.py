@@ -9,26 +9,33 @@ from governance.record import Division, Measurement, Parameters, Segment
 
 def measure(subject: Subject, metrics: Iterable[Metric]) -> list[Measurement]:
     """Measure those of the metrics that the subject allows."""
-    return [found for metric in metrics if not metric.lacks(subject) for found in metric.measure(subject)]
+    return [
+        measurement
+        for metric in metrics
+        if not metric.lacks(subject)
+        for measurement in metric.measure(subject)
+    ]
 
 
 class Measured:
-    """Measures each thing once, when it is first asked for. The whole holdout is the segment None."""
+    """A cache of a run's measurements, each made on first use. The whole holdout is the segment None."""
 
     def __init__(
         self, subjects: Mapping[Segment | None, Subject], divisions: Sequence[Division] = ()
     ) -> None:
         self.subjects = subjects
         self.divisions = divisions
-        self._found: dict[Segment | None, dict[object, list[Measurement]]] = {one: {} for one in subjects}
+        self._measurements: dict[Segment | None, dict[object, list[Measurement]]] = {
+            subject: {} for subject in subjects
+        }
 
     def of(self, metric: Metric, parameters: Parameters, segment: Segment | None) -> list[Measurement]:
         """Return one measurement or, of a per-feature metric, the largest and then every feature's."""
-        found, parameters = self._found[segment], {} if metric.per_feature else parameters
+        by_key, parameters = self._measurements[segment], {} if metric.per_feature else parameters
         for each in ({}, parameters):
-            if (key := (metric.name, frozenset(each.items()))) not in found:
-                found[key] = metric.measure(self.subjects[segment], each, segment)
-        return found[key]
+            if (key := (metric.name, frozenset(each.items()))) not in by_key:
+                by_key[key] = metric.measure(self.subjects[segment], each, segment)
+        return by_key[key]
 
     def take_usual(self, metrics: Iterable[Metric]) -> None:
         """Measure all that the whole holdout allows, and the main metrics on each segment."""
@@ -44,6 +51,16 @@ class Measured:
                 self.of(metric, parameters, segment)
 
     def all(self) -> list[Measurement]:
-        """The whole holdout's come first, with defaults first of all, for readers that take one match."""
-        found = [one for by_key in self._found.values() for some in by_key.values() for one in some]
-        return sorted(found, key=lambda one: 2 if one.segment else bool(one.parameters))
+        """Return every measurement.
+
+        The whole holdout's come first, and those with default parameters first of all.
+        """
+        measurements = [
+            measurement
+            for by_key in self._measurements.values()
+            for some in by_key.values()
+            for measurement in some
+        ]
+        return sorted(
+            measurements, key=lambda measurement: 2 if measurement.segment else bool(measurement.parameters)
+        )

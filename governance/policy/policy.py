@@ -28,7 +28,7 @@ def _registry(info: ValidationInfo) -> Registry:
 
 
 def _without_default(schema: dict[str, Any]) -> None:
-    """For a key whose default follows from the policy's purpose."""
+    """Remove the default from the schema of a key whose default depends on the policy's purpose."""
     del schema["default"]
 
 
@@ -86,7 +86,10 @@ class Requirement(Section):
 
     @property
     def judged_on(self) -> Evidence:
-        """A metric that never has an interval, such as a count of rows or a p-value, has only its value."""
+        """The evidence that is judged: the estimate or the interval.
+
+        A metric that never has an interval, such as a count of rows or a p-value, has only its value.
+        """
         return self.evidence if self.definition.has_interval else "estimate"
 
     @property
@@ -221,7 +224,7 @@ class Policy(Section):
     def _with_burden_of_proof(
         cls, requirements: tuple[Requirement, ...], info: ValidationInfo
     ) -> tuple[Requirement, ...]:
-        """Fill in what each requirement leaves to the policy's purpose."""
+        """Fill in each requirement's defaults from the policy's purpose."""
         if info.data.get("purpose") == "review":
             return tuple(map(_for_review, requirements))
         floors = defaultdict(list)
@@ -238,7 +241,10 @@ def _for_review(requirement: Requirement) -> Requirement:
 
 
 def _for_release(requirement: Requirement, floors: Sequence[Requirement]) -> Requirement:
-    """A target is judged on its estimate: an advisory one, or one whose every limit has a floor behind it."""
+    """Apply the default evidence of a release policy.
+
+    A target is judged on its estimate: an advisory one, or one whose every limit has a floor behind it.
+    """
     if not requirement.interval_by_default:
         return requirement
     has_floors = all(

@@ -1,4 +1,4 @@
-"""One measurement against one pair of limits."""
+"""Judge one measurement against a lower and an upper limit."""
 
 import math
 from bisect import bisect_left
@@ -31,9 +31,9 @@ class Limits:
     def judge(self, measurement: Measurement, evidence: Evidence) -> Outcome:
         if evidence == "estimate" or measurement.value is None:
             return self.outcome(measurement.value, measurement.value)
-        found = self.outcome(measurement.low, measurement.high)
-        straddles = found == "inconclusive" and measurement.low is not None
-        return "pass" if evidence == "not_rejected" and straddles else found
+        outcome = self.outcome(measurement.low, measurement.high)
+        straddles = outcome == "inconclusive" and measurement.low is not None
+        return "pass" if evidence == "not_rejected" and straddles else outcome
 
 
 def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float) -> float | None:
@@ -46,8 +46,8 @@ def growth_to_settle(measurement: Measurement, limits: Limits, confidence: float
         growth = percent / 100
         if trials:
             hits, misses = value * trials * growth, (1 - value) * trials * growth
-            found = rate(Count(hits, hits, 1), Count(misses, misses, 1), confidence, "")
-            return limits.outcome(found.low, found.high) != "inconclusive"
+            estimate = rate(Count(hits, hits, 1), Count(misses, misses, 1), confidence, "")
+            return limits.outcome(estimate.low, estimate.high) != "inconclusive"
         shrink = math.sqrt(growth)
         return (
             limits.outcome(value - (value - low) / shrink, value + (high - value) / shrink) != "inconclusive"

@@ -59,10 +59,10 @@ def _obstacle(waiver: Waiver, findings: dict[str, Finding], version: str | None,
         # The waiver accepts no worse than the limit does, which matters when events are too few.
         widened = Limits(worst, None) if finding.at_most is None else Limits(None, worst)
     unmet = [check.measurement for check in finding.checks if check.status != "pass"]
-    if any(one.value is None or (finding.evidence == "interval" and one.low is None) for one in unmet):
+    if any(check.value is None or (finding.evidence == "interval" and check.low is None) for check in unmet):
         return "There is no measured result to hold against its worst value."
     evidence: Evidence = "interval" if finding.evidence == "interval" else "estimate"
-    if any(widened.judge(one, evidence) != "pass" for one in unmet):
+    if any(widened.judge(check, evidence) != "pass" for check in unmet):
         what = "interval reaches" if finding.evidence == "interval" else "value lies"
         return f"The {what} beyond the worst value that it accepts, {worst:g}."
     return None

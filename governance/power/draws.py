@@ -19,7 +19,10 @@ Figures = tuple[float | None, float | None, float | None, int, int]
 
 
 def is_p_value(metric: Metric) -> bool:
-    """A back-test's one-sided p-value is a normal error in disguise. Its bound on a PD is not."""
+    """Whether the metric is a back-test's one-sided p-value, which maps to a normal error.
+
+    Its bound on a PD does not.
+    """
     return metric.back_test and metric.better == "higher"
 
 
@@ -29,13 +32,16 @@ def figures(requirement: Requirement, check: Judgement, subject: Subject) -> Fig
     if metric.unjudgeable(subject):
         return None, None, None, *counts
     level = check.confidence or subject.confidence
-    found = metric.measure(subject.with_(confidence=level), requirement.parameters)[0]
-    return found.low, found.value, found.high, *counts
+    measurement = metric.measure(subject.with_(confidence=level), requirement.parameters)[0]
+    return measurement.low, measurement.value, measurement.high, *counts
 
 
 @dataclass(frozen=True)
 class Draws:
-    """Each array has a row for each holdout and a column for each check. What has no value is NaN."""
+    """One requirement's simulated measurements, with a row for each holdout and a column for each check.
+
+    No value is NaN.
+    """
 
     requirement: Requirement
     size: float
@@ -55,9 +61,9 @@ class Draws:
         requirement: Requirement,
         checks: Sequence[Judgement],
         size: float,
-        found: Sequence[Sequence[Figures]],
+        holdouts: Sequence[Sequence[Figures]],
     ) -> "Draws":
-        low, value, high, support, rows = np.moveaxis(np.array(found, float), -1, 0)
+        low, value, high, support, rows = np.moveaxis(np.array(holdouts, float), -1, 0)
         truth = np.array([check.measurement.value for check in checks], float)
         return cls(requirement, size, truth, low, value, high, support, rows > 0)
 
@@ -65,26 +71,30 @@ class Draws:
     def normal(
         cls, requirement: Requirement, checks: Sequence[Judgement], subjects: Sequence[Subject], luck: Floats
     ) -> "Draws":
-        """Move the holdout's own intervals by `luck` standard errors. A value that has none stays put.
+        """Approximate draws by shifting the holdout's intervals by `luck` standard errors.
+
+        A value with no interval stays.
 
         The pilot and a new holdout of its size both err, which doubles the variance.
         """
         luck = luck * math.sqrt(2)
-        metric, found = requirement.definition, [check.measurement for check in checks]
+        metric, measurements = requirement.definition, [check.measurement for check in checks]
         low, truth, high, error = np.array(
-            [(x.low, x.value, x.high, x.standard_error) for x in found], float
+            [(x.low, x.value, x.high, x.standard_error) for x in measurements], float
         ).T
         z = np.array([z_score(check.confidence or subjects[0].confidence) for check in checks])
         error = np.nan_to_num(np.where(np.isnan(error), (high - low) / (2 * z), error))
         moved = luck * (0 if metric.timed else error)
         value = ndtr(_probit(truth) + luck) if is_p_value(metric) else truth + moved
-        support = np.ones(luck.shape) * [metric.support(one) for one in subjects]
+        support = np.ones(luck.shape) * [metric.support(subject) for subject in subjects]
         return cls(
             requirement, 1, truth, low + moved, value, high + moved, support, np.ones(luck.shape, bool)
         )
 
     def resized(self, size: float) -> "Draws":
-        """A holdout's error and its intervals shrink with the root of its size, but the pilot's error stays.
+        """Rescale the draws to another size.
+
+        A holdout's error and its intervals shrink with the root of its size, but the pilot's error stays.
 
         Totals grow with the size itself.
         """

@@ -45,14 +45,20 @@ class Forecast(BaseModel):
 def forecast(
     policy: Policy, measured: Measured, pool: Pool | None, size: float, currency: str, progress: Progress
 ) -> Forecast:
-    """`size` is a multiple of the plan's holdout."""
+    """Forecast each requirement's chance of passing. `size` is a multiple of the plan's holdout."""
     tally = measured.subjects[None].tally
     judged = list(zip(policy.requirements, judge(policy, measured, currency), strict=True))
     search = Search(judged, measured, pool, size, progress)
-    release = Goal(tuple(one.id for one in policy.requirements if one.severity == "blocking"), release=True)
-    goals = [*(Goal((one.id,)) for one in policy.requirements), release]
+    release = Goal(
+        tuple(requirement.id for requirement in policy.requirements if requirement.severity == "blocking"),
+        release=True,
+    )
+    goals = [*(Goal((requirement.id,)) for requirement in policy.requirements), release]
     chances = [search.chance(goal, size) for goal in goals]
-    needed = [about(one * tally.event_rows) if one else None for one in search.sizes_needed(goals)]
+    needed = [
+        about(needed_size * tally.event_rows) if needed_size else None
+        for needed_size in search.sizes_needed(goals)
+    ]
     prospects = []
     for (requirement, finding), chance, events in zip(judged, chances, needed, strict=False):
         metric, worst = requirement.definition, finding.checks[0].measurement
@@ -97,14 +103,18 @@ def forecast(
 def _obstacle(requirement: Requirement, finding: Finding) -> str:
     low, high = requirement.allowed
     for check in finding.checks:
-        found = check.measurement
-        place = f" where {where(found.segment.column, found.segment.value)}" if found.segment else ""
-        if found.value is None:
-            return f"It has no value{place}. {found.reason}"
-        if not low <= found.value <= high:
+        measurement = check.measurement
+        place = (
+            f" where {where(measurement.segment.column, measurement.segment.value)}"
+            if measurement.segment
+            else ""
+        )
+        if measurement.value is None:
+            return f"It has no value{place}. {measurement.reason}"
+        if not low <= measurement.value <= high:
             return f"The holdout's value{place} misses the limit, so more events would not help."
-        if found.low is None and requirement.judged_on != "estimate":
-            return f"It has no interval{place}. {found.reason}"
+        if measurement.low is None and requirement.judged_on != "estimate":
+            return f"It has no interval{place}. {measurement.reason}"
     if not requirement.definition.grows_with_events:
         return "More events would not narrow its interval."
     if finding.checks[0].measurement.low is None or requirement.definition.is_total:

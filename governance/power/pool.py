@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.segments.segment_columns import dividers
+from governance.analyses.segments.segment_columns import segment_columns
 from governance.engine.aliases import AMOUNT, CLUSTER, LABEL
 from governance.engine.cluster_hashes import mixed
 from governance.engine.collector import MODEL, Checked
@@ -52,7 +52,7 @@ class Keeper(Analysis):
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        marks = {one.column: one.mark for one in dividers(run.plan, run.scorer)}
+        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer)}
         return cls((run.scorer, run.rival) if run.rival else (run.scorer,), marks)
 
     def ready(self, checked: Checked, inspected: None) -> Self:
@@ -62,7 +62,7 @@ class Keeper(Analysis):
         return replace(self, shares=(own, others), event_clusters=events.clusters)
 
     def collect(self, rows: pl.DataFrame) -> Kept:
-        columns = {name for one in self.scorers for name in one.tallied_columns(rows)}
+        columns = {name for scorer in self.scorers for name in scorer.tallied_columns(rows)}
         rows = rows.select(sorted({ROW, LABEL, *columns, *self.marks.values()})).drop_nulls(LABEL)
         units = rows[CLUSTER if CLUSTER in rows else ROW].to_numpy().astype(np.uint64)
         has_event = (
@@ -98,12 +98,12 @@ class Keeper(Analysis):
 
 
 class Pool:
-    """The rows that stand for the population. They rise by score, which makes a draw quick to tally."""
+    """The rows that represent the population, sorted by score so that a draw is quick to tally."""
 
     def __init__(self, rows: pl.DataFrame, keeper: Keeper, observed: Observed) -> None:
         rows = rows.with_columns(pl.col(AMOUNT).fill_null(0)) if AMOUNT in rows else rows
         self._labels = rows[LABEL].to_numpy()
-        self._sides = [one.rows(rows) for one in keeper.scorers]
+        self._sides = [scorer.rows(rows) for scorer in keeper.scorers]
         self._order = -1 if keeper.scorers[-1].role == "baseline" else 1
         self._marks = {column: rows[mark] for column, mark in keeper.marks.items()}
         self._edges, self._whole = observed.holdout.job.edges, observed.subject()
@@ -133,17 +133,20 @@ class Pool:
         copies = self._copies(random, size)[self._units]
         salt = random.integers(2**63, dtype=np.uint64)
         groups = {
-            one.column: Segment(column=one.column, value=one.reference_group)
-            for one in divisions
-            if one.reference_group is not None
+            division.column: Segment(column=division.column, value=division.reference_group)
+            for division in divisions
+            if division.reference_group is not None
         }
-        compared = {one: groups[one.column] for one in segments if one and one.column in groups}
+        compared = {
+            segment: groups[segment.column] for segment in segments if segment and segment.column in groups
+        }
         subjects = {
-            one: self._subject(self._rows_of(one), copies, salt, paired=paired and one is None)
-            for one in {*segments, *compared.values()}
+            segment: self._subject(self._rows_of(segment), copies, salt, paired=paired and segment is None)
+            for segment in {*segments, *compared.values()}
         }
         return subjects | {
-            one: subjects[one].with_(reference_group=subjects[group]) for one, group in compared.items()
+            segment: subjects[segment].with_(reference_group=subjects[group])
+            for segment, group in compared.items()
         }
 
     def _copies(self, random: np.random.Generator, size: float) -> Indexes:

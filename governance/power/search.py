@@ -23,14 +23,17 @@ FEWEST_EVENTS, MOST_GROWTH, STEP = 5, 10_000, 1.02
 
 @dataclass(frozen=True)
 class Goal:
-    """That one requirement passes, or that none of the blocking ones blocks."""
+    """An outcome whose chance is wanted: that one requirement passes, or that no requirement blocks."""
 
     ids: tuple[str, ...]
     release: bool = False
 
 
 class Search:
-    """Sizes are multiples of the plan's holdout. Holdouts are drawn at `size`, and at halves and doubles."""
+    """Searches for the holdout size that a goal needs.
+
+    Sizes are multiples of the plan's holdout. Holdouts are drawn at `size`, and at halves and doubles.
+    """
 
     def __init__(
         self,
@@ -40,8 +43,10 @@ class Search:
         size: float,
         progress: Progress,
     ) -> None:
-        self._requirements = {one.id: one for one, _ in judged}
-        self._checks: dict[str, list[Judgement]] = {one.id: finding.checks for one, finding in judged}
+        self._requirements = {requirement.id: requirement for requirement, _ in judged}
+        self._checks: dict[str, list[Judgement]] = {
+            requirement.id: finding.checks for requirement, finding in judged
+        }
         self._measured, self._pool, self._size, self._progress = measured, pool, size, progress
         whole = measured.subjects[None]
         self._seed, self._events = int(whole["seed"]), whole.tally.event_rows
@@ -54,7 +59,7 @@ class Search:
 
     def chance(self, goal: Goal, size: float) -> float:
         each = [self._nearest(goal, name, size).resized(size) for name in goal.ids]
-        met = [one.clears() if goal.release else one.outcomes()[0] for one in each]
+        met = [draws.clears() if goal.release else draws.outcomes()[0] for draws in each]
         return float(np.all(met, axis=0).mean())
 
     def is_drawn(self, name: str) -> bool:
@@ -76,7 +81,10 @@ class Search:
                 self._draw(rung, names)
 
     def _crossing(self, goal: Goal) -> float | None:
-        """Walk down from `size` while the chance holds, or else up until it does."""
+        """Find the size at which the chance reaches the target.
+
+        Search down from `size` while the chance holds, or else up until it does.
+        """
         size = self._size
         if self.chance(goal, size) >= WANTED:
             while size / STEP * self._events >= FEWEST_EVENTS and self.chance(goal, size / STEP) >= WANTED:
@@ -88,7 +96,7 @@ class Search:
         return None
 
     def _lacks_evidence(self, name: str) -> bool:
-        """Whether nothing but too few events could be against it."""
+        """Whether the only possible obstacle is too few events."""
         low, high = self._requirements[name].allowed
         values = (check.measurement.value for check in self._checks[name])
         return all(value is not None and low <= value <= high for value in values)
@@ -101,12 +109,16 @@ class Search:
         return base * 2.0**doublings
 
     def _nearest(self, goal: Goal, name: str, size: float) -> Draws:
-        """A goal's requirements all take the same holdouts, so that they share their luck."""
+        """Return the draws nearest to a size.
+
+        A goal's requirements use the same holdouts, so they stay correlated.
+        """
         if name not in self.redrawn:
             return self._from_interval(name)
         names = self.redrawn & set(goal.ids)
-        rungs = [rung for rung, found in self._drawn.items() if names <= set(found)]
-        rung = min([*rungs, *[1.0] * (self._most < 1)], key=lambda one: abs(math.log(one / size)))
+        rungs = [rung for rung, drawn in self._drawn.items() if names <= set(drawn)]
+        candidates = [*rungs, 1.0] if self._most < 1 else rungs
+        rung = min(candidates, key=lambda candidate: abs(math.log(candidate / size)))
         return self._drawn[rung][name] if rung in rungs else self._from_interval(name)
 
     def _from_interval(self, name: str) -> Draws:
@@ -127,7 +139,7 @@ class Search:
     def _redrawn(self) -> set[str]:
         if self._pool is None:
             return set()
-        whole, found = self._measured.subjects[None], set()
+        whole, seen = self._measured.subjects[None], set()
         segments = {check.measurement.segment for checks in self._checks.values() for check in checks}
         segments &= set(self._measured.subjects)  # an empty band or period has no rows to draw
         random = np.random.default_rng(0)
@@ -138,8 +150,8 @@ class Search:
             absent |= any(check.measurement.segment not in segments for check in self._checks[name])
             unlabelled = not metric.needs_labels and whole.distribution.rows > whole.tally.rows
             if not (absent or unlabelled or metric.lacks(empty[segment])):
-                found.add(name)
-        return found
+                seen.add(name)
+        return seen
 
     def _draw(self, size: float, names: set[str]) -> None:
         if not names or self._pool is None:
@@ -147,12 +159,14 @@ class Search:
         segments = {check.measurement.segment for name in names for check in self._checks[name]}
         paired = any("challenger" in self._requirements[name].definition.needs for name in names)
         random = np.random.default_rng([self._seed, round(size * self._events)])
-        found: dict[str, list[list[Figures]]] = {name: [] for name in names}
+        drawn: dict[str, list[list[Figures]]] = {name: [] for name in names}
         for done in range(HOLDOUTS):
             self._progress(f"Drawing holdouts of {size * self._events:,.0f} events", done, HOLDOUTS)
             subjects = self._pool.draw(random, size, segments, self._measured.divisions, paired=paired)
-            for name, each in found.items():
+            for name, each in drawn.items():
                 requirement, checks = self._requirements[name], self._checks[name]
-                each.append([figures(requirement, one, subjects[one.measurement.segment]) for one in checks])
-        for name, each in found.items():
+                each.append(
+                    [figures(requirement, check, subjects[check.measurement.segment]) for check in checks]
+                )
+        for name, each in drawn.items():
             self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, each)

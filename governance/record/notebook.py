@@ -17,11 +17,15 @@ _CELL = '<td style="text-align:left">{}</td>'
 
 def summary(name: str, decision: str, findings: Sequence[Finding], caveats: Sequence[Caveat]) -> str:
     """Return HTML with no style sheet or script, which a notebook would drop."""
-    rows = "".join(_row(one) for one in sorted(findings, key=lambda one: (not one.blocks, one.is_clear)))
-    heads = "".join(
-        f'<th style="text-align:left">{one}</th>' for one in ("Requirement", "Light", "Finding", "Why")
+    rows = "".join(
+        _row(finding)
+        for finding in sorted(findings, key=lambda finding: (not finding.blocks, finding.is_clear))
     )
-    notes = "".join(f"<li>{_text(one.text)} [{_text(one.topic)}]</li>" for one in caveats)
+    heads = "".join(
+        f'<th style="text-align:left">{heading}</th>'
+        for heading in ("Requirement", "Light", "Finding", "Why")
+    )
+    notes = "".join(f"<li>{_text(caveat.text)} [{_text(caveat.topic)}]</li>" for caveat in caveats)
     # These two classes keep MathJax from reading the text between two dollar signs as a formula.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><h3>{decision}: {_text(name)}</h3>'
@@ -45,17 +49,17 @@ def frame(measurements: Sequence[Measurement]) -> "pl.DataFrame":
     names, figures = ("metric", "parameters", "segment_column", "segment_value"), ("value", "low", "high")
     rows = [
         (
-            one.metric,
-            json.dumps(one.parameters, ensure_ascii=False) if one.parameters else None,
-            one.segment and one.segment.column,
-            one.segment and one.segment.value,
-            one.value,
-            one.low,
-            one.high,
-            one.method,
-            one.reason,
+            measurement.metric,
+            json.dumps(measurement.parameters, ensure_ascii=False) if measurement.parameters else None,
+            measurement.segment and measurement.segment.column,
+            measurement.segment and measurement.segment.value,
+            measurement.value,
+            measurement.low,
+            measurement.high,
+            measurement.method,
+            measurement.reason,
         )
-        for one in measurements
+        for measurement in measurements
     ]
     types = [pl.String] * len(names) + [pl.Float64] * len(figures) + [pl.String] * 2
     columns = (*names, *figures, "method", "reason")

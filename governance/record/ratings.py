@@ -1,4 +1,4 @@
-"""What a run says of a rating system. Its tests and indexes are among the measurements."""
+"""The record's sections on a rating system. Its tests and indexes are among the measurements."""
 
 from governance.record.base import Stored
 

@@ -60,7 +60,7 @@ class ThresholdBy(Section):
 
 
 def _number_or_table(given: object) -> float | ThresholdBy:
-    """Validate as the one that it looks like, so that a fault is worded once."""
+    """Validate a threshold as either a number or a table, so that an error is reported once."""
     if isinstance(given, dict | ThresholdBy):
         return ThresholdBy.model_validate(given)
     return TypeAdapter(FiniteFloat).validate_python(given)

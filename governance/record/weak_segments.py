@@ -1,4 +1,4 @@
-"""The places where the model does much worse, and how they were looked for."""
+"""The record's section on weak segments, and how they were searched for."""
 
 from typing import Literal
 

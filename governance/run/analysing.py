@@ -17,7 +17,7 @@ from governance.errors import InputError
 from governance.models import Model
 from governance.policy import Policy
 from governance.progress import Progress
-from governance.run import columns_to_read as needs
+from governance.run import columns_to_read
 from governance.run.scorers import adopt_training, open_scorer
 from governance.run.setup import Setup
 from governance.run.spellings import learn_spellings
@@ -42,7 +42,7 @@ class Analysed:
         if self.observed.holdout.with_set_aside is None:
             return None
         observed = replace(self.observed, holdout=self.observed.holdout.with_set_aside)
-        again = _finish([one for one in self.analyses if one.sees_set_aside], observed)
+        again = _finish([analysis for analysis in self.analyses if analysis.sees_set_aside], observed)
         return replace(self, observed=observed, results=self.results | again)
 
 
@@ -68,7 +68,7 @@ def observe(
     reference = setup.table("reference") if plan.reference else None
     if reference:
         learn_spellings(scorer, reference)
-    compared = needs.compared_features(plan, scorer, table, reference) if reference else None
+    compared = columns_to_read.compared_features(plan, scorer, table, reference) if reference else None
     inputs = setup.inputs.by_role
     run = Run(
         plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
@@ -78,7 +78,9 @@ def observe(
     except ClusterFoundError as found:
         clustered = plan.holdout.model_copy(update={"cluster": found.column})
         setup.plan = plan.model_copy(update={"holdout": clustered})
-        compared = needs.compared_features(setup.plan, scorer, table, reference) if reference else None
+        compared = (
+            columns_to_read.compared_features(setup.plan, scorer, table, reference) if reference else None
+        )
         analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, further)
         found_cluster = Result(inputs={"found_cluster": FoundCluster(found.column)})
         return replace(analysed, results=analysed.results | {"found_cluster": found_cluster})
@@ -92,24 +94,28 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[ty
         run.policy,
         run.progress,
     )
-    analyses = [one for kind in (*ANALYSES, *further) if (one := kind.planned(run))]
+    analyses = [analysis for kind in (*ANALYSES, *further) if (analysis := kind.planned(run))]
     scorers = [scorer, run.rival] if run.rival else [scorer]
-    columns = {alias: need for one in analyses for alias, need in one.columns().items()}
-    reader = needs.holdout_reader(setup, table, scorers, columns)
-    asked = (edge for one in policy.requirements for edge in one.definition.edges(one.parameters))
-    edges = grid_edges((cut for one in scorers for cut in one.risk_thresholds.values()), asked)
-    models = [one.model for one in scorers if one.model]
+    columns = {alias: need for analysis in analyses for alias, need in analysis.columns().items()}
+    reader = columns_to_read.holdout_reader(setup, table, scorers, columns)
+    asked = (
+        edge
+        for requirement in policy.requirements
+        for edge in requirement.definition.edges(requirement.parameters)
+    )
+    edges = grid_edges((cut for scorer in scorers for cut in scorer.risk_thresholds.values()), asked)
+    models = [scorer.model for scorer in scorers if scorer.model]
     users: list[Model | Table] = [*models, table, *filter(None, [reference])]
-    libraries = tuple(dict.fromkeys(name for one in users for name in one.libraries))
+    libraries = tuple(dict.fromkeys(name for user in users for name in user.libraries))
 
     with ExitStack() as stack:
         local = stack.enter_context(local_executor(models, run.threads))
         executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
         known, unread = _tally_reference(run, analyses, edges, executor, _as_of(reader))
         if known:
-            analyses = [one.with_reference(known) for one in analyses]
+            analyses = [analysis.with_reference(known) for analysis in analyses]
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
-        analyses = [one for one in tallied.job.collectors if isinstance(one, Analysis)]
+        analyses = [collector for collector in tallied.job.collectors if isinstance(collector, Analysis)]
         observed = Observed(run, tallied, known, local, unread)
         return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
 
@@ -121,7 +127,10 @@ def _as_of(holdout: Reader) -> date | None:
 
 
 def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:
-    return {one.name: one.finish(observed.holdout.collected.get(one.name), observed) for one in analyses}
+    return {
+        analysis.name: analysis.finish(observed.holdout.collected.get(analysis.name), observed)
+        for analysis in analyses
+    }
 
 
 def _tally_reference(
@@ -130,17 +139,19 @@ def _tally_reference(
     """Return the reference's tallies and, if its labels could not be read, why."""
     if (table := run.reference) is None:
         return None, None
-    collectors = tuple(filter(None, (one.for_reference() for one in analyses)))
-    wanted = dict(run.compared) | {alias: need for one in collectors for alias, need in one.columns().items()}
-    roles = needs.reference_roles(run.plan, table, (WEIGHT, TIME, ID))
+    collectors = tuple(filter(None, (analysis.for_reference() for analysis in analyses)))
+    wanted = dict(run.compared) | {
+        alias: need for collector in collectors for alias, need in collector.columns().items()
+    }
+    roles = columns_to_read.reference_roles(run.plan, table, (WEIGHT, TIME, ID))
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
 
     def tally(label: str | None) -> Tallied:
-        reader = needs.reference_reader(run.plan, table, run.scorer, wanted, label, as_of)
+        reader = columns_to_read.reference_reader(run.plan, table, run.scorer, wanted, label, as_of)
         job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
         return tally_table(job, executor, run.progress, " the reference")
 
-    label = needs.reference_label(run.plan, table, run.scorer)
+    label = columns_to_read.reference_label(run.plan, table, run.scorer)
     try:
         return tally(label), None
     except InputError as error:

@@ -43,20 +43,22 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
             name for name in ours if name not in holdout.unreadable and name not in reference.unreadable
         ]
         shared = [name for name in readable if reference.find(name) in theirs]
-        dated = [name for name in shared if any(one.is_temporal() for one in types(name))]
+        dated = [name for name in shared if any(dtype.is_temporal() for dtype in types(name))]
         names = tuple(
-            name for name in shared if name not in dated and not any(one.is_nested() for one in types(name))
+            name
+            for name in shared
+            if name not in dated and not any(dtype.is_nested() for dtype in types(name))
         )
         seen = {folded(name) for name in (*names, *dated)}
         left_out = [name for name in dict.fromkeys(ours + theirs) if folded(name) not in seen]
     compared = {}
     for name in names:
         rule, stored = plan.holdout.columns.get(name), types(name)
-        if any(one.is_nested() or one in (pl.Binary, pl.Duration) for one in stored):
+        if any(dtype.is_nested() or dtype in (pl.Binary, pl.Duration) for dtype in stored):
             raise InputError(
                 f"{holdout.name}: '{name}' is not a number, text or date. Leave it out of reference.features."
             )
-        if len({one.is_temporal() for one in stored}) > 1 and not (rule and rule.type):
+        if len({dtype.is_temporal() for dtype in stored}) > 1 and not (rule and rule.type):
             raise InputError(
                 f"{reference.name}: '{name}' is stored as dates in only one of the two tables. "
                 f"Set holdout.columns.{name}.type to datetime."
@@ -67,8 +69,14 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
             compared[f"compare:{name}"] = Need(
                 name, "any", asked_by="the comparison with the reference", any_units=True
             )
-    described = (plan.holdout.amount, plan.holdout.exposure, *(one.column for one in plan.holdout.segments))
-    expected = {folded(name) for name in (*described, *(one.attribute for one in plan.fairness)) if name}
+    described = (
+        plan.holdout.amount,
+        plan.holdout.exposure,
+        *(segment.column for segment in plan.holdout.segments),
+    )
+    expected = {
+        folded(name) for name in (*described, *(fairness.attribute for fairness in plan.fairness)) if name
+    }
     return ComparedColumns(
         reference.name, compared, guessed, tuple(n for n in left_out if folded(n) not in expected)
     )
@@ -131,8 +139,9 @@ def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
 def reference_reader(
     plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None, as_of: date | None
 ) -> Reader:
-    """The reference's weights, times, ids and clusters are used if it has them. Its labels mature as the
-    holdout's do.
+    """Return the reader of the reference.
+
+    Its weights, times, ids and clusters are used if it has them. Its labels mature as the holdout's do.
     """
     spec, training = plan.holdout, scorer.model and scorer.model.training
     needs = reference_roles(plan, table, (WEIGHT, TIME, ID)) | wanted | scorer.columns

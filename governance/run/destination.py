@@ -1,4 +1,4 @@
-"""The folder that a run goes in, and what becomes of an earlier run there."""
+"""The output folder of a run, and the handling of an earlier run there."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,7 +16,10 @@ RUN_FILES = (*report.FILES.values(), *evidence.SEAL_FILES, *_COPIES, REJECTIONS_
 
 
 class Destination:
-    """`force` replaces an earlier run: never an input, someone's own plan, a package or a sign-off."""
+    """A run's output folder.
+
+    `force` replaces an earlier run: never an input, someone's own plan, a package or a sign-off.
+    """
 
     def __init__(self, out: Path, *, force: bool) -> None:
         self._as_typed, self._force = out, force

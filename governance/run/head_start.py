@@ -14,7 +14,10 @@ Watch = Callable[[Path], Watched]
 
 
 def head_start(plan: Path | None, holdout: str | None) -> Watch:
-    """Return what stands in for `Watched`. Any fault is left for the run itself to find and word."""
+    """Start hashing in the background, and return a substitute for `Watched`.
+
+    The run itself reports any error.
+    """
     begun = {path: Future[Watched | None]() for path in _tables(plan, holdout)}
 
     def hash_each() -> None:

@@ -44,16 +44,16 @@ class Inputs:
             raise InputError(
                 f"{path}: does not exist. Check the {role}'s path; a plan's is relative to the plan."
             )
-        found = self._watch(role, path)
-        self.add(Input(role=role, path=name, **vars(found), **facts))
-        return found.sha256
+        hashed = self._watch(role, path)
+        self.add(Input(role=role, path=name, **vars(hashed), **facts))
+        return hashed.sha256
 
     def add_files(self, role: Role, name: str, folder: Path, files: Sequence[Path], **facts: Any) -> None:
         """Hash the files that a glob matched, as if the folder held nothing else."""
-        found = digest_listing(
+        hashed = digest_listing(
             {file.relative_to(folder).as_posix(): self._watch(role, file) for file in files}
         )
-        self.add(Input(role=role, path=name, **vars(found), **facts))
+        self.add(Input(role=role, path=name, **vars(hashed), **facts))
 
     def _watch(self, role: Role, path: Path) -> Digest:
         file = self.watch(path)

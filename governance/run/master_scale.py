@@ -54,11 +54,11 @@ def _reached_by_points(grades: tuple[Grade, ...], spec: ModelSpec) -> tuple[Grad
 
 @contextmanager
 def _plain_table() -> Iterator[None]:
-    """Replace the reader's remedies, which are reading keys that a master scale does not take."""
+    """Replace the reader's advice, which names reading keys that a master scale does not accept."""
     try:
         yield
     except InputError as error:
-        problems = [replace(one, remedy="", key=None) for one in error.problems]
+        problems = [replace(problem, remedy="", key=None) for problem in error.problems]
         remedy = "A master scale is a file of one plain table, headed grade, pd and optionally min_points."
         raise InputError("\n".join([*map(str, problems), remedy]), problems=problems) from error
 
@@ -124,7 +124,7 @@ def _check_order(grades: tuple[Grade, ...], path: Path, spec: ModelSpec, role: s
     safer = spec.scale is None or spec.scale.safer
     for row, (before, grade) in enumerate(pairwise(grades), 2):
         place = f"{path}, row {row}, grade {quoted(grade.name)}"
-        if any(grade.name == one.name for one in grades[: row - 1]):
+        if any(grade.name == earlier.name for earlier in grades[: row - 1]):
             raise InputError("is repeated.", "List each grade once.", place=place)
         if _bare(grade.name) in _TOTALS:
             raise InputError("is a total, not a grade.", "Remove the row.", place=place)

@@ -39,4 +39,4 @@ def _names(tree: object, key: str = "") -> Iterator[str]:
 def _places(name: str, base: Path) -> list[Path]:
     with suppress(InputError, OSError):
         return [locate_model(name, base)]  # any file or folder, or the source of module:function
-    return [base / found for found in glob.glob(name, root_dir=base, recursive=True)]  # noqa: PTH207
+    return [base / match for match in glob.glob(name, root_dir=base, recursive=True)]  # noqa: PTH207

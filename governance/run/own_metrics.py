@@ -30,7 +30,11 @@ def load_registry(
     plan: Plan, base: Path, inputs: Inputs, replaying: Sequence[Input], refusal: Refusal
 ) -> Registry:
     """Return our metrics and the firm's. Each file is hashed just before it runs, as are those beside it."""
-    sealed = {(one.path, one.sha256) for one in replaying if one.role == "metrics"}
+    sealed = {
+        (stored_input.path, stored_input.sha256)
+        for stored_input in replaying
+        if stored_input.role == "metrics"
+    }
 
     def admit(source: Source, file: Path) -> None:
         read = Input(role="metrics", path=_name(file, source, base), **vars(digest(file)))
@@ -58,11 +62,13 @@ def load_registry(
 
 
 def swapped_metrics(stored: Sequence[Input], plan: Plan, base: Path) -> Iterator[str]:
-    """Name the files of metrics that are not those of a stored run. None of them is run."""
-    sealed = {one.path: one.sha256 for one in stored if one.role == "metrics"}
+    """Name the metric files that differ from those of a stored run, without running them."""
+    sealed = {
+        stored_input.path: stored_input.sha256 for stored_input in stored if stored_input.role == "metrics"
+    }
     files = {name: base / name for name in sealed if (base / name).is_file()}
     sources = filter(None, (find_source(typed, base) for typed in plan.metrics))
-    for name, file in (files | {_name(one.file, one, base): one.file for one in sources}).items():
+    for name, file in (files | {_name(source.file, source, base): source.file for source in sources}).items():
         if name not in sealed:
             yield f"metrics ({name}): was not read by the stored run."
         elif (now := digest(file).sha256) != sealed[name]:
@@ -102,14 +108,20 @@ def _parameters(function: Callable[..., object]) -> Iterator[inspect.Parameter]:
     given = list(inspect.signature(function).parameters.values())
     if not given or given[0].kind not in (given[0].POSITIONAL_ONLY, given[0].POSITIONAL_OR_KEYWORD):
         raise InputError("takes no rows. Give it a first argument for them.")
-    for one in given[1:]:
-        if one.kind not in (one.KEYWORD_ONLY, one.POSITIONAL_OR_KEYWORD) or not _is_simple(one.default):
+    for parameter in given[1:]:
+        if parameter.kind not in (parameter.KEYWORD_ONLY, parameter.POSITIONAL_OR_KEYWORD) or not _is_simple(
+            parameter.default
+        ):
             raise InputError(
-                f"its parameter '{one.name}' needs a default that is a finite number, text or None."
+                f"its parameter '{parameter.name}' needs a default that is a finite number, text or None."
             )
-        if one.name in _TAKEN or one.name.startswith(("_", "model_")) or hasattr(Plan.__base__, one.name):
-            raise InputError(f"a parameter cannot be named '{one.name}'. Rename it.")
-        yield one.replace(kind=one.KEYWORD_ONLY, annotation=_type(one))
+        if (
+            parameter.name in _TAKEN
+            or parameter.name.startswith(("_", "model_"))
+            or hasattr(Plan.__base__, parameter.name)
+        ):
+            raise InputError(f"a parameter cannot be named '{parameter.name}'. Rename it.")
+        yield parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=_type(parameter))
 
 
 def _is_simple(default: object) -> bool:
@@ -128,6 +140,5 @@ def _type(parameter: inspect.Parameter) -> object:
         kinds = {type(None): [int, float, str], int: [int, float]}.get(
             type(parameter.default), [type(parameter.default)]
         )
-    return reduce(
-        lambda union, kind: union | kind, kinds[1:] + [None] * (parameter.default is None), kinds[0]
-    )
+    optional = [None] if parameter.default is None else []
+    return reduce(lambda union, kind: union | kind, kinds[1:] + optional, kinds[0])

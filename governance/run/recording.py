@@ -17,7 +17,7 @@ from governance.record.vocabulary import reword
 from governance.run.analysing import Analysed
 from governance.run.environment import environment
 from governance.run.setup import Setup
-from governance.stats.intervals import METHODS
+from governance.stats.methods import METHODS
 
 
 def make_record(
@@ -38,16 +38,20 @@ def make_record(
         for metric in run.registry.values():
             if metric.needs_threshold and not metric.lacks(subject):
                 measured.of(metric, {"threshold": name}, None)
-    for one in policy.requirements:
-        if one.segment and one.definition.scope == "any":
-            measured.take_by(one.definition, one.parameters, one.segment.column)
+    for requirement in policy.requirements:
+        if requirement.segment and requirement.definition.scope == "any":
+            measured.take_by(requirement.definition, requirement.parameters, requirement.segment.column)
     words = plan.report.words or _usual_words(plan, policy)
     judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
     findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
-    everything = measurements + [one for result in results.values() for one in result.measurements]
-    named = {one.metric for one in everything} | {one.metric for one in policy.requirements}
-    used = {one.method for one in everything}
+    everything = measurements + [
+        measurement for result in results.values() for measurement in result.measurements
+    ]
+    named = {measurement.metric for measurement in everything} | {
+        requirement.metric for requirement in policy.requirements
+    }
+    used = {measurement.method for measurement in everything}
     record = Record(
         decision=decide(findings),
         created=now,
@@ -108,7 +112,7 @@ def _usual_words(plan: Plan, policy: Policy) -> Words:
 
 
 def to_measure(analysed: Analysed) -> Measured:
-    """Give each analysis' inputs to the subjects that they are for."""
+    """Attach each analysis' metric inputs to the subjects that they describe."""
     results = analysed.results.values()
     subjects: dict[Segment | None, Subject] = {None: analysed.observed.subject()}
     subjects |= {segment: subject for result in results for segment, subject in result.segments.items()}

@@ -33,7 +33,7 @@ def _write_csv(batches: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataF
 
 
 def _inert(rows: pl.DataFrame) -> bytes:
-    """Return CSV lines in which text that looks like a formula starts with an apostrophe."""
+    """Return CSV lines with formulas escaped by a leading apostrophe."""
     return (
         rows.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
         .write_csv(include_header=False)

@@ -31,7 +31,10 @@ PlanArgument = Where | Mapping[str, Any] | None
 
 
 class Setup:
-    """A plan's own paths are relative to its file; those in arguments, to the working folder."""
+    """A plan, with the tables, models and policy that it names.
+
+    A plan's own paths are relative to its file; those in arguments, to the working folder.
+    """
 
     def __init__(
         self, plan: PlanArgument, *, snapshots: Where | None = None, replaying: Sequence[Input] = ()
@@ -66,7 +69,7 @@ class Setup:
 
     @cached_property
     def registry(self) -> Registry:
-        """A firm's own metrics are imported only when this is first used."""
+        """The run's metrics. A firm's own are imported only when this is first used."""
         return load_registry(self.plan, self.base, self.inputs, self._replaying, self.refusal)
 
     @property
@@ -150,7 +153,7 @@ class Setup:
 
 
 def policy_bytes(policy: Mapping[str, Any]) -> bytes:
-    """Write JSON, which is YAML too. These bytes are what is checked, hashed and sealed."""
+    """Serialise the policy as JSON, which is also YAML. These bytes are checked, hashed and sealed."""
 
     def plain(value: object) -> object:
         if isinstance(value, Mapping):

@@ -31,7 +31,7 @@ class Sources:
         self.scratch = Scratch(None if replaying else snapshots)
 
     def open(self, role: Role, source: TableSource, holdout: HoldoutSpec, base: Path, given: object) -> Table:
-        """`given` is a path or a frame that replaces the plan's place."""
+        """Open a table. `given` is a path or a frame that overrides the plan's source."""
         if is_path(given):
             source, base = at_address(source, os.fspath(given), role), Path()
         section = "holdout.labels" if role == "labels" else role
@@ -39,14 +39,14 @@ class Sources:
         if given is not None and not is_path(given):
             frame = self.inputs.add_frame(role, given, where=source.where)
             return opener.filtered(open_table(frame, source, section=section))
-        found = self._locate(role, opener, base)
-        name = source.path or found.name
-        if found.files and not found.copied:
-            self.inputs.add_files(role, name, found.path, found.files, where=source.where)
+        located = self._locate(role, opener, base)
+        name = source.path or located.name
+        if located.files and not located.copied:
+            self.inputs.add_files(role, name, located.path, located.files, where=source.where)
         else:
-            facts = {"snapshot": found.copied, "query": found.query, "version": found.version}
-            self.inputs.add_file(role, name, found.path, where=source.where, **facts)
-        table = opener.open(found)
+            facts = {"snapshot": located.copied, "query": located.query, "version": located.version}
+            self.inputs.add_file(role, name, located.path, where=source.where, **facts)
+        table = opener.open(located)
         self.inputs.libraries.update(table.libraries)
         return table
 
@@ -60,11 +60,13 @@ class Sources:
         then = self.earlier.get(role)
         if then and then.snapshot and self.snapshots:
             return _kept(then, opener.source, self.snapshots, opener.section)
-        found = opener.locate(base, then.version if then else None)
-        if found.copied and self.snapshots and not self.earlier:
-            kept = _keep(found.path, self.snapshots)
-            return replace(found, path=kept, files=copy_at(kept, found.name).files if found.files else ())
-        return found
+        located = opener.locate(base, then.version if then else None)
+        if located.copied and self.snapshots and not self.earlier:
+            kept = _keep(located.path, self.snapshots)
+            return replace(
+                located, path=kept, files=copy_at(kept, located.name).files if located.files else ()
+            )
+        return located
 
 
 def at_address(source: S, address: str, role: str) -> S:
@@ -80,15 +82,15 @@ def at_address(source: S, address: str, role: str) -> S:
 
 def _keep(copy: Path, folder: Path) -> Path:
     """Name a snapshot by its hash, so that one folder serves many runs and none replaces another's."""
-    found = digest(copy)
-    kept = folder / (found.sha256 + "".join(copy.suffixes[-2:]))
+    hashed = digest(copy)
+    kept = folder / (hashed.sha256 + "".join(copy.suffixes[-2:]))
     try:
         make_private(kept if kept.exists() else copy)
         if not kept.exists():
             copy.replace(kept)
     except OSError as error:
         raise InputError(f"{kept}: cannot be written ({error.strerror}). Choose another folder.") from error
-    if digest(kept) != found:
+    if digest(kept) != hashed:
         raise InputError(f"{kept}: was altered, for its name is no longer its SHA-256. Move it away.")
     return kept
 
@@ -105,7 +107,9 @@ def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Locat
                 f"{section}: its {key} is not the one that the snapshot was taken with. "
                 "Replay with the plan that is in the run's folder."
             )
-    path = next((one for one in sorted(folder.glob("*")) if one.name.partition(".")[0] == then.sha256), None)
+    path = next(
+        (file for file in sorted(folder.glob("*")) if file.name.partition(".")[0] == then.sha256), None
+    )
     if path is None:
         raise InputError(
             f"{folder}: has no snapshot of the {then.role}, whose name would start with {then.sha256}. "
@@ -113,5 +117,5 @@ def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Locat
         )
     if digest(path).sha256 != then.sha256:
         raise InputError(f"{path}: was altered, for its name is no longer its SHA-256. Restore it.")
-    found = Located(path, then.path, copied=True, query=then.query, version=then.version)
-    return copy_at(path, then.path) if scheme_of(then.path) and not found.format else found
+    located = Located(path, then.path, copied=True, query=then.query, version=then.version)
+    return copy_at(path, then.path) if scheme_of(then.path) and not located.format else located

@@ -15,7 +15,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def groups_of(clusters: Hashes) -> Indexes:
-    """Mix first, so that clusters that are merely numbered fall at random too."""
+    """Assign clusters to random groups. Ids are mixed first, so that consecutive numbers are spread too."""
     mixed = clusters * _ODD
     mixed ^= mixed >> np.uint64(32)
     mixed *= _ODD
@@ -25,7 +25,7 @@ def groups_of(clusters: Hashes) -> Indexes:
 
 @dataclass(frozen=True)
 class Clustering:
-    """Where each of some rows belongs. With no groups, the rows are independent."""
+    """The cluster and group of each row. With no groups, the rows are independent."""
 
     groups: Indexes | None = None
     clusters: Indexes | None = None
@@ -67,7 +67,7 @@ def merged(cells: Indexes, fine: int, coarse: int) -> Indexes:
 def merged_means(values: Floats, weights: Floats, coarse: int) -> Floats:
     """Average one value for each cell over the merged cells."""
     cells = merged(np.arange(len(values)), len(values), coarse)
-    top, bottom = (np.bincount(cells, one, coarse).astype(float) for one in (weights * values, weights))
+    top, bottom = (np.bincount(cells, layer, coarse).astype(float) for layer in (weights * values, weights))
     return ratio(top, bottom)
 
 

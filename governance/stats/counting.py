@@ -11,8 +11,7 @@ import numpy as np
 
 from governance.stats.clusters import Clustering, GroupTable
 from governance.stats.distribution import Distribution
-from governance.stats.grid import ClassSums
-from governance.stats.grid import grid_edges as grid_edges
+from governance.stats.grid import ClassSums, grid_edges
 from governance.stats.rows import Rows
 from governance.stats.sums import CellSums, Floats, Indexes
 
@@ -40,7 +39,7 @@ class NonEvents:
 
 @dataclass(frozen=True)
 class Cuts:
-    """Where the cells lie. Batches that are counted against the same cuts add, on any machine."""
+    """The boundaries of the tally's cells. Batches that are counted against the same cuts can be added."""
 
     event_scores: Floats
     """Distinct and rising."""

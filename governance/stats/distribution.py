@@ -1,4 +1,4 @@
-"""What can be summed of rows without their labels."""
+"""The score distribution: sums over rows that need no labels."""
 
 from dataclasses import dataclass
 

@@ -55,7 +55,7 @@ class ClassSums:
         *,
         event: bool,
     ) -> "ClassSums":
-        """Sum rising scores."""
+        """Sum one class's rows, given in ascending order of score."""
         grid = np.zeros((6, len(edges) + 1))
         starts = np.concatenate([[0], np.searchsorted(scores, edges)])
         lengths, table = np.diff(starts, append=len(scores)), None
@@ -108,7 +108,7 @@ class Grid:
 
     @cached_property
     def cells(self) -> Floats:
-        """Both classes together."""
+        """The sums of both classes together, by cell."""
         return self.events.cells + self.others.cells
 
     @cached_property

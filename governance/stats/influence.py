@@ -1,4 +1,4 @@
-"""PR-AUC and ROC-AUC, with how much one unit of weight in each rank cell moves them."""
+"""PR-AUC and ROC-AUC, with their influence functions by rank cell."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,10 @@ class Influence:
 
 
 def average_precision(ranks: Ranks) -> Influence:
-    """Σ eₖ·precisionₖ / E over the events' scores k, and its derivative by each cell's weight."""
+    """Return average precision and its derivative by each cell's weight.
+
+    It is Σ eₖ·precisionₖ / E over the events' scores k.
+    """
     events = float(ranks.caught[0])
     value = min(dot(ranks.events, ranks.precision) / events, 1.0)
     # A row moves the precision at every event score up to its own.
@@ -42,7 +45,9 @@ def other_placements(events: Floats) -> Floats:
 
 
 def area_under_roc(ranks: Ranks) -> Influence:
-    """The events' mean placement. A row's influence is its placement less that (DeLong et al. 1988).
+    """Return ROC-AUC, the events' mean placement.
+
+    A row's influence is its placement less that (DeLong et al. 1988).
 
     >>> from governance.stats.rows import Rows
     >>> from governance.stats.tally import Tally

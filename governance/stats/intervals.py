@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 
 from scipy.special import betaincinv, gammaincinv, ndtri
 
-from governance.stats.methods import METHODS as METHODS
 from governance.stats.sums import ByCluster, Count
 
 
 class Undefined(Exception):
-    """There is no value. The message is the reason, as a sentence."""
+    """Raised when a metric has no value. The message is the reason, as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,9 @@ def rate(hits: Count, misses: Count, confidence: float, empty: str) -> Estimate:
         x = float(betaincinv(these.effective, those.effective, tail(confidence)))
         return these.scale * x / (these.scale * x + those.scale * (1 - x))
 
-    plain = all(one.step == 1 and one.total == one.squares and not one.by_cluster for one in (hits, misses))
+    plain = all(
+        count.step == 1 and count.total == count.squares and not count.by_cluster for count in (hits, misses)
+    )
     if hits.by_cluster or misses.by_cluster:
         residuals = hits.times(misses.total / total) + misses.times(-hits.total / total)
         effect = (hits + misses).design_effect(residuals.squares, residuals.by_cluster, confidence)
@@ -110,7 +111,7 @@ def share_of(share: float, whole: Count, confidence: float, sums: ByCluster | No
 def beta_ends(
     value: float, variance: float, down: float, up: float, confidence: float
 ) -> tuple[float, float]:
-    """Bound a value between 0 and 1, which one more row could move `down` or `up`.
+    """Return a beta interval for a value between 0 and 1, which one more row could move `down` or `up`.
 
     Each end is a quantile of the beta distribution with mean value + shift and variance `variance` + shift².
     It is `gamma_ends` for a share, and for a binomial it is close to Clopper–Pearson:
@@ -132,7 +133,7 @@ def beta_ends(
 def gamma_ends(
     value: float, variance: float, down: float, up: float, confidence: float
 ) -> tuple[float, float]:
-    """Bound a value that is never negative, which one more row could move `down` or `up`.
+    """Return a gamma interval for a non-negative value, which one more row could move `down` or `up`.
 
     Each end is a quantile of the gamma distribution with mean value + shift and variance `variance` + shift²
     (Fay and Feuer 1997).
@@ -148,7 +149,7 @@ def gamma_ends(
 
 
 def total(count: Count, confidence: float) -> Estimate:
-    """Estimate a sum over rows whose number is itself a matter of chance.
+    """Estimate a sum over a random number of rows.
 
     It is `gamma_ends` with the variance Σx², and for a count it is exact Poisson (Garwood 1936):
 

@@ -75,7 +75,7 @@ def _require_overlap(tally: Tally) -> None:
 
 
 def _points(grid: Grid) -> tuple[Indexes, Floats, Floats, Floats]:
-    """Stand for each class in each cell by two points that have its mean and variance of log-odds."""
+    """Represent each class in each cell by two points that have its mean and variance of log-odds."""
     both = np.concatenate([grid.events.cells, grid.others.cells], axis=1)
     size = grid.cells.shape[1]
     filled = np.flatnonzero(both[ROWS])

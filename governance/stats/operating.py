@@ -1,4 +1,4 @@
-"""The lowest cut on the scores that meets a constraint, and the cuts that chance leaves open."""
+"""Find the lowest threshold that meets a constraint, and the thresholds within its sampling error."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from governance.stats.tally import Tally, from_top
 
 @dataclass(frozen=True)
 class Constraint:
-    """Each array has one entry for each of the events' distinct scores, taken as the cut."""
+    """An operating constraint, evaluated with each of the events' distinct scores as the threshold."""
 
     tally: Tally
     met: Flags
@@ -54,7 +54,10 @@ class Constraint:
 def _constraint(
     tally: Tally, met: Flags, slack: Floats, margin: Floats, per_row: tuple[float, float], confidence: float
 ) -> Constraint:
-    """Allow for clusters. `per_row` is what an event and a non-event above the cut add to the slack."""
+    """Build a constraint, allowing for clusters.
+
+    `per_row` is what an event and a non-event above the cut add to the slack.
+    """
     if tally.clustered:
         cut = int(np.argmax(met)) if met.any() else int(np.argmax(slack))
         events = np.where(np.arange(len(met)) >= cut, per_row[0], 0.0)
@@ -69,7 +72,10 @@ def _constraint(
 
 
 def least_precision(tally: Tally, precision: float, confidence: float) -> Constraint:
-    """The margin is a score test's of "precision is the target": it stays positive with no false alert."""
+    """Return the constraint of a minimum precision.
+
+    The margin is that of a score test of "precision is the target", so it stays positive with no false alert.
+    """
     tally.require_both_classes()
     ranks, (event_squares, other_squares) = tally.ranks, _squares(tally)
     slack = (1 - precision) * ranks.caught - precision * ranks.raised
@@ -89,22 +95,25 @@ def most_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     alerts = tally.ranks.caught + tally.ranks.raised
     margin = z_score(confidence) * np.sqrt(sum(_squares(tally)) * (1 - share))
     slack = share * tally.weight - alerts
-    found = _constraint(tally, alerts / tally.weight <= share, slack, margin, (-1, -1), confidence)
+    constraint = _constraint(tally, alerts / tally.weight <= share, slack, margin, (-1, -1), confidence)
     others = tally.ranks.others[1::2]
     several = (others > 0) | (np.bincount(tally.event_cells) > 1)
-    return replace(found, tied=(tally.ranks.events + others) * several)
+    return replace(constraint, tied=(tally.ranks.events + others) * several)
 
 
 def most_false_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
-    """The margin is a score test's, with half a row for continuity."""
+    """Return the constraint of a maximum false alert rate.
+
+    The margin is a score test's, with continuity correction.
+    """
     tally.require_both_classes()
     raised, others = tally.ranks.raised, tally.other_count
     typical = np.divide(_squares(tally)[1], raised, out=np.full(len(raised), others.scale), where=raised > 0)
     noise = share * (1 - share) * others.total * ((1 - share) * typical + share * others.scale)
     margin = z_score(confidence) * np.sqrt(noise) + typical / 2 * (share < 1)
     slack = share * others.total * (1 + 1e-12) - raised
-    found = _constraint(tally, slack >= 0, slack, margin, (0, -1), confidence)
-    return replace(found, tied=tally.ranks.others[1::2])
+    constraint = _constraint(tally, slack >= 0, slack, margin, (0, -1), confidence)
+    return replace(constraint, tied=tally.ranks.others[1::2])
 
 
 def _squares(tally: Tally) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ JOINT_CELLS = 512
 
 @dataclass(frozen=True)
 class Side:
-    """What counting a pair needs to know of one model."""
+    """One model's side of a paired tally."""
 
     cuts: Cuts
     placements: Floats
@@ -90,7 +90,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Pair:
-    """Differences are the second model's minus the first's."""
+    """A paired tally of two models. Differences are the second model's minus the first's."""
 
     first: Tally
     second: Tally
@@ -99,9 +99,9 @@ class Pair:
     @classmethod
     def of(cls, labels: Flags, first: Rows, second: Rows) -> "Pair":
         """Pair rows that are all in memory."""
-        one, two = Tally.of(labels, first), Tally.of(labels, second)
-        sides = Side.of(one.events, one.cuts), Side.of(two.events, two.cuts)
-        return cls(one, two, PairedNonEvents.count(sides, (first[~labels], second[~labels])))
+        first_tally, second_tally = Tally.of(labels, first), Tally.of(labels, second)
+        sides = Side.of(first_tally.events, first_tally.cuts), Side.of(second_tally.events, second_tally.cuts)
+        return cls(first_tally, second_tally, PairedNonEvents.count(sides, (first[~labels], second[~labels])))
 
     def at_threshold(self, name: str) -> "Pair":
         return Pair(self.first.at_threshold(name), self.second.at_threshold(name), self.others)
@@ -116,28 +116,28 @@ class Pair:
 
     @cached_property
     def roc_auc_gain(self) -> Gain:
-        """With DeLong's variance."""
+        """The difference in ROC-AUC, with DeLong's variance."""
         self.first.require_both_classes()
-        one, two = area_under_roc(self.first.ranks), area_under_roc(self.second.ranks)
-        gain = two.value - one.value
+        first_area, second_area = area_under_roc(self.first.ranks), area_under_roc(self.second.ranks)
+        gain = second_area.value - first_area.value
         squares, gaps, gaps_squared = self.others.placement_gaps
         from_others = (
             max(gaps_squared - 2 * gain * gaps + gain**2 * squares, 0) / self.first.other_count.total**2
         )
-        return self._gain(one, two, float(from_others))
+        return self._gain(first_area, second_area, float(from_others))
 
     @cached_property
     def pr_auc_gain(self) -> Gain:
         self.first.require_both_classes()
-        one, two = average_precision(self.first.ranks), average_precision(self.second.ranks)
+        first_area, second_area = average_precision(self.first.ranks), average_precision(self.second.ranks)
         before, after = (
             merged_means(influence.of_others, tally.ranks.other_squares, JOINT_CELLS)
-            for tally, influence in ((self.first, one), (self.second, two))
+            for tally, influence in ((self.first, first_area), (self.second, second_area))
         )
         from_others = self.others.joint.weigh(
             lambda cells: (after[cells % JOINT_CELLS] - before[cells // JOINT_CELLS]) ** 2
         )
-        return self._gain(one, two, from_others)
+        return self._gain(first_area, second_area, from_others)
 
     def _changed(self, direction: int) -> Count:
         if self.first.threshold not in self.others.changes:
@@ -148,9 +148,9 @@ class Pair:
         """Return each event's weight × (second − first), given by each model's distinct scores."""
         return self.first.event_weights * (second[self.second.event_cells] - first[self.first.event_cells])
 
-    def _gain(self, one: Influence, two: Influence, from_others: float) -> Gain:
-        gaps = self.event_gaps(one.of_events, two.of_events)
+    def _gain(self, first_area: Influence, second_area: Influence, from_others: float) -> Gain:
+        gaps = self.event_gaps(first_area.of_events, second_area.of_events)
         independent = variance.of_classes(self.first, dot(gaps, gaps), from_others)
-        before = self.first.by_rank(one.of_events, one.of_others)
-        sums = before and before.times(-1) + self.second.by_rank(two.of_events, two.of_others)
-        return Gain(two.value - one.value, independent, sums, self.first.event_count)
+        before = self.first.by_rank(first_area.of_events, first_area.of_others)
+        sums = before and before.times(-1) + self.second.by_rank(second_area.of_events, second_area.of_others)
+        return Gain(second_area.value - first_area.value, independent, sums, self.first.event_count)

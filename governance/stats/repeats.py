@@ -26,7 +26,7 @@ class Repeats:
 
     @classmethod
     def of(cls, prints: Hashes, event_prints: Hashes) -> "Repeats":
-        """`prints` has every row's, the events' included."""
+        """Estimate the chance match rates. `prints` holds every row's fingerprint, including the events'."""
         distinct, rows = np.unique(prints, return_counts=True)
         events = np.bincount(np.searchsorted(distinct, event_prints), minlength=len(distinct))
         repeated: Flags = (rows > 1) & (rows - events <= COMMON_ROWS)

@@ -25,7 +25,9 @@ def resamples(clusters: Indexes, count: int, seed: int) -> Iterator[tuple[Indexe
 def bootstrap_ends(
     value: float, resampled: Floats, moves: Sequence[float], clusters: int, confidence: float
 ) -> tuple[float, float]:
-    """Bound a value, allowing at each end for one more cluster like the one that `moves` it furthest.
+    """Return a bootstrap interval.
+
+    Each end allows for one more cluster like the one that `moves` it furthest.
 
     A bootstrap knows nothing of errors that the rows happen to lack, so alone it is too narrow where they are
     few. Here its variance counts as n steps, and the end is the exact Poisson limit for n. That is near

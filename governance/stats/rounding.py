@@ -42,7 +42,7 @@ class Precision:
 
 @dataclass(frozen=True)
 class Rounding:
-    """What makes two copies of a column equal, when only one was rounded."""
+    """The rounding that makes two copies of a column equal, when only one was rounded."""
 
     precision: Precision
     stored: type[np.floating]

@@ -24,5 +24,5 @@ class Rows:
         return len(self.scores)
 
     def __getitem__(self, chosen: Flags | Indexes | slice) -> "Rows":
-        arrays = {name: one[chosen] for name, one in vars(self).items() if hasattr(one, "ndim")}
+        arrays = {name: array[chosen] for name, array in vars(self).items() if hasattr(array, "ndim")}
         return replace(self, alerts={name: flags[chosen] for name, flags in self.alerts.items()}, **arrays)

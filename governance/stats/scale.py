@@ -10,7 +10,7 @@ from governance.stats.sums import Flags, Floats
 
 @dataclass(frozen=True)
 class Scale:
-    """By default, the score is a probability.
+    """The units and direction of a score. By default, the score is a probability.
 
     >>> Scale(safer=True, points=(600, 50, 20)).risk(np.array([600.0, 580.0])) * [51, 26]
     array([1., 1.])
@@ -24,14 +24,17 @@ class Scale:
     """The base points, the odds of a non-event there, and the points that double those odds."""
 
     def risk(self, scores: Floats) -> Floats:
-        """Return what is higher when riskier: 1 / (1 + odds · 2^((score − base) / doubling)) for points."""
+        """Convert scores to risks, which are higher when riskier.
+
+        For points, that is 1 / (1 + odds · 2^((score − base) / doubling)).
+        """
         if self.points:
             base, odds, doubling = self.points
             return np.asarray(expit((base - scores) * (np.log(2) / doubling) - np.log(odds)))
         return 0.0 - scores if self.safer else scores
 
     def own(self, risks: Floats) -> Floats:
-        """Undo `risk`. Points are rounded to a millionth, which gives whole ones back."""
+        """Convert risks back to scores. Points are rounded to a millionth, which restores whole numbers."""
         if self.points:
             base, odds, doubling = self.points
             log_odds = logit(np.clip(risks, 1e-300, 1 - 1e-16))
@@ -39,7 +42,10 @@ class Scale:
         return self.risk(risks)
 
     def alerts(self, scores: Floats, threshold: Floats | float) -> Flags:
-        """A probability at the threshold is an alert, and points at the cut-off are approved."""
+        """Mark the alerts.
+
+        A probability at the threshold is an alert, and points at the cut-off are approved.
+        """
         return np.asarray(scores < threshold if self.safer else scores >= threshold)
 
     def threshold(self, risk: float) -> float:

@@ -87,16 +87,16 @@ class Count:
         return self + Count(self.step, self.step**2, self.step)
 
     def stepping(self, weight: float, least_rows: float = 1) -> "Count":
-        """Set the step to one more cluster like its own, of rows of this weight."""
+        """Return the count with its step set to one more typical cluster, of rows of this weight."""
         return replace(self, step=weight * max(self.cluster_rows, least_rows))
 
     def deflated(self, design_effect: float) -> "Count":
-        """Return the independent rows that are as informative."""
+        """Return the equivalent count of independent rows."""
         return Count(self.total, self.squares * design_effect, self.step)
 
     @property
     def variance(self) -> float:
-        """Of the total, when the number of rows or clusters is itself a matter of chance."""
+        """Return the variance of the total, when the number of rows or clusters is itself random."""
         return max(self.squares, self.by_cluster.squares) if self.by_cluster else self.squares
 
     @property

@@ -37,7 +37,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Ranks:
-    """Both classes, against the events' distinct scores in rising order."""
+    """The weights of both classes, by the events' distinct scores in ascending order."""
 
     events: Floats
     """The weight of the events at each score."""
@@ -99,7 +99,7 @@ class Tally:
 
     @cached_property
     def clustering(self) -> Clustering:
-        """Of the events."""
+        """The events' clusters."""
         return Clustering.of(self.events.clusters, held=True)
 
     @cached_property
@@ -125,7 +125,9 @@ class Tally:
 
     @cached_property
     def event_count(self) -> Count:
-        """One more event could be a missed one, whose weight may be far above that of the events seen.
+        """The events' weighted count.
+
+        One more event could be a missed one, whose weight may be far above that of the events seen.
 
         If no event is missed, nothing shows how such events were sampled. They are then taken to be
         thinned, against the alerts, as much as the non-events were.
@@ -140,7 +142,7 @@ class Tally:
 
     @cached_property
     def other_count(self) -> Count:
-        """A class that has no rows borrows the other's typical weight."""
+        """The non-events' weighted count. A class that has no rows borrows the other's typical weight."""
         whole = self.others.distribution.whole
         return whole.stepping(whole.scale or self._event_distribution.whole.scale or 1.0)
 
@@ -193,7 +195,7 @@ class Tally:
 
     @cached_property
     def event_cells(self) -> Indexes:
-        """For each event, its place among the distinct scores."""
+        """The index of each event among the distinct scores."""
         return np.searchsorted(self.cuts.event_scores, self.events.scores)
 
     def by_rank(self, of_events: Floats, of_others: Floats) -> ByCluster | None:
@@ -207,7 +209,7 @@ class Tally:
         return self.clustering.count(self.event_weights, chosen, self.event_count.step)
 
     def some_others(self, part: Count) -> Count:
-        """Give some of the non-events their step.
+        """Return a count of some non-events, with the step that one more of them would add.
 
         A card's many ordinary rows rarely all raise alerts, so one more cluster is like those that the part
         has. It may have few or none, so one like the events' is counted among them, if the non-events' are as

@@ -1,4 +1,4 @@
-"""The variance of a statistic, from how much each row moves it.
+"""The variance of a statistic, from each row's influence on it.
 
 With independent rows it is the sum of the rows' squared influence. With clusters, influence is summed by
 cluster before it is squared (Liang and Zeger 1986; for ROC-AUC, Obuchowski 1997): see `Count.widen`.
@@ -16,7 +16,7 @@ def of_classes(tally: Tally, from_events: float, from_others: float) -> float:
 
 
 def of_rows(tally: Tally, influence: Influence) -> float:
-    """Take the rows as independent."""
+    """Return the variance for independent rows."""
     ranks = tally.ranks
     from_events = dot(ranks.event_squares, influence.of_events**2)
     return of_classes(tally, from_events, dot(ranks.other_squares, influence.of_others**2))

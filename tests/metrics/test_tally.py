@@ -10,7 +10,8 @@ from sklearn import metrics
 from governance.analyses import REGISTRY
 from governance.metrics import Subject, Tally
 from governance.record import Costs
-from governance.stats.counting import Cuts, grid_edges
+from governance.stats.counting import Cuts
+from governance.stats.grid import grid_edges
 from governance.stats.rows import Rows
 
 SCORES = st.one_of(st.sampled_from([0.0, 0.1, 0.3, 0.5, 0.7, 1.0]), st.floats(0, 1))

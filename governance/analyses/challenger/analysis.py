@@ -42,7 +42,7 @@ class ChallengerAnalysis(Analysis):
 
     @property
     def _order(self) -> int:
-        """A gain is the second model's figure minus the first's."""
+        """Order the two models so that a gain is the second's figure minus the first's."""
         return -1 if self.rival.role == "baseline" else 1
 
     def ready(self, checked: Checked, inspected: None) -> Self:
@@ -54,8 +54,10 @@ class ChallengerAnalysis(Analysis):
     def collect(self, rows: pl.DataFrame) -> PairedNonEvents:
         columns = {*self.scorer.tallied_columns(rows), *self.rival.tallied_columns(rows)} - {AMOUNT}
         others, (first, second) = rows.select(columns).filter(~rows[LABEL]), self.sides
-        one, other = (scorer.rows(others) for scorer in (self.scorer, self.rival)[:: self._order])
-        return PairedNonEvents.count((first, second), (one, other))
+        first_rows, second_rows = (
+            scorer.rows(others) for scorer in (self.scorer, self.rival)[:: self._order]
+        )
+        return PairedNonEvents.count((first, second), (first_rows, second_rows))
 
     def finish(self, collected: PairedNonEvents, observed: Observed) -> Result:
         subject, tallies = observed.subject(RIVAL), observed.holdout.tallies

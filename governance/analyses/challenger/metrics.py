@@ -38,10 +38,10 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     that way, with one more such event.
     """
     gain, events = challenger.roc_auc_gain, challenger.first.event_count
-    found = _paired(challenger, gain.value, gain.variance(confidence), confidence, "delong_gamma")
-    found = replace(found, standard_error=math.sqrt(gain.variance()))
-    if found.low is None or found.high is None:
-        return found
+    estimate = _paired(challenger, gain.value, gain.variance(confidence), confidence, "delong_gamma")
+    estimate = replace(estimate, standard_error=math.sqrt(gain.variance()))
+    if estimate.low is None or estimate.high is None:
+        return estimate
     ranks = challenger.first.ranks, challenger.second.ranks
     gaps = challenger.event_gaps(*map(event_placements, ranks)) / events.total
 
@@ -50,9 +50,9 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
         lost = challenger.first.clustering.count(losses, losses > 0, step)
         return total(lost, confidence).ends[2] - lost.total
 
-    first, second = (area_under_roc(one).value for one in ranks)
+    first, second = (area_under_roc(side).value for side in ranks)
     low, high = gain.value - reach(-gaps, first), gain.value + reach(gaps, second)
-    return replace(found, low=min(found.low, low), high=max(found.high, high))
+    return replace(estimate, low=min(estimate.low, low), high=max(estimate.high, high))
 
 
 @metric("PR-AUC gain", "number", "higher", bounds=(-1, 1))
@@ -69,7 +69,10 @@ def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
 
 
 def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Estimate:
-    """MOVER over the events that only one model catches, and the recall that each cut could gain or lose.
+    """Estimate the gain in recall.
+
+    It uses MOVER over the events that only one model catches, and the recall that each cut could gain or
+    lose.
 
     Ties at a cut are broken at random. Otherwise a coarse score, whose next band just overshoots the rate,
     would be compared at a far lower rate, and a worse model would seem to beat it.
@@ -94,7 +97,9 @@ def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0
 
     Each alerts on the given share of non-events, with ties at the cut broken at random.
     """
-    first, second = (most_false_alerts(one, fpr, confidence) for one in (challenger.first, challenger.second))
+    first, second = (
+        most_false_alerts(side, fpr, confidence) for side in (challenger.first, challenger.second)
+    )
     return _recall_gain(first, second, confidence)
 
 
@@ -105,7 +110,7 @@ def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fr
     Each alerts on the given share of rows, with ties at the cut broken at random.
     """
     first, second = (
-        most_alerts(one, alert_rate, confidence) for one in (challenger.first, challenger.second)
+        most_alerts(side, alert_rate, confidence) for side in (challenger.first, challenger.second)
     )
     return _recall_gain(first, second, confidence)
 

@@ -1,4 +1,4 @@
-"""Facts that show when the table is not what it is taken for: classes for scores, and repeated rows."""
+"""Measure signs of a malformed holdout: predicted classes given as scores, and duplicated rows."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -79,7 +79,10 @@ class PlausibilityAnalysis(Analysis):
 
 
 def _repeats(tally: Tally, table: Table) -> RepeatedRows | None:
-    """Rows that were pasted or joined many times over tie with each other, and with nothing else."""
+    """Measure duplication from tied scores.
+
+    Rows that were pasted or joined many times tie only with each other.
+    """
     if not tally.event_rows or not tally.other_rows:
         return None
     _, counts = np.unique(tally.events.scores, return_counts=True)
@@ -100,7 +103,7 @@ def _repeats(tally: Tally, table: Table) -> RepeatedRows | None:
 
 
 def _times_pasted(table: Table) -> int:
-    """Where the scores are too coarse to tell, compare whole rows as the file stores them."""
+    """Count how often rows are duplicated by comparing them whole, for scores that are too coarse to tell."""
     skipped = {*table.index_columns, *table.unreadable}
     columns = [name for name, kind in table.schema.items() if name not in skipped and not kind.is_nested()]
     batches = (raw for part in table.parts() for raw in table.batches(part, columns[:COMPARED_COLUMNS]))

@@ -71,8 +71,9 @@ class ClusterFoundError(Exception):
 
 @dataclass(frozen=True)
 class _Values:
-    """A column's values: every event's, and those with the least hashes with their rows, which are a fair
-    sample.
+    """A sample of a column's values.
+
+    It holds every event's, and those with the smallest hashes with their rows, which are a random sample.
     """
 
     of_events: tuple[Hashes, ...]
@@ -101,7 +102,9 @@ class _Values:
         )
 
     def is_cluster(self, *, names_an_owner: bool) -> bool:
-        """An owner's id need only repeat. Any other id must also gather the events more than it does the
+        """Whether the column identifies clusters.
+
+        An owner's id need only repeat. Any other id must also concentrate the events more than it does the
         rows.
         """
         if not self.all_rows:
@@ -138,7 +141,10 @@ class _Weights:
         )
 
     def are_sampling_weights(self, *, named_so: bool) -> bool:
-        """A column called only 'weight' may be a parcel's, so it must have few values or follow the label."""
+        """Whether the column holds sampling weights.
+
+        A column called only 'weight' may be a parcel's, so it must have few values or follow the label.
+        """
         if len(self.distinct) < 2 or min(self.distinct) < 0:
             return False
         means = [total / rows for rows, total in self.sums if rows]
@@ -213,7 +219,7 @@ class UnnamedColumnsAnalysis(Analysis):
 
 
 def cluster_need(table: Table, column: str, asked_by: str = "holdout.cluster") -> Need:
-    """Whole numbers are left as they are, which is quicker."""
+    """Return how to read a cluster column. Whole numbers are left as they are, which is quicker."""
     whole = (name := table.find(column)) and table.schema[name].is_integer()
     return Need(column, "any" if whole else "category", asked_by=asked_by)
 

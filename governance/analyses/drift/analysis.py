@@ -8,11 +8,12 @@ import polars as pl
 
 from governance import record
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.drift import by_segment as segment_drift
 from governance.analyses.drift.binning import CategoryBins, CategoryHashes, NumberBins, distinct
+from governance.analyses.drift.by_segment import SegmentDrift
 from governance.analyses.drift.compared_columns import ComparedColumns, TypedColumns, comparable
 from governance.analyses.drift.histograms import SCORE, Bins, Counts
-from governance.analyses.segments.segment_columns import MAX_VALUES, SegmentColumn, dividers
+from governance.analyses.segments.analysis import SegmentsAnalysis
+from governance.analyses.segments.segment_columns import MAX_VALUES, SegmentColumn, segment_columns
 from governance.columns import Need
 from governance.engine.collector import Checked, Collector
 from governance.engine.scorer import Scorer
@@ -39,18 +40,21 @@ class _Counter(Collector):
     name = "drift"
     scorer: Scorer
     compared: ComparedColumns
-    dividers: tuple[SegmentColumn, ...]
+    segment_columns: tuple[SegmentColumn, ...]
     bins: Bins | None = None
 
     def collect(self, rows: pl.DataFrame) -> Counts | None:
-        return self.bins.count(rows, self.dividers) if self.bins else None
+        return self.bins.count(rows, self.segment_columns) if self.bins else None
 
 
 class _OfReference(_Counter):
-    """The bins' edges come from a sample. The known categories, and the counts, come from every row."""
+    """Collects the reference's histograms.
+
+    The bins' edges come from a sample. The known categories, and the counts, come from every row.
+    """
 
     def columns(self) -> dict[str, Need]:
-        return {one.alias: one.need for one in self.dividers if not one.scorers_mark}
+        return {column.alias: column.need for column in self.segment_columns if not column.scorers_mark}
 
     def inspect(self, rows: pl.DataFrame) -> list[dict[str, CategoryHashes]]:
         texts = (alias for alias in self.compared.needs if not rows[alias].dtype.is_numeric())
@@ -71,34 +75,39 @@ class _OfReference(_Counter):
         score = NumberBins.of(checked.sample[self.scorer.risk], tail=True)
         # With so many values, the column cannot mean here what it means in the holdout.
         few = (
-            one
-            for one in self.dividers
-            if one.scorers_mark or one.names(checked.sample).n_unique() <= 4 * MAX_VALUES
+            column
+            for column in self.segment_columns
+            if column.scorers_mark or column.names(checked.sample).n_unique() <= 4 * MAX_VALUES
         )
-        return replace(self, dividers=tuple(few), bins=Bins(self.scorer, comparison, score, features))
+        return replace(self, segment_columns=tuple(few), bins=Bins(self.scorer, comparison, score, features))
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
-        return [one.names(rows).alias(one.mark) for one in self.dividers if not one.scorers_mark]
+        return [
+            column.names(rows).alias(column.mark)
+            for column in self.segment_columns
+            if not column.scorers_mark
+        ]
 
 
-def _divides(divider: SegmentColumn, reference: Table) -> bool:
+def _divides(segment_column: SegmentColumn, reference: Table) -> bool:
     """Whether the reference has the same segments. Its periods are not the holdout's."""
-    if divider.scorers_mark:
+    if segment_column.scorers_mark:
         return True
-    if divider.need.kind == "time" or divider.column in reference.unreadable:
+    if segment_column.need.kind == "time" or segment_column.column in reference.unreadable:
         return False
-    if (name := reference.find(divider.column)) is None:
+    if (name := reference.find(segment_column.column)) is None:
         return False
     stored = reference.schema[name]
     return (
         stored.is_numeric()
-        if divider.cuts
+        if segment_column.cuts
         else not (stored.is_nested() or stored in (pl.Binary, pl.Duration))
     )
 
 
 @dataclass(frozen=True)
 class DriftAnalysis(_Counter, Analysis):
+    builds_on = (SegmentsAnalysis,)
     sees_set_aside = True
     shared: tuple[SegmentColumn, ...] = ()
     """Those that divide the reference too."""
@@ -107,8 +116,8 @@ class DriftAnalysis(_Counter, Analysis):
     def planned(cls, run: Run) -> Self | None:
         if not (run.comparing and run.reference):
             return None
-        every = dividers(run.plan, run.scorer)
-        shared = tuple(one for one in every if _divides(one, run.reference))
+        every = segment_columns(run.plan, run.scorer)
+        shared = tuple(column for column in every if _divides(column, run.reference))
         return cls(run.scorer, run.comparing, every, shared=shared)
 
     def columns(self) -> dict[str, Need]:
@@ -119,7 +128,7 @@ class DriftAnalysis(_Counter, Analysis):
 
     def with_reference(self, reference: Tallied) -> Self:
         own = reference.collector(_OfReference)
-        return replace(self, bins=own.bins, shared=own.dividers)
+        return replace(self, bins=own.bins, shared=own.segment_columns)
 
     def finish(self, collected: Counts, observed: Observed) -> Result:
         assert self.bins and observed.reference
@@ -129,8 +138,8 @@ class DriftAnalysis(_Counter, Analysis):
         )
         scale = self.scorer.risk_scale
         order = -1 if scale.safer else 1
-        shared = [one.column for one in self.shared]
-        by_segment = segment_drift.SegmentDrift(self.bins, expected, collected, observed.run, shared)
+        shared = [column.column for column in self.shared]
+        by_segment = SegmentDrift(self.bins, expected, collected, observed.run, shared)
         each, moved = by_segment.measure()
         section = record.Reference(
             table=observed.reference.facts,

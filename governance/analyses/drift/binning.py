@@ -28,12 +28,12 @@ def distinct(pieces: list[CategoryHashes]) -> CategoryHashes:
 
 def among(hashes: CategoryHashes, known: CategoryHashes) -> Flags:
     """Mark the hashes that are in `known`, which is sorted."""
-    found = np.zeros(len(hashes), dtype=bool)
+    is_known = np.zeros(len(hashes), dtype=bool)
     if len(known):
         order = np.argsort(hashes)
         wanted = hashes[order]
-        found[order] = known.take(np.searchsorted(known, wanted), mode="clip") == wanted
-    return found
+        is_known[order] = known.take(np.searchsorted(known, wanted), mode="clip") == wanted
+    return is_known
 
 
 def _slack(common: NDArray[np.floating], distinct: NDArray[np.floating]) -> NDArray[np.floating]:

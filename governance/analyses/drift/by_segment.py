@@ -1,4 +1,7 @@
-"""Each segment against the same segment of the reference, and each period against the whole reference."""
+"""Measure drift by segment.
+
+A segment is compared with the same one in the reference, a period with all of it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,10 +56,10 @@ class SegmentDrift:
             # A segment that the reference cannot be divided by may always have differed from the whole.
             if place[0] in (*self.shared, self.run.plan.holdout.time):
                 moved += self._moved(apart, own, segment)
-        return each, [one for _, one in sorted(moved, key=lambda pair: -pair[0])]
+        return each, [segment for _, segment in sorted(moved, key=lambda pair: -pair[0])]
 
     def _features(self, place: SegmentKey) -> Indexes:
-        """The time is bound to differ from period to period."""
+        """Return the features to compare. For periods, leave out the time column."""
         time = self.run.plan.holdout.time
         return (
             self._every[[name != time for name in self.bins.features]]
@@ -71,13 +74,17 @@ class SegmentDrift:
     def _leading(self, apart: Divergence, own: Indexes, column: str) -> list[int]:
         """Choose the features to record: those that lead on each metric, and those that the policy needs."""
         rules = [
-            one
-            for one in self.run.policy.requirements
-            if one.definition.per_feature and one.segment and one.segment.column == column
+            requirement
+            for requirement in self.run.policy.requirements
+            if requirement.definition.per_feature
+            and requirement.segment
+            and requirement.segment.column == column
         ]
-        named = {one.parameters.get("feature") for one in rules}
+        named = {requirement.parameters.get("feature") for requirement in rules}
         # Any feature could set an end of the largest value's interval.
-        if not len(own) or any(one.evidence != "estimate" and not one.parameters for one in rules):
+        if not len(own) or any(
+            requirement.evidence != "estimate" and not requirement.parameters for requirement in rules
+        ):
             return [*own.tolist()]
         most = max(FEATURE_MEASUREMENTS // len(self.holdout.segments), 1)
         chosen = own[np.argsort(-apart.psi()[own], kind="stable")[:most]].tolist()
@@ -90,7 +97,7 @@ class SegmentDrift:
         level = FALSE_MOVES / (len(own) + 1) / len(self.holdout.segments)
         far = apart.beyond(LEAST_MOVE, level)
         features = [at for at in own[np.argsort(-far[own], kind="stable")][:NAMED] if far[at] > 0]
-        found = Moved(
+        movement = Moved(
             segment=segment, score=bool(far[SCORE] > 0), features=[self.bins.names[at] for at in features]
         )
-        return [(float(far[[SCORE, *features]].max()), found)] if found.score or features else []
+        return [(float(far[[SCORE, *features]].max()), movement)] if movement.score or features else []

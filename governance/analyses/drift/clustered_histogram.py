@@ -12,7 +12,7 @@ from governance.stats.sums import GROUPS, Floats
 
 @dataclass(frozen=True, kw_only=True)
 class ClusteredHistogram(Histogram):
-    """Its design effect is 1 + (m − 1)·r (Kish 1965), so it needs no sums by cluster of its own.
+    """A histogram whose design effect is 1 + (m − 1)·r (Kish 1965), so that it needs no sums by cluster.
 
     m is the size of its own clusters, and r the likeness of a cluster's rows in the whole table.
     """
@@ -22,7 +22,10 @@ class ClusteredHistogram(Histogram):
 
     @property
     def _cluster_rows(self) -> float:
-        """It comes from random groups. Where only their noise may put it below the table's, take that."""
+        """Estimate the segment's cluster size from random groups.
+
+        Use the table's if noise could explain a lower one.
+        """
         most = self.cluster_rows * (1 + 2 * math.sqrt(2 / (GROUPS - 1)))
         return max(self.cluster_rows, min(self.table.whole.cluster_rows, most))
 

@@ -17,7 +17,7 @@ _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|idx|index|row|rownum|no|nr|num|number|
 
 @dataclass(frozen=True)
 class ComparedColumns:
-    """What the two tables' headers, and the plan, say can be compared."""
+    """The columns that can be compared, according to the two tables' headers and the plan."""
 
     reference: str
     needs: Mapping[str, Need]
@@ -40,9 +40,12 @@ class TypedColumns:
     def of(cls, compared: ComparedColumns, sample: pl.DataFrame, rows: int) -> "TypedColumns":
         aliases = {need.column: alias for alias, need in compared.needs.items()}
         types = {
-            name: sample[one].dtype if sample[one].count() else pl.Null() for name, one in aliases.items()
+            name: sample[alias].dtype if sample[alias].count() else pl.Null()
+            for name, alias in aliases.items()
         }
-        ids = (name for name, one in aliases.items() if compared.guessed and _is_id(name, sample[one], rows))
+        ids = (
+            name for name, alias in aliases.items() if compared.guessed and _is_id(name, sample[alias], rows)
+        )
         return cls(compared.reference, aliases, types, tuple(ids))
 
     def columns(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -66,8 +69,8 @@ class TypedColumns:
                 ", unlike the holdout's. Store it the same way in both, give it a type under "
                 "holdout.columns, or leave it out of reference.features."
             )
-        found, wanted = comparable(values), pl.Float32 if stored.is_numeric() else pl.String
-        return found if found.dtype == wanted else found.cast(wanted)
+        converted, wanted = comparable(values), pl.Float32 if stored.is_numeric() else pl.String
+        return converted if converted.dtype == wanted else converted.cast(wanted)
 
 
 def comparable(values: pl.Series) -> pl.Series:
@@ -81,7 +84,10 @@ def comparable(values: pl.Series) -> pl.Series:
 
 
 def _is_id(name: str, values: pl.Series, rows: int) -> bool:
-    """Text that never repeats; or whole numbers that never do, and are dense, in order or named as an id."""
+    """Whether a column is an id.
+
+    That is text that never repeats, or whole numbers that never do and are dense, sorted or named as an id.
+    """
     if len(values) < LEAST_ROWS or values.has_nulls():
         return False
     if values.dtype.is_numeric():

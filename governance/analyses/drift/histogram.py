@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from governance.analyses.drift.divergence import psi_factors
 from governance.stats.clusters import groups_of
 from governance.stats.intervals import Estimate, rate, z_score
 from governance.stats.sums import GROUPS, ByCluster, Count, Floats, Hashes, Indexes, dot
@@ -50,11 +51,11 @@ class Histogram:
 
     @property
     def shares(self) -> Floats:
-        """An empty bin counts half a row."""
+        """Each bin's share of the rows. An empty bin counts as half a row."""
         return np.asarray(np.where(self.weights > 0, self.weights, self.whole.scale / 2) / self.whole.total)
 
     def variance(self, values: Floats, confidence: float) -> float:
-        """Of the mean, over the rows, of their bins' values. An empty bin counts half a row here too."""
+        """Return the variance of the mean of the rows' bin values. An empty bin counts as half a row."""
         whole = self.whole
         centred = (values - dot(self.weights, values) / whole.total) / whole.total
         seen = self._sum(centred)
@@ -67,17 +68,17 @@ class Histogram:
         return whole.widen(seen.squares, seen.by_cluster, confidence) + unseen
 
     def noise(self, confidence: float) -> float:
-        """1 / the effective rows, with the bins' mean design effect (Rao and Scott 1981)."""
+        """Return 1 / the effective rows, with the bins' mean design effect (Rao and Scott 1981)."""
         whole, filled = self.whole, np.flatnonzero(self.weights)
         if self.groups is None or len(filled) < 2:
             return whole.cluster_rows / whole.effective
-        each = [self.variance(one, confidence) for one in np.eye(len(self.weights))[filled]]
+        each = [self.variance(indicator, confidence) for indicator in np.eye(len(self.weights))[filled]]
         return max(dot(np.array(each), 1 / self.shares[filled]) / (len(filled) - 1), 1 / whole.effective)
 
 
 @dataclass(frozen=True)
 class Shift:
-    """Bins that the reference set. The last holds the missing values."""
+    """One column's histograms in the reference and the holdout. The last bin holds the missing values."""
 
     reference: Histogram
     holdout: Histogram
@@ -99,10 +100,11 @@ def psi(shift: Shift, confidence: float) -> Estimate:
     used = (shift.reference.weights > 0) | (shift.holdout.weights > 0)
     holdout, reference = shift.holdout.shares, shift.reference.shares
     growth = np.where(used, holdout / reference, 1)
-    value = dot(holdout - reference, np.log(growth))
+    gaps, log_growth = psi_factors(holdout, reference, used)
+    value = dot(gaps, log_growth)
     noise = shift.holdout.noise(confidence) + shift.reference.noise(confidence)
-    variance = shift.holdout.variance(np.log(growth) + 1 - 1 / growth, confidence)
-    variance += shift.reference.variance(1 - np.log(growth) - growth, confidence)
+    variance = shift.holdout.variance(log_growth + 1 - 1 / growth, confidence)
+    variance += shift.reference.variance(1 - log_growth - growth, confidence)
     reach = z_score(confidence) * math.sqrt(max(noise, variance / (4 * value) if value else 0))
     low = max(math.sqrt(value) - reach, 0) ** 2 - (int(used.sum()) - 1) * noise
     return Estimate(value, low, (math.sqrt(value) + reach) ** 2, "psi_delta")

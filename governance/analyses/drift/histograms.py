@@ -34,7 +34,7 @@ class Counts:
     """With clusters: the weight in each of the groups that they are dealt into."""
 
     def __iadd__(self, other: "Counts") -> Self:
-        self.whole = {column: one + other.whole[column] for column, one in self.whole.items()}
+        self.whole = {column: histogram + other.whole[column] for column, histogram in self.whole.items()}
         add_counts(self.segments, other.segments)
         add_counts(self.groups, other.groups)
         return self
@@ -50,7 +50,9 @@ class Counts:
 
     @cached_property
     def _flat_whole(self) -> Floats:
-        return np.concatenate([[one.weights, one.squares] for one in self.whole.values()], axis=1)
+        return np.concatenate(
+            [[histogram.weights, histogram.squares] for histogram in self.whole.values()], axis=1
+        )
 
     def histogram(self, place: SegmentKey, column: int, span: slice) -> Histogram:
         if place == WHOLE:
@@ -65,7 +67,10 @@ class Counts:
 
 @dataclass(frozen=True)
 class Bins:
-    """Its columns are numbered: the score, the alerts at each threshold, and then each feature."""
+    """The bins of every compared column.
+
+    Columns are numbered: the score, the alerts at each threshold, and then each feature.
+    """
 
     scorer: Scorer
     comparison: TypedColumns
@@ -85,7 +90,7 @@ class Bins:
         return [
             self.score.size,
             *(2 for _ in self.scorer.thresholds),
-            *(one.size for one in self.features.values()),
+            *(feature.size for feature in self.features.values()),
         ]
 
     @cached_property
@@ -98,7 +103,7 @@ class Bins:
 
     @cached_property
     def categorical(self) -> Flags:
-        own = (isinstance(one, CategoryBins) for one in self.features.values())
+        own = (isinstance(feature, CategoryBins) for feature in self.features.values())
         return np.array([*[False] * self.first_feature, *own])
 
     def span(self, column: int) -> slice:
@@ -118,9 +123,9 @@ class Bins:
         for values in self.comparison.columns(rows):
             yield self.features[values.name].index(values)
 
-    def count(self, rows: pl.DataFrame, dividers: Sequence[SegmentColumn]) -> Counts:
+    def count(self, rows: pl.DataFrame, segment_columns: Sequence[SegmentColumn]) -> Counts:
         weights, clusters = floats(rows, WEIGHT), rows[CLUSTER].to_numpy() if CLUSTER in rows else None
-        names = {one.column: rows[one.mark] for one in dividers}
+        names = {column.column: rows[column.mark] for column in segment_columns}
         counter, whole = SegmentCounter(names, self.sizes, weights), {}
         for column, index in enumerate(self._indexes(rows)):
             whole[column] = Histogram.of(index, self.sizes[column], weights, clusters)
@@ -134,10 +139,11 @@ class Bins:
     def drift(self, reference: Histograms, holdout: Histograms) -> Drift:
         """Pair the histograms. They may leave out some features."""
         shifts = {
-            at: Shift(reference[at], one, bool(self.categorical[at])) for at, one in sorted(holdout.items())
+            at: Shift(reference[at], histogram, bool(self.categorical[at]))
+            for at, histogram in sorted(holdout.items())
         }
         alerts = {name: shifts[at] for at, name in enumerate(self.scorer.thresholds, 1)}
         features = {self.names[at]: shift for at, shift in shifts.items() if at in self.names}
         return Drift(
-            shifts[SCORE], alerts.get(None), features, {name: one for name, one in alerts.items() if name}
+            shifts[SCORE], alerts.get(None), features, {name: pair for name, pair in alerts.items() if name}
         )

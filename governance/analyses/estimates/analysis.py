@@ -18,7 +18,7 @@ from governance.analyses.estimates.reference_outcomes import LEAST_OF_A_CLASS, R
 from governance.analyses.estimates.reweighting import Weigher
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.histograms import WHOLE, BySegment, SegmentCounter, SegmentKey, add_counts
-from governance.analyses.segments.segment_columns import dividers
+from governance.analyses.segments.segment_columns import segment_columns
 from governance.engine.aliases import WEIGHT, floats
 from governance.engine.collector import MODEL, Collector
 from governance.engine.tallying import Tallied
@@ -45,10 +45,12 @@ class EstimatesAnalysis(Analysis):
     def planned(cls, run: Run) -> Self | None:
         if run.reference is None:
             return None
-        limited = (one.segment for one in run.policy.requirements if one.definition.estimated)
+        limited = (
+            requirement.segment for requirement in run.policy.requirements if requirement.definition.estimated
+        )
         asked = frozenset(choice.column if choice else None for choice in limited)
         wanted = {*asked, run.plan.holdout.time}
-        own = tuple(one for one in dividers(run.plan, run.scorer) if one.column in wanted)
+        own = tuple(column for column in segment_columns(run.plan, run.scorer) if column.column in wanted)
         return cls(ReferenceOutcomes(run.scorer, tuple(run.compared), own, run.plan.seed), asked)
 
     def for_reference(self) -> Collector:
@@ -62,7 +64,7 @@ class EstimatesAnalysis(Analysis):
         cells, scorer = self.own.cells, self.own.scorer
         if cells is None:
             return None
-        names = {one.column: rows[one.mark] for one in self.own.dividers}
+        names = {column.column: rows[column.mark] for column in self.own.segment_columns}
         sizes = [len(cells) + 1] * (1 + len(scorer.thresholds))
         counter = SegmentCounter(names, sizes, floats(rows, WEIGHT), whole=True)
         index = cells.index(rows[scorer.risk])

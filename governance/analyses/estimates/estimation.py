@@ -1,4 +1,4 @@
-"""Forecast a metric before the labels arrive, from what each score came to in a labelled reference.
+"""Forecast a metric before the labels arrive, from the event rate at each score in a labelled reference.
 
 Scores are counted in narrow cells. A smooth curve, fitted on the reference, gives each cell's chance of an
 event, and a metric's forecast is its value on the events and non-events that those chances predict.
@@ -36,7 +36,7 @@ class Outcomes:
         """Multiply each sampled row's weight by a factor, and each total by its rows' mean factor."""
         index, weights = self.labels * self.totals.shape[1] + self.cells, self.weights * factors
         before, after = (
-            np.bincount(index, one, self.totals.size).astype(float) for one in (self.weights, weights)
+            np.bincount(index, layer, self.totals.size).astype(float) for layer in (self.weights, weights)
         )
         means = np.where(before > 0, ratio(after, before), 1).reshape(self.totals.shape)
         return Outcomes(self.totals * means, self.cells, self.labels, weights, self.clusters)
@@ -63,14 +63,14 @@ class Curve:
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> "Curve":
-        """Fit with the stiffness that has the largest marginal likelihood."""
+        """Fit the spline, with the penalty that has the largest marginal likelihood."""
         rows, events = outcomes.totals.sum(axis=0), outcomes.totals[1]
         rank = ndtri(np.clip((np.cumsum(rows) - rows / 2) / rows.sum(), 1e-12, 1 - 1e-12))
         rank = np.clip(rank, rank[rows > 0].min(), rank[rows > 0].max())
         among_events = rank[np.searchsorted(np.cumsum(events) / events.sum(), np.arange(1, KNOTS) / KNOTS)]
         spots = np.concatenate([among_events, np.linspace(rank.min(), rank.max(), KNOTS)])
         knots = np.unique(np.round(spots / 0.05)) * 0.05
-        basis = np.stack([np.interp(rank, knots, one) for one in np.eye(len(knots))], axis=1)
+        basis = np.stack([np.interp(rank, knots, unit_vector) for unit_vector in np.eye(len(knots))], axis=1)
         slopes = np.diff(np.eye(len(knots)), axis=0) / np.diff(knots)[:, None]
         bends = np.diff(slopes, axis=0) / np.sqrt((knots[2:] - knots[:-2]) / 2)[:, None]
         # This keeps the curve finite where the scores separate the classes.
@@ -82,7 +82,7 @@ class Curve:
         return max(fits, key=lambda fit: fit._evidence())
 
     def refit(self, outcomes: Outcomes) -> "Curve":
-        """Fit to other outcomes by Newton's method, from this curve and with its stiffness."""
+        """Fit to other outcomes by Newton's method, starting from this curve and keeping its penalty."""
         curve = Curve(outcomes, self.basis, self.penalty, self.heights)
         for _ in range(100):
             others, events = outcomes.totals / outcomes.unit
@@ -162,7 +162,10 @@ def roc_auc(rows: Scored, chances: Floats) -> Value:
 
 
 def pr_auc(rows: Scored, chances: Floats) -> Value:
-    """An event's precision counts itself, and half of the rest of its cell: all of it, if they tie."""
+    """Return the expected PR-AUC.
+
+    An event's precision counts itself and half of its cell, or all of it if they tie.
+    """
     events, own, part = rows.weights * chances, ratio(rows.squares, rows.weights), np.where(rows.tied, 1, 0.5)
     raised = rows.weights.sum() - np.cumsum(rows.weights) + part * (rows.weights - own) + own
     caught = events.sum() - np.cumsum(events) + part * (events - own * chances) + own
@@ -200,29 +203,34 @@ def forecast(
     def grouped(moves: Floats) -> Floats:
         return moves if clusters is None else np.bincount(clusters, moves).astype(float)
 
-    def influence(found: Value, curve: Curve) -> tuple[Floats, float]:
-        return curve.influence(found.of_alerts * rows.alerts + found.of_rest * (rows.weights - rows.alerts))
+    def influence(result: Value, curve: Curve) -> tuple[Floats, float]:
+        return curve.influence(result.of_alerts * rows.alerts + result.of_rest * (rows.weights - rows.alerts))
 
-    found = statistic(rows, curve.chances)
-    moves, hidden = influence(found, curve)
-    squares, value = grouped(moves) ** 2, found.value
+    expected = statistic(rows, curve.chances)
+    moves, hidden = influence(expected, curve)
+    squares, value = grouped(moves) ** 2, expected.value
     alone, together = dot(moves, moves), float(squares.sum())
     if weighted:
         simple = statistic(rows, plain.chances)
         apart = grouped(moves - influence(simple, plain)[0])
         gap, noise = (value - simple.value) ** 2, DOUBTED_ERRORS**2 * dot(apart, apart)
         value = simple.value + (value - simple.value) * (gap**3 / (gap**3 + noise**3) if gap**3 else 0)
-    each = found.of_alerts**2 * rows.alert_squares + found.of_rest**2 * (rows.squares - rows.alert_squares)
-    # The rows' clusters are taken to share their luck as much as the reference's do.
+    each = expected.of_alerts**2 * rows.alert_squares + expected.of_rest**2 * (
+        rows.squares - rows.alert_squares
+    )
+    # The rows' clusters are taken to be as correlated as the reference's.
     of_labels = dot(each, curve.chances * (1 - curve.chances)) * (max(together / alone, 1) if alone else 1)
     error = math.sqrt(max(alone, together) + hidden + of_labels)
     freedom = max(together**2 / dot(squares, squares), 2) if dot(squares, squares) else math.inf
-    low, high = _ends(found.value, -float(stdtrit(freedom, tail(confidence))) * error)
+    low, high = _ends(expected.value, -float(stdtrit(freedom, tail(confidence))) * error)
     return Estimate(value, min(low, value), max(high, value), "forecast")
 
 
 def _ends(value: float, reach: float) -> tuple[float, float]:
-    """Take value ± reach on the arcsine scale, which leans away from 0 and 1 and can still reach them."""
+    """Return value ± reach on the arcsine scale.
+
+    The interval is skewed away from 0 and 1 but can still reach them.
+    """
     if not 0 < value < 1:
         return value, value
     angle, turn = math.asin(math.sqrt(value)), reach / (2 * math.sqrt(value * (1 - value)))

@@ -39,14 +39,16 @@ class ExpectedOutcomes:
 
     def of(self, statistic: Statistic, confidence: float) -> Estimate:
         weighted = self.resembling()
-        found = estimation.forecast(
+        estimate = estimation.forecast(
             statistic, self.rows[self.threshold], self.plain, weighted.curve, confidence
         )
         unmatched = ", ".join(weighted.unmatched[:3])
         note = self.warning or (
             f"The reference has too little like these rows in {unmatched}." if unmatched else None
         )
-        return replace(Estimate(found.value, reason=NO_CLUSTERS) if self.lacks_clusters else found, note=note)
+        return replace(
+            Estimate(estimate.value, reason=NO_CLUSTERS) if self.lacks_clusters else estimate, note=note
+        )
 
 
 _estimated = partial(

@@ -28,7 +28,7 @@ class Raked:
 
 
 def excess(apart: Divergence) -> Floats:
-    """Return how far each column has moved beyond what may be left alone."""
+    """Return how far each column's drift exceeds the tolerance."""
     return apart.sizes - np.maximum(apart.by_chance(FALSE_MOVES / len(apart.starts)), LEAST_MOVE)
 
 
@@ -43,13 +43,16 @@ def rake(
 
     `bins` gives each sampled row's bin in a column, and `rows` is the effective number in `wanted`.
     """
-    shares = {column: one / one.sum() for column, one in wanted.items()}
+    shares = {column: counts / counts.sum() for column, counts in wanted.items()}
     factors, used, unmatched = np.ones(len(weights)), {}, {}
     for _ in range(MOST_STEPS):
         if not shares:
             break
         now = weights * factors / dot(weights, factors)
-        held = {column: np.bincount(bins[column], now, len(one)) for column, one in shares.items()}
+        held = {
+            column: np.bincount(bins[column], now, len(column_shares))
+            for column, column_shares in shares.items()
+        }
         starts = np.cumsum([0, *map(len, shares.values())])[:-1]
         ours, theirs = (np.concatenate([*side.values()]) for side in (held, shares))
         far = excess(Divergence(Shares(ours, 1 / dot(now, now)), Shares(theirs, rows), starts))

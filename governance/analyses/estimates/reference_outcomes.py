@@ -30,7 +30,7 @@ class ScoreCells:
 
     @classmethod
     def of(cls, sample: Floats, events: Floats) -> "ScoreCells":
-        """A score that many rows share has a cell to itself."""
+        """Choose the cells. A score that many rows share has a cell to itself."""
         edges = []
         for scores, levels in ((np.sort(sample), _ROW_LEVELS), (np.sort(events), _EVENT_LEVELS)):
             cuts = scores[(levels * len(scores)).astype(np.intp)]
@@ -57,7 +57,9 @@ class Labelled:
 
     def __iadd__(self, other: "Labelled") -> Self:
         self.totals += other.totals
-        self.samples = [one.__iadd__(more) for one, more in zip(self.samples, other.samples, strict=True)]
+        self.samples = [
+            sample.__iadd__(more) for sample, more in zip(self.samples, other.samples, strict=True)
+        ]
         return self
 
 
@@ -67,7 +69,7 @@ class ReferenceOutcomes(Collector):
     scorer: Scorer
     features: tuple[str, ...]
     """Their aliases."""
-    dividers: tuple[SegmentColumn, ...]
+    segment_columns: tuple[SegmentColumn, ...]
     seed: int
     cells: ScoreCells | None = None
     """None if the reference has too few labels."""
@@ -87,7 +89,7 @@ class ReferenceOutcomes(Collector):
     def collect(self, rows: pl.DataFrame) -> Labelled | None:
         if self.cells is None:
             return None
-        marks = (one.mark for one in self.dividers)
+        marks = (column.mark for column in self.segment_columns)
         wanted = {*self.features, *marks, self.scorer.risk, ROW, LABEL, WEIGHT, CLUSTER}
         rows = rows.select(column for column in rows.columns if column in wanted).drop_nulls(LABEL)
         cells, labels, weights = (
@@ -103,7 +105,7 @@ class ReferenceOutcomes(Collector):
 
     def drawn(self, collected: Labelled) -> tuple[pl.DataFrame, Outcomes]:
         assert self.cells
-        parts, factors = zip(*(one.drawn() for one in collected.samples), strict=True)
+        parts, factors = zip(*(reservoir.drawn() for reservoir in collected.samples), strict=True)
         sample = pl.concat(parts, how="vertical_relaxed")
         own = floats(sample, WEIGHT)
         return sample, Outcomes(

@@ -16,7 +16,10 @@ _SCORE, _MEMBERSHIP = 0, -1
 
 
 class Weigher:
-    """It reuses the histograms that drift counted, and bins the sample only for the features that moved."""
+    """Reweights the reference.
+
+    It reuses drift's histograms, and bins the sample only for the features that moved.
+    """
 
     def __init__(self, observed: Observed, sample: pl.DataFrame, plain: Curve) -> None:
         drift = observed.holdout.collector(DriftAnalysis)
@@ -24,7 +27,7 @@ class Weigher:
         self._bins, self._sample, self._plain = drift.bins, sample, plain
         self._counts = observed.holdout.collected[drift.name]
         self._reference = observed.reference.collected[drift.name].shares(WHOLE, self._bins.starts)
-        self._marks = {one.column: one.mark for one in drift.shared}
+        self._marks = {column.column: column.mark for column in drift.shared}
         self._binned: dict[int, Indexes] = {}
 
     def resembling(self, place: SegmentKey) -> Resembling:

@@ -70,7 +70,7 @@ class ExplainAnalysis(Analysis):
 
     @staticmethod
     def merge(total: ByClass, more: ByClass) -> ByClass:
-        return [one.__iadd__(other) for one, other in zip(total, more, strict=True)]
+        return [reservoir.__iadd__(other) for reservoir, other in zip(total, more, strict=True)]
 
     def finish(self, collected: ByClass, observed: Observed) -> Result:
         if why := observed.subject().get("labels"):

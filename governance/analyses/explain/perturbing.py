@@ -1,4 +1,4 @@
-"""Question the model on a sample: permute a feature, blank it, or add noise to all."""
+"""Perturb the model's features on a sample: permute one, blank it, or add noise to all."""
 
 from collections.abc import Callable
 from typing import Any
@@ -48,11 +48,11 @@ def perturb(sample: pl.DataFrame, noise: float, observed: Observed) -> tuple[Pro
             return None
 
     def each(step: str, change: Callable[[str], Any], names: list[str]) -> dict[str, Any]:
-        found = {}
+        results = {}
         for name, pair in zip(names, observed.executor.results(change, iter(names)), strict=True):
-            found[name] = pair
-            progress(step, len(found), len(names))
-        return found
+            results[name] = pair
+            progress(step, len(results), len(names))
+        return results
 
     probes = Probes(
         each("Permuting features", permuted, features.columns),

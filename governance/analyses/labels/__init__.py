@@ -1,1 +1,1 @@
-"""The labels: how many have come, and whether they can be believed."""
+"""The labels: how many have arrived, and whether they are plausible."""

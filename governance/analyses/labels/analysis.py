@@ -21,11 +21,11 @@ class LabelsAnalysis(Analysis):
         counts = [
             LabelCount(
                 period=name,
-                rows=one.distribution.rows,
-                labelled=one.tally.rows,
-                immature=one.distribution.immature_rows,
-                events=one.tally.event_rows,
+                rows=subject.distribution.rows,
+                labelled=subject.tally.rows,
+                immature=subject.distribution.immature_rows,
+                events=subject.tally.event_rows,
             )
-            for name, one in sorted(subjects.items(), key=lambda item: (item[0] is None, item[0]))
+            for name, subject in sorted(subjects.items(), key=lambda item: (item[0] is None, item[0]))
         ]
         return Result(counts if holdout.unlabelled else None)

@@ -37,7 +37,7 @@ class Cliff:
 
 
 def find_cliff(tally: Tally) -> Cliff | None:
-    """A cut is a *depth*: the weight of the rows above it."""
+    """Find a cut below which events vanish. A cut is given as a *depth*: the weight of the rows above it."""
     if tally.event_clusters < WINDOW_EVENTS[0] or not tally.other_rows:
         return None
     ranks, events = tally.ranks, tally.event_count
@@ -53,14 +53,14 @@ def find_cliff(tally: Tally) -> Cliff | None:
             # Overcautious scores expect events in a tail that has plainly run out by itself.
             goes_on = any(expected >= 2 * unit for _, expected in bands)
             bands = list(_by_scores(tally, depth, is_threshold=depth in own)) if goes_on else []
-        for found, expected in bands:
-            if found < MOST_FOUND * expected and gammaincc(found / unit + 1, expected / unit) < CHANCE:
-                return Cliff(depth / tally.weight, found, expected)
+        for observed, expected in bands:
+            if observed < MOST_FOUND * expected and gammaincc(observed / unit + 1, expected / unit) < CHANCE:
+                return Cliff(depth / tally.weight, observed, expected)
     return None
 
 
 def _by_trend(tally: Tally, depth: float) -> Iterator[tuple[float, float]]:
-    """Continue the fall in the event rate through windows above the cut into as many rows below it."""
+    """Extrapolate the event rate's trend above the cut to as many rows below it."""
     ranks, unit = tally.ranks, tally.event_count.scale * tally.event_count.cluster_rows
     tied = (ranks.events + ranks.others[1::2])[::-1]
     # Each distinct event score, from the riskiest, with the height of its middle above the cut.
@@ -78,12 +78,15 @@ def _by_trend(tally: Tally, depth: float) -> Iterator[tuple[float, float]]:
         position = np.average(heights[window], weights=events[window]) / width
         slope = np.interp(position + math.sqrt(unit / count / 12), _MEAN_POSITIONS, _SLOPES)
         reach = min(width, tally.weight - depth)
-        found = events[(heights <= 0) & (heights >= -reach)].sum()
-        yield float(found), float(count * -np.expm1(-slope * reach / width) / np.expm1(slope))
+        observed = events[(heights <= 0) & (heights >= -reach)].sum()
+        yield float(observed), float(count * -np.expm1(-slope * reach / width) / np.expm1(slope))
 
 
 def _by_scores(tally: Tally, depth: float, *, is_threshold: bool) -> Iterator[tuple[float, float]]:
-    """Expect what the probabilities do just below the cut, scaled to how they fared just above it."""
+    """Predict the events just below the cut from the probabilities.
+
+    They are scaled by observed over expected just above it.
+    """
     grid = tally.grid
     higher = np.cumsum(grid.cells[WEIGHT][::-1])[::-1]
     first = int(np.searchsorted(-higher, -depth * (1 - 1e-12), "right")) - 1

@@ -1,4 +1,4 @@
-"""Outcomes by day and by band of score, which show missing labels and a model that has gone blind."""
+"""Outcomes by day and score band, which reveal missing labels and a model that has stopped ranking."""
 
 import math
 from collections.abc import Iterator
@@ -77,33 +77,34 @@ class Timeline:
         """Find the day from which events are clearly under this share of what the same scores had before."""
         falls = {}
         for slot, early, late in self._splits():
-            before, found = early[EVENTS].sum(), late[EVENTS].sum()
+            before, after = early[EVENTS].sum(), late[EVENTS].sum()
             if before < LEAST_EVENTS * self.event_unit or early.sum() < late.sum() / 9:
                 continue
             rates = ratio(early[EVENTS], early.sum(axis=0))
             # One heavy row in a risky band would promise many events, so the crude rate caps the banded one.
             expected = float(min(rates @ late.sum(axis=0), before * late.sum() / early.sum()))
             expected *= self._usual_level(slot, rates)
-            if found >= least_fall * expected:
+            if after >= least_fall * expected:
                 continue
             # Given the events on both sides, the late ones are binomial.
             share = least_fall * expected / (least_fall * expected + before)
-            is_clear = betainc(before / self.event_unit, found / self.event_unit + 1, 1 - share) < CHANCE
+            is_clear = betainc(before / self.event_unit, after / self.event_unit + 1, 1 - share) < CHANCE
             # After a burst, a return to what the probabilities forecast is no fall.
             forecast = math.inf if self.forecasts is None else self.forecasts[slot:].sum()
-            if is_clear and (found < 0.75 * forecast or found < expected / 10):
-                fall = FallInEvents(self.day(slot), float(found), expected)
-                falls[fall] = expected - found + (found * math.log(found / expected) if found else 0)
+            if is_clear and (after < 0.75 * forecast or after < expected / 10):
+                fall = FallInEvents(self.day(slot), float(after), expected)
+                falls[fall] = expected - after + (after * math.log(after / expected) if after else 0)
         return max(falls, key=falls.__getitem__, default=None)
 
     def _usual_level(self, slot: int, rates: Floats) -> float:
-        """Return the median of five stretches before the slot against their mean, so that a burst sets no
-        standard.
+        """Return the median of five spans before the slot, relative to their mean.
+
+        The median keeps a burst from setting the baseline.
         """
         expected = np.cumsum(self.weights[:slot, : EVENTS + 1].sum(axis=1) @ rates)
         ends = np.unique(np.searchsorted(expected, expected[-1] * np.arange(1, 6) / 5).clip(max=slot - 1))
-        found = np.diff(self._up_to[ends, EVENTS].sum(axis=1), prepend=0)
-        return min(float(np.median(ratio(found, np.diff(expected[ends], prepend=0)))), 1)
+        observed = np.diff(self._up_to[ends, EVENTS].sum(axis=1), prepend=0)
+        return min(float(np.median(ratio(observed, np.diff(expected[ends], prepend=0)))), 1)
 
     def loss_of_ranking(self) -> LossOfRanking | None:
         """Find the day from which the Gini is clearly under half of what it was."""

@@ -15,6 +15,7 @@ from governance.analyses.drift.binning import CategoryHashes, among, distinct, f
 from governance.analyses.drift.compared_columns import ComparedColumns, TypedColumns
 from governance.analyses.leakage.copies import Copies, OtherRows
 from governance.analyses.leakage.metrics import Overlap
+from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.aliases import ID, LABEL, TIME, WEIGHT
 from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.scorer import Scorer
@@ -69,12 +70,12 @@ class _OfReference(Collector):
     """Whether the features tell rows apart."""
 
     def ready(self, checked: Checked, inspected: None) -> Self:
-        found = TypedColumns.of(self.compared, checked.sample, checked.facts.rows_used)
-        filled = {name: alias for name, alias in found.aliases.items() if found.types[name] != pl.Null}
+        typed = TypedColumns.of(self.compared, checked.sample, checked.facts.rows_used)
+        filled = {name: alias for name, alias in typed.aliases.items() if typed.types[name] != pl.Null}
         # A row number hides every copy. But if little else tells rows apart, all would seem copies.
-        rest = {name: alias for name, alias in filled.items() if name not in found.ids}
+        rest = {name: alias for name, alias in filled.items() if name not in typed.ids}
         if (
-            found.ids
+            typed.ids
             and rest
             and checked.sample.select(rest.values()).n_unique() >= 0.9 * checked.sample.height
         ):
@@ -88,7 +89,7 @@ class _OfReference(Collector):
             if (rounding := rounding_between(values, self.holdout_numbers[alias]))
         }
         ready = replace(
-            self, comparison=replace(found, aliases=filled), roundings=roundings, holdout_numbers={}
+            self, comparison=replace(typed, aliases=filled), roundings=roundings, holdout_numbers={}
         )
         random, real = np.random.default_rng(0), checked.sample.select(filled.values())
         made_up = pl.DataFrame(
@@ -107,7 +108,10 @@ class _OfReference(Collector):
         return fingerprints(self.comparison.columns(rows.with_columns(rounded)))
 
     def scored_ids(self, rows: pl.DataFrame) -> CategoryHashes:
-        """With the score, two tables that merely number their rows alike do not match."""
+        """Fingerprint each id with its score.
+
+        Two tables that merely number their rows alike then do not match.
+        """
         return fingerprints(rows.select(ID, pl.col(self.risk).round_sig_figs(2)))
 
     def collect(self, rows: pl.DataFrame) -> Prints:
@@ -133,7 +137,7 @@ def _numbers(rows: pl.DataFrame) -> dict[str, Floats]:
 
 
 def _first_numbers(run: Run) -> dict[str, Floats]:
-    """Look ahead at the holdout, because the reference is fingerprinted first."""
+    """Read the holdout's first numbers in advance, because the reference is fingerprinted first."""
     # The holdout's own pass names every fault in it, all at once.
     with suppress(InputError):
         read = {run.table.find(need.column) for need in run.compared.values()}
@@ -151,6 +155,7 @@ def _first_numbers(run: Run) -> dict[str, Floats]:
 @dataclass(frozen=True)
 class LeakageAnalysis(Analysis):
     name = "leakage"
+    builds_on = (SegmentsAnalysis,)
     scorer: Scorer
     own: _OfReference | None
     others: OtherRows
@@ -273,8 +278,9 @@ class LeakageAnalysis(Analysis):
         return Copies(counts["copies"], events, self.others.subjects(observed)) if copied else None
 
     def _is_reference(self, counts: Counter[str], observed: Observed, reference: Tallied) -> bool:
-        """Every row overlaps. That is the reference in another order or format, or a part of it, unless
-        the features are too coarse to tell its rows apart, or the same customers have new outcomes.
+        """Whether a holdout whose every row overlaps the reference is a copy of it, or of a part of it.
+
+        It is, unless the features are too coarse to tell rows apart, or the same customers have new outcomes.
         """
         prints, ours = np.concatenate(reference.collected[self.name][OVERLAPS]), observed.subject()
         alike = len(prints) == counts["rows"] and int((prints % CHECKSUM_BASE).sum()) == counts["checksum"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from governance.analyses.base import Observed, Run
-from governance.analyses.segments.segment_columns import dividers
+from governance.analyses.segments.segment_columns import segment_columns
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
 from governance.metrics.subject import Subject
@@ -35,7 +35,11 @@ class OtherRows:
     def of(cls, run: Run, key: Slice) -> "OtherRows":
         blocking = (rule for rule in run.policy.requirements if rule.severity == "blocking")
         segmented = any(rule.segment or rule.definition.scope == "groups" for rule in blocking)
-        marks = {divider.column: divider.mark for divider in dividers(run.plan, run.scorer) if segmented}
+        marks = {
+            segment_column.column: segment_column.mark
+            for segment_column in segment_columns(run.plan, run.scorer)
+            if segmented
+        }
         return cls(key, run.scorer, marks)
 
     def slices(self, scored: pl.DataFrame, copies: pl.Series) -> Iterator[tuple[Slice, Rows]]:
@@ -46,7 +50,7 @@ class OtherRows:
                 yield (*self.key, column, value), self.scorer.rows(rows)
 
     def subjects(self, observed: Observed) -> dict[Segment | None, Subject]:
-        """A segment that has only copies is left out."""
+        """Return the metrics' inputs without the copies. A segment that has only copies is left out."""
         segments: dict[Segment | None, Subject] = {
             Segment(column=str(key[-2]), value=key[-1]): observed.subject(key)
             for key in observed.holdout.tallies

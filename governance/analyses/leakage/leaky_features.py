@@ -1,4 +1,4 @@
-"""Find the features that give the label away."""
+"""Find the features that leak the label."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

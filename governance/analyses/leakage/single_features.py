@@ -39,7 +39,7 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
             for ranks in (codes, np.where(codes == 0, top, codes)) if values.has_nulls() else (codes,):
                 rising = area(ranks)
                 candidates.append((rising, ranks / top) if rising >= 0.5 else (1 - rising, 1 - ranks / top))
-        _, scores = max(candidates, key=lambda one: one[0])
+        _, scores = max(candidates, key=lambda candidate: candidate[0])
         return Tally.of(
             labels, Rows(scores, {None: scores >= 0.5}, weights, clusters=clusters, probability=False)
         )
@@ -62,7 +62,7 @@ def _cross_fitted(codes: Indexes, labels: Flags, weights: Floats, halves: Flags)
     """Score each row by the event rate of its value in the other half of the sample."""
     size = codes.max() + 1
     events, everything = (
-        np.bincount(codes + size * halves, one, 2 * size) for one in (weights * labels, weights)
+        np.bincount(codes + size * halves, layer, 2 * size) for layer in (weights * labels, weights)
     )
     rates = np.divide(events, everything, out=np.full(2 * size, 0.5), where=everything > 0)
     return np.asarray(rates[codes + size * ~halves])

@@ -9,6 +9,7 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.leakage.copies import Copies, OtherRows
+from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.aliases import LABEL
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
@@ -31,6 +32,7 @@ class TrainedOn:
 @dataclass(frozen=True)
 class TrainingOverlapAnalysis(Analysis):
     name = "training_overlap"
+    builds_on = (SegmentsAnalysis,)
     scorer: Scorer
     bundles: tuple[Scorer, ...]
     others: OtherRows

@@ -1,1 +1,1 @@
-"""What each model was taken to be, and the scores of its members and stages."""
+"""How each model was interpreted, and the scores of its members and stages."""

@@ -1,4 +1,4 @@
-"""What each model was taken to be, and what a sample of the rows shows about that."""
+"""Describe how each model was interpreted, and test that on a sample of the rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -80,7 +80,7 @@ class ModelAnalysis(Analysis):
 
 def is_reversed(measurements: Iterable[Measurement]) -> bool:
     """Whether a model ranks clearly worse than chance. With no interval to go by, its estimate decides."""
-    ranking = next((found for found in measurements if found.metric == roc_auc.name), None)
+    ranking = next((measurement for measurement in measurements if measurement.metric == roc_auc.name), None)
     if ranking is None or ranking.value is None:
         return False
     return (ranking.value if ranking.high is None else ranking.high) < 0.5

@@ -33,11 +33,13 @@ class ViewsAnalysis(Analysis):
                 yield (self.name, *column.split(":", 2)[1:]), rows
 
     def finish(self, collected: None, observed: Observed) -> Result:
-        metrics, views = [one for one in observed.run.registry.values() if one.for_views], []
+        metrics, views = [metric for metric in observed.run.registry.values() if metric.for_views], []
         for key in observed.holdout.tallies:
             if key[0] == self.name and observed.holdout.tallies[key].rows:
                 subject = observed.subject(key)
                 bands = exhibits.bands(subject.tally, observed.run.policy.confidence)
-                found = {"kind": key[1], "name": key[2], "measurements": measure(subject, metrics)}
-                views.append(View.model_validate(found | {"bands": bands}))
-        return Result(views, measurements=[one for view in views for one in view.measurements])
+                described = {"kind": key[1], "name": key[2], "measurements": measure(subject, metrics)}
+                views.append(View.model_validate(described | {"bands": bands}))
+        return Result(
+            views, measurements=[measurement for view in views for measurement in view.measurements]
+        )

@@ -9,7 +9,7 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.own_metrics.functions import ALERT, RISK, SCORE, FirmsMetric, OwnRows, own_alias
 from governance.analyses.segments.analysis import SegmentsAnalysis
-from governance.analyses.segments.segment_columns import dividers
+from governance.analyses.segments.segment_columns import segment_columns
 from governance.columns import Need
 from governance.engine.aliases import CLUSTER, LABEL
 from governance.engine.collector import Checked
@@ -49,7 +49,7 @@ class OwnMetricsAnalysis(Analysis):
             for metric in metrics
             for column in metric.columns
         }
-        marks = {one.column: one.mark for one in dividers(run.plan, run.scorer)}
+        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer)}
         return cls(run.scorer, run.table.name, needs, marks)
 
     def columns(self) -> dict[str, Need]:
@@ -71,11 +71,13 @@ class OwnMetricsAnalysis(Analysis):
     def finish(self, collected: list[pl.DataFrame], observed: Observed) -> Result:
         run, spec, metrics = observed.run, observed.run.plan.holdout, _metrics(observed.run)
         columns = (column for metric in metrics for column in metric.columns)
-        unweighted = (one for one in metrics if not any(_is(run, name, spec.weight) for name in one.columns))
+        unweighted = (
+            metric for metric in metrics if not any(_is(run, name, spec.weight) for name in metric.columns)
+        )
         whole = OwnRows(
             pl.concat(collected, how="vertical_relaxed", rechunk=True).sort(ROW),
             frozenset(name for name in columns if _is(run, name, spec.cluster) or _is(run, name, spec.id)),
-            {one.name: spec.weight for one in unweighted} if spec.weight else {},
+            {metric.name: spec.weight for metric in unweighted} if spec.weight else {},
         )
         collected[:] = [whole.table]
         segments = {
@@ -86,14 +88,17 @@ class OwnMetricsAnalysis(Analysis):
             if key[0] == SegmentsAnalysis.name
         }
         return Result(
-            [OwnMetric(name=one.name, source=one.source, columns=list(one.columns)) for one in metrics],
+            [
+                OwnMetric(name=metric.name, source=metric.source, columns=list(metric.columns))
+                for metric in metrics
+            ],
             inputs={"own_rows": whole},
             segment_inputs={segment: {"own_rows": rows} for segment, rows in segments.items()},
         )
 
 
 def _metrics(run: Run) -> list[FirmsMetric]:
-    return [one for one in run.registry.values() if isinstance(one, FirmsMetric)]
+    return [metric for metric in run.registry.values() if isinstance(metric, FirmsMetric)]
 
 
 def _is(run: Run, column: str, role: str | None) -> bool:

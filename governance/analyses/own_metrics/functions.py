@@ -96,8 +96,11 @@ def firms_metric(
     parameters: list[inspect.Parameter],
     running: Callable[[], AbstractContextManager[None]],
 ) -> FirmsMetric:
-    """`running` is entered whenever the function is called."""
-    columns = tuple(one for one in declared.columns if one not in GIVEN)
+    """Make a metric of a firm's function.
+
+    The context `running` is entered whenever the function is called.
+    """
+    columns = tuple(column for column in declared.columns if column not in GIVEN)
 
     def estimate(own_rows: OwnRows, confidence: float, seed: int, /, **given: Any) -> Estimate:
         if weight := own_rows.weights.get(name):
@@ -179,15 +182,15 @@ class _Trial:
 
     def _value(self, rows: pl.DataFrame) -> float:
         try:
-            found = self.function(rows.clone())
+            result = self.function(rows.clone())
         except FOREIGN_FAULTS as error:
             unasked = isinstance(error, pl.exceptions.ColumnNotFoundError)
             hint = " List the columns that it reads in its decorator's columns." if unasked else ""
             raise Undefined(f"{self.name} raised {without_cells(error)}.{hint}") from None
-        if isinstance(found, bool) or not isinstance(found, Real | Decimal):
-            what = "None" if found is None else f"a {type(found).__name__}"
+        if isinstance(result, bool) or not isinstance(result, Real | Decimal):
+            what = "None" if result is None else f"a {type(result).__name__}"
             raise Undefined(f"{self.name} returned {what}, not a number.")
-        value, (low, high) = float(found), self.declared.bounds
+        value, (low, high) = float(result), self.declared.bounds
         if not math.isfinite(value):
             raise Undefined(f"{self.name} returned {'NaN' if math.isnan(value) else value}.")
         if not low - 1e-9 <= value <= high + 1e-9:
@@ -195,7 +198,10 @@ class _Trial:
         return min(max(value, low), high)
 
     def _renamed(self, rows: pl.DataFrame, copy: Indexes) -> pl.DataFrame:
-        """A card that is drawn twice is two cards, or a function that groups by card would merge them."""
+        """Give each resampled cluster its own id.
+
+        Otherwise a function that groups by card would merge two draws of one card.
+        """
         copies = pl.lit(pl.Series(copy))
         for name in self.own.names.intersection(self.columns):
             stored, column = self._rows[name], pl.col(name)

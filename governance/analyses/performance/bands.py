@@ -19,7 +19,7 @@ Used = set[tuple[str, str]]
 
 @dataclass(frozen=True)
 class ThresholdKeys:
-    """How the values that have their own threshold met the rows."""
+    """How the values that have their own threshold matched the rows."""
 
     column: str
     listed: list[str]

@@ -19,8 +19,7 @@ from governance.engine.grading import by_name
 from governance.engine.scorer import Scorer
 from governance.metrics.subject import Subject
 from governance.record import Segment
-from governance.record.ratings import CapPoint, GradeRow
-from governance.record.ratings import Ratings as Section
+from governance.record.ratings import CapPoint, GradeRow, Ratings
 from governance.stats.intervals import rate
 from governance.stats.sums import Count, Floats, dot
 from governance.stats.tally import NO_ROWS
@@ -64,7 +63,7 @@ class RatingsAnalysis(_ByGrade, Analysis):
         before = observed.reference.collected[self.name] if observed.reference else np.zeros_like(collected)
         now, then = Concentration(collected[ALL]), Concentration(before[ALL])
         pds, labelled = np.array([grade.pd for grade in self.scorer.grades]), collected[LABELLED].sum()
-        section = Section(
+        section = Ratings(
             grades=[self._row(place, held.get(name), collected, before) for place, name in enumerate(keys)],
             mean_pd=_share(dot(collected[LABELLED], pds), labelled),
             event_rate=_share(collected[EVENTS].sum(), labelled),
@@ -87,8 +86,8 @@ class RatingsAnalysis(_ByGrade, Analysis):
     def _row(self, place: int, subject: Subject | None, now: Floats, before: Floats) -> GradeRow:
         grade, tally, ends = self.scorer.grades[place], subject and subject.tally, {}
         if subject and tally and tally.rows:
-            found = rate(tally.event_count, tally.other_count, subject.confidence, NO_ROWS)
-            ends = {"event_rate": found.value, "low": found.low, "high": found.high}
+            event_rate = rate(tally.event_count, tally.other_count, subject.confidence, NO_ROWS)
+            ends = {"event_rate": event_rate.value, "low": event_rate.low, "high": event_rate.high}
         return GradeRow(
             grade=grade.name,
             pd=grade.pd,
@@ -103,7 +102,10 @@ class RatingsAnalysis(_ByGrade, Analysis):
         )
 
     def _cap(self, weights: Floats) -> list[CapPoint]:
-        """Grades that share a PD are tied, and so are one straight step."""
+        """Return the cumulative accuracy profile.
+
+        Grades that share a PD are tied, and form one straight step.
+        """
         if not 0 < weights[EVENTS].sum() < weights[LABELLED].sum():
             return []
         rows, events = (np.cumsum(weights[layer, ::-1]) for layer in (LABELLED, EVENTS))
@@ -116,7 +118,10 @@ class RatingsAnalysis(_ByGrade, Analysis):
     def _pools(
         self, held: dict[str, Subject], observed: Observed
     ) -> Iterator[tuple[str, tuple[Count, Count]]]:
-        """Count each grade with all worse ones. A cluster may have events in several, so take the whole's."""
+        """Pool each grade with all worse ones.
+
+        Use the whole holdout's clusters, because one can span grades.
+        """
         whole, names = observed.subject().tally, list(held)
         for place, name in enumerate(names):
             chosen = observed.holdout.events[self.scorer.grade].is_in(names[place:]).to_numpy()

@@ -1,4 +1,4 @@
-"""The model's ranking of a labelled reference, to hold the holdout's against."""
+"""Measure the model's ranking on a labelled reference, for comparison with the holdout."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""The rows once more, each weighted by its exposure."""
+"""Tally the rows again, each weighted by its exposure."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +7,8 @@ from typing import Self
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.segments.segment_columns import SegmentColumn, dividers
+from governance.analyses.segments.analysis import SegmentsAnalysis
+from governance.analyses.segments.segment_columns import SegmentColumn, segment_columns
 from governance.columns import Need
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
@@ -21,17 +22,21 @@ _INPUT = "by_exposure"
 @dataclass(frozen=True)
 class ExposureAnalysis(Analysis):
     name = "exposure"
+    builds_on = (SegmentsAnalysis,)
     column: str
     scorer: Scorer
-    dividers: tuple[SegmentColumn, ...]
+    segment_columns: tuple[SegmentColumn, ...]
     """Empty unless the policy asks about segments' exposure."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:
         if not (column := run.plan.holdout.exposure):
             return None
-        asked = any(one.segment and _INPUT in one.definition.needs for one in run.policy.requirements)
-        return cls(column, run.scorer, dividers(run.plan, run.scorer) if asked else ())
+        asked = any(
+            requirement.segment and _INPUT in requirement.definition.needs
+            for requirement in run.policy.requirements
+        )
+        return cls(column, run.scorer, segment_columns(run.plan, run.scorer) if asked else ())
 
     def columns(self) -> dict[str, Need]:
         return {EXPOSURE: Need(self.column, "exposure", nullable=False, asked_by="holdout.exposure")}
@@ -41,9 +46,9 @@ class ExposureAnalysis(Analysis):
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         yield (self.name,), self._weighted(scored)
-        for divider in self.dividers:
-            for (value,), rows in scored.partition_by(divider.mark, as_dict=True).items():
-                yield (self.name, divider.column, value), self._weighted(rows)
+        for segment_column in self.segment_columns:
+            for (value,), rows in scored.partition_by(segment_column.mark, as_dict=True).items():
+                yield (self.name, segment_column.column, value), self._weighted(rows)
 
     def _weighted(self, scored: pl.DataFrame) -> Rows:
         rows, exposure = self.scorer.rows(scored), scored[EXPOSURE].to_numpy()

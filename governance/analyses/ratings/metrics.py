@@ -73,8 +73,8 @@ def exposure_observed_expected(by_exposure: Tally, tally: Tally, confidence: flo
     if not by_exposure.rows:
         raise Undefined("Every exposure is 0.")
     grid = by_exposure.grid
-    found = observed_expected(grid, confidence)
-    value, expected = found.ends[1], float(grid.cells[SCORE].sum())
+    estimate = observed_expected(grid, confidence)
+    value, expected = estimate.ends[1], float(grid.cells[SCORE].sum())
     # An exposure is the same whether or not the row defaults, but a sampling weight is its class's.
     deviation = np.sqrt(grid.mean_scores * (1 - grid.mean_scores))
     thinning = min(tally.event_count.scale / tally.other_count.scale, 1)
@@ -82,7 +82,7 @@ def exposure_observed_expected(by_exposure: Tally, tally: Tally, confidence: flo
         grid.spread(deviation, deviation * thinning**0.5) / expected**2 * grid.residual_effect(1, confidence)
     )
     _, high = gamma_ends(value, value * step, 0, step, confidence)
-    return replace(found, high=max(found.ends[2], high), method="gamma_exposure")
+    return replace(estimate, high=max(estimate.ends[2], high), method="gamma_exposure")
 
 
 def _ranked(reference: Subject) -> Tally:

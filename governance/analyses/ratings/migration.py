@@ -16,8 +16,7 @@ from governance.engine.scorer import Scorer
 from governance.engine.tallying import Tallied
 from governance.formatting import counted
 from governance.metrics.subject import Absent, Subject
-from governance.record.ratings import Cohort, Move
-from governance.record.ratings import Migration as Section
+from governance.record.ratings import Cohort, Migration, Move
 from governance.stats.sums import Flags, Hashes, Indexes
 
 _GRADE = "grade"
@@ -62,7 +61,10 @@ class MigrationAnalysis(Analysis):
         return None if self.start else _OfReference(self.scorer)
 
     def with_reference(self, reference: Tallied) -> Self:
-        """An obligor that the reference holds several times starts from its latest grade."""
+        """Take the obligors' starting grades from the reference.
+
+        One that it holds several times starts from its latest.
+        """
         if self.start:
             return self
         rows = pl.concat(reference.collected[self.name])
@@ -102,7 +104,7 @@ class MigrationAnalysis(Analysis):
         defaulted = np.bincount(start.grades[start.defaulted], minlength=len(names))
         left = moves.started - defaulted - counts.sum(axis=1)
         cells = ((i, j, moves.order_p(i, j)) for i, j in product(range(len(names)), repeat=2))
-        section = Section(
+        section = Migration(
             cohorts=[
                 Cohort(grade=name, started=moves.started[at], defaulted=defaulted[at], left=left[at])
                 for at, name in enumerate(names)

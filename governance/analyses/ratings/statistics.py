@@ -14,7 +14,7 @@ from governance.stats.sums import Floats, Indexes, dot
 
 @dataclass(frozen=True)
 class Concentration:
-    """Section 2.5.5.3.
+    """The concentration of obligors in grades (ECB 2019, section 2.5.5.3).
 
     >>> [Concentration(np.array(mass)).normalised for mass in ([5, 5, 5, 5], [5, 5, 0, 0], [5, 0, 0, 0])]
     [0.0, 0.5, 1.0]
@@ -40,7 +40,7 @@ class Concentration:
         return float(self.mass.std() / self.mass.mean())
 
     def rise_p(self, before: "Concentration") -> float | None:
-        """A small one is evidence of more concentration than before."""
+        """The p-value of the test for a rise in concentration. A small one is evidence of a rise."""
         if not (now := self.variation):
             return None
         shift = math.sqrt(len(self.mass) - 1) * (now - before.variation) / (now * math.sqrt(0.5 + now**2))
@@ -55,7 +55,9 @@ class Moves:
     """The obligors that began in each grade, with those that then defaulted or left."""
 
     def bandwidth(self, *, down: bool) -> float | None:
-        """Section 2.5.5.1: the grades moved, over the furthest that those obligors could have moved.
+        """Return the matrix-weighted bandwidth (ECB 2019, section 2.5.5.1).
+
+        It is the grades moved, over the furthest that those obligors could have moved.
 
         >>> Moves(np.array([[7, 2, 1], [0, 5, 0], [0, 0, 5]]), np.array([10, 5, 5])).bandwidth(down=True) * 6
         4.0
@@ -66,7 +68,10 @@ class Moves:
         return float((movers * abs(after - before)).sum() / reach) if reach else None
 
     def order_p(self, before: int, after: int) -> float | None:
-        """Section 2.5.5.2. A small one shows the cell to be fuller than its neighbour nearer the diagonal."""
+        """Return the p-value of the test of a cell's order (ECB 2019, section 2.5.5.2).
+
+        A small one shows the cell to be fuller than its neighbour nearer the diagonal.
+        """
         if before == after or not (rows := int(self.started[before])):
             return None
         far, near = (int(self.counts[before, at]) for at in (after, after + (1 if after < before else -1)))

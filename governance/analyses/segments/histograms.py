@@ -36,7 +36,8 @@ class SegmentCounter:
         for column, each in names.items():
             values = each.drop_nulls().unique().to_list()
             codes = each.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(len(values))
-            values += [None] * each.has_nulls()
+            if each.has_nulls():
+                values.append(None)
             sums = np.zeros((len(values), len(self._layers), sum(sizes)))
             self._groups.append((codes.to_numpy(), sums))
             self.counts |= {(column, value): own for value, own in zip(values, sums, strict=True)}

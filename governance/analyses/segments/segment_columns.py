@@ -109,7 +109,7 @@ class SegmentColumn:
         return Division(
             column=self.column,
             kind=self.kind,
-            values=ordered + [None] * (None in seen),
+            values=[*ordered, None] if None in seen else ordered,
             empty=[name for name in self._possible(facts) if name not in seen],
             reference_group=self.reference_group,
         )
@@ -144,11 +144,11 @@ def _natural(name: str) -> tuple[float, str, str]:
     return np.inf, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def dividers(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
+def segment_columns(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
     cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
-    groups = {one.attribute: shortened(one.reference_group) for one in plan.fairness}
+    groups = {fairness.attribute: shortened(fairness.reference_group) for fairness in plan.fairness}
     graded = (plan.model.grade or "grade") if scorer.grades else None
-    found = [
+    columns = [
         SegmentColumn(
             column, "bands" if cuts.get(column) else "values", cuts.get(column, ()), groups.get(column)
         )
@@ -157,7 +157,7 @@ def dividers(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
     ]
     if graded:
         order = tuple(grade.name for grade in scorer.grades)
-        found.insert(0, SegmentColumn(graded, "grades", (), groups.get(graded), order, scorer.grade))
+        columns.insert(0, SegmentColumn(graded, "grades", (), groups.get(graded), order, scorer.grade))
     if plan.holdout.time:
-        found.append(SegmentColumn(plan.holdout.time, plan.holdout.period))
-    return tuple(found)
+        columns.append(SegmentColumn(plan.holdout.time, plan.holdout.period))
+    return tuple(columns)

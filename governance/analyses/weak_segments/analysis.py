@@ -85,10 +85,10 @@ class WeakSegmentsAnalysis(Analysis):
         ]
         if not columns:
             return _not_searched(names, "no column holds numbers or categories that are known beforehand")
-        found = weaknesses(cases, [one.values for one in columns], first, self.seed)
-        segments = [self._described(one, columns, cases, rows) for one in found]
+        confirmed = weaknesses(cases, [column.values for column in columns], first, self.seed)
+        segments = [self._described(weakness, columns, cases, rows) for weakness in confirmed]
         facts = Diagnosis(
-            columns=[one.name for one in columns],
+            columns=[column.name for column in columns],
             rows=rows.height,
             events=int(labels.sum()),
             sampled_events=bool((factors[labels] > 1).any()),
@@ -98,11 +98,11 @@ class WeakSegmentsAnalysis(Analysis):
         return Result(segments, fields={"diagnosis": facts})
 
     def _described(
-        self, found: Weakness, columns: Sequence[Searchable], cases: Cases, rows: pl.DataFrame
+        self, weakness: Weakness, columns: Sequence[Searchable], cases: Cases, rows: pl.DataFrame
     ) -> WeakSegment:
-        stated = (columns[part.column].stated(part, rows[ROW].to_numpy()) for part in found.place)
+        stated = (columns[part.column].stated(part, rows[ROW].to_numpy()) for part in weakness.place)
         conditions, words = zip(*stated, strict=True)
-        inside = rows_in(found.place, [one.values for one in columns])
+        inside = rows_in(weakness.place, [column.values for column in columns])
         own, amounts = cases[inside], floats(rows, AMOUNT)
         alerts = rows[self.scorer.alert()].to_numpy() if self.scorer.alert() in rows else None
 
@@ -115,8 +115,8 @@ class WeakSegmentsAnalysis(Analysis):
         return WeakSegment(
             where=" and ".join(words),
             conditions=list(conditions),
-            kind=found.kind,
-            p_value=found.p_value,
+            kind=weakness.kind,
+            p_value=weakness.p_value,
             rows=count(inside),
             events=count(cases.labels),
             expected_events=float((own.weights * cases[~inside].rates_at(own.scores)).sum()),
@@ -134,7 +134,7 @@ def _roc_auc(labels: Flags, scores: Floats, weights: Floats) -> float | None:
 
 
 def _is_loss(need: Need, rows: pl.DataFrame, run: Run) -> bool:
-    """Whether it is the amount, and only events have one. Then it gives the outcome away."""
+    """Whether the column is the amount and only events have one, in which case it leaks the outcome."""
     amount = run.plan.holdout.amount
     if amount is None or run.table.find(need.column) != run.table.find(amount):
         return False
@@ -185,10 +185,17 @@ def _searched(run: Run) -> dict[str, Need]:
 
 
 def _roleless(run: Run) -> list[str]:
-    """The amount and the exposure describe a row as any feature does, so they stay."""
+    """Return the columns that have no role.
+
+    The amount and the exposure are kept, as they describe a row like a feature.
+    """
     table, spec = run.table, run.plan.holdout
     scores = (
-        need.column for one in (run.scorer, run.rival) if one for need in one.needs.values() if not one.model
+        need.column
+        for scorer in (run.scorer, run.rival)
+        if scorer
+        for need in scorer.needs.values()
+        if not scorer.model
     )
     roles = (spec.label, spec.weight, spec.time, spec.id, spec.cluster, run.plan.model.grade, *scores)
     taken = {*(table.find(name) for name in roles if name), *table.index_columns, *table.unreadable}

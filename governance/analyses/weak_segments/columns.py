@@ -40,12 +40,12 @@ class Searchable:
         personal |= clusters is not None and _follows_clusters(text, clusters)
         return cls(name, numbered.cast(pl.Int32).to_numpy(), personal, chosen, categories)
 
-    def stated(self, found: search.BinCondition, row_numbers: Indexes) -> tuple[Condition, str]:
+    def stated(self, condition: search.BinCondition, row_numbers: Indexes) -> tuple[Condition, str]:
         """Return a condition and its words. Values that could point to a customer are given by their rows."""
-        inside = found.holds(self.values)
+        inside = condition.holds(self.values)
         values, firsts = np.unique(self.values[inside], return_index=True)
-        if found.missing or not self._points_to_customers(values):
-            return self._in_full(found)
+        if condition.missing or not self._points_to_customers(values):
+            return self._in_full(condition)
         rows = sorted(row_numbers[inside][firsts].tolist())
         words = f"{self.name} is the same as in row {' or '.join(map(str, rows))}"
         return Condition(column=self.name, values_of_rows=rows), words
@@ -60,22 +60,24 @@ class Searchable:
         many = len(np.unique(self.values)) > MANY_VALUES
         return self.personal or (many and any(map(_is_telling, values)))
 
-    def _in_full(self, found: search.BinCondition) -> tuple[Condition, str]:
-        if self.categories is not None or found.missing:
+    def _in_full(self, condition: search.BinCondition) -> tuple[Condition, str]:
+        if self.categories is not None or condition.missing:
             values = (
-                [None] if self.categories is None else self.categories.gather([*found.categories]).to_list()
+                [None]
+                if self.categories is None
+                else self.categories.gather([*condition.categories]).to_list()
             )
             *rest, last = map(_category, values)
             words = f"one of {', '.join(rest)} or {last}" if rest else last
             return Condition(column=self.name, values=values), f"{self.name} is {words}"
-        low, high = (end if math.isfinite(end) else None for end in (found.low, found.high))
-        inside = np.unique(self.values[found.holds(self.values)])
+        low, high = (end if math.isfinite(end) else None for end in (condition.low, condition.high))
+        inside = np.unique(self.values[condition.holds(self.values)])
         if low is None and high is None:
             words = "not missing"
         elif len(inside) == 1:
             words = _number(inside[0])
         elif low is None or high is None:
-            words = f"under {_number(found.high)}" if low is None else f"{_number(low)} or more"
+            words = f"under {_number(condition.high)}" if low is None else f"{_number(low)} or more"
         else:
             words = f"from {_number(low)} to under {_number(high)}"
         return Condition(column=self.name, at_least=low, below=high), f"{self.name} is {words}"
@@ -88,7 +90,7 @@ def _follows_clusters(values: pl.Series, clusters: pl.Series) -> bool:
 
 
 def _is_telling(value: float) -> bool:
-    """Round numbers, and codes such as -9999, are nobody's own."""
+    """Whether a value could identify a customer. Round numbers, and codes such as -9999, cannot."""
     digits = _number(abs(value)).replace(".", "").strip("0")
     return len(digits) >= TELLING_DIGITS and set(digits) != {"9"}
 

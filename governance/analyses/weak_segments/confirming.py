@@ -57,27 +57,29 @@ def can_search(cases: Cases, first: Flags) -> bool:
 
 
 def weaknesses(cases: Cases, columns: Sequence[BinnedColumn], first: Flags, seed: int) -> Iterator[Weakness]:
-    """Yield the worst place, and then the worst among the rows that are left, until none is confirmed."""
+    """Yield the worst segment, and then the worst among the remaining rows, until none is confirmed."""
     left = np.ones(len(first), dtype=bool)
     for _ in range(MOST_PLACES):
         rest = cases[left]
         if not can_search(rest, first[left]):
             return
         sides = [(cases[left & half], np.flatnonzero(left & half)) for half in (first, ~first)]
-        found = []
+        confirmed = []
         for (finding, own), (confirming, other) in (sides, sides[::-1]):
             chosen, values = _thinned(finding, seed)
-            search = CandidateSearch([one[own[chosen]] for one in columns], finding.layers[chosen], values)
+            search = CandidateSearch(
+                [column[own[chosen]] for column in columns], finding.layers[chosen], values
+            )
             totals = np.bincount(finding.layers[chosen], values, LAYERS).astype(np.float64)
             for kind, chance in CHANCE.items():
                 places = search.best(partial(_merit, kind, totals), len(SHARES))
                 for place, share in zip(places, SHARES, strict=False):
                     p_value = _confirm(kind, confirming, rows_in(place, columns)[other])
                     if p_value <= chance * share / 2:
-                        found.append(Weakness(place, kind, p_value))
-        if not found:
+                        confirmed.append(Weakness(place, kind, p_value))
+        if not confirmed:
             return
-        worst = max(found, key=partial(_gravity, rest, left, columns))
+        worst = max(confirmed, key=partial(_severity, rest, left, columns))
         inside = rows_in(worst.place, columns)
         # A place may be weak in two ways, and missed events matter most.
         yield replace(worst, kind="blind") if _confirm("blind", rest, inside[left]) < 0.001 else worst
@@ -106,15 +108,15 @@ def _merit(kind: WeaknessKind, totals: Floats, sums: Floats) -> Floats:
     return excess + np.clip(wanting, 0, np.maximum(2 * excess, 0))
 
 
-def _gravity(rest: Cases, left: Flags, columns: Sequence[BinnedColumn], found: Weakness) -> float:
-    """Return how much of what happened in a place its scores fail to explain."""
-    sums, totals = rest.sums(rows_in(found.place, columns)[left])[:, None], rest.sums()
+def _severity(rest: Cases, left: Flags, columns: Sequence[BinnedColumn], weakness: Weakness) -> float:
+    """Return how much of a segment's outcome its scores fail to explain."""
+    sums, totals = rest.sums(rows_in(weakness.place, columns)[left])[:, None], rest.sums()
     unexplained = sum(abs(float(_band(sums, totals, band)[0])) for band in (LOW, MIDDLE, HIGH))
-    return unexplained - complexity(found.place, len(columns))
+    return unexplained - complexity(weakness.place, len(columns))
 
 
 def _confirm(kind: WeaknessKind, cases: Cases, inside: Flags) -> float:
-    """Return the p-value of a place, or 1 if it is too small or not much worse."""
+    """Return a segment's p-value, or 1 if it is too small or not much worse."""
     events, low, high = cases.labels, cases.bands == LOW, cases.bands == HIGH
 
     def at_equal_scores(among: Flags) -> Contrast:

@@ -20,7 +20,7 @@ Strata = dict[int, Reservoir]
 
 @dataclass(frozen=True)
 class MatchedSample:
-    """Rare kinds of row are kept whole, and so is a table that fits."""
+    """A sample stratified by score and label. Rare strata are kept whole, and so is a table that fits."""
 
     risk: str
     cuts: Floats
@@ -45,9 +45,9 @@ class MatchedSample:
             own = strata == stratum
             sizes = np.ones(own.sum()) if weights is None else weights[own]
             # Only the rows that are kept are copied, for a batch may have hundreds of columns.
-            found = Reservoir.of(numbers.filter(own), sizes, self.most, self.seed)
-            if (kept := found.kept) is not None:
-                taken[int(stratum)] = replace(found, kept=rows[kept[_AT]].hstack(kept.drop(_AT, ROW)))
+            reservoir = Reservoir.of(numbers.filter(own), sizes, self.most, self.seed)
+            if (kept := reservoir.kept) is not None:
+                taken[int(stratum)] = replace(reservoir, kept=rows[kept[_AT]].hstack(kept.drop(_AT, ROW)))
         return taken
 
     @staticmethod
@@ -59,6 +59,6 @@ class MatchedSample:
     @staticmethod
     def drawn(strata: Strata) -> pl.DataFrame:
         """Return the rows in the table's order, each with the number of rows that it `STANDS_FOR`."""
-        each = (one.drawn() for one in strata.values())
+        each = (reservoir.drawn() for reservoir in strata.values())
         pieces = [rows.with_columns(pl.Series(STANDS_FOR, factors)) for rows, factors in each]
         return pl.concat(pieces, how="vertical_relaxed", rechunk=False).sort(ROW)

@@ -1,4 +1,4 @@
-"""How far the events in a place stray from those of rows elsewhere that have the same scores.
+"""Compare the events in a segment with those of other rows that have the same scores.
 
 With m the event rate at a row's score, an event has a surprise of 1 − m and a non-event one of m. Where the
 scores say all there is to say, the two sums agree in any place that is chosen without the labels. Their ratio
@@ -54,7 +54,7 @@ class Cases:
 
     @cached_property
     def surprises(self) -> Floats:
-        """In units of a typical event."""
+        """The size of each row's residual, in units of a typical event."""
         gaps = np.abs(self.labels - self.rates_at(self.scores))
         return np.asarray(self.weights * gaps / self.weights[self.labels].mean())
 
@@ -62,13 +62,13 @@ class Cases:
         return np.asarray(np.bincount(self.layers[inside], self.surprises[inside], LAYERS), dtype=np.float64)
 
     def lump(self, values: Floats, among: Flags) -> float:
-        """Return how much of a sum comes at a time: Σx² / Σx over the clusters' own sums."""
+        """Return the typical size of a sum's independent units: Σx² / Σx over the clusters' own sums."""
         sums = np.asarray(np.bincount(self.clusters[among], values[among]), dtype=np.float64)
         return dot(sums, sums) / total if (total := float(sums.sum())) > 0 else 0.0
 
 
 def deviance(events: Floats, others: Floats, all_events: float, all_others: float) -> Floats:
-    """Return the log likelihood ratio of places against the rest, negative where events are too few.
+    """Return the log likelihood ratio of segments against the rest, negative where events are too few.
 
     It is that of the place's share of the events' surprise, against its share of the non-events'.
 
@@ -89,7 +89,7 @@ def deviance(events: Floats, others: Floats, all_events: float, all_others: floa
 
 @dataclass(frozen=True)
 class Contrast:
-    """A place against the rest, among some rows: two sums on each side, and how lumpy they are."""
+    """A segment against the other rows: two sums on each side, and the size of their independent units."""
 
     events: float
     other_events: float
@@ -100,7 +100,7 @@ class Contrast:
 
     @classmethod
     def of(cls, cases: Cases, inside: Flags, values: Floats, events: Flags, base: Flags) -> "Contrast":
-        """Compare the place's share of `values` among the `events` with its share among the `base`."""
+        """Compare the segment's share of `values` among the `events` with its share among the `base`."""
         sums = (float(values[rows & side].sum()) for rows in (events, base) for side in (inside, ~inside))
         lumps = (max(cases.lump(values, rows), cases.lump(values, rows & inside)) for rows in (events, base))
         return cls(*sums, *lumps)
@@ -111,7 +111,7 @@ class Contrast:
         return top / bottom if bottom else np.inf if top else 1.0
 
     def p_above(self, ratio: float = 1) -> float:
-        """Test that the odds ratio is at most this: a binomial tail, on counts of lumps.
+        """Test that the odds ratio is at most this: a binomial tail, on effective counts.
 
         >>> round(Contrast(8, 2, 50, 50, 1, 0).p_above(), 4)  # 8 or more heads in 10 throws: 56 / 1024
         0.0547

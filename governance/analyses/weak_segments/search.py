@@ -1,4 +1,4 @@
-"""Search conditions on one or two columns for the place whose sums score highest."""
+"""Search conditions on one or two columns for the segment whose sums score highest."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -53,12 +53,17 @@ Candidate = tuple[BinCondition, ...]
 
 
 def rows_in(place: Candidate, columns: Sequence[BinnedColumn]) -> Flags:
-    return np.asarray(np.logical_and.reduce([one.holds(columns[one.column]) for one in place]))
+    return np.asarray(
+        np.logical_and.reduce([condition.holds(columns[condition.column]) for condition in place])
+    )
 
 
 def complexity(place: Candidate, columns: int) -> float:
-    """Return about the merit that chance alone would give to a place's further parts."""
-    return (len(place) - 1) * (math.log(columns) + 3) + DETAIL * sum(one.details for one in place)
+    """Return the penalty for a segment's extra conditions.
+
+    It is about the merit that chance alone would give them.
+    """
+    return (len(place) - 1) * (math.log(columns) + 3) + DETAIL * sum(condition.details for condition in place)
 
 
 class CandidateSearch:
@@ -66,16 +71,16 @@ class CandidateSearch:
 
     def __init__(self, columns: Sequence[BinnedColumn], layers: Indexes, values: Floats) -> None:
         self._columns, self._layers, self._values = columns, layers, values
-        self._ordered = np.array([one.dtype.kind == "f" for one in columns])
-        self._keys, bins = zip(*(_binned(one, values) for one in columns), strict=True)
+        self._ordered = np.array([column.dtype.kind == "f" for column in columns])
+        self._keys, bins = zip(*(_binned(column, values) for column in columns), strict=True)
         cells = np.stack(bins, axis=1) + np.arange(len(columns), dtype=np.int32) * BINS
         self._cells = cells + (layers * len(columns) * BINS).astype(np.int32)[:, None]
         self._costs = np.stack(
-            [_costs(*one) for one in zip(self._ordered, map(len, self._keys), strict=True)]
+            [_costs(*column) for column in zip(self._ordered, map(len, self._keys), strict=True)]
         )
 
     def best(self, merit: Merit, most: int) -> list[Candidate]:
-        """Return different places, the best first."""
+        """Return distinct candidate segments, the best first."""
 
         def plain(place: Candidate) -> float:
             inside = rows_in(place, self._columns)
@@ -86,19 +91,25 @@ class CandidateSearch:
             return plain(place) - complexity(place, len(self._columns))
 
         def pruned(place: Candidate) -> Candidate:
-            half = max(((one,) for one in place), key=plain)
+            half = max(((condition,) for condition in place), key=plain)
             return half if plain(half) > plain(place) - DETAIL else place
 
-        def joined(one: BinCondition) -> Candidate:
-            return (*self._further(merit, one, 1), one)
+        def joined(condition: BinCondition) -> Candidate:
+            return (*self._further(merit, condition, 1), condition)
 
         singles = self._further(merit, None, STARTS)
         pairs = sorted(map(joined, singles), key=worth, reverse=True)[:CLIMBS]
         # The newer condition comes first, so each step chooses the older one again.
         climbed = [joined(joined(pair[0])[0]) for pair in pairs]
-        rough = dict.fromkeys(_in_order(pruned(one)) for one in (*climbed, *((one,) for one in singles[:1])))
-        fitted = {place: worth(place) for place in (self._fitted(one, merit) for one in rough)}
-        return sorted((one for one in fitted if fitted[one] > 0), key=lambda one: -fitted[one])[:most]
+        rough = dict.fromkeys(
+            _in_order(pruned(candidate))
+            for candidate in (*climbed, *((condition,) for condition in singles[:1]))
+        )
+        fitted = {place: worth(place) for place in (self._fitted(candidate, merit) for candidate in rough)}
+        return sorted(
+            (candidate for candidate in fitted if fitted[candidate] > 0),
+            key=lambda candidate: -fitted[candidate],
+        )[:most]
 
     def _further(self, merit: Merit, given: BinCondition | None, most: int) -> list[BinCondition]:
         """Return the best condition on each of the best other columns, among the rows that meet `given`."""
@@ -119,8 +130,11 @@ class CandidateSearch:
         if given:
             merits[given.column] = -np.inf
         runs, tops = merits.argmax(axis=1), merits.max(axis=1)
-        chosen = (int(one) for one in np.argsort(-tops, kind="stable")[:most] if tops[one] > -np.inf)
-        return [self._condition(one, order[one, _FROM[runs[one]] : _TO[runs[one]]]) for one in chosen]
+        chosen = (int(column) for column in np.argsort(-tops, kind="stable")[:most] if tops[column] > -np.inf)
+        return [
+            self._condition(column, order[column, _FROM[runs[column]] : _TO[runs[column]]])
+            for column in chosen
+        ]
 
     def _condition(self, column: int, bins: Indexes) -> BinCondition:
         keys = self._keys[column]
@@ -135,13 +149,17 @@ class CandidateSearch:
         """Move each end of each range to the roundest number that does about as well as any."""
         conditions = list(place)
         for index, end in ((index, end) for index in range(len(place)) for end in ("low", "high")):
-            one = conditions[index]
-            if math.isfinite(getattr(one, end)):
-                freed = replace(one, low=-math.inf) if end == "low" else replace(one, high=math.inf)
+            condition = conditions[index]
+            if math.isfinite(getattr(condition, end)):
+                freed = (
+                    replace(condition, low=-math.inf) if end == "low" else replace(condition, high=math.inf)
+                )
                 inside = rows_in((freed, *conditions[:index], *conditions[index + 1 :]), self._columns)
-                cut = self._cut(self._columns[one.column], inside, merit, above=end == "low")
+                cut = self._cut(self._columns[condition.column], inside, merit, above=end == "low")
                 if cut is not None:
-                    conditions[index] = replace(one, low=cut) if end == "low" else replace(one, high=cut)
+                    conditions[index] = (
+                        replace(condition, low=cut) if end == "low" else replace(condition, high=cut)
+                    )
         return tuple(conditions)
 
     def _cut(self, column: BinnedColumn, inside: Flags, merit: Merit, *, above: bool) -> float | None:
@@ -171,7 +189,7 @@ def _round_numbers(after: BinnedColumn, up_to: BinnedColumn) -> Iterator[Floats]
 
 
 def _in_order(place: Candidate) -> Candidate:
-    return tuple(sorted(place, key=lambda one: one.column))
+    return tuple(sorted(place, key=lambda condition: condition.column))
 
 
 def _binned(column: BinnedColumn, values: Floats) -> tuple[BinnedColumn, NDArray[np.int32]]:
