@@ -85,9 +85,9 @@ def _hidden_gaps(record: Record, stakes: Stakes, division: Division, metric: str
         worst = intervals[division.reference_group][0]
         behind = [division.reference_group] if limit >= worst > limit * intervals[best][1] else []
     if behind:
-        own = {finding.id for finding in findings}
+        finding_ids = {finding.id for finding in findings}
         yield Sign(
-            [name for name in stakes.passes_on(lambda _: True) if name in own],
+            [name for name in stakes.passes_on(lambda _: True) if name in finding_ids],
             best=best,
             metric=metric,
             side="under" if approvals else "over",

@@ -226,11 +226,11 @@ def reversed_scores(model_readings: list[ModelReading], record: Record, stakes: 
 def own_threshold(model_readings: list[ModelReading]) -> Iterator[Sign]:
     """An estimator carries a threshold, and the plan gives another."""
     for scorer in (reading.scorer for reading in model_readings):
-        own, stated = scorer.carried_threshold, scorer.spec.threshold
-        if own is None or stated is None or (scorer.model and scorer.model.training):
+        carried, stated = scorer.carried_threshold, scorer.spec.threshold
+        if carried is None or stated is None or (scorer.model and scorer.model.training):
             continue
-        if not (isinstance(stated, float) and math.isclose(own, stated, rel_tol=SAME_CUT)):
-            yield Sign(role=scorer.role, own=own)
+        if not (isinstance(stated, float) and math.isclose(carried, stated, rel_tol=SAME_CUT)):
+            yield Sign(role=scorer.role, own=carried)
 
 
 @check(

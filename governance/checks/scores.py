@@ -24,11 +24,11 @@ LEAST_EVENTS = 10
 )
 def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator[Sign]:
     """The scores take only two values. Limits on what happens at the threshold can still be judged."""
-    if (own := score_values["model"]).are_classes:
+    if (model_scores := score_values["model"]).are_classes:
         at_stake = stakes.on(
             lambda metric: uses_outcomes(metric) and not metric.needs_threshold and metric.unit != "count"
         )
-        yield Sign(at_stake, values=" or ".join(f"{value:g}" for value in own.distinct))
+        yield Sign(at_stake, values=" or ".join(f"{value:g}" for value in model_scores.distinct))
 
 
 @check(
@@ -43,14 +43,14 @@ def idle_threshold(
     """A threshold makes every row an alert, or none. A few quiet rows, or a further threshold, give only a
     note.
     """
-    rows, own = subject.distribution, score_values["model"]
+    rows, model_scores = subject.distribution, score_values["model"]
     for name, (alerts, others) in rows.sides.items():
         if rows.rows < LEAST_ROWS or (alerts.total and others.total):
             continue
         cut = record.model.thresholds[name] if name else record.model.threshold
-        span = own.highest - own.lowest
+        span = model_scores.highest - model_scores.lowest
         other_units = isinstance(cut, float) and (
-            cut <= 1 < own.highest or not -span <= cut - own.lowest <= 2 * span
+            cut <= 1 < model_scores.highest or not -span <= cut - model_scores.lowest <= 2 * span
         )
         other_units = other_units and record.model.scale is not None
         suspect = other_units or not others.total or (not name and subject.tally.event_rows >= LEAST_EVENTS)
@@ -66,8 +66,8 @@ def idle_threshold(
             at_stake,
             which="Every" if alerts.total else "No",
             named=named,
-            lowest=own.lowest,
-            highest=own.highest,
+            lowest=model_scores.lowest,
+            highest=model_scores.highest,
         )
 
 

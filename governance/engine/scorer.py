@@ -194,7 +194,7 @@ class Scorer:
         columns: dict[str, Any] = {
             self.alert(name): self.scale.alerts(scores, cut) for name, cut in cuts.items()
         }
-        columns |= {f"{VIEW}{kind}:{name}": own for (kind, name), own in others.items()}
+        columns |= {f"{VIEW}{kind}:{name}": view_scores for (kind, name), view_scores in others.items()}
         series = [pl.Series(name, values) for name, values in columns.items()]
         if self.scale != Scale():
             series.append(pl.Series(self.own, scores))

@@ -60,8 +60,10 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
     def tallied(sums: Sums) -> Tallied:
         tallies = {}
         for key in events | sums.others | sums.unlabelled:
-            own, empty = cuts.get(key, second.no_cuts), none.get(key, none[MODEL])
-            tallies[key] = Tally(events.get(key, empty), own, sums.others.get(key) or own.count(empty))
+            slice_cuts, empty = cuts.get(key, second.no_cuts), none.get(key, none[MODEL])
+            tallies[key] = Tally(
+                events.get(key, empty), slice_cuts, sums.others.get(key) or slice_cuts.count(empty)
+            )
         return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.collected)
 
     totals = tallied(sums)

@@ -161,10 +161,10 @@ class Metric:
         if isinstance(estimated, Estimate):
             return [self._measurement(self._for_clusters(estimated, subject), parameters, segment)]
         estimated = {name: self._for_clusters(estimate, subject) for name, estimate in estimated.items()}
-        each = [
+        by_feature = [
             self._measurement(estimate, {"feature": name}, segment) for name, estimate in estimated.items()
         ]
-        return [self._measurement(_largest(estimated), {}, segment), *each]
+        return [self._measurement(_largest(estimated), {}, segment), *by_feature]
 
     def estimate(self, subject: Subject, /, **parameters: Any) -> Estimate:
         if self.needs_threshold and (name := parameters.pop("threshold", None)) is not None:
@@ -216,12 +216,12 @@ class Metric:
         if self.per_feature:
             return {"feature": (Text | None, None)}
         given = inspect.signature(self.function).parameters.values()
-        own = {
+        keywords = {
             parameter.name: (parameter.annotation, parameter.default)
             for parameter in given
             if parameter.kind is parameter.KEYWORD_ONLY
         }
-        return own | ({"threshold": (Text | None, None)} if self.needs_threshold else {})
+        return keywords | ({"threshold": (Text | None, None)} if self.needs_threshold else {})
 
 
 def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[[Callable[..., Any]], Metric]:

@@ -76,12 +76,12 @@ def prospect(
     if not growth:
         return f", and the estimate is too close to it for more {noun} to settle it"
     scaled = metric.is_total and (requirement.at_least or requirement.at_most)
-    held = "the estimate and the limit grew in step" if scaled else "the estimate held"
+    assumption = "the estimate and the limit grew in step" if scaled else "the estimate held"
     needed = f"{about((events if metric.needs_labels else support) * growth):,} {noun}"
     needed += " there" if measurement.segment else ""
     if metric.needs_labels and events > support:
         needed += f", in {about(support * growth):,} clusters,"
-    return f"; about {needed} would settle it if {held}"
+    return f"; about {needed} would settle it if {assumption}"
 
 
 def where(column: str, value: str | None) -> str:

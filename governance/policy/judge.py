@@ -39,7 +39,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     """Suggest the closest names, in quotes so that they are not reworded."""
     names = list(known)
     hint = suggest(name, names, most=10)
-    return hint if hint.endswith("?") else suggest("", (f"'{each}'" for each in names), most=10)
+    return hint if hint.endswith("?") else suggest("", (f"'{name}'" for name in names), most=10)
 
 
 class _Absent(Exception):
@@ -56,9 +56,9 @@ class _RequirementJudge:
     words: Words
 
     def finding(self) -> Finding:
-        requirement, each, awaits_labels = self.requirement, None, False
+        requirement, each_column, awaits_labels = self.requirement, None, False
         try:
-            segments, each = self._segments()
+            segments, each_column = self._segments()
             with_rows = [segment for segment in segments if segment in self.measured.subjects]
             sharing = self
             if requirement.judged_on == "not_rejected" and len(with_rows) > 1:  # Bonferroni's correction
@@ -79,9 +79,9 @@ class _RequirementJudge:
             measured=checks[0].status,
             light=checks[0].light,
             evidence=requirement.judged_on,
-            explanation=explaining.summary(checks, each),
+            explanation=explaining.summary(checks, each_column),
             min_events=requirement.least_events,
-            each=each,
+            each=each_column,
             checks=checks,
             awaits_labels=awaits_labels and excused and self.purpose == "review",
             **requirement.model_dump(include=keys),
@@ -129,7 +129,9 @@ class _RequirementJudge:
         """
         column = self.requirement.segment and self.requirement.segment.column
         known = [
-            each for each in self.measured.divisions if each.reference_group is not None or not about_groups
+            division
+            for division in self.measured.divisions
+            if division.reference_group is not None or not about_groups
         ]
         named = [division for division in known if column in (None, division.column)]
         if named := named or [

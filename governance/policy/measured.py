@@ -32,9 +32,9 @@ class Measured:
     def of(self, metric: Metric, parameters: Parameters, segment: Segment | None) -> list[Measurement]:
         """Return one measurement or, of a per-feature metric, the largest and then every feature's."""
         by_key, parameters = self._measurements[segment], {} if metric.per_feature else parameters
-        for each in ({}, parameters):
-            if (key := (metric.name, frozenset(each.items()))) not in by_key:
-                by_key[key] = metric.measure(self.subjects[segment], each, segment)
+        for variant in ({}, parameters):
+            if (key := (metric.name, frozenset(variant.items()))) not in by_key:
+                by_key[key] = metric.measure(self.subjects[segment], variant, segment)
         return by_key[key]
 
     def take_usual(self, metrics: Iterable[Metric]) -> None:
@@ -58,8 +58,8 @@ class Measured:
         measurements = [
             measurement
             for by_key in self._measurements.values()
-            for some in by_key.values()
-            for measurement in some
+            for group in by_key.values()
+            for measurement in group
         ]
         return sorted(
             measurements, key=lambda measurement: 2 if measurement.segment else bool(measurement.parameters)

@@ -87,9 +87,11 @@ class Keeper(Analysis):
         events, others = rows.filter(rows[LABEL]), rows.filter(~rows[LABEL])
         caught = events.filter(self.scorers[0].alerted(events))
         scores = {name for scorer in self.scorers for name in scorer.tallied_columns(rows)} - set(TALLIED)
-        for number, (own, opposite) in enumerate([(events, others), (others, caught)]):
-            if own.height and opposite.height:
-                row = own[own.height // 2].with_columns(opposite[opposite.height // 2].select(scores))
+        for number, (same_class, opposite) in enumerate([(events, others), (others, caught)]):
+            if same_class.height and opposite.height:
+                row = same_class[same_class.height // 2].with_columns(
+                    opposite[opposite.height // 2].select(scores)
+                )
                 if CLUSTER in row:
                     row = row.with_columns(
                         pl.Series(CLUSTER, mixed(row[CLUSTER].to_numpy() + np.uint64(number)))

@@ -58,8 +58,8 @@ class Search:
         self._draw(self._rung(size), self.redrawn)
 
     def chance(self, goal: Goal, size: float) -> float:
-        each = [self._nearest(goal, name, size).resized(size) for name in goal.ids]
-        met = [draws.clears() if goal.release else draws.outcomes()[0] for draws in each]
+        goal_draws = [self._nearest(goal, name, size).resized(size) for name in goal.ids]
+        met = [draws.clears() if goal.release else draws.outcomes()[0] for draws in goal_draws]
         return float(np.all(met, axis=0).mean())
 
     def is_drawn(self, name: str) -> bool:
@@ -163,10 +163,10 @@ class Search:
         for done in range(HOLDOUTS):
             self._progress(f"Drawing holdouts of {size * self._events:,.0f} events", done, HOLDOUTS)
             subjects = self._pool.draw(random, size, segments, self._measured.divisions, paired=paired)
-            for name, each in drawn.items():
+            for name, holdouts in drawn.items():
                 requirement, checks = self._requirements[name], self._checks[name]
-                each.append(
+                holdouts.append(
                     [figures(requirement, check, subjects[check.measurement.segment]) for check in checks]
                 )
-        for name, each in drawn.items():
-            self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, each)
+        for name, holdouts in drawn.items():
+            self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, holdouts)

@@ -33,9 +33,9 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
     def types(column: str) -> list[pl.DataType]:
         return [table.schema[name] for table in (holdout, reference) if (name := table.find(column))]
 
-    own = scorer.needs if scorer.model else {}
+    model_needs = scorer.needs if scorer.model else {}
     names = (plan.reference and plan.reference.features) or plan.model.features
-    names = names or tuple(need.column for need in own.values())
+    names = names or tuple(need.column for need in model_needs.values())
     guessed, left_out = not names, []
     if guessed:
         ours, theirs = _without_roles(plan, holdout), _without_roles(plan, reference)
@@ -63,8 +63,8 @@ def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Tab
                 f"{reference.name}: '{name}' is stored as dates in only one of the two tables. "
                 f"Set holdout.columns.{name}.type to datetime."
             )
-        if scorer.alias(name) in own:
-            compared[scorer.alias(name)] = own[scorer.alias(name)]
+        if scorer.alias(name) in model_needs:
+            compared[scorer.alias(name)] = model_needs[scorer.alias(name)]
         else:
             compared[f"compare:{name}"] = Need(
                 name, "any", asked_by="the comparison with the reference", any_units=True
@@ -160,8 +160,14 @@ def reference_reader(
     positive = (
         (plan.reference and plan.reference.positive) or spec.positive or (training and training.positive)
     )
-    own = HoldoutSpec(columns=types).model_copy(update={"positive": positive, "time_zone": spec.time_zone})
+    typed_spec = HoldoutSpec(columns=types).model_copy(
+        update={"positive": positive, "time_zone": spec.time_zone}
+    )
     if matures := bool(label and as_of and TIME in needs):
-        own = own.model_copy(update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of})
+        typed_spec = typed_spec.model_copy(
+            update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of}
+        )
     in_default = scorer.in_default if scorer.has_default_grade else None
-    return Reader(table, needs, own, keep_unlabelled=True, keep_immature=matures, in_default=in_default)
+    return Reader(
+        table, needs, typed_spec, keep_unlabelled=True, keep_immature=matures, in_default=in_default
+    )

@@ -31,14 +31,14 @@ class Destination:
         out = self._as_typed
         if (out / evidence.RUN_FOLDER).is_dir() and evidence.run_folder(out) != out:
             raise InputError(f"{out}: is a package, which a run never replaces. Choose another folder.")
-        own = (
+        own_files = (
             []
             if evidence.is_sealed(out)
             else [name for name in (*_COPIES, REJECTIONS_FILE) if (out / name).exists()]
         )
-        if own:
+        if own_files:
             raise InputError(
-                f"{out}: holds {own[0]}, which a run would overwrite. Choose another folder for --out."
+                f"{out}: holds {own_files[0]}, which a run would overwrite. Choose another folder for --out."
             )
         # A run may be repeated from its own copy of the plan or policy, which then comes back byte for byte.
         same = [

@@ -42,23 +42,23 @@ def load_registry(
             raise InputError(f"{read.path} is not code that the stored run used, so it was not run.")
         inputs.add(read)
 
-    own: list[Metric] = []
+    own_metrics: list[Metric] = []
     imports: dict[Path, Imports] = {}
     for index, typed in enumerate(plan.metrics):
         try:
             if (source := find_source(typed, base)) is None:
                 raise InputError("names no function. Write a file and a function: ours.py:card_precision.")
-            if (name := source.attribute.rpartition(".")[2]) in registry(own):
+            if (name := source.attribute.rpartition(".")[2]) in registry(own_metrics):
                 raise InputError(f"there is already a metric named '{name}'. Rename the function.")
             modules = imports.setdefault(source.file, Imports(source, partial(admit, source)))
             function = _function(source, modules)
             if (declaration := declared(function)) is None:
                 raise InputError('is not declared. Put @governance.metric("Title", better="higher") on it.')
             parameters = list(_parameters(function))
-            own.append(firms_metric(name, typed, function, declaration, parameters, modules.active))
+            own_metrics.append(firms_metric(name, typed, function, declaration, parameters, modules.active))
         except InputError as error:
             raise refusal(("metrics", index), f"{typed}: {error}") from error
-    return registry(own)
+    return registry(own_metrics)
 
 
 def swapped_metrics(stored: Sequence[Input], plan: Plan, base: Path) -> Iterator[str]:
@@ -71,8 +71,8 @@ def swapped_metrics(stored: Sequence[Input], plan: Plan, base: Path) -> Iterator
     for name, file in (files | {_name(source.file, source, base): source.file for source in sources}).items():
         if name not in sealed:
             yield f"metrics ({name}): was not read by the stored run."
-        elif (now := digest(file).sha256) != sealed[name]:
-            yield f"metrics ({name}): is not the one that was read (SHA-256 {now}, not {sealed[name]})."
+        elif (actual := digest(file).sha256) != sealed[name]:
+            yield f"metrics ({name}): is not the one that was read (SHA-256 {actual}, not {sealed[name]})."
 
 
 def _name(file: Path, source: Source, base: Path) -> str:

@@ -89,7 +89,9 @@ def adopt_training(setup: Setup, scorer: Scorer) -> None:
     training, holdout = scorer.model and scorer.model.training, setup.plan.holdout
     if training and holdout.label is None and "label" not in holdout.model_fields_set:
         known = {"label": training.label, "positive": training.positive, "amount": training.amount}
-        holdout = holdout.model_copy(update={key: getattr(holdout, key) or own for key, own in known.items()})
+        holdout = holdout.model_copy(
+            update={key: getattr(holdout, key) or trained_with for key, trained_with in known.items()}
+        )
         costs = setup.plan.costs or (Costs.model_validate(training.costs) if training.costs else None)
         setup.plan = setup.plan.model_copy(update={"holdout": holdout, "costs": costs})
 

@@ -57,10 +57,10 @@ class Sources:
         )
 
     def _locate(self, role: Role, opener: Opener, base: Path) -> Located:
-        then = self.earlier.get(role)
-        if then and then.snapshot and self.snapshots:
-            return _kept(then, opener.source, self.snapshots, opener.section)
-        located = opener.locate(base, then.version if then else None)
+        earlier = self.earlier.get(role)
+        if earlier and earlier.snapshot and self.snapshots:
+            return _kept(earlier, opener.source, self.snapshots, opener.section)
+        located = opener.locate(base, earlier.version if earlier else None)
         if located.copied and self.snapshots and not self.earlier:
             kept = _keep(located.path, self.snapshots)
             return replace(
@@ -101,8 +101,8 @@ def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Locat
         "where": source.where,
         "version": then.version if source.version is None else source.version,
     }
-    for key, now in asked.items():
-        if now != getattr(then, key):
+    for key, asked_value in asked.items():
+        if asked_value != getattr(then, key):
             raise InputError(
                 f"{section}: its {key} is not the one that the snapshot was taken with. "
                 "Replay with the plan that is in the run's folder."

@@ -51,8 +51,8 @@ def recalibrate(tally: Tally, *, slope: bool) -> Coefficient:
 
     def by_cell(label: int) -> Floats:
         """The influence of a unit of weight."""
-        own = labels == label
-        return np.bincount(cells[own], (lever * (labels - fitted))[own], len(grid.edges) + 1) / 2
+        in_class = labels == label
+        return np.bincount(cells[in_class], (lever * (labels - fitted))[in_class], len(grid.edges) + 1) / 2
 
     median = np.searchsorted(np.cumsum(grid.others.cells[WEIGHT]), grid.other_count.total / 2)
     typical = (cells == median) & (labels == 0)

@@ -36,8 +36,12 @@ class Precision:
     def share_of(self, values: Floats, stored: type[np.floating]) -> float:
         """Return the share of the values that have no further digits, once they are stored so."""
         with np.errstate(over="ignore"):
-            held = values.astype(stored)
-            return float(np.isclose(self.rounded(held.astype(float)).astype(stored), held, 1e-15, 0).mean())
+            stored_values = values.astype(stored)
+            return float(
+                np.isclose(
+                    self.rounded(stored_values.astype(float)).astype(stored), stored_values, 1e-15, 0
+                ).mean()
+            )
 
 
 @dataclass(frozen=True)

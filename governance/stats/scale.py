@@ -50,5 +50,5 @@ class Scale:
 
     def threshold(self, risk: float) -> float:
         """Return a threshold whose alerts are the rows of this risk and above."""
-        own = float(self.own(np.array([risk]))[0])
-        return own + (1 if own.is_integer() else 2e-6) if self.safer else own
+        score = float(self.own(np.array([risk]))[0])
+        return score + (1 if score.is_integer() else 2e-6) if self.safer else score

@@ -132,13 +132,13 @@ class Tally:
         If no event is missed, nothing shows how such events were sampled. They are then taken to be
         thinned, against the alerts, as much as the non-events were.
         """
-        own, others = self._event_distribution, self.others.distribution
-        step = own.whole.scale or others.whole.scale or 1.0
-        if self.threshold not in own.sides:
-            return own.whole.stepping(step)
+        events, others = self._event_distribution, self.others.distribution
+        step = events.whole.scale or others.whole.scale or 1.0
+        if self.threshold not in events.sides:
+            return events.whole.stepping(step)
         raised, thinned = (side.scale for side in others.split(self.threshold))
-        missed = own.split(self.threshold)[1].scale or thinned * (step / raised if raised else 1)
-        return own.whole.stepping(max(step, missed))
+        missed = events.split(self.threshold)[1].scale or thinned * (step / raised if raised else 1)
+        return events.whole.stepping(max(step, missed))
 
     @cached_property
     def other_count(self) -> Count:

@@ -131,9 +131,9 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
 
     def summed(signed: Floats, chosen: Flags) -> Count:
         positive = np.maximum(signed, 0)
-        every = Count.of(clustering.totals(positive), step=0)
+        all_events = Count.of(clustering.totals(positive), step=0)
         return clustering.count(
-            positive, chosen, max(every.scale, every.total / challenger.first.event_count.steps)
+            positive, chosen, max(all_events.scale, all_events.total / challenger.first.event_count.steps)
         )
 
     removed, added = challenger.false_alerts_removed, challenger.false_alerts_added

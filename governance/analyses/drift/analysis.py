@@ -74,12 +74,14 @@ class _OfReference(_Counter):
         comparison = replace(comparison, aliases={name: comparison.aliases[name] for name in features})
         score = NumberBins.of(checked.sample[self.scorer.risk], tail=True)
         # With so many values, the column cannot mean here what it means in the holdout.
-        few = (
+        bounded = (
             column
             for column in self.segment_columns
             if column.scorers_mark or column.names(checked.sample).n_unique() <= 4 * MAX_VALUES
         )
-        return replace(self, segment_columns=tuple(few), bins=Bins(self.scorer, comparison, score, features))
+        return replace(
+            self, segment_columns=tuple(bounded), bins=Bins(self.scorer, comparison, score, features)
+        )
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
         return [
@@ -116,9 +118,9 @@ class DriftAnalysis(_Counter, Analysis):
     def planned(cls, run: Run) -> Self | None:
         if not (run.comparing and run.reference):
             return None
-        every = segment_columns(run.plan, run.scorer)
-        shared = tuple(column for column in every if _divides(column, run.reference))
-        return cls(run.scorer, run.comparing, every, shared=shared)
+        all_columns = segment_columns(run.plan, run.scorer)
+        shared = tuple(column for column in all_columns if _divides(column, run.reference))
+        return cls(run.scorer, run.comparing, all_columns, shared=shared)
 
     def columns(self) -> dict[str, Need]:
         return dict(self.compared.needs)
@@ -127,8 +129,8 @@ class DriftAnalysis(_Counter, Analysis):
         return _OfReference(self.scorer, self.compared, self.shared)
 
     def with_reference(self, reference: Tallied) -> Self:
-        own = reference.collector(_OfReference)
-        return replace(self, bins=own.bins, shared=own.segment_columns)
+        of_reference = reference.collector(_OfReference)
+        return replace(self, bins=of_reference.bins, shared=of_reference.segment_columns)
 
     def finish(self, collected: Counts, observed: Observed) -> Result:
         assert self.bins and observed.reference
@@ -140,7 +142,7 @@ class DriftAnalysis(_Counter, Analysis):
         order = -1 if scale.safer else 1
         shared = [column.column for column in self.shared]
         by_segment = SegmentDrift(self.bins, expected, collected, observed.run, shared)
-        each, moved = by_segment.measure()
+        by_segment_drift, moved = by_segment.measure()
         section = record.Reference(
             table=observed.reference.facts,
             features=list(self.bins.features),
@@ -156,13 +158,15 @@ class DriftAnalysis(_Counter, Analysis):
                 "drift": self.bins.drift(expected.whole, collected.whole),
                 "uncompared": self._uncompared(self.bins.comparison, observed.run.table),
             },
-            segment_inputs={segment: {"drift": drift} for segment, drift in each.items()},
+            segment_inputs={segment: {"drift": drift} for segment, drift in by_segment_drift.items()},
         )
 
     def _uncompared(self, comparison: TypedColumns, holdout: Table) -> Uncompared:
-        unshared, held = self.compared.left_out, set(map(folded, holdout.columns))
+        unshared, holdout_columns = self.compared.left_out, set(map(folded, holdout.columns))
         return Uncompared(
             unshared,
-            tuple(name for name in unshared if folded(name) not in held and not _OUTCOME.search(name)),
+            tuple(
+                name for name in unshared if folded(name) not in holdout_columns and not _OUTCOME.search(name)
+            ),
             comparison.ids,
         )

@@ -38,16 +38,16 @@ class SegmentDrift:
 
     def measure(self) -> tuple[dict[Segment, Drift], list[Moved]]:
         """Return what each segment's metrics need, and the segments that have moved, the furthest first."""
-        each, moved = {}, []
+        drifts, moved = {}, []
         for place in sorted(self.holdout.segments, key=str):
             against = place if place in self.reference.segments else WHOLE
             starts, sides = self.bins.starts, ((self.reference, against), (self.holdout, place))
             apart = Divergence(
                 self.reference.shares(against, starts), self.holdout.shares(place, starts), starts
             )
-            segment, own = Segment(column=place[0], value=place[1]), self._features(place)
-            columns = {*range(self.bins.first_feature), *self._leading(apart, own, place[0])}
-            each[segment] = self.bins.drift(
+            segment, features = Segment(column=place[0], value=place[1]), self._features(place)
+            columns = {*range(self.bins.first_feature), *self._leading(apart, features, place[0])}
+            drifts[segment] = self.bins.drift(
                 *(
                     {column: counts.histogram(at, column, self.bins.span(column)) for column in columns}
                     for counts, at in sides
@@ -55,8 +55,8 @@ class SegmentDrift:
             )
             # A segment that the reference cannot be divided by may always have differed from the whole.
             if place[0] in (*self.shared, self.run.plan.holdout.time):
-                moved += self._moved(apart, own, segment)
-        return each, [segment for _, segment in sorted(moved, key=lambda pair: -pair[0])]
+                moved += self._moved(apart, features, segment)
+        return drifts, [segment for _, segment in sorted(moved, key=lambda pair: -pair[0])]
 
     def _features(self, place: SegmentKey) -> Indexes:
         """Return the features to compare. For periods, leave out the time column."""
@@ -88,9 +88,9 @@ class SegmentDrift:
             return [*own.tolist()]
         most = max(FEATURE_MEASUREMENTS // len(self.holdout.segments), 1)
         chosen = own[np.argsort(-apart.psi()[own], kind="stable")[:most]].tolist()
-        for some, last in ((own, MISSING), (own[self.bins.categorical[own]], UNSEEN)):
-            if len(some):
-                chosen.append(int(some[apart.gaps(self.bins.ends[some] + last).argmax()]))
+        for candidates, last in ((own, MISSING), (own[self.bins.categorical[own]], UNSEEN)):
+            if len(candidates):
+                chosen.append(int(candidates[apart.gaps(self.bins.ends[candidates] + last).argmax()]))
         return [*chosen, *(at for at in own.tolist() if self.bins.names[at] in named)]
 
     def _moved(self, apart: Divergence, own: Indexes, segment: Segment) -> list[tuple[float, Moved]]:

@@ -72,8 +72,8 @@ class Histogram:
         whole, filled = self.whole, np.flatnonzero(self.weights)
         if self.groups is None or len(filled) < 2:
             return whole.cluster_rows / whole.effective
-        each = [self.variance(indicator, confidence) for indicator in np.eye(len(self.weights))[filled]]
-        return max(dot(np.array(each), 1 / self.shares[filled]) / (len(filled) - 1), 1 / whole.effective)
+        variances = [self.variance(indicator, confidence) for indicator in np.eye(len(self.weights))[filled]]
+        return max(dot(np.array(variances), 1 / self.shares[filled]) / (len(filled) - 1), 1 / whole.effective)
 
 
 @dataclass(frozen=True)

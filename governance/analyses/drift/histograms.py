@@ -103,8 +103,8 @@ class Bins:
 
     @cached_property
     def categorical(self) -> Flags:
-        own = (isinstance(feature, CategoryBins) for feature in self.features.values())
-        return np.array([*[False] * self.first_feature, *own])
+        is_categorical = (isinstance(feature, CategoryBins) for feature in self.features.values())
+        return np.array([*[False] * self.first_feature, *is_categorical])
 
     def span(self, column: int) -> slice:
         return slice(self.starts[column], self.ends[column])

@@ -50,8 +50,8 @@ class EstimatesAnalysis(Analysis):
         )
         asked = frozenset(choice.column if choice else None for choice in limited)
         wanted = {*asked, run.plan.holdout.time}
-        own = tuple(column for column in segment_columns(run.plan, run.scorer) if column.column in wanted)
-        return cls(ReferenceOutcomes(run.scorer, tuple(run.compared), own, run.plan.seed), asked)
+        columns = tuple(column for column in segment_columns(run.plan, run.scorer) if column.column in wanted)
+        return cls(ReferenceOutcomes(run.scorer, tuple(run.compared), columns, run.plan.seed), asked)
 
     def for_reference(self) -> Collector:
         return self.own
@@ -86,8 +86,8 @@ class EstimatesAnalysis(Analysis):
                 for key in observed.holdout.tallies
                 if key[0] == SegmentsAnalysis.name and key[1] in self.asked
             )
-            each = {Segment(column=str(key[1]), value=key[2]): absent for key in asked}
-            return Result(inputs=absent, segment_inputs=each)
+            by_segment = {Segment(column=str(key[1]), value=key[2]): absent for key in asked}
+            return Result(inputs=absent, segment_inputs=by_segment)
         sample, outcomes = self.own.drawn(observed.reference.collected[self.name])
         plain, warning = Curve.of(outcomes), IN_SAMPLE if _trained_on_reference(observed.run) else None
         weigher, unclustered = (
@@ -127,10 +127,10 @@ class EstimatesAnalysis(Analysis):
 
     def _scored(self, sums: Floats, cells: ScoreCells) -> dict[str | None, Scored]:
         weights, squares = sums[[0, -1]].reshape(2, -1, len(cells) + 1)[:, :, :-1]
-        every = Scored(weights[0], squares[0], 0 * weights[0], 0 * squares[0], cells.tied)
+        all_rows = Scored(weights[0], squares[0], 0 * weights[0], 0 * squares[0], cells.tied)
         named = enumerate(self.own.scorer.thresholds, 1)
-        return {None: every} | {
-            name: replace(every, alerts=weights[at], alert_squares=squares[at]) for at, name in named
+        return {None: all_rows} | {
+            name: replace(all_rows, alerts=weights[at], alert_squares=squares[at]) for at, name in named
         }
 
 

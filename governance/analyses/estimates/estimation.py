@@ -185,8 +185,8 @@ def precision(rows: Scored, chances: Floats) -> Value:
 
 def recall(rows: Scored, chances: Floats) -> Value:
     events = dot(rows.weights, chances)
-    value, each = dot(rows.alerts, chances) / events, np.full(len(chances), 1 / events)
-    return Value(value, (1 - value) * each, -value * each)
+    value, per_cell = dot(rows.alerts, chances) / events, np.full(len(chances), 1 / events)
+    return Value(value, (1 - value) * per_cell, -value * per_cell)
 
 
 def forecast(
@@ -215,11 +215,13 @@ def forecast(
         apart = grouped(moves - influence(simple, plain)[0])
         gap, noise = (value - simple.value) ** 2, DOUBTED_ERRORS**2 * dot(apart, apart)
         value = simple.value + (value - simple.value) * (gap**3 / (gap**3 + noise**3) if gap**3 else 0)
-    each = expected.of_alerts**2 * rows.alert_squares + expected.of_rest**2 * (
+    cell_variances = expected.of_alerts**2 * rows.alert_squares + expected.of_rest**2 * (
         rows.squares - rows.alert_squares
     )
     # The rows' clusters are taken to be as correlated as the reference's.
-    of_labels = dot(each, curve.chances * (1 - curve.chances)) * (max(together / alone, 1) if alone else 1)
+    of_labels = dot(cell_variances, curve.chances * (1 - curve.chances)) * (
+        max(together / alone, 1) if alone else 1
+    )
     error = math.sqrt(max(alone, together) + hidden + of_labels)
     freedom = max(together**2 / dot(squares, squares), 2) if dot(squares, squares) else math.inf
     low, high = _ends(expected.value, -float(stdtrit(freedom, tail(confidence))) * error)

@@ -48,18 +48,20 @@ def rake(
     for _ in range(MOST_STEPS):
         if not shares:
             break
-        now = weights * factors / dot(weights, factors)
-        held = {
-            column: np.bincount(bins[column], now, len(column_shares))
+        raked_weights = weights * factors / dot(weights, factors)
+        weighted_shares = {
+            column: np.bincount(bins[column], raked_weights, len(column_shares))
             for column, column_shares in shares.items()
         }
         starts = np.cumsum([0, *map(len, shares.values())])[:-1]
-        ours, theirs = (np.concatenate([*side.values()]) for side in (held, shares))
-        far = excess(Divergence(Shares(ours, 1 / dot(now, now)), Shares(theirs, rows), starts))
+        ours, theirs = (np.concatenate([*side.values()]) for side in (weighted_shares, shares))
+        far = excess(
+            Divergence(Shares(ours, 1 / dot(raked_weights, raked_weights)), Shares(theirs, rows), starts)
+        )
         if far.max() <= 0:
             break
         column = list(shares)[int(far.argmax())]
-        have, want = held[column].astype(float), shares[column]
+        have, want = weighted_shares[column].astype(float), shares[column]
         if want[have == 0].sum() > MOST_UNMATCHED:
             unmatched[column] = True
         stepped = factors * ratio(want, have)[bins[column]]

@@ -100,18 +100,21 @@ class ReferenceOutcomes(Collector):
         totals = np.bincount(labels * len(self.cells) + cells, weights, 2 * len(self.cells))
         sizes = np.where(labels, 1, self.interest[cells]) * (1 if weights is None else weights)
         most = min(CLASS_ROWS, CLASS_CELLS // len(wanted))
-        samples = [Reservoir.of(rows.filter(own), sizes[own], most, self.seed) for own in (~labels, labels)]
+        samples = [
+            Reservoir.of(rows.filter(in_class), sizes[in_class], most, self.seed)
+            for in_class in (~labels, labels)
+        ]
         return Labelled(totals.reshape(2, -1).astype(float), samples)
 
     def drawn(self, collected: Labelled) -> tuple[pl.DataFrame, Outcomes]:
         assert self.cells
         parts, factors = zip(*(reservoir.drawn() for reservoir in collected.samples), strict=True)
         sample = pl.concat(parts, how="vertical_relaxed")
-        own = floats(sample, WEIGHT)
+        row_weights = floats(sample, WEIGHT)
         return sample, Outcomes(
             collected.totals,
             self.cells.index(sample[self.scorer.risk]),
             sample[LABEL].to_numpy(),
-            np.concatenate(factors) * (1 if own is None else own),
+            np.concatenate(factors) * (1 if row_weights is None else row_weights),
             np.unique(sample[CLUSTER].to_numpy(), return_inverse=True)[1] if CLUSTER in sample else None,
         )

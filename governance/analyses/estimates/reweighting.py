@@ -53,8 +53,8 @@ class Weigher:
         raked = rake(outcomes.weights, outcomes.labels, wanted, binned, rows.rows)
         names = dict(enumerate(bins.features, bins.first_feature)) | {_MEMBERSHIP: place[0]}
         used, unmatched = (
-            list(dict.fromkeys(names[column] for column in some if column != _SCORE))
-            for some in (raked.used, raked.unmatched)
+            list(dict.fromkeys(names[column] for column in columns if column != _SCORE))
+            for columns in (raked.used, raked.unmatched)
         )
         return Resembling(
             self._plain.refit(outcomes.tilted(raked.factors)) if used else None, used, unmatched

@@ -64,8 +64,8 @@ class ExplainAnalysis(Analysis):
         if WEIGHT in rows:
             sizes *= rows[WEIGHT]
         return [
-            Reservoir.of(kept.filter(own), sizes.filter(own).to_numpy(), most, self.seed)
-            for own, most in ((labels, self.rows // 4), (~labels, self.rows))
+            Reservoir.of(kept.filter(in_class), sizes.filter(in_class).to_numpy(), most, self.seed)
+            for in_class, most in ((labels, self.rows // 4), (~labels, self.rows))
         ]
 
     @staticmethod
@@ -78,8 +78,10 @@ class ExplainAnalysis(Analysis):
             return Result(inputs=absent if self.reported else {})
         parts, factors = zip(*(reservoir.drawn() for reservoir in collected), strict=True)
         sample = pl.concat(parts, how="vertical_relaxed", rechunk=True)
-        own = floats(sample, WEIGHT)
-        sample = sample.with_columns(pl.Series(WEIGHT, np.concatenate(factors) * (1 if own is None else own)))
+        row_weights = floats(sample, WEIGHT)
+        sample = sample.with_columns(
+            pl.Series(WEIGHT, np.concatenate(factors) * (1 if row_weights is None else row_weights))
+        )
         section = Sample(rows=sample.height, events=parts[0].height)
         alone = lone_features(sample, self.features, observed)
         inputs: dict[str, object] = {"leaks": list(leaks(sample, self.features, alone, observed))}

@@ -42,17 +42,17 @@ def find_cliff(tally: Tally) -> Cliff | None:
         return None
     ranks, events = tally.ranks, tally.event_count
     depths, below = ranks.caught + ranks.raised, events.total - ranks.caught
-    own = [tally.at_threshold(name).confusion.alerts.total for name in tally.events.alerts]
+    alert_depths = [tally.at_threshold(name).confusion.alerts.total for name in tally.events.alerts]
     searched = depths[np.searchsorted(below, np.array(SEARCHED_SHARES) * events.total, "right") - 1]
     unit = events.scale * events.cluster_rows
-    for depth in dict.fromkeys([*own, *searched.tolist()]):
+    for depth in dict.fromkeys([*alert_depths, *searched.tolist()]):
         if ranks.events[depths > depth * (1 + 1e-12)].sum() > MOST_BELOW * events.total:
             continue
         bands = list(_by_trend(tally, depth))
         if tally.events.probability:
             # Overcautious scores expect events in a tail that has plainly run out by itself.
             goes_on = any(expected >= 2 * unit for _, expected in bands)
-            bands = list(_by_scores(tally, depth, is_threshold=depth in own)) if goes_on else []
+            bands = list(_by_scores(tally, depth, is_threshold=depth in alert_depths)) if goes_on else []
         for observed, expected in bands:
             if observed < MOST_FOUND * expected and gammaincc(observed / unit + 1, expected / unit) < CHANCE:
                 return Cliff(depth / tally.weight, observed, expected)

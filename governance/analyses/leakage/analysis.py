@@ -119,8 +119,11 @@ class _OfReference(Collector):
         if ID in rows:
             prints[EVENT_IDS] = [self.scored_ids(rows.filter(rows[LABEL]))]
         if self.comparison:
-            own = self.prints(rows)
-            prints |= {OVERLAPS: [own], EVENTS: [own[rows[LABEL].fill_null(False).to_numpy()]]}
+            fingerprinted = self.prints(rows)
+            prints |= {
+                OVERLAPS: [fingerprinted],
+                EVENTS: [fingerprinted[rows[LABEL].fill_null(False).to_numpy()]],
+            }
         return prints
 
     @staticmethod
@@ -180,13 +183,13 @@ class LeakageAnalysis(Analysis):
         first, last = reference.facts.first_time, reference.facts.last_time
         known = {key: distinct(pieces) for key, pieces in reference.collected[self.name].items()}
         period = (first, last) if first and last else None
-        prints, own = reference.collected[self.name], reference.collector(_OfReference)
+        prints, of_reference = reference.collected[self.name], reference.collector(_OfReference)
         repeats = (
             Repeats.of(np.concatenate(prints[OVERLAPS]), np.concatenate(prints[EVENTS]))
-            if own.comparison
+            if of_reference.comparison
             else None
         )
-        return replace(self, own=own, known=known, period=period, repeats=repeats)
+        return replace(self, own=of_reference, known=known, period=period, repeats=repeats)
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
         marks = self._feature_marks(rows)
@@ -207,8 +210,8 @@ class LeakageAnalysis(Analysis):
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         if OVERLAPS in scored:
-            own = scored.select(self.scorer.tallied_columns(scored))
-            yield WITHOUT_OVERLAP, self.scorer.rows(own.filter(~scored[OVERLAPS]))
+            tallied = scored.select(self.scorer.tallied_columns(scored))
+            yield WITHOUT_OVERLAP, self.scorer.rows(tallied.filter(~scored[OVERLAPS]))
             yield from self.others.slices(scored, scored[COPIES])
         if SHARED_ID in scored:
             yield from self.other_ids.slices(scored, scored[SHARED_ID])

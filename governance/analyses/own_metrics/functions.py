@@ -39,8 +39,8 @@ def own_alias(column: str) -> str:
 
 
 def gist(error: BaseException) -> str:
-    said = str(error).strip().partition("\n")[0][:300].rstrip(".")
-    return printable(f"{type(error).__name__}: {said}" if said else type(error).__name__)
+    message = str(error).strip().partition("\n")[0][:300].rstrip(".")
+    return printable(f"{type(error).__name__}: {message}" if message else type(error).__name__)
 
 
 def without_cells(error: BaseException) -> str:
@@ -148,8 +148,8 @@ class _Trial:
 
     @cached_property
     def _clusters(self) -> Indexes:
-        held = self._held
-        return cluster_numbers(held[CLUSTER].to_numpy()) if CLUSTER in held else np.arange(held.height)
+        rows = self._held
+        return cluster_numbers(rows[CLUSTER].to_numpy()) if CLUSTER in rows else np.arange(rows.height)
 
     def estimate(self, confidence: float) -> Estimate:
         if not self._rows.height:
@@ -162,8 +162,8 @@ class _Trial:
             )
         clusters = len(np.unique(self._clusters[self._rows[LABEL].to_numpy()]))
         if clusters < LEAST_CLUSTERS:
-            few = "clusters with events" if CLUSTER in self._held else "events"
-            return Estimate(value, reason=f"Fewer than {LEAST_CLUSTERS} {few} are too few to resample.")
+            unit = "clusters with events" if CLUSTER in self._held else "events"
+            return Estimate(value, reason=f"Fewer than {LEAST_CLUSTERS} {unit} are too few to resample.")
         count = FEWER_RESAMPLES if self.own.segment or self._rows.height > MANY_ROWS else RESAMPLES
         try:
             drawn = (

@@ -28,7 +28,12 @@ class PerformanceAnalysis(Analysis):
 
 def _curve_in_units(curve: ThresholdCurve, scale: Scale) -> ThresholdCurve:
     values = curve.model_dump() | {"thresholds": scale.own(np.array(curve.thresholds)).tolist()}
-    return ThresholdCurve(**{key: own and own[:: -1 if scale.safer else 1] for key, own in values.items()})
+    return ThresholdCurve(
+        **{
+            key: column_values and column_values[:: -1 if scale.safer else 1]
+            for key, column_values in values.items()
+        }
+    )
 
 
 def _best_in_units(best: Hindsight | None, scale: Scale) -> Hindsight | None:

@@ -45,8 +45,8 @@ class BandsAnalysis(Analysis):
         return {self.scorer.by(name): cut for name, cut in cuts if isinstance(cut, ThresholdBy)}
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
-        names, own = list(self.scorer.thresholds), scored.select(self.scorer.tallied_columns(scored))
-        for flags, rows in own.partition_by([*map(self.scorer.alert, names)], as_dict=True).items():
+        names, tallied = list(self.scorer.thresholds), scored.select(self.scorer.tallied_columns(scored))
+        for flags, rows in tallied.partition_by([*map(self.scorer.alert, names)], as_dict=True).items():
             passed = (name for name, flag in zip(names, flags, strict=True) if flag)
             yield (self.name, *passed), self.scorer.rows(rows)
 
@@ -69,18 +69,21 @@ class BandsAnalysis(Analysis):
         keys = (key for key in observed.holdout.tallies if key[0] == self.name)
         for key in sorted(keys, key=lambda key: (len(key), str(key))):
             subject = observed.subject(key)
-            own, all_events = float(subject.tally.event_weights.sum()), float(whole.tally.event_weights.sum())
+            band_events, all_events = (
+                float(subject.tally.event_weights.sum()),
+                float(whole.tally.event_weights.sum()),
+            )
             amounts = subject.tally.events.amounts
             band = ScoreBand(
                 alert_at=list(key[1:]),
                 rows=int(subject.distribution.rows),
                 share=subject.distribution.weight / whole.distribution.weight,
-                share_of_events=own / all_events if all_events else None,
+                share_of_events=band_events / all_events if all_events else None,
                 event_amount=None
                 if amounts is None
                 else float((amounts * subject.tally.event_weights).sum()),
                 events=subject.tally.event_rows,
-                event_rate=own / subject.tally.weight if subject.tally.rows else None,
+                event_rate=band_events / subject.tally.weight if subject.tally.rows else None,
             )
             bands.append(band)
         met = (_keys(cut, collected) for cut in self._tables.values())

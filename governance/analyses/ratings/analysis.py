@@ -59,24 +59,28 @@ class RatingsAnalysis(_ByGrade, Analysis):
 
     def finish(self, collected: Floats, observed: Observed) -> Result:
         keys = {grade.name: (SegmentsAnalysis.name, self.column, grade.name) for grade in self.scorer.grades}
-        held = {name: observed.subject(key) for name, key in keys.items() if key in observed.holdout.tallies}
+        subjects = {
+            name: observed.subject(key) for name, key in keys.items() if key in observed.holdout.tallies
+        }
         before = observed.reference.collected[self.name] if observed.reference else np.zeros_like(collected)
-        now, then = Concentration(collected[ALL]), Concentration(before[ALL])
+        current, previous = Concentration(collected[ALL]), Concentration(before[ALL])
         pds, labelled = np.array([grade.pd for grade in self.scorer.grades]), collected[LABELLED].sum()
         section = Ratings(
-            grades=[self._row(place, held.get(name), collected, before) for place, name in enumerate(keys)],
+            grades=[
+                self._row(place, subjects.get(name), collected, before) for place, name in enumerate(keys)
+            ],
             mean_pd=_share(dot(collected[LABELLED], pds), labelled),
             event_rate=_share(collected[EVENTS].sum(), labelled),
             cap=self._cap(collected),
             reference_cap=self._cap(before),
             exposure_herfindahl=Concentration(collected[EXPOSED]).normalised,
-            reference_herfindahl=then.normalised,
-            concentration_p=None if then.normalised is None else now.rise_p(then),
+            reference_herfindahl=previous.normalised,
+            concentration_p=None if previous.normalised is None else current.rise_p(previous),
         )
-        pools = dict(self._pools(held, observed))
+        pools = dict(self._pools(subjects, observed))
         return Result(
             section,
-            inputs={"concentration": now, "with_worse_grades": next(iter(pools.values()))},
+            inputs={"concentration": current, "with_worse_grades": next(iter(pools.values()))},
             segment_inputs={
                 Segment(column=self.column, value=name): {"with_worse_grades": pool}
                 for name, pool in pools.items()

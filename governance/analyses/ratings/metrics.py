@@ -108,10 +108,10 @@ def roc_auc_drop_p(tally: Tally, labelled_reference: Subject, confidence: float)
 
     A small one is evidence that the ranking has worsened.
     """
-    before, now = roc_auc(_ranked(labelled_reference), confidence), roc_auc(tally, confidence)
-    if min(tally.event_clusters, tally.other_rows) < 2 or (now.standard_error or 0) < 1e-12:
+    before, current = roc_auc(_ranked(labelled_reference), confidence), roc_auc(tally, confidence)
+    if min(tally.event_clusters, tally.other_rows) < 2 or (current.standard_error or 0) < 1e-12:
         raise Undefined("ROC-AUC has no standard error on these rows, so the test does not apply.")
-    return statistic(float(ndtr((now.ends[1] - before.ends[1]) / (now.standard_error or 0))))
+    return statistic(float(ndtr((current.ends[1] - before.ends[1]) / (current.standard_error or 0))))
 
 
 @_bandwidth("Downgrade bandwidth", "number", "lower")

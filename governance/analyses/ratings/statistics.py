@@ -41,9 +41,13 @@ class Concentration:
 
     def rise_p(self, before: "Concentration") -> float | None:
         """The p-value of the test for a rise in concentration. A small one is evidence of a rise."""
-        if not (now := self.variation):
+        if not (current := self.variation):
             return None
-        shift = math.sqrt(len(self.mass) - 1) * (now - before.variation) / (now * math.sqrt(0.5 + now**2))
+        shift = (
+            math.sqrt(len(self.mass) - 1)
+            * (current - before.variation)
+            / (current * math.sqrt(0.5 + current**2))
+        )
         return float(ndtr(-shift))
 
 

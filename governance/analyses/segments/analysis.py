@@ -53,9 +53,9 @@ class SegmentsAnalysis(Analysis):
         return [segment_column.names(rows).alias(segment_column.mark) for segment_column in self._read]
 
     def slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
-        own = scored.select(self.scorer.tallied_columns(scored))
+        tallied = scored.select(self.scorer.tallied_columns(scored))
         for segment_column in self.segment_columns:
-            groups = own.with_columns(scored[segment_column.mark]).partition_by(
+            groups = tallied.with_columns(scored[segment_column.mark]).partition_by(
                 segment_column.mark, as_dict=True
             )
             for (value,), rows in groups.items():
@@ -72,9 +72,11 @@ class SegmentsAnalysis(Analysis):
             for column in self.segment_columns
         ]
         for division in divisions:
-            each = {value: observed.subject((self.name, division.column, value)) for value in division.values}
-            for value, subject in each.items():
+            by_value = {
+                value: observed.subject((self.name, division.column, value)) for value in division.values
+            }
+            for value, subject in by_value.items():
                 compared = division.reference_group not in (None, value)
-                group = each[division.reference_group] if compared else None
+                group = by_value[division.reference_group] if compared else None
                 segments[Segment(column=division.column, value=value)] = subject.with_(reference_group=group)
         return Result(fields={"divisions": divisions}, divisions=divisions, segments=segments)

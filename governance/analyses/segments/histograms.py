@@ -33,14 +33,16 @@ class SegmentCounter:
         if whole:
             self._groups.append((0, np.zeros((1, len(self._layers), sum(sizes)))))
             self.counts[WHOLE] = self._groups[0][1][0]
-        for column, each in names.items():
-            values = each.drop_nulls().unique().to_list()
-            codes = each.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(len(values))
-            if each.has_nulls():
+        for column, segment_names in names.items():
+            values = segment_names.drop_nulls().unique().to_list()
+            codes = segment_names.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(len(values))
+            if segment_names.has_nulls():
                 values.append(None)
             sums = np.zeros((len(values), len(self._layers), sum(sizes)))
             self._groups.append((codes.to_numpy(), sums))
-            self.counts |= {(column, value): own for value, own in zip(values, sums, strict=True)}
+            self.counts |= {
+                (column, value): segment_sums for value, segment_sums in zip(values, sums, strict=True)
+            }
 
     def add(self, column: int, bins: Indexes) -> None:
         start, end = self._spans[column]

@@ -54,8 +54,21 @@ class WeakSegmentsAnalysis(Analysis):
         )
 
     def collect(self, rows: pl.DataFrame) -> Strata | None:
-        own = (ROW, LABEL, self.scorer.risk, self.scorer.alert(), WEIGHT, AMOUNT, CLUSTER, *self.searched)
-        return self.sample.take(rows.select(name for name in own if name in rows)) if self.sample else None
+        kept_columns = (
+            ROW,
+            LABEL,
+            self.scorer.risk,
+            self.scorer.alert(),
+            WEIGHT,
+            AMOUNT,
+            CLUSTER,
+            *self.searched,
+        )
+        return (
+            self.sample.take(rows.select(name for name in kept_columns if name in rows))
+            if self.sample
+            else None
+        )
 
     merge = staticmethod(MatchedSample.merge)
 
@@ -74,8 +87,8 @@ class WeakSegmentsAnalysis(Analysis):
             cluster_numbers(rows[CLUSTER].to_numpy()) if CLUSTER in rows else np.arange(rows.height),
         )
         if not can_search(cases, first := halves(cases, self.seed)):
-            few = "clusters with events, or with non-events," if CLUSTER in rows else "events or non-events"
-            return _not_searched(names, f"the holdout has too few {few} to split in two")
+            unit = "clusters with events, or with non-events," if CLUSTER in rows else "events or non-events"
+            return _not_searched(names, f"the holdout has too few {unit} to split in two")
         clusters = rows.get_column(CLUSTER, default=None)
         chosen = bool(observed.run.plan.diagnose and observed.run.plan.diagnose.columns)
         columns = [
@@ -103,7 +116,7 @@ class WeakSegmentsAnalysis(Analysis):
         stated = (columns[part.column].stated(part, rows[ROW].to_numpy()) for part in weakness.place)
         conditions, words = zip(*stated, strict=True)
         inside = rows_in(weakness.place, [column.values for column in columns])
-        own, amounts = cases[inside], floats(rows, AMOUNT)
+        segment_cases, amounts = cases[inside], floats(rows, AMOUNT)
         alerts = rows[self.scorer.alert()].to_numpy() if self.scorer.alert() in rows else None
 
         def count(among: Flags) -> int:
@@ -119,8 +132,10 @@ class WeakSegmentsAnalysis(Analysis):
             p_value=weakness.p_value,
             rows=count(inside),
             events=count(cases.labels),
-            expected_events=float((own.weights * cases[~inside].rates_at(own.scores)).sum()),
-            roc_auc=_roc_auc(own.labels, own.scores, own.weights),
+            expected_events=float(
+                (segment_cases.weights * cases[~inside].rates_at(segment_cases.scores)).sum()
+            ),
+            roc_auc=_roc_auc(segment_cases.labels, segment_cases.scores, segment_cases.weights),
             missed_events=None if alerts is None else count(cases.labels & ~alerts),
             false_alerts=None if alerts is None else count(~cases.labels & alerts),
             amount=money(cases.labels),

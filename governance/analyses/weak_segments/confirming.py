@@ -50,9 +50,9 @@ def halves(cases: Cases, seed: int) -> Flags:
 
 def can_search(cases: Cases, first: Flags) -> bool:
     return all(
-        len(np.unique(cases.clusters[half & own])) >= LEAST_EVENTS
+        len(np.unique(cases.clusters[half & in_class])) >= LEAST_EVENTS
         for half in (first, ~first)
-        for own in (cases.labels, ~cases.labels)
+        for in_class in (cases.labels, ~cases.labels)
     )
 
 
@@ -65,10 +65,10 @@ def weaknesses(cases: Cases, columns: Sequence[BinnedColumn], first: Flags, seed
             return
         sides = [(cases[left & half], np.flatnonzero(left & half)) for half in (first, ~first)]
         confirmed = []
-        for (finding, own), (confirming, other) in (sides, sides[::-1]):
+        for (finding, finding_rows), (confirming, other) in (sides, sides[::-1]):
             chosen, values = _thinned(finding, seed)
             search = CandidateSearch(
-                [column[own[chosen]] for column in columns], finding.layers[chosen], values
+                [column[finding_rows[chosen]] for column in columns], finding.layers[chosen], values
             )
             totals = np.bincount(finding.layers[chosen], values, LAYERS).astype(np.float64)
             for kind, chance in CHANCE.items():

@@ -42,10 +42,10 @@ class MatchedSample:
         strata[labels < 0] = -1
         numbers, taken = rows.select(ROW).with_row_index(_AT), {}
         for stratum in np.flatnonzero(np.bincount(strata + 1)[1:]):
-            own = strata == stratum
-            sizes = np.ones(own.sum()) if weights is None else weights[own]
+            in_stratum = strata == stratum
+            sizes = np.ones(in_stratum.sum()) if weights is None else weights[in_stratum]
             # Only the rows that are kept are copied, for a batch may have hundreds of columns.
-            reservoir = Reservoir.of(numbers.filter(own), sizes, self.most, self.seed)
+            reservoir = Reservoir.of(numbers.filter(in_stratum), sizes, self.most, self.seed)
             if (kept := reservoir.kept) is not None:
                 taken[int(stratum)] = replace(reservoir, kept=rows[kept[_AT]].hstack(kept.drop(_AT, ROW)))
         return taken
@@ -59,6 +59,6 @@ class MatchedSample:
     @staticmethod
     def drawn(strata: Strata) -> pl.DataFrame:
         """Return the rows in the table's order, each with the number of rows that it `STANDS_FOR`."""
-        each = (reservoir.drawn() for reservoir in strata.values())
-        pieces = [rows.with_columns(pl.Series(STANDS_FOR, factors)) for rows, factors in each]
+        samples = (reservoir.drawn() for reservoir in strata.values())
+        pieces = [rows.with_columns(pl.Series(STANDS_FOR, factors)) for rows, factors in samples]
         return pl.concat(pieces, how="vertical_relaxed", rechunk=False).sort(ROW)

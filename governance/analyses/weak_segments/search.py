@@ -121,9 +121,9 @@ class CandidateSearch:
         # With categories in order of merit, the best set of them is a run of bins too.
         order = np.tile(np.arange(BINS), (count, 1))
         if not self._ordered.all():
-            own = merit(table[:, ~self._ordered])
-            own[self._costs[~self._ordered][:, _TO - _FROM == 1] == np.inf] = -np.inf
-            order[~self._ordered] = np.argsort(-own, axis=1, kind="stable")
+            category_merits = merit(table[:, ~self._ordered])
+            category_merits[self._costs[~self._ordered][:, _TO - _FROM == 1] == np.inf] = -np.inf
+            order[~self._ordered] = np.argsort(-category_merits, axis=1, kind="stable")
         running = np.zeros((LAYERS, count, BINS + 1))
         np.cumsum(np.take_along_axis(table, order[None], axis=2), axis=2, out=running[:, :, 1:])
         merits = merit(running[:, :, _TO] - running[:, :, _FROM]) - self._costs
