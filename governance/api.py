@@ -161,4 +161,4 @@ def _signoff_keys(given: Where | Sequence[Where] | Mapping[str, Where | Sequence
 
 
 def _paths(given: Where | Sequence[Where]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(one) for one in given]
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]

@@ -30,7 +30,7 @@ def members(path: Path) -> list[Path]:
 
 
 def _names(folder: Path) -> list[str]:
-    """Names are strings, because a table may have thousands of files and pathlib is slow."""
+    """Return a folder's file names in order, as strings, because pathlib is slow for thousands of files."""
     try:
         return sorted(_files(folder, "", {}))
     except OSError as error:
@@ -78,7 +78,7 @@ def _files_of(path: Path) -> dict[str, str]:
 
 
 def _blocks(path: str) -> Iterator[memoryview]:
-    """Each block is overwritten by the next, because fresh memory costs as much as the reading."""
+    """Yield a file's bytes in blocks. The buffer is reused, because allocating costs as much as reading."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             buffer = memoryview(bytearray(min(os.fstat(file.fileno()).st_size + 4096, BLOCK_BYTES)))
@@ -94,7 +94,7 @@ def digest_listing(parts: Mapping[str, Digest]) -> Digest:
 
 
 def _marks(path: Path) -> Sequence[object]:
-    """Return what any write alters, even one that is undone before the run ends."""
+    """Return each file's inode, size and times, which any write changes, even one that is later undone."""
     files = _files_of(path).values()
     try:
         stats = dict(zip(files, map(os.stat, files), strict=True))
@@ -118,8 +118,10 @@ class Watched:
             raise self._changed()
 
     def confirm(self) -> Digest:
-        """Refuse if anything has changed. Some file systems keep coarse times, so it reads every byte again,
-        for a checksum that is far quicker than SHA-256.
+        """Refuse if the contents have changed.
+
+        Some file systems keep coarse times, so it reads every byte again, for a checksum that is far quicker
+        than SHA-256.
         """
         self.confirm_untouched()
         checksum = xxh3_128()

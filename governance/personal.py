@@ -1,4 +1,4 @@
-"""Tell the columns whose values point to a customer, so that no record or bundle holds them."""
+"""Detect the columns that hold personal data, so that no record or bundle holds their values."""
 
 import re
 
@@ -46,6 +46,6 @@ def look_personal(values: pl.Series) -> pl.Series:
 
 
 def may_be_personal(values: pl.Series, distinct: int) -> pl.Series:
-    """Mark those too that are no short code, in a column with `distinct` values, if that is many."""
+    """Mark what `look_personal` does and, if `distinct` is large, every text that is not a short code."""
     long = (values.str.len_chars() > SHORT_CODE).fill_null(False)
     return look_personal(values) | (long & (distinct > MANY_VALUES))

@@ -59,6 +59,6 @@ def _release(folder: Path, lock: int, owner: int) -> None:
 
 
 def _remove_rows(folder: Path) -> None:
-    """Leave the lock's file until last, so that the next run can finish a removal that is cut short."""
+    """Remove the rows but not the lock file, so that the next run can finish an interrupted removal."""
     for subfolder in folder.glob("*/"):
         shutil.rmtree(subfolder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""How long steps say where they are, without knowing who listens."""
+"""The callback through which long steps report progress."""
 
 from collections.abc import Callable
 

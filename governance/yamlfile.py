@@ -146,8 +146,8 @@ def check(tree: Mapping[str, Any], file: YamlFile, model: type[S], context: obje
         return model.model_validate(tree, context=context)
     except ValidationError as error:
         faults = dict.fromkeys(
-            Problem(explain(one, model), "", file.locate(one["loc"]), _key(one["loc"]))
-            for one in error.errors()
+            Problem(explain(fault, model), "", file.locate(fault["loc"]), _key(fault["loc"]))
+            for fault in error.errors()
         )
         raise InputError("\n".join(map(str, faults)), problems=faults) from error
 

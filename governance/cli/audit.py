@@ -112,7 +112,7 @@ def verify(
     from governance.record.vocabulary import DECISIONS
 
     with working() as progress:
-        found = run(
+        verification = run(
             folder,
             keys=key or (),
             signoff_keys=signoff_keys or (),
@@ -120,7 +120,7 @@ def verify(
             snapshots=snapshots,
             model=model,
             policy=policy,
-            thresholds=[parse_threshold(one) for one in threshold or ()],
+            thresholds=[parse_threshold(text) for text in threshold or ()],
             scale=scale,
             master_scale=master_scale,
             model_keys=_model_keys(model_key or []),
@@ -128,15 +128,15 @@ def verify(
             allow_conditions=allow_conditions,
             progress=progress,
         )
-    say(f"{folder}: {'verified' if found.ok else 'NOT VERIFIED'}")
-    for problem in found.problems:
+    say(f"{folder}: {'verified' if verification.ok else 'NOT VERIFIED'}")
+    for problem in verification.problems:
         _line(f"  Problem: {problem}")
-    for note in found.notes:
+    for note in verification.notes:
         _line(f"  Note: {note}")
-    if (record := found.record) is not None:
+    if (record := verification.record) is not None:
         decision = DECISIONS[record.policy.purpose][record.decision].lower()
         _line(f"Policy result: {decision}, for {record.model.name} under {record.policy.name}.")
-    for checked in found.signoffs:
+    for checked in verification.signoffs:
         signoff = checked.signoff
         proof = (
             "signed by a given key"
@@ -149,7 +149,7 @@ def verify(
             f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: "
             f"{signoff.verdict.replace('_', ' ')} ({proof})."
         )
-    if not found.ok:
+    if not verification.ok:
         raise NoGoExit
 
 

@@ -18,7 +18,7 @@ _LONGEST_COMMAND = len("##teamcity[")
 
 
 class LogGuard:
-    """Rewrites one stream. A command that is split between two writes is caught too."""
+    """Escapes CI and terminal commands in one stream, even a command that is split between two writes."""
 
     def __init__(self, *, terminal: bool, colour: bool) -> None:
         allowed = [r"\r\n"]

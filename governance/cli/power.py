@@ -41,7 +41,7 @@ def power(
     from governance.power.terminal import show
 
     with working() as progress:
-        found = run(
+        forecast = run(
             plan,
             holdout=holdout,
             model=model,
@@ -55,7 +55,7 @@ def power(
         )
     console = Console()
     with console.capture() as summary:
-        show(found, console)
+        show(forecast, console)
     print(summary.get(), end="")
     if out:
         say(f"Wrote {out}")

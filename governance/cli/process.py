@@ -1,4 +1,4 @@
-"""What a command changes in its process, and puts back."""
+"""Set the process up for one command, and restore it afterwards."""
 
 import atexit
 import gc
@@ -18,7 +18,7 @@ _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
 class Forgiving:
-    """A standard stream that never raises: a full disk or a missing character must decide nothing."""
+    """A standard stream that never raises, so that a full disk or a missing character cannot change the exit code."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
@@ -61,7 +61,7 @@ class Forgiving:
 
 
 def limit_threads(threads: int | None) -> None:
-    """Size the libraries' pools, which they read once, when they are imported."""
+    """Limit the libraries' thread pools. They read the limit once, when they are imported."""
     if threads:
         os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
 

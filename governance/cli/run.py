@@ -173,12 +173,12 @@ def errors(
         counts = export(
             plan, out, run=run, holdout=holdout, model=model, force=force, threads=threads, progress=progress
         )
-    found = (counted(counts[kind], kind) for kind in ("missed event", "false alert"))
-    say(f"Wrote {' and '.join(found)}: {out}")
+    totals = (counted(counts[kind], kind) for kind in ("missed event", "false alert"))
+    say(f"Wrote {' and '.join(totals)}: {out}")
 
 
 def _as_typed(words: list[str]) -> str:
-    """Return the command for the record, which many will read, without the place of the private key."""
+    """Return the command line for the record, without the private key's path."""
     kept = (
         "KEY" if before == "--sign" else "--sign=KEY" if word.startswith("--sign=") else word
         for before, word in pairwise(["governance", *words])

@@ -75,7 +75,7 @@ def _follow_up(record: Record, before: Record, carried: Sequence[Issue], today: 
         )
     if late := [issue.id for issue in carried if issue.is_overdue(today)]:
         yield f"Overdue: {', '.join(late)}."
-    then, now = ({finding.id: finding for finding in one.findings} for one in (before, record))
+    then, now = ({finding.id: finding for finding in run.findings} for run in (before, record))
     for issue in carried:
         if (name := issue.finding or "") in now:
             same = name in then and then[name].light == now[name].light
@@ -96,7 +96,7 @@ def _last_review(previous: Path) -> tuple[Record, list[Issue]]:
         )
     day = written.content.dated or run.record.created.date()
     return run.record, [
-        one.model_copy(update={"raised": one.raised or day}) for one in written.content.issues
+        issue.model_copy(update={"raised": issue.raised or day}) for issue in written.content.issues
     ]
 
 
@@ -111,11 +111,18 @@ def _carried(issue: Issue, today: date) -> Issue:
 
 
 def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) -> Iterator[Issue]:
-    """Numbers go on from the last review's, so that an id means one issue through the years."""
+    """Yield a draft issue for each finding that needs one.
+
+    Numbering continues from the last review, so that an id names the same issue in every review.
+    """
     numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
-    ids = count(max((int(found[1]) for found in numbers if found), default=0) + 1)
+    ids = count(max((int(number[1]) for number in numbers if number), default=0) + 1)
     still_open = {issue.finding for issue in earlier if issue.status == "open"}
-    known = {one.id: one for one in (() if before is None else before.findings) if one.id in still_open}
+    known = {
+        finding.id: finding
+        for finding in (() if before is None else before.findings)
+        if finding.id in still_open
+    }
     for finding in worst_first(record.findings):
         if not finding.is_clear and (finding.id not in known or _has_worsened(known[finding.id], finding)):
             text = escaped(finding.explanation)
@@ -123,17 +130,20 @@ def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) ->
 
 
 def _has_worsened(then: Finding, now: Finding) -> bool:
-    """Closing the old issue would lose a segment gone wrong since, a warning now failed, or a wider miss."""
+    """Whether a finding has a newly failing segment, a worse light or a wider miss than at the last review."""
 
     def ranks(finding: Finding) -> dict[Segment | None, int]:
         lights = {check.measurement.segment: check.light for check in finding.checks} or {None: finding.light}
         return {place: {"green": 0, "red": 2}.get(light, 1) for place, light in lights.items()}
 
     was = ranks(then)
-    earlier = {(one.measurement.metric, one.measurement.segment): one.measurement for one in then.checks}
+    earlier = {
+        (check.measurement.metric, check.measurement.segment): check.measurement for check in then.checks
+    }
     unmet = (check.measurement for check in now.checks if check.light != "green")
     return any(rank > was.get(place, 0) for place, rank in ranks(now).items()) or any(
-        _is_further_out(earlier.get((one.metric, one.segment)), one, now) for one in unmet
+        _is_further_out(earlier.get((measurement.metric, measurement.segment)), measurement, now)
+        for measurement in unmet
     )
 
 

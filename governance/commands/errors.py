@@ -42,7 +42,7 @@ def errors(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Counter[str]:
-    """Return how many there are of each. The rows are the labelled ones that a validation uses."""
+    """Write the file, and count each kind of error. The rows are the labelled ones that a validation uses."""
     check_suffix(out, "errors")
     segments, searched_sha256 = _weak_segments(run) if run else ([], None)
     with (
@@ -58,12 +58,14 @@ def errors(
         if None not in scorer.thresholds:
             raise setup.refusal(("model", "threshold"), "is missing. Without one, no row is an alert.")
         searched = {
-            one.column: column_need(one.column, table, scorer, "a weak segment of the run")
+            condition.column: column_need(condition.column, table, scorer, "a weak segment of the run")
             for segment in segments
-            for one in segment.conditions
+            for condition in segment.conditions
         }
         reader = holdout_reader(setup, table, [scorer], dict(searched.values()))
-        withheld = [row for one in segments for part in one.conditions for row in part.values_of_rows or ()]
+        withheld = [
+            row for segment in segments for part in segment.conditions for row in part.values_of_rows or ()
+        ]
         if withheld and setup.inputs.by_role["holdout"].sha256 != searched_sha256:
             raise InputError(
                 f"{run}: gives a weak segment by the rows of another holdout than {table.name}. "
@@ -71,32 +73,33 @@ def errors(
             )
         audit, examples = Audit(), []
         for part in reader.parts:
-            for checked, found in reader.check(part):
-                audit += found
+            for checked, batch_audit in reader.check(part):
+                audit += batch_audit
                 examples.append(checked.filter(pl.col(ROW).is_in(withheld)))
                 progress("Checking", audit.rows, table.rows)
         reader.conclude(audit)
         key, name = (ID, ID if spec.id in _OURS else spec.id) if spec.id else (ROW, "row")
         aliases = {column: alias for column, (alias, _) in searched.items()}
         segments = [
-            _with_values(one, pl.concat(examples, how="vertical_relaxed"), aliases) for one in segments
+            _with_values(segment, pl.concat(examples, how="vertical_relaxed"), aliases)
+            for segment in segments
         ]
 
         def wrong(rows: pl.DataFrame) -> pl.DataFrame:
             rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))
-            found = {
+            columns = {
                 name: rows[key],
                 "error": rows[LABEL].replace_strict({True: MISSED, False: FALSE_ALERT}).cast(pl.String),
                 "score": rows[scorer.own],
                 **{role: rows[role] for role in (AMOUNT, WEIGHT) if role in rows},
             }
-            return pl.DataFrame(found | ({"weak_segment": _placed(rows, segments, aliases)} if run else {}))
+            return pl.DataFrame(columns | ({"weak_segment": _placed(rows, segments, aliases)} if run else {}))
 
         batches = (
-            one
+            batch
             for part in reader.parts
             for rows in reader.read(part)
-            for one in rows.iter_slices(MODEL_BATCH_ROWS)
+            for batch in rows.iter_slices(MODEL_BATCH_ROWS)
         )
         counts: Counter[str] = Counter()
         with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
@@ -133,9 +136,11 @@ def _with_values(segment: WeakSegment, rows: pl.DataFrame, aliases: dict[str, st
 
 
 def _placed(rows: pl.DataFrame, segments: Sequence[WeakSegment], aliases: dict[str, str]) -> pl.Series:
-    """Name the worst segment that each row is in."""
+    """Return the name of the worst weak segment that each row is in."""
     names = pl.Series(dtype=pl.String).clear(rows.height)
     for segment in reversed(segments):
-        met = pl.all_horizontal(meets(one, rows[aliases[one.column]]) for one in segment.conditions)
+        met = pl.all_horizontal(
+            meets(condition, rows[aliases[condition.column]]) for condition in segment.conditions
+        )
         names = names.set(pl.select(met).to_series(), segment.where)
     return names

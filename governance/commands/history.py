@@ -13,7 +13,10 @@ from governance.report.history import DATA, PAGE, RunSummary, by_model, draw_his
 
 
 def history(folders: Sequence[Path], out: Path, *, force: bool = False) -> list[Path]:
-    """Each of `folders` is a run, a record, or a folder of runs. One record is held at a time."""
+    """Write the history page. Each of `folders` is a run, a record, or a folder of runs.
+
+    Only one record is in memory at a time.
+    """
     check_folder(out, [PAGE, DATA], force=force)
     files = _named(list(dict.fromkeys(file for folder in folders for file in _records(folder))))
     if not files:
@@ -43,21 +46,21 @@ def _records(given: Path) -> Iterator[Path]:
         clear_leftovers(folder)
         return (folder / RECORD_FILE).exists() or is_sealed(folder)
 
-    below = [] if is_run(given) else [one for one in sorted(given.glob("*/")) if is_run(one)]
+    below = [] if is_run(given) else [child for child in sorted(given.glob("*/")) if is_run(child)]
     if not (below or is_run(given)) and (given / PAGE).exists():
         return  # an earlier history, caught by reports/*
-    for found in below or [given]:
-        file = found / RECORD_FILE if found.is_dir() else found
-        if is_sealed(found) and not file.exists():
+    for run in below or [given]:
+        file = run / RECORD_FILE if run.is_dir() else run
+        if is_sealed(run) and not file.exists():
             raise InputError(
-                f"{found}: is a run whose {RECORD_FILE} is gone, and a history may not leave it out "
+                f"{run}: is a run whose {RECORD_FILE} is gone, and a history may not leave it out "
                 "unsaid. Put the record back, or name the other runs."
             )
         yield file
 
 
 def _named(files: Sequence[Path]) -> dict[str, Path]:
-    """Name each by its folder, with as many of the folders above as tell it from the others."""
+    """Name each run by its folder, with as many parent folders as make the name unique."""
     places = {}
     for file in files:
         whole = file.resolve()

@@ -29,7 +29,7 @@ def package(
     signer = evidence.load_signer(sign) if sign else None
     run = evidence.intact_run(folder, "packaged", keys, signoff_keys)
     earlier = _earlier_package(out, force)
-    if assessment and not any(one.signoff.assessment_sha256 for one in run.signoffs):
+    if assessment and not any(checked.signoff.assessment_sha256 for checked in run.signoffs):
         raise InputError(
             f"{assessment}: has not been signed off. Do that with `governance signoff --assessment`."
         )
@@ -50,7 +50,10 @@ def package(
 
 
 def _earlier_package(out: Path, force: bool) -> list[str]:
-    """Return what has to make way. The seal covers the whole folder, so nothing else may stay in it."""
+    """Return the entries of an earlier package to replace.
+
+    The seal covers the whole folder, so nothing else may stay in it.
+    """
     clear_leftovers(out)
     replaces = evidence.run_folder(out) != out
     check_folder(out, (), force=force, reseals=replaces)
@@ -68,11 +71,11 @@ def _gaps(run: evidence.VerifiedRun, *, assessed: bool) -> Iterator[str]:
     if not assessed:
         yield "The package has no assessment, because no sign-off binds one."
     for role in ("validator", "approver"):
-        if not any(one.signoff.role == role for one in run.signoffs):
+        if not any(checked.signoff.role == role for checked in run.signoffs):
             yield f"The {role} has not signed off."
     yield from two_role_notes(run.signoffs)
     yield from against(run.record, run.rejections)
-    if any(one.key_id and not one.trusted for one in run.signoffs):
+    if any(checked.key_id and not checked.trusted for checked in run.signoffs):
         yield "The report says that the sign-offs' keys were not checked. Give them with --signoff-key."
-    elif {one.signoff.role for one in run.signoffs} >= set(run.record.policy.approvals):
+    elif {checked.signoff.role for checked in run.signoffs} >= set(run.record.policy.approvals):
         yield from evidence.approval_problems(run.record.policy.approvals, run.signoffs, run.key_id)

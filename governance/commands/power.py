@@ -1,4 +1,4 @@
-"""Say how likely a policy is to pass, before the labels are paid for."""
+"""Estimate how likely a new holdout is to pass the policy, before it is labelled."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -58,14 +58,14 @@ def power(
         record = make_record(setup, rules, [], analysed, Look(), None)
         size = events / tally.event_rows if events else (rows or tally.rows) / tally.rows
         pool = measured.subjects[None].get(Keeper.name)
-        found = forecast(rules, measured, pool, size, (costs and costs.currency) or "", progress)
-        found.notes += [
-            f"The chances leave out {one.id}, which blocks this holdout: {one.explanation}"
-            for one in record.findings
-            if one.built_in and one.blocks
+        chances = forecast(rules, measured, pool, size, (costs and costs.currency) or "", progress)
+        chances.notes += [
+            f"The chances leave out {finding.id}, which blocks this holdout: {finding.explanation}"
+            for finding in record.findings
+            if finding.built_in and finding.blocks
         ]
         if setup.plan.waivers:
-            found.notes.append("The chances leave out the plan's waivers.")
+            chances.notes.append("The chances leave out the plan's waivers.")
         if staged:
-            staged.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    return found
+            staged.write_text(chances.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return chances

@@ -45,19 +45,24 @@ def render(
 
 
 def _signoffs(folder: Path, sha256: str, keys: Sequence[Path]) -> list[CheckedSignoff]:
-    found, problems = evidence.read_signoffs(folder, sha256, keys)
+    signoffs, problems = evidence.read_signoffs(folder, sha256, keys)
     problems += [
-        f"{one.file}: is not signed by a given sign-off key." for one in found if keys and not one.trusted
+        f"{checked.file}: is not signed by a given sign-off key."
+        for checked in signoffs
+        if keys and not checked.trusted
     ]
-    if problems or not found:
+    if problems or not signoffs:
         raise InputError(
             "\n".join(problems) or f"{folder}: has no sign-offs. Add one with `governance signoff`."
         )
-    return found
+    return signoffs
 
 
 def _check_inputs_kept(record: Record, targets: Sequence[Path]) -> None:
-    """Refuse to replace what the run read. Its plan is not at hand, so a file is known by its hash."""
+    """Refuse to overwrite an input of the run.
+
+    The plan is not available, so inputs are recognised by hash.
+    """
     hashes = {read.sha256 for read in record.inputs}
     hashes |= {digest_bytes(text.encode()).sha256 for text in record.look.templates.values()}
     for target in targets:

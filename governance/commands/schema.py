@@ -30,7 +30,11 @@ class _Described(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         made = super().model_schema(schema)
-        own = (one for one in reversed(schema["cls"].__mro__) if one.__module__.startswith("governance."))
+        own = (
+            ancestor
+            for ancestor in reversed(schema["cls"].__mro__)
+            if ancestor.__module__.startswith("governance.")
+        )
         for model in own:
             for key, text in pairwise(ast.parse(inspect.getsource(model)).body[0].body):  # type: ignore[attr-defined]
                 match key, text:

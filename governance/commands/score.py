@@ -29,7 +29,7 @@ def score(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> int:
-    """Return the number of rows. Every row is scored, or none: nothing is set aside or left out."""
+    """Write the scores, and return the number of rows. Every row is scored, or none is."""
     check_suffix(out, "scores")
     with (
         Setup(plan) as setup,
@@ -44,8 +44,8 @@ def score(
         reader = Reader(table, role_needs(spec, [ID]) | (scorer.needs or scorer.columns), strict)
         audit = Audit()
         for part in reader.parts:
-            for _, found in reader.check(part):
-                audit += found
+            for _, batch_audit in reader.check(part):
+                audit += batch_audit
                 progress("Checking", audit.rows, table.rows)
         total = reader.conclude(audit).rows_used
         key, name = (ID, spec.id if spec.id != "score" else ID) if spec.id else (ROW, "row")
@@ -54,10 +54,10 @@ def score(
             return pl.DataFrame({name: rows[key], "score": scorer.final(rows)})
 
         batches = (
-            one
+            batch
             for part in reader.parts
             for rows in reader.read(part)
-            for one in rows.iter_slices(MODEL_BATCH_ROWS)
+            for batch in rows.iter_slices(MODEL_BATCH_ROWS)
         )
         with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
             done = 0

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class _Unwritten(FrameTable):
-    """A table with no rows yet, and whatever columns are asked of it."""
+    """An empty table that has whatever columns are asked of it."""
 
     def find(self, name: str) -> str:
         self.schema[name] = pl.Null()

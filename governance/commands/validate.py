@@ -1,4 +1,4 @@
-"""The main job: from a plan to a decision and a sealed folder."""
+"""Run a plan, decide, and write the sealed folder."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path

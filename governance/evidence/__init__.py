@@ -1,4 +1,4 @@
-"""Seal a run's folder, and answer an auditor's questions about it."""
+"""Seal, sign and verify a run's folder."""
 
 from governance.evidence.approvals import approval_problems
 from governance.evidence.assessments import read_assessment, signed_assessment

@@ -1,4 +1,4 @@
-"""Whether the people who signed off let a model be deployed."""
+"""Check that the sign-offs approve a model for deployment."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -29,7 +29,10 @@ def signoff_problems(verification: Verification, record: Record, *, allow_condit
 def approval_problems(
     roles: Sequence[str], signoffs: Sequence[CheckedSignoff], run_key_id: str | None
 ) -> Iterator[str]:
-    """Only a key that is given for the role counts, because a signer can claim any role and make any key."""
+    """Yield a problem for each required role that lacks an approval.
+
+    Only a key that is given for the role counts, because a signer can claim any role and make any key.
+    """
     choices = []
     for role in roles:
         approvals = [

@@ -35,12 +35,12 @@ def signed_assessment(
 
     A person's later sign-off replaces their earlier version. If people differ, `given` is chosen.
     """
-    binding = [one.signoff for one in signoffs if one.signoff.assessment_sha256]
-    latest = {(one.role, one.name): str(one.assessment_sha256) for one in binding}
+    binding = [checked.signoff for checked in signoffs if checked.signoff.assessment_sha256]
+    latest = {(signoff.role, signoff.name): str(signoff.assessment_sha256) for signoff in binding}
     if given is None:
         if len(set(latest.values())) > 1:
             versions = "; ".join(
-                f"{name}: {folder / assessment_name(one)}" for (_, name), one in latest.items()
+                f"{name}: {folder / assessment_name(sha256)}" for (_, name), sha256 in latest.items()
             )
             raise InputError(
                 f"{folder}: people signed different assessments ({versions}). "
@@ -69,7 +69,10 @@ def _repeats(document: LoadedFile[Assessment]) -> Iterator[str]:
 
 
 def _other_run(document: LoadedFile[Assessment], path: Path, record_sha256: str) -> Iterator[str]:
-    """An assessment names its record. One that does not may still lie in the run that it was signed for."""
+    """Yield a problem if the assessment is about another run.
+
+    One that names no record may still be stored in the run that it was signed for.
+    """
     named, real = document.content.record, path.resolve()
     stored = real.parent.name == SIGNOFF_FOLDER or real.name == ASSESSMENT_FILE
     home = real.parent.parent if real.parent.name == SIGNOFF_FOLDER else real.parent

@@ -1,4 +1,4 @@
-"""May the run's model be deployed, with these thresholds, scale and correction, under this exact policy?"""
+"""Check that a run's model may be deployed with the given thresholds, scale, correction and policy."""
 
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -78,14 +78,17 @@ def _shows_it_works(finding: Finding, record: Record) -> bool:
 
 
 def _uncovered_files(record: Record) -> Iterator[str]:
-    """The run sees imports that the source does not spell out. With a challenger, they may be its own."""
+    """Yield a problem if the run saw the function import files that its hash does not cover.
+
+    A run with a challenger is exempt, because the imports may be the challenger's.
+    """
     raised = any(finding.id == "built-in:files_uncovered" for finding in record.findings)
     if raised and record.challenger is None:
         yield "The function imported files that its hash does not cover. Add them to model.files."
 
 
 def thresholds_of(facts: ModelFacts) -> Iterator[tuple[str, float]]:
-    """Yield each cut with its label: "" or NAME, and COLUMN:VALUE or NAME:COLUMN:VALUE for one value's."""
+    """Yield each threshold with its label: "" or NAME, or COLUMN:VALUE or NAME:COLUMN:VALUE for a segment's."""
     for name, cut in [("", facts.threshold_by or facts.threshold), *facts.thresholds.items()]:
         if isinstance(cut, ThresholdBy):
             column = f"{name}:{cut.by}" if name else cut.by

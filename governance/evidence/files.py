@@ -23,14 +23,14 @@ def entries(folder: Path) -> dict[str, Path]:
 
 def tree(folder: Path) -> dict[str, Path]:
     """Return every file, link and empty folder at any depth, by its path. No link is followed."""
-    found, waiting = {}, list(entries(folder).values())
+    paths, waiting = {}, list(entries(folder).values())
     while waiting:
         path = waiting.pop()
         if path.is_dir() and not path.is_symlink() and (inner := entries(path)):
             waiting += inner.values()
         else:
-            found[path.relative_to(folder).as_posix()] = path
-    return found
+            paths[path.relative_to(folder).as_posix()] = path
+    return paths
 
 
 def content(path: Path, most: int | None = MAX_STATEMENT_BYTES) -> bytes:
@@ -47,7 +47,7 @@ def sha256(path: Path) -> str:
 
 
 def problem(name: str, fault: object) -> str:
-    """Return one line, whatever the file is called."""
+    """Return a file's problem on one line, even if its name holds a line break."""
     return printable(f"{name}: {fault}").replace("\n", "\\n")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def unlisted_files(source: Path, root: Path, listed: Collection[Path]) -> list[Path]:
-    """Return those that the model's hash leaves out. `root` is the folder that its imports start from."""
+    """Return the files that the function uses and its hash leaves out. `root` is where its imports start."""
     covered = [path.resolve() for path in (source, *listed)]
     waiting, reached = [source.resolve()], {source.resolve()}
     while waiting:

@@ -77,7 +77,7 @@ def load_public_keys(paths: Sequence[Path]) -> set[PublicKey]:
 
 
 def load_signoff_keys(given: Sequence[Path]) -> SignoffKeys:
-    """Each is FILE or ROLE=FILE."""
+    """Load the public keys for sign-offs, each given as FILE or ROLE=FILE."""
     return {(role, _load_public_key(file)) for role, file in map(_role_and_file, given)}
 
 

@@ -12,7 +12,10 @@ _OTHER_CLASS = ("0", "-1", "n", "f")
 
 
 def key_problems(record: Record, given: Mapping[str, object]) -> Iterator[str]:
-    """A key that the question leaves out has its default, as it would in the deployment."""
+    """Yield a problem for each model key that differs from the validated one.
+
+    A key that is not given has its default, as it would in the deployment.
+    """
     if unknown := sorted(set(given) - set(KEYS)):
         raise InputError(
             f"--model-key: '{unknown[0]}' is not part of the question. {suggest(unknown[0], KEYS)}"
@@ -32,7 +35,10 @@ def key_problems(record: Record, given: Mapping[str, object]) -> Iterator[str]:
 
 
 def _validated(record: Record) -> dict[str, object]:
-    """Without `event_class`, holdout.positive chooses the model's class, and so can turn its scores round."""
+    """Return the model's keys as they were validated.
+
+    Without `event_class`, holdout.positive chooses the model's class, and so can invert its scores.
+    """
     keys = record.model.model_dump(include=set(KEYS))
     label = record.holdout.event_label
     has_classes = record.model.kind != "bundle" and record.model.scale is None

@@ -1,4 +1,4 @@
-"""Rejections that outlive the run that they were about. The run that replaces it seals them."""
+"""Carry rejections over to the run that replaces the rejected one, which seals them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,7 +28,7 @@ def read_rejections(folder: Path) -> list[Rejection]:
 
 
 def model_sha256(record: Record) -> str | None:
-    """Return None for scores or a Python object, which can never be deployed."""
+    """Return the model's hash, or None for scores or a Python object, which can never be deployed."""
     model = record.input("model")
     return model.sha256 if model else None
 
@@ -65,7 +65,10 @@ def against(record: Record, rejections: Sequence[Rejection]) -> list[str]:
 
 
 def _withdraws(checked: CheckedSignoff, rejection: Rejection) -> bool:
-    """It takes an approval in the same role: by the same signer, or by a key that is given for that role."""
+    """Whether a sign-off withdraws a rejection.
+
+    It must be an approval in the same role: by the same signer, or by a key that is given for that role.
+    """
     if checked.signoff.verdict == "reject" or checked.signoff.role != rejection.signoff.role:
         return False
     if checked.trusted_in_role:

@@ -84,7 +84,7 @@ def sign_off(
 
 
 def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterator[str]:
-    """Say what a signer may not have meant."""
+    """Warn the signer of anything that they may not have intended."""
     run = intact_run(folder, "signed off")
     if verdict != "reject" and run.record.policy.purpose == "release" and run.record.decision == "no_go":
         yield "The run is a no-go, so this approval releases nothing."

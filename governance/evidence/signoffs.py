@@ -38,12 +38,12 @@ def has_signoffs(folder: Path) -> bool:
 
 
 def folder_state(folder: Path) -> list[object]:
-    """Return what changes whenever a run is replaced or signed off."""
+    """Return a fingerprint that changes whenever a run is replaced or signed off."""
     return [seal_state(folder), *sorted(folder.glob(f"{SIGNOFF_FOLDER}/*"))]
 
 
 def seal_state(folder: Path) -> tuple[int, int] | None:
-    """Return what changes whenever a run is replaced, even by one of the same bytes."""
+    """Return a fingerprint that changes whenever a run is replaced, even by one of the same bytes."""
     try:
         status = (folder / STATEMENT_FILE).stat()
     except OSError:
@@ -107,7 +107,11 @@ def _subjects(signoff: Signoff) -> dict[str, str]:
 
 
 def _assessment_problems(signoffs: Sequence[CheckedSignoff], present: Mapping[str, str]) -> Iterator[str]:
-    bound = {assessment_name(one): one for found in signoffs if (one := found.signoff.assessment_sha256)}
+    bound = {
+        assessment_name(sha256): sha256
+        for checked in signoffs
+        if (sha256 := checked.signoff.assessment_sha256)
+    }
     for name in sorted({*bound, *present}):
         if name not in present:
             yield problem(name, "was removed: a sign-off binds it.")

@@ -44,7 +44,7 @@ class Statement:
 def write_statement(
     kind: StatementKind, subjects: Mapping[str, str], predicate: Mapping[str, Any], signer: PublicKey | None
 ) -> bytes:
-    """`predicate` may name an older format than the kind's newest."""
+    """Serialise a statement with its checksum. `predicate` may override the format number."""
     predicate = {"format": FORMATS[kind], **predicate}
     tree = {
         "_type": STATEMENT_TYPE,
@@ -57,14 +57,14 @@ def write_statement(
 
 
 def read_statement(data: bytes, kinds: Sequence[StatementKind], name: str) -> Statement:
-    """Raise DamageError if it has changed, and InputError if it is intact but of a newer format."""
+    """Parse a statement. Raise DamageError if it was altered, and InputError if its format is too new."""
     if _CHECKSUM.findall(data) != [digest_bytes(_CHECKSUM.sub(_BLANK.encode(), data)).sha256.encode()]:
         raise DamageError("was altered: it does not match its own checksum.")
     try:
         tree = json.loads(data)
         predicate = tree["predicate"]
         version, named = predicate["format"], tree["predicateType"]
-        kind = next((one for one in FORMATS if named.startswith(f"{PREDICATE_PREFIX}{one}:")), None)
+        kind = next((known for known in FORMATS if named.startswith(f"{PREDICATE_PREFIX}{known}:")), None)
         check_format(version, FORMATS[kind] if kind else 1, name)
         if (
             not kind

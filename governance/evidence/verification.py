@@ -36,7 +36,7 @@ _ALTERED = "was altered: its SHA-256 is not the one in the seal."
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
-    """What was found in a run's folder. It is true if nothing is wrong, whatever the run decided."""
+    """The result of verifying a run's folder. It is true if nothing is wrong, whatever the run decided."""
 
     problems: tuple[str, ...]
     """Each names the file that was altered, removed or added, or the fault in the signature."""
@@ -84,34 +84,42 @@ def intact_run(
     folder: Path, purpose: str, keys: Sequence[Path] = (), signoff_keys: Sequence[Path] = ()
 ) -> VerifiedRun:
     """Open a run, or the run in a package, so that it can be `purpose`."""
-    found, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys))
-    if not (found and found.record is not None and record_sha256):
-        lines = "\n".join(f"  {line}" for line in found.problems)
+    verification, record_sha256, _ = _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys))
+    if not (verification and verification.record is not None and record_sha256):
+        lines = "\n".join(f"  {line}" for line in verification.problems)
         raise InputError(
             f"{folder}: is not intact, so it cannot be {purpose}. Put this right first:\n{lines}"
         )
     return VerifiedRun(
-        run_folder(folder), found.record, record_sha256, found.signoffs, found.rejections, found.run_key_id
+        run_folder(folder),
+        verification.record,
+        record_sha256,
+        verification.signoffs,
+        verification.rejections,
+        verification.run_key_id,
     )
 
 
 def rejections_to_carry(folder: Path) -> list[Rejection]:
-    """Return what a run that replaces this one must take over. Damage to other files does not matter."""
+    """Return the rejections that a run which replaces this one must keep.
+
+    Damage to other files is ignored.
+    """
     if not (has_signoffs(folder) or (folder / REJECTIONS_FILE).exists() or _seals_rejections(folder)):
         return []
-    found = verify_folder(folder)
+    verification = verify_folder(folder)
     damage = [
         line
-        for line in found.problems
+        for line in verification.problems
         if line.startswith((SIGNOFF_FOLDER, REJECTIONS_FILE)) and not line.endswith(NOT_A_SIGNOFF)
     ]
-    if damage or found.record is None:
-        lines = "\n".join(f"  {line}" for line in damage or found.problems)
+    if damage or verification.record is None:
+        lines = "\n".join(f"  {line}" for line in damage or verification.problems)
         raise InputError(
             f"{folder}: is not intact, so replacing it could lose a rejection. "
             f"Put this right, or choose another folder:\n{lines}"
         )
-    return [*found.rejections, *own_rejections(found.record, found.signoffs)]
+    return [*verification.rejections, *own_rejections(verification.record, verification.signoffs)]
 
 
 def _seals_rejections(folder: Path) -> bool:
@@ -175,7 +183,7 @@ def _inspect(
             rejections = still_standing(_sealed_rejections(folder, problems), record, by_people)
     notes += [*_seal_notes(signer, run_keys), *_notes(run_signer, people_keys, signoffs, record)]
     notes += against(record, rejections) if record is not None else []
-    found = Verification(
+    verification = Verification(
         problems=tuple(problems),
         notes=tuple(notes),
         signed=signed,
@@ -184,11 +192,11 @@ def _inspect(
         rejections=tuple(rejections),
         run_key_id=run_signer.id if run_signer else None,
     )
-    return _Inspection(found, record_sha256, signer)
+    return _Inspection(verification, record_sha256, signer)
 
 
 def _package_problems(statement: Statement, run: _Inspection) -> Iterator[str]:
-    """Whoever seals a package cannot thereby vouch for another record or opinion than was signed off."""
+    """Yield the problems of a package's run, and any record or assessment that is not the one signed off."""
     yield from (f"{RUN_FOLDER}/{line}" for line in run.found.problems)
     if run.record_sha256 != statement.subjects.get(RECORD_FILE):
         yield problem(RECORD_FILE, f"is not the record of the run in {RUN_FOLDER}/.")
@@ -261,7 +269,7 @@ def _sealed_record(present: Mapping[str, Path], sealed: str | None, problems: li
 
 
 def _sealed_rejections(folder: Path, problems: list[str]) -> list[Rejection]:
-    """Return them, or add to `problems`. A file that is not as it was sealed is already among those."""
+    """Return the sealed rejections, or add to `problems`. An altered file is already listed there."""
     if not any(line.startswith(f"{REJECTIONS_FILE}:") for line in problems):
         try:
             return read_rejections(folder)

@@ -1,4 +1,4 @@
-"""What every kind of model offers to the rest of the program."""
+"""The interface that every kind of model implements."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Literal
@@ -48,7 +48,7 @@ class Model(ABC):
         return self.predict(rows), {}
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
-        """Return each sign, in a sample of rows, of a setting that the file can't show."""
+        """Return the signs, in a sample of rows, of a training setting that the model's file does not store."""
         return []
 
     def recognises(self, column: str, values: pl.Series) -> pl.Series:

@@ -53,13 +53,16 @@ def wrap(model: Any, request: Request) -> Model:
 
 
 def _loss_function(model: Any) -> str:
-    """Return its name, or nothing for a sum of models, which keeps no parameters of training."""
+    """Return the loss function's name.
+
+    It is empty for a sum of models, which keeps no training parameters.
+    """
     settings = json.loads(dict(model.get_metadata()).get("params", "{}"))
     return str(settings.get("loss_function", {}).get("type", ""))
 
 
 class CatBoostModel(Model):
-    """The file holds only hashes of its categories, so what it knows is found by asking it."""
+    """A CatBoost model. Its file holds only hashes of categories, so they are found by probing the model."""
 
     kind = "catboost"
     libraries = ("catboost", "pandas")
@@ -158,7 +161,7 @@ class CatBoostModel(Model):
         """Whether each row reaches other leaves than it would with an unknown category in this column."""
         blanked = rows.with_columns(pl.lit(_UNKNOWN).alias(name))
         own, other = (
-            self._model.calc_leaf_indexes(self._pool(one), thread_count=1) for one in (rows, blanked)
+            self._model.calc_leaf_indexes(self._pool(version), thread_count=1) for version in (rows, blanked)
         )
         return pl.Series((own != other).any(axis=1))
 

@@ -1,4 +1,4 @@
-"""What an adapter had to assume, or saw a sign of. `checks/model.py` says what follows from each."""
+"""Assumptions and warning signs that a model's adapter reports. `checks/model.py` judges them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

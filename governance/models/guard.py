@@ -1,4 +1,4 @@
-"""The checks that stand between any model and a measurement."""
+"""Check every score that a model gives before it is measured."""
 
 from threading import RLock
 

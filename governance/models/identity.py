@@ -56,7 +56,7 @@ def identify_at(path: str, base: Path, names: Sequence[str]) -> Identity:
         digests[name] = (
             parts["."].digest if "." in parts else _listed({n: w.digest for n, w in parts.items()})
         )
-    files = [ModelFile(path=name, **vars(one)) for name, one in digests.items()]
+    files = [ModelFile(path=name, **vars(file_digest)) for name, file_digest in digests.items()]
     return Identity(_listed({"-": own.digest} | digests), files, watched)
 
 
@@ -81,7 +81,7 @@ def uncovered(imported: Iterable[Path], source: Source, files: Sequence[str], ba
 
 
 def _home(source: Source | None, base: Path) -> Path:
-    """Return the folder that files are named from. An installed module's says nothing of where they are."""
+    """Return the folder that the model's files are relative to. For an installed module, that is `base`."""
     return source.file.parent if source and source.root else base.absolute()
 
 
@@ -100,8 +100,8 @@ def _place(name: str, source: Source, base: Path) -> Path:
 
 def _contents(place: Path) -> list[Path]:
     """Return the file, or the folder's files. Hidden ones count, because a function can load them."""
-    found = {file for file in (*members(place), *place.rglob("*")) if file.is_file()}
-    files = [file for file in found if _LITTER.isdisjoint(file.relative_to(place).parts)]
+    candidates = {file for file in (*members(place), *place.rglob("*")) if file.is_file()}
+    files = [file for file in candidates if _LITTER.isdisjoint(file.relative_to(place).parts)]
     if not files:
         raise InputError(
             f"is among the model's files, but {'is empty' if place.exists() else 'does not exist'}.",

@@ -27,9 +27,9 @@ def libraries_of(*objects: object, sources: Mapping[str, Path] | None = None) ->
     packages = {name for source in (sources or {}).values() for name in _imported(source)}
     seen: dict[int, object] = {}
     for _ in range(_DEPTH):
-        fresh = {id(one): one for one in objects if id(one) not in seen}
+        fresh = {id(value): value for value in objects if id(value) not in seen}
         seen |= fresh
-        objects = tuple(part for one in fresh.values() for part in _parts(one))
+        objects = tuple(part for value in fresh.values() for part in _parts(value))
     for one in seen.values():
         packages |= packages_of(one if isinstance(one, type) else type(one))
         if isinstance(one, ModuleType) or inspect.isroutine(one):
@@ -38,23 +38,26 @@ def libraries_of(*objects: object, sources: Mapping[str, Path] | None = None) ->
     return _distributions({"scikit-learn" if name == "sklearn" else name for name in packages})
 
 
-def _parts(one: object) -> Iterable[object]:
-    if isinstance(one, dict | list | tuple):
-        return list(one.values() if isinstance(one, dict) else one)[:_WIDTH]
-    if isinstance(one, partial):
-        return [one.func, one.args, one.keywords]
-    if inspect.ismethod(one):
-        return [one.__self__, one.__func__]
-    if inspect.isfunction(one):
-        if "-packages" in one.__code__.co_filename or _top(one.__module__ or "") in sys.stdlib_module_names:
+def _parts(value: object) -> Iterable[object]:
+    if isinstance(value, dict | list | tuple):
+        return list(value.values() if isinstance(value, dict) else value)[:_WIDTH]
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if inspect.ismethod(value):
+        return [value.__self__, value.__func__]
+    if inspect.isfunction(value):
+        if (
+            "-packages" in value.__code__.co_filename
+            or _top(value.__module__ or "") in sys.stdlib_module_names
+        ):
             return []
-        used = [one.__globals__.get(name) for name in one.__code__.co_names]
-        return [*used, one.__defaults__, *(one.__closure__ or ())]
-    if isinstance(one, type | ModuleType):
+        used = [value.__globals__.get(name) for name in value.__code__.co_names]
+        return [*used, value.__defaults__, *(value.__closure__ or ())]
+    if isinstance(value, type | ModuleType):
         return []
-    if isinstance(one, CellType):
-        return gc.get_referents(one)
-    held = getattr(one, "__dict__", None)
+    if isinstance(value, CellType):
+        return gc.get_referents(value)
+    held = getattr(value, "__dict__", None)
     return list(held.values()) if isinstance(held, Mapping) else []
 
 
@@ -68,13 +71,13 @@ def _imported(source: Path) -> Iterator[str]:
 
 
 def _distributions(packages: set[str]) -> tuple[str, ...]:
-    found = set(filter(installed_version, packages))
-    if others := packages - found:
+    installed = set(filter(installed_version, packages))
+    if others := packages - installed:
         from importlib.metadata import packages_distributions
 
         holders = packages_distributions()  # Slow: it reads the file list of every distribution.
-        found.update(name for package in others for name in holders.get(package, ()))
-    return tuple(sorted(found))
+        installed.update(name for package in others for name in holders.get(package, ()))
+    return tuple(sorted(installed))
 
 
 def _top(module: str) -> str:

@@ -98,8 +98,8 @@ def _sigmoid(text: str) -> float | None:
     """Return the factor that takes a raw score to log-odds, or None if there is none."""
     if re.search(r"^average_output$", text, re.MULTILINE):
         return None
-    found = re.search(r"^objective=(?:binary sigmoid:(\S+)|cross_entropy)$", text, re.MULTILINE)
-    return float(found[1] or 1) if found else None
+    match = re.search(r"^objective=(?:binary sigmoid:(\S+)|cross_entropy)$", text, re.MULTILINE)
+    return float(match[1] or 1) if match else None
 
 
 def _had_offset(text: str) -> bool:
@@ -109,17 +109,17 @@ def _had_offset(text: str) -> bool:
     hessian is a quarter.
     """
     keys = ("shrinkage", "internal_weight", "internal_count")
-    found = [re.search(rf"^{key}=(\S+)", text, re.MULTILINE) for key in keys]
-    if not all(found) or _sigmoid(text) is None or "[boost_from_average: 1]" not in text:
+    matches = [re.search(rf"^{key}=(\S+)", text, re.MULTILINE) for key in keys]
+    if not all(matches) or _sigmoid(text) is None or "[boost_from_average: 1]" not in text:
         return False
-    shrinkage, hessian, rows = (float(one[1]) for one in found if one)
+    shrinkage, hessian, rows = (float(match[1]) for match in matches if match)
     hessian /= (_sigmoid(text) or 1) ** 2
     return shrinkage != 1 and "[boosting: dart]" not in text and abs(4 * hessian - rows) > 0.05 * rows
 
 
 def _scale(text: str, request: Request) -> OutputScale:
-    found = re.search(r"^objective=(\w+)", text, re.MULTILINE)
-    objective = found[1] if found else "custom"
+    match = re.search(r"^objective=(\w+)", text, re.MULTILINE)
+    objective = match[1] if match else "custom"
     own: OutputScale | None = (
         "probability" if objective in _PROBABILITIES else None if objective in _UNSTATED else "points"
     )
@@ -159,8 +159,8 @@ def _stored_as(column: str) -> str:
 
 
 def _categorical_places(text: str) -> list[int]:
-    found = re.search(r"^\[categorical_feature: ([\d,]+)\]$", text, re.MULTILINE)
-    return sorted(map(int, found[1].split(","))) if found else []
+    match = re.search(r"^\[categorical_feature: ([\d,]+)\]$", text, re.MULTILINE)
+    return sorted(map(int, match[1].split(","))) if match else []
 
 
 def _categories(text: str, lists: list[list[object]], columns: Sequence[str], request: Request) -> Categories:

@@ -17,8 +17,8 @@ def is_certain(
 
     `stated` holds the lists that the plan gives, by their columns' places.
     """
-    found = re.search(r"^feature_infos=(.*)$", text, re.MULTILINE)
-    seen = found[1].split() if found else []
+    match = re.search(r"^feature_infos=(.*)$", text, re.MULTILINE)
+    seen = match[1].split() if match else []
 
     def fits(place: int, values: Sequence[str]) -> bool:
         return list(stated.get(place, values)) == list(values) and _are_codes(seen[place], len(values))

@@ -82,5 +82,5 @@ def _served_range(
 
 def _columns(manifest: dict[str, Any]) -> tuple[str, ...] | None:
     inputs = json.loads((manifest.get("signature") or {}).get("inputs") or "[]")
-    names = tuple(one.get("name") for one in inputs if one["type"] != "tensor")
+    names = tuple(column.get("name") for column in inputs if column["type"] != "tensor")
     return names if names and all(isinstance(name, str) for name in names) else None

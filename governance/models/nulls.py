@@ -1,4 +1,4 @@
-"""Find out which columns a model cannot take a missing value in, by asking it."""
+"""Probe a model for the columns in which it cannot take a missing value."""
 
 import warnings
 from collections.abc import Collection, Mapping

@@ -1,4 +1,4 @@
-"""From whatever a model returns to its score: the probability of an event, or points."""
+"""Convert a model's output to its score: the probability of an event, or points."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -20,7 +20,7 @@ _ROUNDING = 1e-4
 
 
 def scale_of(request: Request, own: OutputScale | None, what: str) -> OutputScale:
-    """Return what the model gives. Anything but its own word that it is a probability takes a plan key."""
+    """Return the scale of the model's output. Unless the model declares a probability, the plan must say."""
     if not request.spec.is_probability:
         return _scale_under_a_plans(request, own, what)
     stated, key = request.spec.output, request.key("output")
@@ -48,7 +48,10 @@ def scale_of(request: Request, own: OutputScale | None, what: str) -> OutputScal
 
 
 def _scale_under_a_plans(request: Request, own: OutputScale | None, what: str) -> OutputScale:
-    """A classifier's score is the event's, so it can serve as a rank of risk, and as nothing else."""
+    """Return the output's scale when the plan gives a scale or a master scale.
+
+    A classifier's score rises with the event's probability, so it can serve only as a rank of risk.
+    """
     scale = request.spec.scale
     key = request.key("scale" if scale else "master_scale")
     request.refuse_keys(f"a score that has {key}", "output")

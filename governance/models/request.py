@@ -38,12 +38,12 @@ class Request:
         return key in self.spec.model_fields_set
 
     def refusal(self, text: str, key: str | None = None) -> InputError:
-        """`key` is the one that the plan lacks, and that would settle it."""
+        """Return an error about this model. `key` is the missing plan key that would resolve it."""
         return InputError(text, place=self.name, key=key and self.key(key))
 
     @contextmanager
     def blaming(self, what: str, remedy: str) -> Iterator[None]:
-        """Turn a failure in someone else's code into a refusal. Its `sys.exit(0)` must not read as a go."""
+        """Turn a failure in the user's code into bad input. Its `sys.exit(0)` must not count as a go."""
         try:
             yield
         except InputError:

@@ -30,10 +30,10 @@ class Source:
 
 def find_source(path: str, base: Path) -> Source | None:
     """Return where `module:function` or `file.py:function` is, running none of it. None for other paths."""
-    found = _REFERENCE.fullmatch(path)
-    if not found or (base / path).exists():
+    match = _REFERENCE.fullmatch(path)
+    if not match or (base / path).exists():
         return None
-    module, attribute = found["module"], found["attribute"]
+    module, attribute = match["module"], match["attribute"]
     if module.endswith(".py"):
         file = (base / module).absolute()
         if not file.is_file():

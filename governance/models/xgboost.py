@@ -67,7 +67,7 @@ class XGBoostModel(Model):
         missing: float | None,
         names: Sequence[object] | None = None,
     ) -> None:
-        """`missing` and the classes' `names` are the estimator's, where they are known."""
+        """Wrap a booster. `missing` and the classes' `names` are the estimator's, where they are known."""
         request.refuse_keys("an XGBoost model", "input")
         learner = json.loads(booster.save_config())["learner"]
         objective = learner["objective"]["name"]

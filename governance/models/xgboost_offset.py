@@ -9,8 +9,10 @@ _LEAST_STEP, _LEAST_ERRORS = 0.5, 4
 
 
 def had_base_margin(booster: Any) -> bool:
-    """Where XGBoost fits the intercept, the first tree's root has nothing left to add, unless rows began
-    elsewhere. Margins that were right on average, and a `base_score` that was set by hand, leave no sign.
+    """Whether the first tree shows that training used a `base_margin`.
+
+    Where XGBoost fits the intercept, the first tree's root is near zero unless rows started from other
+    margins. Margins that were right on average, and a `base_score` that was set by hand, leave no sign.
     """
     learner = json.loads(booster[:1].save_raw("json"))["learner"]
     settings, tree = learner["learner_model_param"], learner["gradient_booster"]["model"]["trees"][0]

@@ -1,4 +1,4 @@
-"""A full disk or a closed folder is the user's to put right, whichever library meets it."""
+"""Report a full disk or a denied permission as bad input, whichever library raises it."""
 
 import errno
 import os

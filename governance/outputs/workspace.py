@@ -1,4 +1,4 @@
-"""Hidden folders in which output is staged, and the undoing of what a killed command left in one.
+"""Stage output in hidden folders, and roll back what a killed command left in one.
 
 A workspace's owner holds the lock beside it, which the system frees when the process dies. It holds:
 
@@ -39,7 +39,7 @@ def workspace_inside(out: Path) -> Iterator[Path]:
 
 
 def exchange(work: Path, leaving: Collection[str], arriving: Sequence[str], keep_in: Path | None) -> None:
-    """Replace entries of the workspace's folder by those in new/. The last rename is what makes it final."""
+    """Replace entries of the workspace's folder by those in new/. The last rename commits the change."""
     folder, old = work.parent, work / "old"
     (work / "arrivals").write_text(json.dumps(list(arriving)))
     old.mkdir()
@@ -90,7 +90,10 @@ def _locked(work: Path, seconds: float) -> Iterator[None]:
 
 
 def _discard(work: Path) -> None:
-    """If the undoing fails, the workspace stays, because it holds the only copy of the earlier files."""
+    """Roll back any unfinished change, and remove the workspace.
+
+    If the rollback fails, the workspace stays, because it holds the only copy of the earlier files.
+    """
     if _is_plain_folder(work):
         if _is_plain_folder(work / "old"):
             _undo(work)
@@ -98,7 +101,7 @@ def _discard(work: Path) -> None:
 
 
 def _undo(work: Path) -> None:
-    """This may itself be stopped at any point, and run again."""
+    """Roll back an unfinished change. It is safe to interrupt this and run it again."""
     folder, new, old = work.parent, work / "new", work / "old"
     for name in reversed(_arrivals(work)):
         if not (new / name).exists() and (folder / name).exists():
@@ -109,7 +112,10 @@ def _undo(work: Path) -> None:
 
 
 def _arrivals(work: Path) -> list[str]:
-    """The folder may have come from anyone, so no name may lead outside it."""
+    """Return the names of the entries that were to be moved in.
+
+    The folder is untrusted, so no name may lead outside it.
+    """
     folder = work.parent.resolve()
     try:
         names: list[str] = json.loads((work / "arrivals").read_bytes())

@@ -22,7 +22,7 @@ def write_folder(
     keeps: Collection[str] = (),
     confirm: Callable[[], None] = lambda: None,
 ) -> Path | None:
-    """Put `files` in `out`. With `force`, files of those names and of `supersedes` make way; others stay.
+    """Write `files` to `out`. With `force`, replace files of those names and remove those of `supersedes`.
 
     With `keeps`, those entries and all that make way are moved to a new folder beside `out`, which is
     returned. `confirm` may still refuse: it is called once no other command can write to the folder.
@@ -43,7 +43,7 @@ def write_folder(
 
 
 def add_files(folder: Path, files: Mapping[str, bytes], *, confirm: Callable[[], None]) -> None:
-    """Add all or none to a folder, which may be sealed. A file that is there already stays as it is."""
+    """Add all of the files to a folder, which may be sealed, or none. An existing file stays as it is."""
     check_unsealed(folder, but=folder)
     with workspace_inside(folder) as work:
         confirm()

@@ -18,7 +18,7 @@ Ticket = pl.DataFrame | tuple[int, int]
 
 
 class Cache:
-    """Holds the first batches in memory, and the rest in a nameless file that goes with the process."""
+    """Holds the first batches in memory, and the rest in an anonymous temporary file."""
 
     def __init__(self) -> None:
         self._room = float(MEMORY_BYTES)
@@ -26,7 +26,7 @@ class Cache:
         self._lock = Lock()
 
     def put(self, rows: pl.DataFrame) -> Ticket | None:
-        """Return None if the disk cannot take the rows. They can always be parsed again."""
+        """Store a batch. Return None if the disk is full, because the rows can be parsed again."""
         with self._lock, suppress(OSError):
             self._room -= rows.estimated_size() + 16 * rows.height * rows.dtypes.count(pl.String())
             if self._room >= 0:
@@ -50,7 +50,7 @@ class Cache:
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:
-    """Make each item on another thread, while the caller uses the one before it."""
+    """Prefetch each item on another thread, while the caller uses the one before it."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:

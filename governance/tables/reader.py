@@ -91,7 +91,7 @@ class Reader:
             self.check_all()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker keeps no rows: the next pass may give the part to another."""
+        """Leave the cache out of a worker's copy, because the next pass may give the part to another worker."""
         own = {key: value for key, value in vars(self).items() if key not in ("parts", "rules", "_schema")}
         return own | {"_cache": None, "_cached": {}}
 
@@ -239,7 +239,7 @@ class Reader:
             yield good, audit
 
     def _observe(self, batch: _Batch) -> Audit:
-        """Note what the rules about the whole table will need."""
+        """Collect the facts that the whole-table rules need."""
         hashes = tuple(
             (key, batch.typed.select(pl.col(key).filter(among).hash()).to_series().to_numpy())
             for _, key, among in self._unique()
@@ -300,7 +300,7 @@ class Reader:
                 yield column, key, pl.col(key).is_not_null() & (pl.lit(bool(ids)) | ~pl.col(IMMATURE))
 
     def _repeats(self, key: str, among: pl.Expr, audit: Audit) -> Seen:
-        """Find the rows that repeat an earlier value. Equal hashes are only suspects, so read those again."""
+        """Find the rows that repeat an earlier value. Rows with equal hashes are read again to confirm it."""
         hashes = np.concatenate([np.empty(0, np.uint64), *(part for own, part in audit.hashes if own == key)])
         hashes.sort()
         suspects = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]]).unique().implode()

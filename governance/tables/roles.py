@@ -92,7 +92,7 @@ _RUN_TOGETHER = {
 
 
 def labels(columns: Sequence[Summary]) -> list[Summary]:
-    """The columns whose name or values say that they are outcomes. Being a flag says nothing of the kind."""
+    """Return the columns whose name or values suggest an outcome. Being a flag is not enough."""
     possible = possible_labels(columns)
     named = [c for c in possible if _LABEL & _words(c) and _words(c) <= _LABEL | _LABEL_QUALIFIERS | _HORIZON]
     verdicts = [column for column in possible if _BAD_OUTCOMES & set(column.values) and column not in named]
@@ -103,7 +103,7 @@ def labels(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def possible_labels(columns: Sequence[Summary]) -> list[Summary]:
-    """The columns with two values, and those named as outcomes that have one, or a third for the unknown."""
+    """Return the columns with two values, and those named as outcomes that have one or three."""
     outcomes = [column for column in columns if not _NOT_OUTCOME & _words(column)]
     two = [column for column in outcomes if len(column.values) == 2]
     named = [
@@ -128,7 +128,7 @@ def event(label: Summary) -> str | None:
 
 
 def majority_event(label: Summary) -> str | None:
-    """Return a flag's 1, true or yes, if most rows have it. It may then mean that all went well."""
+    """Return a flag's 1, true or yes, if most rows have it. It may then mark the non-events."""
     if not _is_flag(label):
         return None
     return next(
@@ -147,20 +147,23 @@ def probabilities(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def points(columns: Sequence[Summary]) -> list[Summary]:
-    """Scores that are not probabilities: a scorecard's points, or a rank such as 0 to 999."""
+    """Return the scores that are not probabilities: a scorecard's points, or a rank such as 0 to 999."""
     named = [c for c in columns if c.numeric and _POINTS & _words(c) and (c.low < 0 or c.high > 1)]
     return [column for column in named if column.name.lower() in ("score", "points")] or named
 
 
 def scores(columns: Sequence[Summary]) -> list[Summary]:
-    """A score such as a bureau's may be only a feature, so an unnamed probability competes with it."""
+    """Return the columns that may hold the model's score.
+
+    Probabilities come first, because a score such as a bureau's may be only a feature.
+    """
     ranks, unread = points(columns), [c for c in columns if c.name.lower() in ("score", "probability")]
     own = [column for column in ranks if _words(column) <= _OWN_POINTS]
     return probabilities(columns) or own or unread or ranks + _shares(columns)
 
 
 def higher_is_safer(score: Summary, labels: Sequence[Summary]) -> bool:
-    """By the score's name, then the label's, and then its range: points seldom start near 0."""
+    """Guess whether a higher score is safer, from its name, then the label's name, then its range."""
     if _words(score) & (_FRAUD | {"risk", "anomaly"}):
         return False
     field = "credit" if _words(score) & {"points", "scorecard", "credit", "fico"} else field_of(labels)
@@ -178,7 +181,7 @@ def grades(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def clusters(columns: Sequence[Summary]) -> list[Summary]:
-    """Who or what the rows belong to, the widest first: a customer's cards share their luck."""
+    """Return the columns, such as a customer or a card, that group correlated rows. The widest is first."""
     return [
         column
         for names in _OWNERS
@@ -190,7 +193,7 @@ def clusters(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def other_ids(columns: Sequence[Summary]) -> list[Summary]:
-    """Ids of any kind with many values, but for those of a place or a product, which only group the rows."""
+    """Return the other id columns with many values, except those of a place or a product."""
     named = [c for c in columns if {"id", "uuid", "key", "ref"} & _words(c) and len(c.values) > FEW_VALUES]
     return [column for column in named if not _SHARED_BY_STRANGERS & _words(column)]
 
@@ -209,7 +212,7 @@ def weights(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def sampling_weights(columns: Sequence[Summary]) -> list[Summary]:
-    """The weights whose names speak of nothing else, as a risk weight's or a parcel's does."""
+    """Return the columns named as sampling weights, and not as a risk weight or a parcel's weight is."""
     return [column for column in weights(columns) if _words(column) <= _WEIGHT | _OF_A_SAMPLE]
 
 
@@ -218,7 +221,10 @@ def dates(columns: Sequence[Summary]) -> list[Summary]:
 
 
 def ids(columns: Sequence[Summary]) -> list[Summary]:
-    """A customer's id is left out: it may not repeat in this file, but could in the next."""
+    """Return the columns that may identify a row.
+
+    A customer's id is left out: it may not repeat in this file, but could in the next.
+    """
     return [c for c in columns if "id" in _words(c) and _words(c) <= {"id"} | _ROW_ID and not c.nulls]
 
 

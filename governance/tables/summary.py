@@ -47,17 +47,20 @@ def summarise(table: Table) -> list[Summary]:
     plain = [name for name in plain if table.schema[name] not in (pl.Binary, pl.Object)]
     plain = [name for name in plain if name not in table.unreadable]
     fields, doubts = _fields(table, plain)
-    found = {name: Summary(name, _type(table, one), doubts.get(name)) for name, one in fields.items()}
+    summaries = {
+        name: Summary(name, _type(table, column_field), doubts.get(name))
+        for name, column_field in fields.items()
+    }
     for part in table.parts() if plain else ():
         for raw in table.batches(part, plain):
             for name, one in fields.items():
-                _add(found[name], *one.convert(raw.cells[name]))
-    for name, column in found.items():
+                _add(summaries[name], *one.convert(raw.cells[name]))
+    for name, column in summaries.items():
         if name in table.untyped and column.values and set(column.values) <= {"true", "false"}:
             column.type = "boolean"
         if column.doubt or not column.values:
             column.type = None
-    return list(found.values())
+    return list(summaries.values())
 
 
 def _fields(table: Table, names: list[str]) -> tuple[dict[str, Field], dict[str, Problem]]:
@@ -78,11 +81,11 @@ def _are_dates(text: pl.Series) -> bool:
     return any(not times.from_text(text, order).has_nulls() for order in times.ORDERS)
 
 
-def _type(table: Table, one: Field) -> Type | None:
-    dtype = table.schema[one.column]
-    if one.form == "datetime" or dtype in (pl.Date, pl.Datetime):
+def _type(table: Table, column_field: Field) -> Type | None:
+    dtype = table.schema[column_field.column]
+    if column_field.form == "datetime" or dtype in (pl.Date, pl.Datetime):
         return "datetime"
-    if one.form == "number" or dtype.is_numeric():
+    if column_field.form == "number" or dtype.is_numeric():
         return "integer" if dtype.is_integer() else "float"
     return "boolean" if dtype == pl.Boolean else "text" if is_text(dtype) else None
 

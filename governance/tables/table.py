@@ -88,7 +88,9 @@ class Table(ABC):
     def find(self, name: str) -> str | None:
         """Return the file's spelling of a column: exact, else ignoring letter case and stray spaces."""
         wanted = name if name in self.schema else folded(name)
-        matches = [name] if name in self.schema else [one for one in self.columns if folded(one) == wanted]
+        matches = (
+            [name] if name in self.schema else [column for column in self.columns if folded(column) == wanted]
+        )
         if len(matches) > 1:
             raise InputError(
                 f"{quoted(name)} could be the column {' or '.join(map(quoted, matches))}.",

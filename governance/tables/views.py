@@ -1,4 +1,4 @@
-"""Tables that stand in front of another."""
+"""Tables that wrap another table."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ class Within(Part):
 
 
 class TableView(Table):
-    """Is `inner` in everything that a subclass leaves alone."""
+    """Delegates to `inner` whatever a subclass does not override."""
 
     def __init__(self, inner: Table) -> None:
         super().__init__(inner.name, inner.schema, inner.options, inner.section)
@@ -67,7 +67,8 @@ def known_as(copy: Path, name: str) -> Iterator[None]:
 
         error.args = (renamed(str(error)),)
         error.problems = tuple(
-            replace(one, text=renamed(one.text), place=renamed(one.place)) for one in error.problems
+            replace(problem, text=renamed(problem.text), place=renamed(problem.place))
+            for problem in error.problems
         )
         raise
 

@@ -19,7 +19,10 @@ _LEAST_ID_VALUES = 30
 
 
 def objection(column: pl.Series, *, declared: bool) -> str | None:
-    """Return why a column should not be a feature, and the remedy. `declared`: the config gives its kind."""
+    """Return why a column should not be a feature, and the remedy.
+
+    `declared` says whether the config gives its kind.
+    """
     values = _values(column)
     name = f"column '{printable(column.name)}'"
     if values.dtype.is_numeric():
@@ -68,7 +71,7 @@ def _personal(name: str, key: str) -> str:
 
 
 def _is_personal_number(values: pl.Series, name: str) -> bool:
-    """Whole numbers under a name such as `phone`, or that all have as many digits as a card's number."""
+    """Whether a column is whole numbers that are named like `phone`, or are all as long as a card number."""
     numbers = values.cast(pl.Float64).to_numpy()
     if values.n_unique() <= FEW_VALUES or (numbers % 1).any():
         return False
@@ -104,7 +107,7 @@ def _values(column: pl.Series) -> pl.Series:
 
 
 def _is_numeric_id(values: pl.Series, name: str) -> bool:
-    """Whole numbers that are named as an identifier, or that hardly repeat and are sorted or crowded."""
+    """Whether a column is whole numbers that are named as an id, or hardly repeat and are sorted or dense."""
     numbers = values.cast(pl.Float64).to_numpy()
     distinct = values.n_unique()
     if distinct < _LEAST_ID_VALUES or (numbers % 1).any():
@@ -122,7 +125,7 @@ def _is_numeric_id(values: pl.Series, name: str) -> bool:
 
 
 def _is_spoilt_number(values: pl.Series) -> bool:
-    """Most of the different values are numbers, but not all."""
+    """Whether most of the distinct values are numbers, but not all."""
     distinct = values.unique()
     words = distinct.str.strip_chars().cast(pl.Float64, strict=False).null_count()
     return 0 < words <= len(distinct) / 5

@@ -1,4 +1,4 @@
-"""What every trained member offers."""
+"""The interface of a trained member of the ensemble."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""Which rows each fit sees."""
+"""Assign rows to cross-validation folds, and downsample the non-events."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ Indices = NDArray[np.intp]
 
 
 def assign_folds(matrix: Matrix, labels: LabelArray, folds: int, seed: int) -> Indices:
-    """Deal the rows into folds, events evenly. Copies of a row share a fold, so that none scores its twin."""
+    """Assign stratified folds. Duplicate rows share a fold, so that none leaks into its own training set."""
     rows = np.ascontiguousarray(matrix + np.float32(0))  # Adding zero gives −0 the bytes of 0.
     _, group = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)
     events = np.bincount(group, weights=labels)

@@ -19,7 +19,7 @@ _SCORED_AT_ONCE = 16_384
 
 
 class FittedNetwork:
-    """Draws from a generator of its own, because torch's global one is shared with fits on other threads."""
+    """A trained network. It has its own random generator, because torch's global one is shared by threads."""
 
     def __init__(self, parameters: NetworkParameters, matrix: Matrix, labels: LabelArray, seed: int) -> None:
         self._random = torch.Generator().manual_seed(seed)

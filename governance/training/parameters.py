@@ -1,4 +1,4 @@
-"""What may be set for each member. Names follow the member's own library."""
+"""The hyperparameters of each member. Names follow the member's own library."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Make up the rows that a bundle checks itself against."""
+"""Generate the synthetic rows that a bundle checks itself against."""
 
 import numpy as np
 import polars as pl

@@ -43,7 +43,7 @@ def remember(table: TrainingTable, seed: int) -> StoredRows:
     )
 
     def can_be_guessed(keys: Hashes, precisions: dict[str, Precision]) -> bool:
-        """Whether rows that are put together from the columns' own values often turn out to be real."""
+        """Whether rows that are assembled at random from the columns' values often match real rows."""
         return bool(np.isin(row_keys(encoder, rounded(guesses, precisions)), keys).mean() > MOST_GUESSED)
 
     kept = [np.empty(0, np.uint64)]

@@ -44,7 +44,9 @@ def fit_platt(margins: Scores, labels: LabelArray) -> tuple[float, float]:
 
 
 def _fit_meta_model(members: Margins, labels: LabelArray, rate: float) -> MetaModel:
-    """Weigh each non-event by `rate`: the prevalence is then the members' own, and no row is wasted.
+    """Fit the meta-model.
+
+    Non-events are weighted by `rate`, to match the members' prevalence with every row.
 
     No weight is negative, so a row never looks safer because a member found it riskier.
     """

@@ -22,7 +22,7 @@ def best_f1(scores: Scores, labels: LabelArray) -> float:
 
 
 def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Costs, seed: int) -> float:
-    """Maximise net utility in a way that neither one large amount nor one lucky run of events decides."""
+    """Choose the threshold that maximises net utility, robustly to one large amount or a chance run of events."""
     cuts = _candidates(scores, labels)
     cell = np.searchsorted(cuts, scores, side="right") - 1
     gains = costs.recovery_rate * _levelled(amounts[labels]) - costs.true_alert
@@ -38,7 +38,7 @@ def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Cos
 
 
 def _candidates(scores: Scores, labels: LabelArray) -> Scores:
-    """Only an event's score can be best: any lower cut short of the next event just adds false alerts."""
+    """Return the events' scores as candidate thresholds. A threshold between two only adds false alerts."""
     return np.unique(scores[labels])
 
 

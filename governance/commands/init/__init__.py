@@ -68,7 +68,7 @@ def init(
     write_costs(draft, loaded)
     _reference(draft)
     if protected := roles.protected(draft.columns):
-        groups = [{"attribute": one.name, "reference_group": "GROUP"} for one in protected]
+        groups = [{"attribute": column.name, "reference_group": "GROUP"} for column in protected]
         draft.lines.append(f"# fairness: {inline(groups)}  # to compare groups; give numbers bands")
     draft.lines.append("policy: policy.yaml")
     texts = ["\n".join(draft.lines) + "\n", first_policy(draft), json_schema("plan"), json_schema("policy")]
@@ -127,7 +127,10 @@ def _reference(draft: Draft) -> None:
 
 
 def _try_out(draft: Draft, spec: HoldoutSpec) -> None:
-    """Pass on what validation would refuse. The refusal can quote cells, so it stays out of the plan."""
+    """Try the drafted plan, and report what validation would refuse.
+
+    The refusal can quote cells, so it is not written into the plan.
+    """
     if refusal := draft.refusal(draft.needs, spec):
         draft.lines.insert(2, "# TO DO: the holdout does not pass this plan yet. Validation says why.")
         draft.sentences.append(f"To do before plan.yaml can run: {refusal}")

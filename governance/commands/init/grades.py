@@ -47,7 +47,9 @@ def write_grades(draft: Draft, folder: Path | None) -> bool:
 
 def _scale_in_rows(draft: Draft, grade: Summary) -> str | None:
     """Return the master scale as CSV, if one column gives all the rows of each grade the same PD."""
-    named = [one for one in roles.probabilities(draft.columns) if len(one.values) <= len(grade.values)]
+    named = [
+        column for column in roles.probabilities(draft.columns) if len(column.values) <= len(grade.values)
+    ]
     if len(named) != 1:
         return None
     needs = {"grade": Need(grade.name, "category", nullable=False), "pd": Need(named[0].name, "score")}

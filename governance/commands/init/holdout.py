@@ -1,4 +1,4 @@
-"""The columns of the holdout that have a role."""
+"""Guess the roles of the holdout's columns, and write them into the draft plan."""
 
 import polars as pl
 
@@ -75,7 +75,10 @@ def _amount(draft: Draft, model: Model | None) -> None:
 
 
 def _weight(draft: Draft) -> None:
-    """Left out, the weights of a sample of the non-events would flatter precision and calibration."""
+    """Guess the column of sampling weights.
+
+    Without it, a holdout with downsampled non-events would distort precision and calibration.
+    """
     likely = roles.sampling_weights(draft.unassigned())
     if len(likely) == 1 and draft.fits(Need(likely[0].name, "weight")):
         why = "its name suggests sampling weights. If they are not, set it to null"

@@ -1,4 +1,4 @@
-"""The plan's model: a file, or the holdout's own scores, points or grades."""
+"""Draft the plan's model section: a file, or the holdout's own scores, points or grades."""
 
 from pathlib import Path
 
@@ -14,7 +14,10 @@ from governance.tables.summary import Summary
 
 
 def write_scores(draft: Draft, name: str, folder: Path | None) -> None:
-    """`folder` holds the holdout, and perhaps its master scale."""
+    """Draft a model section from the holdout's own scores, points or grades.
+
+    `folder` holds the holdout, and perhaps its master scale.
+    """
     draft.put("model.name", name, "the name in the report")
     points = roles.points(draft.columns)
     if write_grades(draft, folder):
@@ -36,7 +39,10 @@ def write_scores(draft: Draft, name: str, folder: Path | None) -> None:
 
 
 def _points(draft: Draft, column: Summary) -> None:
-    """The outcomes never choose the direction, or a model that runs the wrong way would pass."""
+    """Draft the score and scale for a column of points.
+
+    The direction is never taken from the outcomes, or a model that ranks the wrong way would pass.
+    """
     span = f"{column.low:g} to {column.high:g}"
     draft.assign("model.score", column.name, "rank", f"its name suggests a score, and it runs from {span}")
     safer = roles.higher_is_safer(column, roles.labels(draft.columns))
@@ -86,7 +92,7 @@ def write_model(draft: Draft, path: str) -> Model | None:
 
 
 def _threshold(draft: Draft) -> None:
-    """Nothing in a holdout says where the model will be cut, so the threshold is never guessed."""
+    """Leave the threshold for the user to fill in, because a holdout does not show it."""
     draft.awaits_threshold = True
     draft.offer("model.threshold", "CUT_OFF", "the score from which a row is stopped, once that is decided")
     draft.offer("model.negative_sampling_rate", 0.1, "if training kept only this share of the non-events")

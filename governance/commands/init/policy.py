@@ -1,4 +1,4 @@
-"""A first policy: the newest ready one for the kind of model, less what the plan cannot measure."""
+"""Draft a policy: the newest ready one for the kind of model, without what the plan cannot measure."""
 
 from typing import Any
 

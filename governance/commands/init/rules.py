@@ -1,4 +1,4 @@
-"""The plan's rules for the holdout's columns."""
+"""Draft the plan's rules for the holdout's columns."""
 
 from governance.columns import Kind
 from governance.commands.init.draft import Draft

@@ -1,4 +1,4 @@
-"""Check a run's folder, and answer the auditor's and the deployment's further questions."""
+"""Verify a run's folder, and optionally replay it or check that it may be deployed."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,12 +35,17 @@ def verify(
     allow_conditions: bool = False,
     progress: Progress = silent,
 ) -> Verification:
-    """`thresholds` are by label, as `evidence.deployment.thresholds_of` gives them."""
+    """Verify a folder, and run the further checks that the arguments ask for.
+
+    `thresholds` are by label, as `evidence.deployment.thresholds_of` gives them.
+    """
     asked = (
         allow_conditions
         or thresholds
         or model_keys
-        or any(one is not None for one in (model, policy, scale, master_scale, negative_sampling_rate))
+        or any(
+            argument is not None for argument in (model, policy, scale, master_scale, negative_sampling_rate)
+        )
     )
     if asked and (model is None or policy is None):
         raise InputError("To ask whether a model may be deployed, give both --model and --policy.")
@@ -50,11 +55,11 @@ def verify(
         )
     if snapshots and not replay:
         raise InputError("--snapshots is for a replay. Give the plan with --replay.")
-    found = evidence.verify_folder(folder, keys, signoff_keys=signoff_keys)
-    problems, notes, record = list(found.problems), list(found.notes), found.record
+    verification = evidence.verify_folder(folder, keys, signoff_keys=signoff_keys)
+    problems, notes, record = list(verification.problems), list(verification.notes), verification.record
     if model is not None and policy is not None:
         obstacles = evidence.deployment_problems(
-            found,
+            verification,
             policy_sha256=_policy_sha256(policy),
             thresholds=dict(thresholds),
             scale=None if scale is None else _parse_scale(scale),
@@ -64,7 +69,7 @@ def verify(
             today=datetime.now(UTC).date(),
         )
         obstacles += _model_problems(record, model)
-        if found.ok and record is not None:
+        if verification.ok and record is not None:
             stated = _stated_keys(evidence.run_folder(folder))
             obstacles += _unlisted_file_problems(record, model, files_stated="files" in stated)
             if "scale" in stated and record.model.scale and scale is None:
@@ -74,7 +79,7 @@ def verify(
                 )
         obstacles += _master_scale_problems(record, model, master_scale) if record is not None else []
         if (
-            found.signed
+            verification.signed
             and (run := evidence.run_folder(folder)) != folder
             and not evidence.verify_folder(run, keys)
         ):
@@ -93,7 +98,7 @@ def verify(
         differences, changes = replay_run(record, evidence.run_folder(folder), replay, snapshots, progress)
         problems += differences
         notes += changes
-    return replace(found, problems=tuple(problems), notes=tuple(notes))
+    return replace(verification, problems=tuple(problems), notes=tuple(notes))
 
 
 def _parse_scale(text: str) -> ScoreScale:
@@ -151,7 +156,7 @@ def _stated_keys(run: Path) -> set[str]:
 
 
 def _unlisted_file_problems(record: Record, model: str, *, files_stated: bool) -> Iterator[str]:
-    """A function's hash proves nothing about weights or code that it leaves out."""
+    """Yield a problem if the function uses code or weights that its hash does not cover."""
     from governance.models.source import find_source
 
     source, validated = find_source(model, Path()), record.input("model")
@@ -172,7 +177,10 @@ def _unlisted_file_problems(record: Record, model: str, *, files_stated: bool) -
 
 
 def _master_scale_problems(record: Record, model: str, given: Path | None) -> Iterator[str]:
-    """Unless it is given, it is looked for where it lay from the model, as a function's files are."""
+    """Yield a problem if the master scale is not the validated one.
+
+    Unless it is given, it is looked for at the same path relative to the model.
+    """
     from governance.models import locate_model
 
     validated, scorer = record.input("master_scale"), record.input("model")

@@ -24,7 +24,10 @@ _READY_NAME = re.compile(r"[a-z-]+(@\d+)?")
 def replay_run(
     stored: Record, run: Path, plan: Path, snapshots: Path | None, progress: Progress
 ) -> ReplayComparison:
-    """Hashes come first, so that a file that was swapped is named, and no code but the sealed code is run."""
+    """Run a stored plan again, and compare the results.
+
+    Hashes are checked first, so that a swapped file is named and only the sealed code is run.
+    """
     try:
         with Setup(plan) as setup:
             if swapped := list(_swapped(stored, setup)):
@@ -37,7 +40,7 @@ def replay_run(
         raise InputError(f"{error}\n{hint}", problems=error.problems) from error
     fresh = validate(plan, policy=policy, snapshots=snapshots, replaying=stored.inputs, progress=progress)
     # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
-    same_plan = [stored.input("plan") if one.role == "plan" else one for one in fresh.inputs]
+    same_plan = [stored.input("plan") if read.role == "plan" else read for read in fresh.inputs]
     differences, notes = compare_replay(stored, fresh.model_copy(update={"inputs": same_plan}))
     if policy:
         notes.insert(0, f"The ready policy of that name has changed or gone, so the replay used {policy}.")
@@ -81,7 +84,7 @@ def _swapped(stored: Record, setup: Setup) -> Iterator[str]:
 
 
 def _unknown(stored: Record, role: Role, path: Path) -> Iterator[str]:
-    """For a role that may have several files."""
+    """Yield a problem if a file matches none of the stored inputs of its role."""
     known = [read.sha256 for read in stored.inputs if read.role == role and read.sha256]
     yield from _other(role, path, digest(path).sha256, known)
 

@@ -80,7 +80,7 @@ class Encoder:
         return matrix.clip(-LARGEST, LARGEST, out=matrix)
 
     def _fill_one(self, target: Matrix, row: dict[str, float | str | None]) -> None:
-        """One call to polars in place of one a column, which would be most of a single row's latency."""
+        """Encode one row with a single call to Polars. A call for each column would dominate the latency."""
         target[: len(self._numbers)] = [row[name] for name in self._numbers]
         for name, places in self._indicators.items():
             if isinstance(category := row[name], str) and category in places:
@@ -91,6 +91,6 @@ class Encoder:
             target[:, place] = rows.get_column(name).to_numpy()
         for name, places in self._indicators.items():
             column = rows.get_column(name).alias("value")  # polars would read some names as patterns.
-            found = column.replace_strict(places, default=-1, return_dtype=pl.Int32).to_numpy()
-            known = np.flatnonzero(found >= 0)
-            target[known, found[known]] = 1
+            positions = column.replace_strict(places, default=-1, return_dtype=pl.Int32).to_numpy()
+            known = np.flatnonzero(positions >= 0)
+            target[known, positions[known]] = 1

@@ -73,7 +73,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Scaling:
-    """The network's inputs: standardised, with long tails drawn in and missing values at the centre."""
+    """Scales the network's inputs: standardised, with long tails compressed and missing values at the centre."""
 
     centre: NDArray[np.float64]
     spread: NDArray[np.float64]

@@ -116,8 +116,8 @@ def _disagreement(bundle: Bundle, ensemble: Ensemble, reference: ReferenceRows) 
     # A single row takes another path through the code, so check that too.
     together, alone = bundle.member_margins(rows), bundle.member_margins(rows.head(1))
     for name in together:
-        found = np.append(together[name], alone[name])
-        if not _close(found, np.append(expected[name], expected[name][0]), _MEMBER_TOLERANCE):
+        actual = np.append(together[name], alone[name])
+        if not _close(actual, np.append(expected[name], expected[name][0]), _MEMBER_TOLERANCE):
             return (
                 f"{MEMBERS[name].file} no longer reproduces the scores of the reference rows "
                 f"({ENSEMBLE} lists the library versions that it was trained with)"
@@ -129,5 +129,5 @@ def _disagreement(bundle: Bundle, ensemble: Ensemble, reference: ReferenceRows) 
     return None
 
 
-def _close(found: Scores, expected: Scores, tolerance: float) -> bool:
-    return found.shape == expected.shape and np.allclose(found, expected, rtol=tolerance, atol=tolerance)
+def _close(actual: Scores, expected: Scores, tolerance: float) -> bool:
+    return actual.shape == expected.shape and np.allclose(actual, expected, rtol=tolerance, atol=tolerance)

@@ -11,7 +11,7 @@ from governance.models.bundle.encoding import Matrix
 
 
 class Trees:
-    """XGBoost takes batches. One row is walked here, because each call to XGBoost costs far more than that.
+    """Scores XGBoost trees: batches through XGBoost, and a single row in NumPy, to avoid a call's overhead.
 
     Both add the leaves as 32-bit floats in the trees' order, so they agree to the last bit.
     """

@@ -46,7 +46,10 @@ class ArrowTable(Table):
                 yield reader.schema, self._to_the_end(reader, file)
 
     def _to_the_end(self, reader: Any, file: Any) -> Iterator[Any]:
-        """Arrow stops quietly where a stream is cut between batches, and at the first of two streams."""
+        """Yield a stream's batches, and refuse one that does not end properly.
+
+        Arrow stops silently where a stream is cut between batches, and after the first of two streams.
+        """
         done = file.tell()
         for batch in reader:
             done = file.tell()

@@ -111,7 +111,7 @@ class DelimitedTable(Table):
         return sorted(row for row in rows if "".join(row.cells).strip())
 
     def _has_row_names(self, rows: list[_SampleRow]) -> bool:
-        """R quotes its row names, and no number."""
+        """Whether each row starts with a row name, as R writes it: in quotes, unlike its numbers."""
         last = rows[-1].text
         marked = last.startswith('"') and bool(re.search(r"\d", re.sub('"[^"]*"', "", last)))
         return above_row_names([row.cells for row in rows], quoted_names=marked, commas=self.separator == ",")
@@ -179,9 +179,9 @@ class DelimitedTable(Table):
         )
 
     def _ragged(self, line: int, fields: int) -> InputError:
-        found = "a value after the last column" if fields == self.width else counted(fields, "field")
+        actual = "a value after the last column" if fields == self.width else counted(fields, "field")
         return InputError(
-            f"{self.name}, line {line}: has {found}, but a row should have {counted(self.width, 'field')}. "
+            f"{self.name}, line {line}: has {actual}, but a row should have {counted(self.width, 'field')}. "
             f"Mend or remove the line, and quote any value that holds {quoted(self.separator)}. If the "
             f"layout was misread ({self.reading['separator']}, names on {self.reading['header']}), "
             f"set {self.section}.separator or {self.section}.header_row.",
@@ -190,7 +190,7 @@ class DelimitedTable(Table):
 
 
 def _may_be_no_row(cells: pl.DataFrame) -> bool:
-    """Whether a row is blank in all of these columns or, if there is just one, is an SQL client's footer."""
+    """Whether a row is blank in all of these columns or, with a single column, is an SQL client's footer."""
     first = cells.to_series()
     if cells.width == 1 and first.tail(3).str.contains(_ROW_COUNT).any():
         return True

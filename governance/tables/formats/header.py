@@ -27,25 +27,32 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
         for at, cells in enumerate(filled)
         if len(cells) >= usual or (len(cells) == usual - 1 > 1 and 0 not in cells)
     )
-    found = next(full)
-    found += _titles([[cell.strip() for cell in cells] for _, cells in rows[found:]])
+    candidate = next(full)
+    candidate += _titles([[cell.strip() for cell in cells] for _, cells in rows[candidate:]])
     # Where the names are repeated, the rows between are data, however little they look it.
-    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: found + 1]]
-    found = names.index(names[found])
-    place, cells = rows[found]
+    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: candidate + 1]]
+    candidate = names.index(names[candidate])
+    place, cells = rows[candidate]
     numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
-    if all(numbers) or (any(numbers) and found) or _holds_data(cells, rows[found + 1 : found + 2]):
+    if (
+        all(numbers)
+        or (any(numbers) and candidate)
+        or _holds_data(cells, rows[candidate + 1 : candidate + 2])
+    ):
         held = "numbers" if any(numbers) else "values"
         raise InputError(
             f"{table}: the first full row (number {place}) holds {held}, not column names. "
             f"Add a row of names, or give its number in {section}.header_row.",
             key=f"{section}.header_row",
         )
-    return found
+    return candidate
 
 
 def _holds_data(cells: Sequence[str], below: Sequence[tuple[int, Sequence[str]]]) -> bool:
-    """Messages list the column names, so a customer's row must not be taken for them."""
+    """Whether a candidate header is really a row of data.
+
+    Messages list the column names, so a customer's row must not be taken for them.
+    """
     if any(is_detail(cell.strip()) for cell in cells):
         return True
     pairs = [pair for _, row in below for pair in zip(cells, row, strict=False)]

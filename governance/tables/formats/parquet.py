@@ -79,7 +79,7 @@ class ParquetTable(Table):
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         end, size = part.start + (part.rows or 0), batch_rows(len(columns))
         files = [
-            one for one in self.files[self._holding(part.start + 1) : self._holding(end) + 1] if one.groups
+            file for file in self.files[self._holding(part.start + 1) : self._holding(end) + 1] if file.groups
         ]
         held: list[pl.DataFrame] = []
         rows = 0
@@ -107,7 +107,10 @@ class ParquetTable(Table):
         return f"{self.name}/{name}" if self.folder else self.name
 
     def _footers(self, names: Sequence[str]) -> Iterator[tuple[str, _Storage, tuple[int, ...]]]:
-        """Types are slow to work out, so a file that is stored like the one before it shares them."""
+        """Yield each file's layout and row groups from its footer.
+
+        Types are slow to work out, so a file that is stored like the one before it shares them.
+        """
         before: Any = None
         for name in names:
             with explained(self._shown(name), "Parquet"), self._open(name) as file:
@@ -233,11 +236,11 @@ def _common_schema(folder: Path, files: Sequence[_File]) -> dict[str, pl.DataTyp
     first, common = next(iter(schemas)), dict(next(iter(schemas.values())))
     for name, schema in schemas.items():
         for column in common | schema:
-            known, found = common.get(column), schema.get(column)
-            if known is None or found is None or (both := _wider(known, found)) is None:
+            known, dtype = common.get(column), schema.get(column)
+            if known is None or dtype is None or (both := _wider(known, dtype)) is None:
                 raise InputError(
                     f"the column {quoted(column)} is {known or 'absent'} in {first} but "
-                    f"{found or 'absent'} in {name}.",
+                    f"{dtype or 'absent'} in {name}.",
                     "Write every part with the same columns and types.",
                     place=folder,
                 )
@@ -245,12 +248,15 @@ def _common_schema(folder: Path, files: Sequence[_File]) -> dict[str, pl.DataTyp
     return common
 
 
-def _wider(one: pl.DataType, other: pl.DataType) -> pl.DataType | None:
-    """Writers give each part the narrowest type that holds its values, and none to a column that has none."""
-    if one == other or pl.Null in (one, other):
-        return other if one == pl.Null else one
-    if one.is_integer() and other.is_integer():
+def _wider(first: pl.DataType, other: pl.DataType) -> pl.DataType | None:
+    """Return the type that holds the values of both, if there is one.
+
+    Writers give each part the narrowest type that holds its values, and none to a column that has none.
+    """
+    if first == other or pl.Null in (first, other):
+        return other if first == pl.Null else first
+    if first.is_integer() and other.is_integer():
         return pl.Int64()
-    if isinstance(one, pl.Decimal) and isinstance(other, pl.Decimal):
-        return pl.Decimal(38, max(one.scale, other.scale))
-    return pl.String() if is_text(one) and is_text(other) else None
+    if isinstance(first, pl.Decimal) and isinstance(other, pl.Decimal):
+        return pl.Decimal(38, max(first.scale, other.scale))
+    return pl.String() if is_text(first) and is_text(other) else None

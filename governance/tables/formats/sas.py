@@ -111,7 +111,10 @@ def _data_set_chunks(
 def _transport_chunks(
     path: Path, row_bytes: int, size: int, options: dict[str, Any]
 ) -> Iterator[pl.DataFrame]:
-    """The library reads every row before an offset, so it gets the header with one chunk's rows at a time."""
+    """Yield a transport file's rows in chunks.
+
+    The library reads every row before an offset, so it is given the header and one chunk at a time.
+    """
     import pyreadstat
 
     start = _first_row(path, row_bytes)

@@ -1,4 +1,4 @@
-"""Ids as two systems write them."""
+"""Normalise ids, which the holdout and the label table may spell differently."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def read_ids(table: Table, stored: pl.Series, places: pl.Series) -> pl.Series:
 
 
 def loosened(ids: pl.Series) -> pl.Series:
-    """Take away what an export may add or lose: case, outer spaces, leading zeros, a number's dress."""
+    """Remove what an export may change in an id: case, outer spaces, leading zeros and number formatting."""
     ids = ids.str.to_lowercase().str.strip_chars()
     if not ids.str.contains(r"^['0]|[^a-z0-9_-]").any():
         return ids

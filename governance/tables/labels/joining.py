@@ -124,7 +124,7 @@ class _Join:
         return [code for code, label in enumerate(self.vocabulary.labels, 1) if label in events]
 
     def _refuse_cut_ids(self, *, all_matched: bool) -> None:
-        """A cut id finds no row or, where ids are consecutive, the wrong one."""
+        """Refuse ids that a spreadsheet has rounded. They would match no row, or the wrong one."""
         listed, own = self._long_ids["labels"], self._long_ids["holdout"]
         for table, ids, others in ((self.labels.table, listed, own), (self.holdout, own, listed)):
             if ids.were_cut(others, all_matched=all_matched):
@@ -136,7 +136,7 @@ class _Join:
                 )
 
     def _stacked(self) -> Iterator[pl.DataFrame]:
-        """Yield both tables' ids. A label's `row` is 0."""
+        """Yield the ids of the label table and then of the holdout. A label's `row` is 0."""
         for ids, codes, places in self.labels.batches(self.vocabulary):
             yield from _keyed(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
         table, columns = self.holdout, list(dict.fromkeys(filter(None, [self.id, self.own_label])))
@@ -151,7 +151,7 @@ class _Join:
                 self.rows += len(ids)
 
     def _meet(self, both: pl.DataFrame, codes: NDArray[np.uint8]) -> dict[str, int]:
-        """Set the codes of one range of ids, and count."""
+        """Join one range of ids: set each row's label code, and count the matches."""
         both = both.with_columns(key=loosened(both["id"]) if self.source.match == "loose" else both["id"])
         rows, listed = both.filter(pl.col("row") > 0), both.filter(pl.col("row") == 0)
         self._refuse_conflicts(both)
@@ -192,7 +192,10 @@ class _Join:
             )
 
     def _refuse_near_misses(self, unmatched: pl.DataFrame, rows: pl.DataFrame) -> None:
-        """An event whose id lost a zero would otherwise pass for a non-event."""
+        """Refuse ids that almost match.
+
+        An event whose id lost a zero would otherwise count as a non-event.
+        """
         suspects = unmatched.join(rows, on="hash")
         pairs = suspects.filter(loosened(suspects["id"]) == loosened(suspects["id_right"]))
         if pairs.height:
@@ -230,7 +233,7 @@ class _Join:
 
 
 def _keyed(ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series) -> Iterator[pl.DataFrame]:
-    """Ids that nearly agree get one hash, so that they meet."""
+    """Yield the ids with a hash of their loose form, so that near matches sort together."""
     frame = pl.DataFrame({"id": ids, "code": codes, "place": places.cast(pl.Int64), "row": rows})
     for piece in frame.iter_slices(BATCH_ROWS // 2):
         yield piece.with_columns(hash=loosened(piece["id"]).hash())

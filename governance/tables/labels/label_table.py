@@ -30,7 +30,10 @@ class Vocabulary:
         self._origins: list[str] = []
 
     def code(self, label: str, origin: str, name: str, shown: str | None = None) -> int:
-        """`shown` is how a message shows a label that came from a cell."""
+        """Return a label's code, and refuse a third label.
+
+        `shown` is how messages may show one from a cell.
+        """
         meanings = [_MEANINGS.get(known, known) for known in self.labels]
         if _MEANINGS.get(label, label) in meanings:
             return meanings.index(_MEANINGS.get(label, label)) + 1
@@ -108,13 +111,13 @@ class LabelTable:
                     yield ids, pl.repeat(code, len(ids), dtype=pl.UInt8, eager=True), raw.places
 
     def _column(self, name: str, key: str) -> str:
-        found = self.table.find(name)
-        if found is None:
+        spelling = self.table.find(name)
+        if spelling is None:
             raise InputError(
                 f"{self.table.name}: has no column {quoted(name)}. Name its column of {key}s in "
                 f"{self.table.section}.{key}. {suggest(name, self.table.columns)}"
             )
-        return found
+        return spelling
 
     def _refuse_misnamed(self, label: str, absent: str | None, holdout_columns: Collection[str]) -> None:
         table, key = self.table, f"{self.table.section}.label"

@@ -1,4 +1,4 @@
-"""Rows that do not fit in memory: hold them on disk, and sort them there."""
+"""Keep rows that do not fit in memory on disk, and sort them there."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -75,13 +75,13 @@ def _cut(run: pl.DataFrame, edges: pl.DataFrame, by: Sequence[str]) -> Iterator[
         yield mixed.slice(low + 1, high - low - 1).drop(_EDGE)
 
 
-def common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
+def common_type(first: pl.DataType, other: pl.DataType) -> pl.DataType:
     """Return the type that holds both. A database's driver types each value, not the column."""
-    if one == other or other == pl.Null:
-        return one
-    if one == pl.Null:
+    if first == other or other == pl.Null:
+        return first
+    if first == pl.Null:
         return other
-    return pl.Float64() if one.is_numeric() and other.is_numeric() else pl.String()
+    return pl.Float64() if first.is_numeric() and other.is_numeric() else pl.String()
 
 
 def cast(values: pl.Series, dtype: pl.DataType) -> pl.Series:

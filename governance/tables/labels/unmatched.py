@@ -19,7 +19,7 @@ SAMPLE_ROWS = 5_000
 
 
 class Unmatched:
-    """Sorts events, each with an `id`, by comparing them with the holdout as it was before any `where`."""
+    """Classifies unmatched events by comparing their ids with the holdout's, before any `where`."""
 
     def __init__(self, events: pl.DataFrame, holdout: Table, column: str) -> None:
         self._holdout, self._column = holdout, column

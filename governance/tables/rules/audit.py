@@ -1,4 +1,4 @@
-"""What checking has found so far. Audits add in any order and give the same sum."""
+"""The counts and examples from checking rows. Audits add in any order and give the same sum."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -64,8 +64,8 @@ class Layout:
     """Columns that cannot be read at all. The others are still checked."""
 
     def key_of(self, kind: Kind) -> str | None:
-        found = (c.keys[alias] for c in self.columns for alias, need in c.needs.items() if need.kind == kind)
-        return next(found, None)
+        keys = (c.keys[alias] for c in self.columns for alias, need in c.needs.items() if need.kind == kind)
+        return next(keys, None)
 
     def column_of(self, key: str) -> Column:
         return next(column for column in self.columns if column.stored == self.fields[key].column)
@@ -77,8 +77,11 @@ def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layou
     faults: dict[str, Problem] = {}
     for index, column in enumerate(columns):
         own = _fields(table, column, index, spec)
-        found = [*(_wrong_type(table, one) for one in own.values()), _lost_spaces(table, column)]
-        if fault := next(filter(None, found), None):
+        column_faults = [
+            *(_wrong_type(table, own_field) for own_field in own.values()),
+            _lost_spaces(table, column),
+        ]
+        if fault := next(filter(None, column_faults), None):
             faults[column.stored] = fault
         else:
             fields |= own
@@ -86,10 +89,12 @@ def lay_out(table: Table, needs: Mapping[str, Need], spec: HoldoutSpec) -> Layou
     fields, codes = infer(table, fields, _guesses(table, [c for c in columns if c.stored not in faults]))
     faults |= {fields[key].column: doubt for key, doubt in (codes | doubts).items()}
     own_faults = ((column, faults[column.stored]) for column in columns if column.stored in faults)
-    problems += [replace(one, text=f"column {quoted(column.name)} {one.text}") for column, one in own_faults]
+    problems += [
+        replace(fault, text=f"column {quoted(column.name)} {fault.text}") for column, fault in own_faults
+    ]
     return Layout(
         [column for column in columns if column.stored not in faults],
-        {key: one for key, one in fields.items() if one.column not in faults},
+        {key: field for key, field in fields.items() if field.column not in faults},
         problems,
     )
 
@@ -265,6 +270,6 @@ def _remedy(name: str, table: Table) -> str:
         return (
             f"If it is a one-hot column made from {quoted(source)}, encode the table as in "
             "training, or give the model as a function that does. "
-            f"{printable(suggest(name, (one for one in table.columns if one != source)))}"
+            f"{printable(suggest(name, (other for other in table.columns if other != source)))}"
         )
     return printable(suggest(name, table.columns))

@@ -38,7 +38,10 @@ def watched(table: Table, layout: Layout) -> dict[str, str]:
 
 
 def _is_undecided(column: Column, need: Need) -> bool:
-    """A list of all the values settles it. A column that is only searched or compared asks no question."""
+    """Whether it is unclear if a word such as NA is a value of this column.
+
+    A list of all the values settles it. It does not matter for a column that is only searched or compared.
+    """
     listed = need.known or need.allowed or column.rule.allowed
     incidental = need.any_units or need.asked_by.startswith(_NEVER_ASK)
     return need.kind in ("category", "any") and need.nullable and not listed and not incidental

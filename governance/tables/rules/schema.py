@@ -44,7 +44,10 @@ def check_of(
 
 
 class Schema:
-    """Coerces nothing. Pandera spends a millisecond on each check, so a wide table's columns share theirs."""
+    """A Pandera schema that coerces nothing.
+
+    Pandera spends a millisecond on each check, so a wide table's columns share theirs.
+    """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.rules: dict[str, list[Rule]] = {}
@@ -64,11 +67,11 @@ class Schema:
             except pandera().errors.SchemaError:
                 alike = zip(self.checks, self.rules.values(), strict=True)
                 suspects = (
-                    one for check, rules in alike if _failing(check, batch) is not None for one in rules
+                    rule for check, rules in alike if _failing(check, batch) is not None for rule in rules
                 )
-                each = ((one, _failing(check_of([one]), batch)) for one in suspects)
-                if found := [(rule, rows) for rule, rows in each if rows is not None]:
-                    return found
+                each = ((rule, _failing(check_of([rule]), batch)) for rule in suspects)
+                if broken := [(rule, rows) for rule, rows in each if rows is not None]:
+                    return broken
                 raise
         return []
 

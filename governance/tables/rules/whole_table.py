@@ -1,4 +1,4 @@
-"""Settle the rules that need the whole table, and word what was found."""
+"""Check the rules that need the whole table, and describe the problems."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -71,7 +71,7 @@ def label_problems(
     table: Table, column: Column, labels: Mapping[str, Seen], positive: str | None
 ) -> Iterator[Problem]:
     name, key = f"column {quoted(column.name)}", f"{table.section}.positive"
-    found = ", ".join(
+    listed = ", ".join(
         f"{shown_label(value, column.name, seen.rows)} in {counted(seen.rows, 'row')} "
         f"(first {table.locate(seen.places[:3])})"
         for value, seen in labels.items()
@@ -86,15 +86,15 @@ def label_problems(
         )
     elif len(labels) > 2:
         yield Problem(
-            f"{name} must hold two labels, but holds {len(labels)}: {found}.", "Correct the odd rows."
+            f"{name} must hold two labels, but holds {len(labels)}: {listed}.", "Correct the odd rows."
         )
     elif len(events) > 1:
-        yield Problem(f"{name} spells an event in two ways: {found}.", "Use one.")
+        yield Problem(f"{name} spells an event in two ways: {listed}.", "Use one.")
     elif positive is None and not any(set(labels) <= set(pair) for pair in PAIRS.items()):
-        text = f"{name} does not show which label is the event: it holds {found}."
+        text = f"{name} does not show which label is the event: it holds {listed}."
         yield Problem(text, f"Name it in {key}.", key=key)
     elif len(labels) == 2 and not events:
-        text = f"{name} never holds {quoted(positive)}, which {key} names. It holds {found}."
+        text = f"{name} never holds {quoted(positive)}, which {key} names. It holds {listed}."
         yield Problem(text, "Name one.", key=key)
 
 
@@ -123,14 +123,14 @@ def reading(table: Table, layout: Layout) -> dict[str, str]:
     marks = {MARK_NAMES[f.numerals.mark] for f in fields if f.untyped and f.form == "number"}
     texts = (f for f in fields if f.form == "datetime" and not table.schema[f.column].is_temporal())
     dates = {field.date_format or "unambiguous" for field in texts}
-    found = {"decimal mark": " and ".join(sorted(marks)), "dates": " and ".join(sorted(dates))}
+    conventions = {"decimal mark": " and ".join(sorted(marks)), "dates": " and ".join(sorted(dates))}
     if table.options.percent:
-        found["12%"] = "0.12" if table.options.percent == "fraction" else "12"
+        conventions["12%"] = "0.12" if table.options.percent == "fraction" else "12"
     if table.options.missing is not None:
-        found["missing values"] = ", ".join(["empty", *table.options.missing])
+        conventions["missing values"] = ", ".join(["empty", *table.options.missing])
     elif table.untyped:
-        found["missing values"] = "empty, NA and its like"
-    return table.reading | {key: value for key, value in found.items() if value}
+        conventions["missing values"] = "empty, NA and its like"
+    return table.reading | {key: value for key, value in conventions.items() if value}
 
 
 def _type_name(table: Table, layout: Layout, column: Column) -> str:

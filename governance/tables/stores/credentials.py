@@ -15,7 +15,7 @@ _TRUE = ("1", "true", "on", "yes", "y")
 
 @dataclass(frozen=True)
 class _Credentials:
-    """A set of variables that works only whole. Each text lists one variable's spellings."""
+    """A set of variables that must all be set. Each string lists one variable's alternative names."""
 
     signs: tuple[str, ...]
     """Any of these shows that the user means this set."""
@@ -136,7 +136,7 @@ class StoreSettings:
         return chosen
 
     def _refuse_lookup(self, delta: bool) -> None:
-        """The user has shown that they do not mean the machine's credentials."""
+        """Refuse settings that the library would ignore in favour of the machine's own credentials."""
         if self._store is _GOOGLE and delta and self._value("GOOGLE_BEARER_TOKEN"):
             raise InputError(
                 f"{self._address}: is a Delta table, whose reader cannot use GOOGLE_BEARER_TOKEN. "
@@ -166,7 +166,10 @@ class StoreSettings:
                 )
 
     def _refuse_stray_endpoint(self) -> None:
-        """deltalake reads S3's settings in any case, and without their AWS_."""
+        """Refuse a variable that deltalake would take for the endpoint.
+
+        It reads S3's settings in any letter case, and without their AWS_.
+        """
         for name in self._environment.keys() - self._store.endpoints:
             is_endpoint = name.upper() in (*self._store.endpoints, "ENDPOINT", "ENDPOINT_URL")
             if is_endpoint and not self.endpoint:

@@ -108,7 +108,10 @@ class Query:
             raise InputError(f"{self.name}: the query returned no rows. Check {key}.query.")
 
     def _batches(self, select: str, arguments: dict[str, Any]) -> Generator[_Batch, None, None]:
-        """Everything that may wait for the server happens here, on one thread."""
+        """Connect, run the query and yield its batches.
+
+        All waiting for the server happens here, on one thread.
+        """
         with self._engine(arguments).connect() as link:
             self._interrupt = self._interrupter(link)
             # The server's limit ends the query of a run that was killed.
@@ -214,7 +217,7 @@ def _typed(values: Sequence[Any]) -> pl.Series:
 
 
 def _number(value: Decimal) -> int | float:
-    """A NUMERIC with no decimals may be a long id, which must keep every digit."""
+    """Convert a NUMERIC. One with no decimals may be a long id, so it keeps every digit."""
     return int(value) if value.is_finite() and value.as_tuple().exponent == 0 else float(value)
 
 

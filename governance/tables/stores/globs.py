@@ -22,8 +22,8 @@ _MUST_AGREE = ("format", "separator")
 
 def split(path: str) -> tuple[str, str]:
     """Return the folder that comes before the first wildcard, and the pattern. No wildcard, no pattern."""
-    found = re.search(r"[^/]*[*?\[].*", path)
-    return (path[: found.start()], found[0]) if found else (path, "")
+    match = re.search(r"[^/]*[*?\[].*", path)
+    return (path[: match.start()], match[0]) if match else (path, "")
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -45,8 +45,10 @@ def no_match(shown: str, section: str) -> InputError:
 
 
 def matched_files(root: Path, pattern: str) -> list[Path]:
-    found = {file for name in glob(pattern, root_dir=root, recursive=True) for file in members(root / name)}  # noqa: PTH207
-    files = sorted((f for f in found if matches(f.relative_to(root).as_posix(), pattern)), key=Path.as_posix)
+    matched = {file for name in glob(pattern, root_dir=root, recursive=True) for file in members(root / name)}  # noqa: PTH207
+    files = sorted(
+        (f for f in matched if matches(f.relative_to(root).as_posix(), pattern)), key=Path.as_posix
+    )
     seen: dict[Path, Path] = {}
     for file in files:
         if (first := seen.setdefault(file.resolve(), file)) != file:
@@ -58,7 +60,10 @@ def matched_files(root: Path, pattern: str) -> list[Path]:
 
 class ChainedTable(TableView):
     def __init__(self, tables: Mapping[str, Table], name: str) -> None:
-        """`tables` are by their paths below the pattern's folder, in which key=value gives a column."""
+        """Combine `tables`, keyed by their paths below the pattern's folder.
+
+        A key=value folder gives a column.
+        """
         self.names, self.tables = list(tables), list(tables.values())
         super().__init__(self.tables[0])
         self.name = name
@@ -107,15 +112,15 @@ class ChainedTable(TableView):
                     raise self._unlike(f"the {key}", first.reading.get(key), table.reading.get(key), name)
             schema = table.schema | dict.fromkeys(keys, pl.String())
             for column in common | schema:
-                known, found = common.get(column), schema.get(column)
-                if known is None or found is None or (known != found and pl.Null not in (known, found)):
-                    raise self._unlike(f"the column {quoted(column)}", known, found, name)
+                known, dtype = common.get(column), schema.get(column)
+                if known is None or dtype is None or (known != dtype and pl.Null not in (known, dtype)):
+                    raise self._unlike(f"the column {quoted(column)}", known, dtype, name)
                 if known == pl.Null:
-                    common[column] = found
+                    common[column] = dtype
         return common
 
-    def _unlike(self, what: str, known: object, found: object, name: str) -> InputError:
+    def _unlike(self, what: str, known: object, actual: object, name: str) -> InputError:
         return InputError(
-            f"{self.name}: {what} is {known or 'absent'} in {self.names[0]} but {found or 'absent'} in "
+            f"{self.name}: {what} is {known or 'absent'} in {self.names[0]} but {actual or 'absent'} in "
             f"{name}. Write every file alike, or narrow the glob."
         )

@@ -43,7 +43,7 @@ class Located:
 
     @property
     def format(self) -> str | None:
-        """For a snapshot that holds the rows which met `where`, rather than a store's bytes: their origin."""
+        """The origin of a snapshot that holds the rows which met `where`, and None for a copy of a store's bytes."""
         return "database" if self.query else None if self.version is None else "Delta"
 
 
@@ -84,15 +84,15 @@ class Opener:
             raise globs.no_match(str(path), self.section)
         return Located(base / folder, str(path), tuple(live))
 
-    def open(self, found: Located) -> Table:
-        origin = globs.split(found.name)[0] if found.files else found.name
-        with known_as(found.path, origin if found.copied else str(found.path)):
-            table = self._files(found) if found.files else self._file(found.path)
-        if found.copied:
-            table = CopiedTable(table, found.path, origin, self.scratch, found.libraries)
-            table.name = found.name
-        if found.format:
-            table.reading = {"format": found.format}
+    def open(self, located: Located) -> Table:
+        origin = globs.split(located.name)[0] if located.files else located.name
+        with known_as(located.path, origin if located.copied else str(located.path)):
+            table = self._files(located) if located.files else self._file(located.path)
+        if located.copied:
+            table = CopiedTable(table, located.path, origin, self.scratch, located.libraries)
+            table.name = located.name
+        if located.format:
+            table.reading = {"format": located.format}
             return table
         return self.filtered(table)
 
@@ -108,14 +108,14 @@ class Opener:
 
     def _remote(self, remote: Remote, version: int | None) -> Located:
         if remote.is_delta:
-            found = self._delta(
+            delta_table = self._delta(
                 Delta(remote.root, remote.address, version, self.source, self.section, remote.delta_options)
             )
         else:
             self._refuse_version()
             with self.scratch.folder(lasting=True) as home:
-                found = copy_at(remote.download(home), remote.address)
-        return replace(found, libraries=("obstore", *found.libraries))
+                delta_table = copy_at(remote.download(home), remote.address)
+        return replace(delta_table, libraries=("obstore", *delta_table.libraries))
 
     def _query(self, query: Query) -> Located:
         with self.scratch.folder() as first, self.scratch.folder() as second:
@@ -140,13 +140,13 @@ class Opener:
             copy = snapshot.write(spool if delta.is_ordered or not by else spool.ordered(by), self.scratch)
         return Located(copy, delta.name, copied=True, version=delta.version, libraries=("deltalake",))
 
-    def _files(self, found: Located) -> Table:
-        if all(file.suffix == ".parquet" or holds_rows(file) for file in found.files):
-            table = ParquetTable(found.path, self.source, self.section, found.files)
-            table.name = found.name
+    def _files(self, located: Located) -> Table:
+        if all(file.suffix == ".parquet" or holds_rows(file) for file in located.files):
+            table = ParquetTable(located.path, self.source, self.section, located.files)
+            table.name = located.name
             return table
-        tables = {file.relative_to(found.path).as_posix(): self._file(file) for file in found.files}
-        return globs.ChainedTable(tables, found.name)
+        tables = {file.relative_to(located.path).as_posix(): self._file(file) for file in located.files}
+        return globs.ChainedTable(tables, located.name)
 
     def _file(self, path: Path) -> Table:
         kind = sas_format(path)

@@ -97,24 +97,26 @@ class Remote:
             self._copy(self._object, copy)
             return copy
         listed = self._listing()
-        for name, found in listed.items():
-            self._copy(found, folder / "rows" / name)
+        for name, metadata in listed.items():
+            self._copy(metadata, folder / "rows" / name)
         if self._listing() != listed:
             raise self._changed()
         return folder / "rows"
 
     def _head(self) -> "ObjectMeta | None":
         try:
-            found = self._store.head(self.key) if self.key else None
+            metadata = self._store.head(self.key) if self.key else None
         except FileNotFoundError:
             return None
-        return found if found and found["size"] else None  # Some tools mark a folder with an empty object.
+        return (
+            metadata if metadata and metadata["size"] else None
+        )  # Some tools mark a folder with an empty object.
 
     def _first(self, folder: PurePosixPath, most: int) -> list[str]:
-        return [one["path"] for one in next(iter(self._store.list(str(folder), chunk_size=most)), [])]
+        return [entry["path"] for entry in next(iter(self._store.list(str(folder), chunk_size=most)), [])]
 
     def _refuse_managed_parent(self) -> None:
-        """A partition's folder shows nothing of its table's log, which is further up."""
+        """Refuse a folder inside a managed table, whose log is further up."""
         from obstore.exceptions import PermissionDeniedError
 
         key = table = PurePosixPath(self.key)
@@ -127,9 +129,9 @@ class Remote:
 
     def _listing(self) -> Mapping[str, "ObjectMeta"]:
         with discreetly(self.address, self.remedy):
-            found = self._store.list(self.key or None).collect()
+            entries = self._store.list(self.key or None).collect()
             self._refuse_managed_parent()
-        named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in found}
+        named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in entries}
         folders = {str(parent) for name in named for parent in PurePosixPath(name).parents}
         names = sorted(name for name in named if name and name not in folders)
         names = [name for name in names if not self._marks_folder(named[name])]
@@ -174,7 +176,7 @@ class Remote:
         }
         logs = tuple(f"{folder}/{log}/".lstrip("/") for folder in above for log in _LOGS)
         refuse_marked((name for name in names if name.startswith(logs)), self.address)
-        commits = [name for name in names if (found := _COMMIT.fullmatch(name)) and (found[1] or "") in above]
+        commits = [name for name in names if (match := _COMMIT.fullmatch(name)) and (match[1] or "") in above]
         live = live_names([*matched, *commits], read, self.address)
         if hidden := next(filter(is_skipped, matched), None):
             raise InputError(
@@ -185,14 +187,14 @@ class Remote:
             raise globs.no_match(self.address, self.section)
         return live
 
-    def _copy(self, found: "ObjectMeta", copy: Path) -> None:
+    def _copy(self, metadata: "ObjectMeta", copy: Path) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
-        with discreetly(f"{self.bucket}/{found['path']}", self.remedy), copy.open("wb") as file:
-            answer = self._store.get(found["path"])
-            tags = {tag.strip('"') for tag in (answer.meta["e_tag"], found["e_tag"]) if tag}
+        with discreetly(f"{self.bucket}/{metadata['path']}", self.remedy), copy.open("wb") as file:
+            answer = self._store.get(metadata["path"])
+            tags = {tag.strip('"') for tag in (answer.meta["e_tag"], metadata["e_tag"]) if tag}
             for chunk in answer.stream():
                 file.write(chunk)
-            if len(tags) > 1 or file.tell() != found["size"]:
+            if len(tags) > 1 or file.tell() != metadata["size"]:
                 raise self._changed()
 
     def _changed(self) -> InputError:

@@ -28,8 +28,8 @@ def discreetly(name: str, remedy: str, secrets: Collection[str] = ()) -> Iterato
     except InputError:
         raise
     except (Exception, PanicException) as error:
-        said = redacted(_message(error), secrets)
-        gist = " ".join(re.split(r"\n\s*\n|\nLINE \d", re.sub(r"\x1b\[\d*m", "", said).strip())[0].split())
+        message = redacted(_message(error), secrets)
+        gist = " ".join(re.split(r"\n\s*\n|\nLINE \d", re.sub(r"\x1b\[\d*m", "", message).strip())[0].split())
         raise InputError(f"{name}: cannot be read ({printable(gist[:400])}). {remedy}") from None
 
 

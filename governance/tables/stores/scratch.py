@@ -22,7 +22,7 @@ class Scratch:
             clear_abandoned(home)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker's copy owns nothing, so it removes nothing."""
+        """Pickle without the folder, so that a worker's copy removes nothing."""
         return Scratch, ()
 
     @contextmanager

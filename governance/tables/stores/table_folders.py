@@ -71,14 +71,14 @@ def live_names(names: Sequence[str], read: Callable[[str], bytes], shown: str) -
         )
     stale = set(_uncommitted(names, read, shown))
     live = [name for name in names if name not in stale and not is_skipped(name)]
-    groups = Counter(found[1] for name in live if (found := _HUDI_FILE.fullmatch(name)))
+    groups = Counter(match[1] for name in live if (match := _HUDI_FILE.fullmatch(name)))
     if twice := [group for group, versions in groups.items() if versions > 1]:
         raise InputError(f"holds several versions of the Hudi file {quoted(twice[0])}.", _EXPORT, place=shown)
     return live
 
 
 def live_files(folder: Path, shown: str) -> list[str]:
-    """Return the same for a local folder, in name order."""
+    """Return the files that hold a local folder's rows, in name order."""
     _refuse_managed_parents([folder], shown)
     names = sorted(_listing(folder, "", {}))
     live = live_names(names, lambda name: (folder / name).read_bytes(), shown)
@@ -104,7 +104,7 @@ def live_matches(root: Path, files: Sequence[Path], shown: str) -> list[Path]:
 
 
 def _refuse_managed_parents(folders: Iterable[Path], shown: str) -> None:
-    """A partition's folder shows nothing of the log, which is further up."""
+    """Refuse a folder inside a managed table, whose log is further up."""
     paths = (
         path for folder in folders for path in (folder.resolve(), Path(os.path.normpath(folder.absolute())))
     )

@@ -1,4 +1,4 @@
-"""Settle, before the first batch, whatever a column of text leaves open, so that no two batches disagree.
+"""Infer a text column's decimal mark and date order before the first batch, so that all batches agree.
 
 The first rows usually settle it. A column that is still in doubt is followed to the end of the file.
 """
@@ -20,17 +20,17 @@ SAMPLE_ROWS = 20_000
 
 def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field], dict[str, Problem]]:
     """Return the fields with their forms, marks and date orders, and the doubt about each that has one."""
-    found = {key: field for key, field in fields.items() if _is_open(table, field)}
+    settled = {key: field for key, field in fields.items() if _is_open(table, field)}
     numbers: dict[str, Clues] = {}
     orders: dict[str, tuple[list[str], str]] = {}
-    pending = dict(found)
+    pending = dict(settled)
     for cells in slices(table, {field.column for field in pending.values()}):
         for key, field in list(pending.items()):
             text = field.text(cells[field.column]).drop_nulls()
             if text.is_empty() or (field.form == "stored" and text.str.contains(r"^\.[a-zA-Z_]?$").all()):
                 continue
             if field.form == "stored":
-                field = found[key] = pending[key] = _number_or_category(field, cells[field.column])
+                field = settled[key] = pending[key] = _number_or_category(field, cells[field.column])
             if field.form == "number":
                 numbers[key] = _more_clues(numbers.get(key), text)
                 done = bool(table.options.decimal or numbers[key].mark)
@@ -44,12 +44,12 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
         if all(_can_wait(table, numbers.get(key), numbers.values()) for key in pending):
             break
     doubts: dict[str, Problem | None] = {}
-    for key, field in found.items():
+    for key, field in settled.items():
         if field.form == "datetime":
-            found[key], doubts[key] = _with_order(table, field, *orders.get(key, ([], "")))
+            settled[key], doubts[key] = _with_order(table, field, *orders.get(key, ([], "")))
         elif field.form != "category":
-            found[key], doubts[key] = _with_mark(table, field, numbers.get(key, Clues()), numbers.values())
-    return {**fields, **found}, {key: one for key, one in doubts.items() if one}
+            settled[key], doubts[key] = _with_mark(table, field, numbers.get(key, Clues()), numbers.values())
+    return {**fields, **settled}, {key: doubt for key, doubt in doubts.items() if doubt}
 
 
 def _is_open(table: Table, field: Field) -> bool:

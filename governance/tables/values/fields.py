@@ -90,7 +90,7 @@ class Field:
         return self._present(values) if given.dtype == pl.String else values, unread
 
     def _integers(self, stored: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-        """Take the digits themselves where possible, because a float keeps only 15 of them."""
+        """Parse integers from their digits where possible, because a float keeps only 15 of them."""
         numbers, unread = replace(self, whole=False).convert(stored)
         exact = stored.str.strip_chars().cast(pl.Int64, strict=False)
         return exact.fill_null(numbers.cast(pl.Int64, strict=False)).set(numbers.is_null(), None), unread
@@ -142,7 +142,7 @@ class Field:
 
 
 def _unnamed(stored: pl.Series) -> pl.Series:
-    """Polars takes a name such as ^a$ for a pattern, even within one column's own methods."""
+    """Rename a column, because Polars takes a name such as ^a$ for a pattern, even in a series' methods."""
     return stored.rename("value")
 
 

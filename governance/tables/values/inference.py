@@ -17,7 +17,7 @@ from governance.tables.values.fields import Field
 
 @dataclass
 class Guess:
-    """What one column may still be, after the rows seen so far."""
+    """The types that one column may still have, after the rows seen so far."""
 
     name: str
     declared: bool

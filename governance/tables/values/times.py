@@ -63,7 +63,7 @@ def from_epoch(numbers: pl.Series, unit: str, zone: str = "UTC", *, open_ended: 
 def from_text(
     text: pl.Series, date_format: str | None, zone: str = "UTC", *, open_ended: bool = False
 ) -> pl.Series:
-    """Return null for whatever is not a date. `date_format` is a pattern, one of ORDERS, or None."""
+    """Parse times, with null for what is not a date. `date_format` is a pattern, one of ORDERS, or None."""
     if date_format and "%" in date_format:
         read = _within(_by_pattern(text, date_format, zone), (1000, 10_001))
         if read.null_count() > text.null_count():

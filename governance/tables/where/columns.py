@@ -83,14 +83,17 @@ class NamedColumn:
     """What a column holds. Its rows are read only to answer a question that its type leaves open."""
 
     def __init__(self, table: Table, name: str, zone: str, texts: tuple[str, ...]) -> None:
-        """`texts` are those in the condition, which are never taken for missing values."""
+        """Describe one column.
+
+        `texts` are the condition's string literals, which never count as missing values.
+        """
         self.table, self.name, self.zone, self.texts = table, name, zone, texts
         self.dtype = table.schema[name]
         self.untyped = name in table.untyped
 
     @property
     def stored_kind(self) -> ValueKind | None:
-        """None for text, which may spell any kind."""
+        """The kind of the stored type, or None for text, which may spell any kind."""
         if is_text(self.dtype) or self.dtype == pl.Null:
             return None
         if self.dtype in (pl.Date, pl.Datetime):

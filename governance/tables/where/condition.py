@@ -95,7 +95,10 @@ class SqlCondition:
 
 
 def _met(sql: str, typed: pl.DataFrame) -> pl.Series:
-    """Polars is given the rows with the SQL, because it reads some functions by their columns' types."""
+    """Mark the rows that meet the SQL.
+
+    Polars needs the rows, because some functions depend on column types.
+    """
     kept = typed.with_row_index("row").sql(f'SELECT "row" FROM self WHERE {sql}')["row"]
     return pl.repeat(False, typed.height, eager=True).alias("met").scatter(kept, True)
 

@@ -1,4 +1,4 @@
-"""Sums with dates, in which a bare number is days. Polars would take it for microseconds, or refuse it."""
+"""Date arithmetic, in which a bare number is days. Polars would take it for microseconds, or refuse it."""
 
 from collections.abc import Callable
 
