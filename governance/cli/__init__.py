@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from governance.cli import audit, committee, power, prepare, run
+from governance.cli import audit, committee, prepare, run
 from governance.cli.common import NoGoExit
 from governance.cli.process import borrowed
 from governance.errors import InputError
@@ -27,7 +27,7 @@ app = typer.Typer(
 for _command in (
     run.demo,
     prepare.init,
-    power.power,
+    prepare.power,
     run.validate,
     prepare.train,
     run.score,

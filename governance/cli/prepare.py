@@ -1,4 +1,4 @@
-"""The commands that prepare a run: its plan, its policy and its model."""
+"""The commands that prepare a run: its plan, its policy, its holdout's size and its model."""
 
 import textwrap
 from enum import StrEnum
@@ -7,8 +7,19 @@ from typing import Annotated
 
 import typer
 
-from governance.cli.common import Force, Threads, emit, limit_threads, say, working
+from governance.cli.common import (
+    Force,
+    HoldoutOption,
+    ModelOption,
+    Threads,
+    emit,
+    limit_threads,
+    say,
+    working,
+)
 from governance.formatting import counted, figure
+
+_MAX_COUNT = 10**15
 
 
 def init(
@@ -64,6 +75,57 @@ def init(
         f"Wrote {out / 'plan.yaml'} and {out / 'policy.yaml'}. Read both, then: "
         f"governance validate {out / 'plan.yaml'}"
     )
+
+
+def power(
+    plan: Annotated[Path, typer.Argument(help="The plan. Its holdout stands for the truth.")],
+    events: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=_MAX_COUNT, metavar="N", help="The new holdout's events. Default: as in the plan's."
+        ),
+    ] = None,
+    rows: Annotated[
+        int | None, typer.Option(min=1, max=_MAX_COUNT, metavar="N", help="Its rows, in place of --events.")
+    ] = None,
+    holdout: HoldoutOption = None,
+    model: ModelOption = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="FILE|NAME", help="Replaces the plan's: a file, or a ready one.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    force: Force = False,
+    threads: Threads = None,
+) -> None:
+    """Give the chance that a new holdout will pass, and the events needed.
+
+    It exits 0 whatever the chance.
+    """
+    limit_threads(threads)
+    from rich.console import Console
+
+    from governance.commands.power import power as run
+    from governance.power.terminal import show
+
+    with working() as progress:
+        forecast = run(
+            plan,
+            holdout=holdout,
+            model=model,
+            policy=policy,
+            events=events,
+            rows=rows,
+            out=out,
+            force=force,
+            threads=threads,
+            progress=progress,
+        )
+    console = Console()
+    with console.capture() as summary:
+        show(forecast, console)
+    print(summary.get(), end="")
+    if out:
+        say(f"Wrote {out}")
 
 
 def train(

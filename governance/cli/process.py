@@ -18,7 +18,7 @@ _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
 class Forgiving:
-    """A standard stream that never raises, so that a full disk or a missing character cannot change the exit code."""
+    """A standard stream that never raises, so that a failure to print cannot change the exit code."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream

@@ -17,8 +17,7 @@ from governance.models.categories import Categories, coded_matrix, coded_needs, 
 from governance.models.doubts import Doubt, LostMargin, UnusedRounds
 from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
-from governance.models.xgboost_gaps import gap_codes
-from governance.models.xgboost_offset import had_base_margin
+from governance.models.xgboost_signs import gap_codes, had_base_margin
 
 _SCALES: dict[str, OutputScale] = {
     "binary:logistic": "probability",
