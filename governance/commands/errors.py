@@ -10,10 +10,7 @@ from governance.analyses.weak_segments.analysis import column_need
 from governance.analyses.weak_segments.columns import meets
 from governance.columns import as_text
 from governance.commands.render import unaltered_record
-from governance.engine.aliases import AMOUNT, ID, LABEL, WEIGHT
-from governance.engine.executor import cores
-from governance.engine.passes import MODEL_BATCH_ROWS
-from governance.engine.threads import local_executor
+from governance.engine.aliases import AMOUNT, LABEL, WEIGHT
 from governance.errors import InputError
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
@@ -22,13 +19,14 @@ from governance.record.weak_segments import Condition, WeakSegment
 from governance.run.arguments import Where
 from governance.run.columns_to_read import holdout_reader
 from governance.run.named_files import named_files
-from governance.run.row_files import check_suffix, written
+from governance.run.row_export import check_rows, export_rows, id_column
+from governance.run.row_files import check_suffix
 from governance.run.scorers import adopt_training, open_scorer
 from governance.run.setup import Setup
-from governance.tables import ROW, Audit
+from governance.tables import ROW
 
 MISSED, FALSE_ALERT = "missed event", "false alert"
-_OURS = ("error", "score", AMOUNT, WEIGHT, "weak_segment")
+_OUTPUT_COLUMNS = ("error", "score", AMOUNT, WEIGHT, "weak_segment")
 
 
 def errors(
@@ -71,21 +69,16 @@ def errors(
                 f"{run}: gives a weak segment by the rows of another holdout than {table.name}. "
                 "Use that run's holdout, or leave out --run."
             )
-        audit, examples = Audit(), []
-        for part in reader.parts:
-            for checked, batch_audit in reader.check(part):
-                audit += batch_audit
-                examples.append(checked.filter(pl.col(ROW).is_in(withheld)))
-                progress("Checking", audit.rows, table.rows)
-        reader.conclude(audit)
-        key, name = (ID, ID if spec.id in _OURS else spec.id) if spec.id else (ROW, "row")
+        examples: list[pl.DataFrame] = []
+        check_rows(reader, progress, lambda rows: examples.append(rows.filter(pl.col(ROW).is_in(withheld))))
+        key, name = id_column(spec.id, reserved=_OUTPUT_COLUMNS)
         aliases = {column: alias for column, (alias, _) in searched.items()}
         segments = [
             _with_values(segment, pl.concat(examples, how="vertical_relaxed"), aliases)
             for segment in segments
         ]
 
-        def wrong(rows: pl.DataFrame) -> pl.DataFrame:
+        def misclassified(rows: pl.DataFrame) -> pl.DataFrame:
             rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))
             columns = {
                 name: rows[key],
@@ -93,19 +86,17 @@ def errors(
                 "score": rows[scorer.own],
                 **{role: rows[role] for role in (AMOUNT, WEIGHT) if role in rows},
             }
-            return pl.DataFrame(columns | ({"weak_segment": _placed(rows, segments, aliases)} if run else {}))
+            return pl.DataFrame(
+                columns | ({"weak_segment": _worst_segments(rows, segments, aliases)} if run else {})
+            )
 
-        batches = (
-            batch
-            for part in reader.parts
-            for rows in reader.read(part)
-            for batch in rows.iter_slices(MODEL_BATCH_ROWS)
-        )
         counts: Counter[str] = Counter()
-        with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
-            for rows in written(executor.results(wrong, batches), staged):
-                counts.update(dict(rows["error"].value_counts().rows()))
-                progress("Scoring", 0, None)
+
+        def count(rows: pl.DataFrame) -> None:
+            counts.update(dict(rows["error"].value_counts().rows()))
+            progress("Scoring", 0, None)
+
+        export_rows(reader, scorer, misclassified, staged, threads=threads, each_batch=count)
         setup.inputs.confirm()
     return counts
 
@@ -135,7 +126,9 @@ def _with_values(segment: WeakSegment, rows: pl.DataFrame, aliases: dict[str, st
     return segment.model_copy(update={"conditions": [*map(looked_up, segment.conditions)]})
 
 
-def _placed(rows: pl.DataFrame, segments: Sequence[WeakSegment], aliases: dict[str, str]) -> pl.Series:
+def _worst_segments(
+    rows: pl.DataFrame, segments: Sequence[WeakSegment], aliases: dict[str, str]
+) -> pl.Series:
     """Return the name of the worst weak segment that each row is in."""
     names = pl.Series(dtype=pl.String).clear(rows.height)
     for segment in reversed(segments):

@@ -5,18 +5,16 @@ from pathlib import Path
 import polars as pl
 
 from governance.engine.aliases import ID
-from governance.engine.executor import cores
-from governance.engine.passes import MODEL_BATCH_ROWS
-from governance.engine.threads import local_executor
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.run.arguments import Where
 from governance.run.columns_to_read import role_needs
 from governance.run.named_files import named_files
-from governance.run.row_files import check_suffix, written
+from governance.run.row_export import check_rows, export_rows, id_column
+from governance.run.row_files import check_suffix
 from governance.run.scorers import open_scorer
 from governance.run.setup import Setup
-from governance.tables import ROW, Audit, Reader
+from governance.tables import Reader
 
 
 def score(
@@ -42,27 +40,17 @@ def score(
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})
         reader = Reader(table, role_needs(spec, [ID]) | (scorer.needs or scorer.columns), strict)
-        audit = Audit()
-        for part in reader.parts:
-            for _, batch_audit in reader.check(part):
-                audit += batch_audit
-                progress("Checking", audit.rows, table.rows)
-        total = reader.conclude(audit).rows_used
-        key, name = (ID, spec.id if spec.id != "score" else ID) if spec.id else (ROW, "row")
+        total, done = check_rows(reader, progress), 0
+        key, name = id_column(spec.id, reserved=["score"])
 
         def scored(rows: pl.DataFrame) -> pl.DataFrame:
             return pl.DataFrame({name: rows[key], "score": scorer.final(rows)})
 
-        batches = (
-            batch
-            for part in reader.parts
-            for rows in reader.read(part)
-            for batch in rows.iter_slices(MODEL_BATCH_ROWS)
-        )
-        with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
-            done = 0
-            for rows in written(executor.results(scored, batches), staged):
-                done += rows.height
-                progress("Scoring", done, total)
+        def count(rows: pl.DataFrame) -> None:
+            nonlocal done
+            done += rows.height
+            progress("Scoring", done, total)
+
+        export_rows(reader, scorer, scored, staged, threads=threads, each_batch=count)
         setup.inputs.confirm()
     return total
