@@ -26,34 +26,47 @@ def digest_bytes(data: bytes) -> Digest:
 
 def members(path: Path) -> list[Path]:
     """Return the file itself, or a folder's files in name order, without hidden ones. Links are followed."""
-    return [path / name for name in _names(path)] if path.is_dir() else [path]
+    return [path / name for name in list_files(path, hidden=False)] if path.is_dir() else [path]
 
 
-def _names(folder: Path) -> list[str]:
-    """Return a folder's file names in order, as strings, because pathlib is slow for thousands of files."""
+def list_files(
+    folder: Path, *, hidden: bool, is_optional: Callable[[str], bool] = lambda name: False
+) -> list[str]:
+    """Return the sorted relative names of the files at any depth. Links are followed.
+
+    `hidden` includes the names that start with a dot. A link that is broken, or that leads to a folder for
+    the second time, is refused unless `is_optional` is true of its name. The names are strings, because
+    pathlib is slow for a table of thousands of files.
+    """
+    entered: dict[Path, Path] = {}
+
+    def walk(current: Path, prefix: str) -> Iterator[str]:
+        if (first := entered.setdefault(current.resolve(), current)) != current:
+            if is_optional(prefix):
+                return
+            raise InputError(
+                f"is the same folder as {first}, so its files would count twice.",
+                "Remove the link.",
+                place=current,
+            )
+        for entry in sorted(os.scandir(current), key=lambda entry: (is_optional(entry.name), entry.name)):
+            if entry.name.startswith(".") and not hidden:
+                continue
+            if entry.is_dir():
+                yield from walk(current / entry.name, f"{prefix}{entry.name}/")
+            elif entry.is_file():
+                yield prefix + entry.name
+            elif not is_optional(prefix + entry.name):
+                entry.stat()  # Raises for a broken link, which could be a lost partition.
+
     try:
-        return sorted(_files(folder, "", {}))
+        return sorted(walk(folder, ""))
     except OSError as error:
         raise InputError(
-            f"{error.filename}: cannot be read ({error.strerror}). "
-            "Check its permissions or, if it is a link, where it leads."
+            f"cannot be read ({error.strerror}).",
+            "Check its permissions or, if it is a link, where it leads.",
+            place=error.filename,
         ) from error
-
-
-def _files(folder: Path, prefix: str, entered: dict[Path, Path]) -> Iterator[str]:
-    if (first := entered.setdefault(folder.resolve(), folder)) != folder:
-        raise InputError(
-            f"{folder}: is the same folder as {first}, so its files would count twice. Remove the link."
-        )
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir():
-            yield from _files(folder / entry.name, f"{prefix}{entry.name}/", entered)
-        elif entry.is_file():
-            yield prefix + entry.name
-        else:
-            entry.stat()  # Raises for a broken link.
 
 
 def digest(path: Path) -> Digest:
@@ -74,7 +87,11 @@ def _digest(path: Path, also: Callable[[memoryview], object]) -> Digest:
 
 
 def _files_of(path: Path) -> dict[str, str]:
-    return {name: f"{path}/{name}" for name in _names(path)} if path.is_dir() else {"": str(path)}
+    return (
+        {name: f"{path}/{name}" for name in list_files(path, hidden=False)}
+        if path.is_dir()
+        else {"": str(path)}
+    )
 
 
 def _blocks(path: str) -> Iterator[memoryview]:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from governance.digests import list_files
 from governance.errors import InputError
 from governance.tables.table import quoted
 
@@ -80,7 +81,7 @@ def live_names(names: Sequence[str], read: Callable[[str], bytes], shown: str) -
 def live_files(folder: Path, shown: str) -> list[str]:
     """Return the files that hold a local folder's rows, in name order."""
     _refuse_managed_parents([folder], shown)
-    names = sorted(_listing(folder, "", {}))
+    names = list_files(folder, hidden=True, is_optional=is_skipped)
     live = live_names(names, lambda name: (folder / name).read_bytes(), shown)
     _refuse_skipped_rows(folder, filter(is_skipped, names), live, shown)
     return live
@@ -118,32 +119,6 @@ def _entries(folder: Path) -> list[str]:
     with suppress(OSError):
         return os.listdir(folder)  # noqa: PTH208
     return []
-
-
-def _listing(folder: Path, prefix: str, entered: dict[Path, Path]) -> Iterator[str]:
-    """Yield every file, hidden or not. Links are followed."""
-    if (first := entered.setdefault(folder.resolve(), folder)) != folder:
-        if is_skipped(prefix):
-            return
-        raise InputError(
-            f"is the same folder as {first}, so its files would count twice.",
-            "Remove the link.",
-            place=folder,
-        )
-    try:
-        for entry in sorted(os.scandir(folder), key=lambda entry: (is_skipped(entry.name), entry.name)):
-            if entry.is_dir():
-                yield from _listing(folder / entry.name, f"{prefix}{entry.name}/", entered)
-            elif entry.is_file():
-                yield prefix + entry.name
-            elif not is_skipped(prefix + entry.name):
-                entry.stat()  # Raises for a broken link, which could be a lost partition.
-    except OSError as error:
-        raise InputError(
-            f"cannot be read ({error.strerror}).",
-            "Check its permissions or, if it is a link, where it leads.",
-            place=error.filename,
-        ) from error
 
 
 def _refuse_skipped_rows(folder: Path, skipped: Iterable[str], live: Sequence[str], shown: str) -> None:
