@@ -4,16 +4,21 @@ A run holds a lock on a file in its folder. The kernel frees it however the run 
 taken marks a folder that nobody is using.
 """
 
-import fcntl
 import os
 import shutil
+import sys
 import tempfile
 import weakref
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 PREFIX = "governance-rows-"
 _LOCK = "lock"
+_NOT_YET_LOCKED = "starting"
 
 
 class PrivateFolder:
@@ -21,24 +26,25 @@ class PrivateFolder:
 
     def __init__(self, home: Path | None = None) -> None:
         self.path = Path(tempfile.mkdtemp(prefix=f".{PREFIX}", dir=home)).absolute()
-        lock, unlocked = tempfile.mkstemp(dir=self.path)
+        lock = _lock_of(self.path)
         self.remove = weakref.finalize(self, _release, self.path, lock, os.getpid())
-        # The file gets its name only once it is locked. On a file system without locks it never does,
+        # The marker stays until the lock is held. On a file system without locks it stays for good,
         # so that no other run takes the folder for abandoned.
-        with suppress(OSError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            Path(unlocked).rename(self.path / _LOCK)
+        marker = self.path / _NOT_YET_LOCKED
+        marker.touch()
+        with suppress(OSError, NotImplementedError):
+            lock.acquire()
+            marker.unlink()
 
 
 def clear_abandoned(home: Path | None = None) -> None:
     """Remove the folders that this user's killed runs left in `home` or the system's temporary folder."""
     with suppress(OSError):
         for folder in Path(home or tempfile.gettempdir()).glob(f".{PREFIX}*"):
-            with suppress(OSError):
-                if folder.is_symlink() or folder.stat().st_uid != os.geteuid():
+            with suppress(OSError, NotImplementedError):
+                if not _is_ours(folder) or not _was_locked(folder):
                     continue
-                with (folder / _LOCK).open("r+b") as lock:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                with _lock_of(folder):
                     _remove_rows(folder)
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -51,10 +57,27 @@ def make_private(path: Path) -> None:
             entry.chmod(entry.stat().st_mode & 0o700)
 
 
-def _release(folder: Path, lock: int, owner: int) -> None:
+def _lock_of(folder: Path) -> "BaseFileLock":
+    """Return the folder's lock, which never waits and which any thread may release."""
+    from filelock import FileLock
+
+    return FileLock(folder / _LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
+
+
+def _is_ours(folder: Path) -> bool:
+    """Whether this user owns the folder. Windows has no owner ids, but a temporary folder for each user."""
+    return not folder.is_symlink() and (sys.platform == "win32" or folder.stat().st_uid == os.geteuid())
+
+
+def _was_locked(folder: Path) -> bool:
+    """Whether the folder's run took its lock. The marker is made before the lock file, so it is read last."""
+    return (folder / _LOCK).exists() and not (folder / _NOT_YET_LOCKED).exists()
+
+
+def _release(folder: Path, lock: "BaseFileLock", owner: int) -> None:
     if os.getpid() == owner:  # A forked child must not remove its parent's rows.
         _remove_rows(folder)
-        os.close(lock)
+        lock.release()
         shutil.rmtree(folder, ignore_errors=True)
 
 

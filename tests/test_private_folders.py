@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -89,6 +90,19 @@ def test_only_our_own_folders_are_cleared(home, tmp_path):
     clear_abandoned()
     assert len(list(home.iterdir())) == 2
     assert (tmp_path / "theirs" / "data").is_dir()
+
+
+def test_a_live_folder_stays_on_a_file_system_without_locks(home, monkeypatch):
+    def unsupported(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("fcntl.flock", unsupported)
+        folder = PrivateFolder()
+    clear_abandoned()
+    assert folder.path.is_dir()
+    folder.remove()
+    assert not list(home.iterdir())
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
