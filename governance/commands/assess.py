@@ -130,7 +130,7 @@ def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) ->
 
 
 def _has_worsened(then: Finding, now: Finding) -> bool:
-    """Whether a finding has a newly failing segment, a worse light or a wider miss than at the last review."""
+    """Whether a finding has a newly failing segment, a worse light or a wider miss than before."""
 
     def ranks(finding: Finding) -> dict[Segment | None, int]:
         lights = {check.measurement.segment: check.light for check in finding.checks} or {None: finding.light}

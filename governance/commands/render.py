@@ -28,15 +28,19 @@ def render(
     stored = Record.from_json(data) if isinstance(record, Record) else unaltered_record(data, Path(name))
     _check_inputs_kept(stored, [out / name for name in report.FILES.values()])
     sha256, folder = digest_bytes(data).sha256, Path(name).parent
-    found: list[CheckedSignoff] = []
+    checked_signoffs: list[CheckedSignoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
             raise InputError("signoffs: are kept in a run's folder. Give that folder instead of a Record.")
         folder = evidence.run_folder(folder)
-        found = _signoffs(folder, sha256, signoff_keys)
-    written = evidence.signed_assessment(folder, sha256, found, assessment)
+        checked_signoffs = _signoffs(folder, sha256, signoff_keys)
+    written = evidence.signed_assessment(folder, sha256, checked_signoffs, assessment)
     files = report.draw(
-        stored, data, formats, found, report.Review(written, stored, found) if written else None
+        stored,
+        data,
+        formats,
+        checked_signoffs,
+        report.Review(written, stored, checked_signoffs) if written else None,
     )
     write_folder(
         out, files, force=force, supersedes=report.FILES.values() if (out / RECORD_FILE).exists() else ()

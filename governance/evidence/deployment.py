@@ -88,7 +88,7 @@ def _uncovered_files(record: Record) -> Iterator[str]:
 
 
 def thresholds_of(facts: ModelFacts) -> Iterator[tuple[str, float]]:
-    """Yield each threshold with its label: "" or NAME, or COLUMN:VALUE or NAME:COLUMN:VALUE for a segment's."""
+    """Yield each threshold with its label: "", NAME, COLUMN:VALUE or NAME:COLUMN:VALUE."""
     for name, cut in [("", facts.threshold_by or facts.threshold), *facts.thresholds.items()]:
         if isinstance(cut, ThresholdBy):
             column = f"{name}:{cut.by}" if name else cut.by
@@ -111,7 +111,7 @@ def _threshold_problems(facts: ModelFacts, given: Mapping[str, float]) -> Iterat
         elif label or facts.threshold_source == "plan":
             yield (
                 f"The run's {_named(label)}, {cut!r}, came from its plan and is not part of the model. "
-                f"Give the one that will be deployed with --threshold {label}{'=' * bool(label)}NUMBER."
+                f"Give the one that will be deployed with --threshold {label}{'=' if label else ''}NUMBER."
             )
 
 

@@ -19,7 +19,7 @@ from governance.outputs import PREDICATE_PREFIX
 
 StatementKind = Literal["validation", "signoff", "package"]
 FORMATS: dict[StatementKind, int] = {"validation": 1, "signoff": 3, "package": 2}
-"""The newest of each kind. A package starts at 2, so that release 1 asks to be upgraded for it."""
+"""The newest of each kind. A package starts at 2, so that a reader without packages asks for an upgrade."""
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
 _CHECKSUM = re.compile(rb'(?<=\n  "checksum": ")[0-9a-f]{64}(?=")')

@@ -64,7 +64,7 @@ def verify_folder(
     folder: Path, keys: Sequence[Path] = (), *, signoff_keys: Sequence[Path] = ()
 ) -> Verification:
     """Check every byte. One of `keys` must have signed the run, and one of `signoff_keys` each sign-off."""
-    return _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys)).found
+    return _inspect(folder, load_public_keys(keys), load_signoff_keys(signoff_keys)).verification
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def sealed_record_sha256(folder: Path) -> str | None:
 
 
 class _Inspection(NamedTuple):
-    found: Verification
+    verification: Verification
     record_sha256: str | None
     """As the seal gives it."""
     signer: PublicKey | None
@@ -170,8 +170,8 @@ def _inspect(
     if statement and packaged:
         if not problems:
             run = _inspect(folder / RUN_FOLDER, set(), people_keys, ["validation"])
-            signoffs, run_signer = list(run.found.signoffs), run.signer
-            rejections = run.found.rejections
+            signoffs, run_signer = list(run.verification.signoffs), run.signer
+            rejections = run.verification.rejections
             problems += _package_problems(statement, run)
             signature = f"signed by the key {run_signer.id}" if run_signer else "not signed"
             notes.append(f"This is a package. The run in it is {signature}.")
@@ -197,10 +197,10 @@ def _inspect(
 
 def _package_problems(statement: Statement, run: _Inspection) -> Iterator[str]:
     """Yield the problems of a package's run, and any record or assessment that is not the one signed off."""
-    yield from (f"{RUN_FOLDER}/{line}" for line in run.found.problems)
+    yield from (f"{RUN_FOLDER}/{line}" for line in run.verification.problems)
     if run.record_sha256 != statement.subjects.get(RECORD_FILE):
         yield problem(RECORD_FILE, f"is not the record of the run in {RUN_FOLDER}/.")
-    bound = {checked.signoff.assessment_sha256 for checked in run.found.signoffs} - {None}
+    bound = {checked.signoff.assessment_sha256 for checked in run.verification.signoffs} - {None}
     if statement.subjects.get(ASSESSMENT_FILE) not in (bound or {None}):
         yield problem(ASSESSMENT_FILE, "is not an assessment that was signed off.")
 

@@ -48,7 +48,7 @@ class Model(ABC):
         return self.predict(rows), {}
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
-        """Return the signs, in a sample of rows, of a training setting that the model's file does not store."""
+        """Return the signs, in a sample of rows, of a training setting that the file does not store."""
         return []
 
     def recognises(self, column: str, values: pl.Series) -> pl.Series:

@@ -30,10 +30,10 @@ def libraries_of(*objects: object, sources: Mapping[str, Path] | None = None) ->
         fresh = {id(value): value for value in objects if id(value) not in seen}
         seen |= fresh
         objects = tuple(part for value in fresh.values() for part in _parts(value))
-    for one in seen.values():
-        packages |= packages_of(one if isinstance(one, type) else type(one))
-        if isinstance(one, ModuleType) or inspect.isroutine(one):
-            packages.add(_top(getattr(one, "__module__", None) or one.__name__))
+    for reached in seen.values():
+        packages |= packages_of(reached if isinstance(reached, type) else type(reached))
+        if isinstance(reached, ModuleType) or inspect.isroutine(reached):
+            packages.add(_top(getattr(reached, "__module__", None) or reached.__name__))
     packages -= {*sys.stdlib_module_names, *own, "__main__", "governance"}
     return _distributions({"scikit-learn" if name == "sklearn" else name for name in packages})
 

@@ -91,7 +91,7 @@ class Reader:
             self.check_all()
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave the cache out of a worker's copy, because the next pass may give the part to another worker."""
+        """Leave the cache out of a worker's copy, because the next pass may give the part to another."""
         own = {key: value for key, value in vars(self).items() if key not in ("parts", "rules", "_schema")}
         return own | {"_cache": None, "_cached": {}}
 

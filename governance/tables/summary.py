@@ -53,8 +53,8 @@ def summarise(table: Table) -> list[Summary]:
     }
     for part in table.parts() if plain else ():
         for raw in table.batches(part, plain):
-            for name, one in fields.items():
-                _add(summaries[name], *one.convert(raw.cells[name]))
+            for name, column_field in fields.items():
+                _add(summaries[name], *column_field.convert(raw.cells[name]))
     for name, column in summaries.items():
         if name in table.untyped and column.values and set(column.values) <= {"true", "false"}:
             column.type = "boolean"

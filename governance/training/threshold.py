@@ -22,7 +22,7 @@ def best_f1(scores: Scores, labels: LabelArray) -> float:
 
 
 def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Costs, seed: int) -> float:
-    """Choose the threshold that maximises net utility, robustly to one large amount or a chance run of events."""
+    """Choose the threshold that maximises net utility, robustly to large amounts and chance."""
     cuts = _candidates(scores, labels)
     cell = np.searchsorted(cuts, scores, side="right") - 1
     gains = costs.recovery_rate * _levelled(amounts[labels]) - costs.true_alert

@@ -73,7 +73,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Scaling:
-    """Scales the network's inputs: standardised, with long tails compressed and missing values at the centre."""
+    """Standardises the network's inputs, compressing long tails and centring missing values."""
 
     centre: NDArray[np.float64]
     spread: NDArray[np.float64]

@@ -27,17 +27,17 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
         for at, cells in enumerate(filled)
         if len(cells) >= usual or (len(cells) == usual - 1 > 1 and 0 not in cells)
     )
-    candidate = next(full)
-    candidate += _titles([[cell.strip() for cell in cells] for _, cells in rows[candidate:]])
+    header_row = next(full)
+    header_row += _titles([[cell.strip() for cell in cells] for _, cells in rows[header_row:]])
     # Where the names are repeated, the rows between are data, however little they look it.
-    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: candidate + 1]]
-    candidate = names.index(names[candidate])
-    place, cells = rows[candidate]
+    names = [{folded(cell) for cell in cells} - {""} for _, cells in rows[: header_row + 1]]
+    header_row = names.index(names[header_row])
+    place, cells = rows[header_row]
     numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in cells if cell.strip()]
     if (
         all(numbers)
-        or (any(numbers) and candidate)
-        or _holds_data(cells, rows[candidate + 1 : candidate + 2])
+        or (any(numbers) and header_row)
+        or _holds_data(cells, rows[header_row + 1 : header_row + 2])
     ):
         held = "numbers" if any(numbers) else "values"
         raise InputError(
@@ -45,7 +45,7 @@ def find_header(rows: Sequence[tuple[int, Sequence[str]]], table: str, section: 
             f"Add a row of names, or give its number in {section}.header_row.",
             key=f"{section}.header_row",
         )
-    return candidate
+    return header_row
 
 
 def _holds_data(cells: Sequence[str], below: Sequence[tuple[int, Sequence[str]]]) -> bool:

@@ -181,9 +181,9 @@ class _Join:
         first, second = (labelled.filter(code=code).unique("key", keep="first") for code in (1, 2))
         pairs = first.join(second, on="key").filter((pl.col("row") == 0) | (pl.col("row_right") == 0))
         if pairs.height:
-            one, other = self.vocabulary.shown
+            first_label, second_label = self.vocabulary.shown
             shown = "; ".join(
-                f"{one} ({self._place(pair['row'], pair['place'])}) and {other} "
+                f"{first_label} ({self._place(pair['row'], pair['place'])}) and {second_label} "
                 f"({self._place(pair['row_right'], pair['place_right'])})"
                 for pair in pairs.sort("place").head(3).iter_rows(named=True)
             )

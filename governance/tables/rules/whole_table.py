@@ -71,7 +71,7 @@ def label_problems(
     table: Table, column: Column, labels: Mapping[str, Seen], positive: str | None
 ) -> Iterator[Problem]:
     name, key = f"column {quoted(column.name)}", f"{table.section}.positive"
-    listed = ", ".join(
+    shown_labels = ", ".join(
         f"{shown_label(value, column.name, seen.rows)} in {counted(seen.rows, 'row')} "
         f"(first {table.locate(seen.places[:3])})"
         for value, seen in labels.items()
@@ -86,15 +86,15 @@ def label_problems(
         )
     elif len(labels) > 2:
         yield Problem(
-            f"{name} must hold two labels, but holds {len(labels)}: {listed}.", "Correct the odd rows."
+            f"{name} must hold two labels, but holds {len(labels)}: {shown_labels}.", "Correct the odd rows."
         )
     elif len(events) > 1:
-        yield Problem(f"{name} spells an event in two ways: {listed}.", "Use one.")
+        yield Problem(f"{name} spells an event in two ways: {shown_labels}.", "Use one.")
     elif positive is None and not any(set(labels) <= set(pair) for pair in PAIRS.items()):
-        text = f"{name} does not show which label is the event: it holds {listed}."
+        text = f"{name} does not show which label is the event: it holds {shown_labels}."
         yield Problem(text, f"Name it in {key}.", key=key)
     elif len(labels) == 2 and not events:
-        text = f"{name} never holds {quoted(positive)}, which {key} names. It holds {listed}."
+        text = f"{name} never holds {quoted(positive)}, which {key} names. It holds {shown_labels}."
         yield Problem(text, "Name one.", key=key)
 
 

@@ -43,7 +43,7 @@ class Located:
 
     @property
     def format(self) -> str | None:
-        """The origin of a snapshot that holds the rows which met `where`, and None for a copy of a store's bytes."""
+        """The origin of a snapshot of the rows that met `where`. None for a copy of a store's bytes."""
         return "database" if self.query else None if self.version is None else "Delta"
 
 
