@@ -60,6 +60,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(names: Iterable[str], most: int | None = None, *, last_separator: str = " and ") -> str:
+    """Join names for a sentence. Beyond `most`, the rest are counted.
+
+    >>> listed("abc"), listed("abc", last_separator=", "), listed("abcde", most=2)
+    ('a, b and c', 'a, b, c', 'a, b and 3 more')
+    """
+    names = list(names)
+    if most is not None and len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return last_separator.join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
 def shortened(value: str) -> str:
     """Cut a very long value short. It ends in a hash of the whole, so that values which differ still do.
 

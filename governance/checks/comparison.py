@@ -73,3 +73,17 @@ def second_model_two_scores(score_values: dict[str, ScoreValues], stakes: Stakes
     for role, values in score_values.items():
         if role != "model" and values.are_classes:
             yield Sign(stakes.on(lambda metric: metric.name in areas), role=role)
+
+
+@check(
+    "note",
+    "DeLong's test finds a difference in ROC-AUC, yet the gain's interval includes 0.",
+    "Go by the interval, which also allows for a kind of event that these rows do not show.",
+)
+def delong_disagrees(record: Record) -> Iterator[Sign]:
+    """DeLong's test is significant, and the interval of the gain in ROC-AUC includes 0."""
+    gain, test = record.measurement("roc_auc_gain"), record.measurement("delong_p")
+    if not gain or gain.low is None or gain.high is None or not test or test.value is None:
+        return
+    if gain.low <= 0 <= gain.high and test.value < 1 - record.policy.confidence:
+        yield Sign()

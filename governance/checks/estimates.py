@@ -7,6 +7,7 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.record import Measurement, Record, Segment
+from governance.record.labels import incomplete_periods
 
 MARGINS = 2
 """How many times further below the estimate than its interval reaches. Many periods are looked at."""
@@ -62,7 +63,7 @@ def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
         enough = events is not None and (events.value or 0) >= LEAST_EVENTS
         return enough and any(guess and known and _is_far_below(known, guess) for guess, known in pairs)
 
-    waiting = {count.period for count in record.labels if count.labelled < count.rows}
+    waiting = incomplete_periods(record.labels)
     periods = [
         value
         for division in record.divisions
@@ -80,3 +81,16 @@ def _is_far_below(known: Measurement, guess: Measurement) -> bool:
     if known.value is None or known.high is None or guess.value is None or guess.low is None:
         return False
     return known.high < guess.low and guess.value - known.value > MARGINS * (guess.value - guess.low)
+
+
+@check(
+    "note",
+    "The pass of {ids:list} rests on an estimate. It cannot see a change in how the outcome follows from the "
+    "score and the features, such as a new way to cheat, so it can be confidently wrong.",
+    "Validate again when the labels have come.",
+)
+def estimates_unconfirmed(record: Record, stakes: Stakes) -> Iterator[Sign]:
+    """A blocking requirement passes on an estimate, and some rows have no label to confirm it."""
+    lacks_labels = record.holdout.unlabelled_rows or record.holdout.immature_rows
+    if lacks_labels and (ids := stakes.passes_on(lambda metric: metric.estimated)):
+        yield Sign(ids=ids)

@@ -7,6 +7,7 @@ from governance.analyses.labels.timeline import Timeline
 from governance.checks.registry import Sign, check
 from governance.formatting import figure
 from governance.metrics.confusion import events
+from governance.metrics.ranking import roc_auc
 from governance.policy.verdict import Limits
 from governance.record import Division, Finding, Measurement, Record
 from governance.stats.intervals import z_score
@@ -24,7 +25,7 @@ LEAST_EVENTS = 20
 def blind_periods(timeline: Timeline) -> Iterator[Sign]:
     """On the latest labelled days, the Gini is clearly under half of what it was before. It always blocks."""
     if loss := timeline.loss_of_ranking():
-        yield Sign(**vars(loss))
+        yield Sign(charted_metric=roc_auc.name, **vars(loss))
 
 
 _MISSED = (
@@ -84,7 +85,9 @@ def _misses(record: Record) -> Iterator[_Miss]:
                 last = list(missed)[-1]
                 value = figure(missed[last].value, record.glossary[str(finding.metric)].unit)
                 values = {"periods": list(missed), "last": last, "value": value, "column": division.column}
-                yield _Miss(last == supported[-1], {"id": finding.id, **values})
+                yield _Miss(
+                    last == supported[-1], {"id": finding.id, "charted_metric": finding.metric, **values}
+                )
 
 
 def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool:

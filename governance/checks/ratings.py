@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from governance.analyses import REGISTRY
 from governance.checks.registry import Sign, check
-from governance.metrics.calibration_tests import jeffreys_p
+from governance.metrics.calibration_tests import binomial_p, jeffreys_p
 from governance.record import Record, Segment
 
 FALSE_FAILURES = 0.01
@@ -65,3 +65,25 @@ def jeffreys_without_events(record: Record) -> Iterator[Sign]:
     ]
     if clean:
         yield Sign(grades=clean)
+
+
+@check(
+    "note",
+    "The back-test of {grades:quoted} takes events as independent, so it rejects too often in a bad year.",
+    "Look at whether the other grades rose too. If they did, the cause may be the year and not the PD.",
+)
+def back_test_assumes_independence(record: Record) -> Iterator[Sign]:
+    """A grade with defaults fails a Jeffreys or binomial test, and the run has no clusters."""
+    if record.clusters or not record.ratings:
+        return
+    failed = {
+        result.measurement.segment
+        for finding in record.findings
+        if finding.metric in (jeffreys_p.name, binomial_p.name)
+        for result in finding.checks
+        if result.status == "fail"
+    }
+    column = _grade_column(record)
+    rows = [row for row in record.ratings.grades if Segment(column=column, value=row.grade) in failed]
+    if grades := [row.grade for row in rows if row.events]:
+        yield Sign(grades=grades)

@@ -21,8 +21,12 @@ GRAVEST_FIRST: tuple[Level, ...] = ("refuse", "block", "condition", "note")
 class Sign:
     """One thing that a check saw, with the values that its message and remedy name."""
 
-    def __init__(self, at_stake: Sequence[str] | None = None, /, **values: object) -> None:
-        """`at_stake` lists the findings that could change. If it is empty, the level is `otherwise`."""
+    def __init__(self, at_stake: Sequence[str] | None = None, /, **values: Any) -> None:
+        """`at_stake` lists the findings that could change. If it is empty, the level is `otherwise`.
+
+        The value `charted_metric` names a metric that the report should chart over time.
+        """
+        self.charted_metric: str | None = values.get("charted_metric")
         self.at_stake = at_stake
         self.values = values
 

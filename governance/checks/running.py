@@ -29,6 +29,7 @@ class Raised:
     remedy: str
     at_stake: Sequence[str]
     plan_lines: Sequence[str]
+    charted_metric: str | None
 
     @property
     def text(self) -> str:
@@ -52,6 +53,7 @@ def run_checks(
             fill(check.remedy, sign.values, reword),
             sign.at_stake or (),
             [fill(line, sign.values) for line in check.plan_lines],
+            sign.charted_metric,
         )
         for check, sign, level in seen
         if not any(check.id in cause.explains and rank(own) <= rank(level) for cause, _, own in seen)
@@ -101,7 +103,12 @@ def refuse_if_asked(raised: Iterable[Raised], plan_name: str) -> None:
 
 def caveats(raised: Iterable[Raised]) -> list[Caveat]:
     return [
-        Caveat(topic=sign.check.id, text=sign.text, level="block" if sign.level == "refuse" else sign.level)
+        Caveat(
+            topic=sign.check.id,
+            text=sign.text,
+            level="block" if sign.level == "refuse" else sign.level,
+            metric=sign.charted_metric,
+        )
         for sign in raised
     ]
 

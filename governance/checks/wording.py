@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from string import Formatter
 from typing import Any, cast, get_args
 
-from governance.formatting import Unit, counted, figure
+from governance.formatting import Unit, counted, figure, listed
 
 MOST_LISTED = 5
 
@@ -41,8 +41,7 @@ def fill(message: str, values: Mapping[str, object], reword: Callable[[str], str
             return counted(round(value), reword(form[1:]))
         if form in ("list", "quoted"):
             items = [f"'{item}'" if form == "quoted" else shown(item, "") for item in value]
-            more = len(items) - MOST_LISTED
-            return ", ".join(items[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+            return listed(items, MOST_LISTED, last_separator=", ")
         return format(value, form)
 
     parts = list(Formatter().parse(message)) or [("", None, None, None)]

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from governance.formatting import counted
+from governance.formatting import counted, listed
 from governance.record import FORMAT, Finding, Input, Measurement, Record
 from governance.record.migration import corrected_values
 from governance.version import __version__
@@ -56,7 +56,7 @@ def compare_replay(stored: Record, fresh: Record) -> ReplayComparison:
         else:
             differences.append(change.text)
     notes = [
-        f"This release {cause}: {counted(len(metrics), 'measurement')}, of {_listed(metrics)}."
+        f"This release {cause}: {counted(len(metrics), 'measurement')}, of {_metric_names(metrics)}."
         for cause, metrics in noted.items()
     ]
     notes += [f"Under this release, {line}" for line in findings]
@@ -176,9 +176,8 @@ def _name(found: Measurement) -> str:
     return found.metric + (f" ({', '.join(details)})" if details else "")
 
 
-def _listed(metrics: Iterable[str], most: int = 30) -> str:
-    distinct = list(dict.fromkeys(metrics))
-    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if distinct[most:] else "")
+def _metric_names(metrics: Iterable[str], most: int = 30) -> str:
+    return listed(dict.fromkeys(metrics), most, last_separator=", ")
 
 
 def _close(then: float | None, now: float | None) -> bool:

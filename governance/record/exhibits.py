@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from governance.record.base import Stored
+from governance.record.drift import Moved
 from governance.record.models import ModelFacts
-from governance.record.monitoring import Moved
 from governance.record.results import Measurement
 from governance.record.tables import TableFacts
 

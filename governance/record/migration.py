@@ -1,5 +1,6 @@
 """What this release knows of older records. No stored key changes: a migration only adds."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from governance.record.models import ModelFacts
@@ -12,6 +13,10 @@ _FORMAT_1_WITHOUT_LABELS = {
     *("latency_p50_ms", "latency_p99_ms", "throughput", "score_psi", "alert_rate_shift", "feature_psi"),
     *("missing_share_change", "new_category_share", "overlap_rows", "overlap_share", "shared_ids"),
     "period_overlap_rows",
+}
+_FORMAT_1_TEMPLATES = {
+    "sections/speed.html": "sections/latency.html",
+    "sections/drivers.html": "sections/sensitivity.html",
 }
 
 
@@ -44,6 +49,13 @@ def migrate(tree: dict[str, Any]) -> dict[str, Any]:
             name: completed(name, info) if isinstance(info, dict) else info for name, info in glossary.items()
         }
     }
+
+
+def earlier_templates(stored_format: int, templates: Mapping[str, str]) -> dict[str, str]:
+    """Return the templates that an earlier release's record carries, under today's names."""
+    if stored_format >= 3:
+        return {}
+    return {_FORMAT_1_TEMPLATES.get(name, name): text for name, text in templates.items()}
 
 
 def corrected_values(stored: Comparable, fresh: Comparable) -> dict[str, str]:

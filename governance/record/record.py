@@ -13,6 +13,7 @@ from governance.record import notebook
 from governance.record.base import Stored
 from governance.record.declared import Costs, Inventory
 from governance.record.environment import Environment, Look
+from governance.record.estimates import Estimates
 from governance.record.exhibits import (
     Calibration,
     Challenger,
@@ -30,9 +31,9 @@ from governance.record.exhibits import (
     View,
 )
 from governance.record.inputs import Input, Role
+from governance.record.labels import LabelCount
 from governance.record.migration import migrate
 from governance.record.models import ModelFacts
-from governance.record.monitoring import Estimates, LabelCount
 from governance.record.own_metrics import OwnMetric
 from governance.record.ratings import Migration, Ratings
 from governance.record.results import (

@@ -142,3 +142,5 @@ class Caveat(Stored):
     text: str
     level: CheckLevel = "note"
     """A block or a condition is also among the findings, as built-in:ID."""
+    metric: str | None = None
+    """The metric whose results over time show what the check saw, if there is one."""

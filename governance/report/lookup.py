@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from governance.record import ColumnFacts, Division, Finding, Measurement, Record
+from governance.record import Division, Finding, Measurement, Record
 from governance.report.verdict import worst_first
 
 _Rows = tuple[str, str | None] | None
@@ -16,10 +16,10 @@ class Lookup:
         self._record = record
         self._shown: set[str] = set()
         self._worst_first = worst_first(record.findings)
-        self._found: defaultdict[tuple[str, _Rows], list[Measurement]] = defaultdict(list)
-        for found in record.measurements:
-            rows = (found.segment.column, found.segment.value) if found.segment else None
-            self._found[found.metric, rows].append(found)
+        self._measurements: defaultdict[tuple[str, _Rows], list[Measurement]] = defaultdict(list)
+        for measurement in record.measurements:
+            rows = (measurement.segment.column, measurement.segment.value) if measurement.segment else None
+            self._measurements[measurement.metric, rows].append(measurement)
         judged = {finding.metric for finding in record.findings}
         self.quiet = {*_GUARDS, *(() if record.holdout.set_aside_rows else _SET_ASIDE)} - judged
         """The metrics of built-in checks that found nothing, which the report leaves to the record."""
@@ -27,11 +27,21 @@ class Lookup:
     def one(self, metric: str, column: str | None = None, value: str | None = None) -> Measurement | None:
         """Return the measurement with default parameters, on the whole holdout or on one segment."""
         rows = None if column is None else (column, value)
-        return next((found for found in self._found[metric, rows] if not found.parameters), None)
+        return next(
+            (measurement for measurement in self._measurements[metric, rows] if not measurement.parameters),
+            None,
+        )
 
-    def like(self, found: Measurement, metric: str) -> Measurement | None:
+    def like(self, measurement: Measurement, metric: str) -> Measurement | None:
         """Return another metric of the whole holdout, at the same threshold or other parameters."""
-        return next((one for one in self._found[metric, None] if one.parameters == found.parameters), None)
+        return next(
+            (
+                other
+                for other in self._measurements[metric, None]
+                if other.parameters == measurement.parameters
+            ),
+            None,
+        )
 
     def each(
         self,
@@ -44,13 +54,15 @@ class Lookup:
         return [cell(self.one(metric, column, value)) for metric in metrics]
 
     def value(self, metric: str) -> float | None:
-        found = self.one(metric)
-        return found.value if found else None
+        measurement = self.one(metric)
+        return measurement.value if measurement else None
 
     def show(self, *metrics: str) -> list[Measurement]:
         """Return the whole holdout's measurements, single features' aside, and note them as shown."""
         self._shown.update(metrics)
-        return [m for metric in metrics for m in self._found[metric, None] if "feature" not in m.parameters]
+        return [
+            m for metric in metrics for m in self._measurements[metric, None] if "feature" not in m.parameters
+        ]
 
     def clear(self) -> None:
         self._shown.clear()
@@ -61,13 +73,13 @@ class Lookup:
 
     def by_feature(self, metric: str) -> dict[str, Measurement]:
         """Return each feature's measurement, the largest first."""
-        found = [m for m in self._found[metric, None] if "feature" in m.parameters]
-        return {str(m.parameters["feature"]): m for m in sorted(found, key=_largest_first)}
+        of_features = [m for m in self._measurements[metric, None] if "feature" in m.parameters]
+        return {str(m.parameters["feature"]): m for m in sorted(of_features, key=_largest_first)}
 
     def across(self, metric: str, division: Division) -> list[Measurement]:
         """Return the measurements that have a value, in the division's order."""
-        found = (self.one(metric, division.column, value) for value in division.values)
-        return [m for m in found if m and m.value is not None]
+        by_value = (self.one(metric, division.column, value) for value in division.values)
+        return [m for m in by_value if m and m.value is not None]
 
     def known(self, metrics: Iterable[str], division: Division) -> list[str]:
         """Return those of these metrics that have a value somewhere in the division."""
@@ -77,8 +89,8 @@ class Lookup:
         """Return the worst finding on this metric for the whole holdout, or for each value of a column."""
         for finding in self._worst_first:
             if (finding.metric, finding.each) == (metric, column) and finding.checks:
-                found = finding.checks[0].measurement
-                if not found.parameters and (column or found.segment is None):
+                measurement = finding.checks[0].measurement
+                if not measurement.parameters and (column or measurement.segment is None):
                     return finding
         return None
 
@@ -87,18 +99,11 @@ class Lookup:
         named = dict.fromkeys(finding.metric for finding in self._record.findings)
         return [m for m in named if m and self.one(m) and self.requirement(m, division.column)]
 
-    def alike_columns(self) -> list[list[ColumnFacts]]:
-        """Group the holdout's columns that differ in name only, for release 1's templates."""
-        groups: defaultdict[object, list[ColumnFacts]] = defaultdict(list)
-        for column in self._record.holdout.columns:
-            groups[column.type, tuple(column.used_by), tuple(column.rules), column.nulls].append(column)
-        return list(groups.values())
-
     @staticmethod
     def among(measurements: Iterable[Measurement], metric: str) -> Measurement | None:
         """Pick from a member's, a stage's or the challenger's own measurements."""
         return next((m for m in measurements if m.metric == metric and not (m.parameters or m.segment)), None)
 
 
-def _largest_first(found: Measurement) -> tuple[bool, float]:
-    return found.value is None, -(found.value or 0)
+def _largest_first(measurement: Measurement) -> tuple[bool, float]:
+    return measurement.value is None, -(measurement.value or 0)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from governance.formatting import counted
+from governance.formatting import counted, listed
 from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
 from governance.record.vocabulary import DECISIONS, reword
-from governance.report.wording import day, in_utc, listed
+from governance.report.wording import day, in_utc
 
 _HEADINGS = {
     "release": ("What blocks release", "Conditions"),

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 from governance.formatting import confidence_text, counted, figure, limits_text, shortened
@@ -30,12 +29,6 @@ def in_utc(when: datetime) -> datetime:
 
 def moment(when: datetime) -> str:
     return f"{day(in_utc(when))}, {in_utc(when):%H:%M} UTC"
-
-
-def listed(words: Iterable[str]) -> str:
-    """Return 'a, b and c'."""
-    *rest, last = [*words] or [""]
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def percent(share: float) -> str:
@@ -96,24 +89,26 @@ class Wording:
         nearest = limits[max(place - 2, 0) : place + 2]
         return figure(value, self.info(metric).unit, limits=nearest, currency=currency)
 
-    def value(self, found: Measurement | None) -> str:
-        return self.figure(found.value, found.metric) if found else "no value"
+    def value(self, measurement: Measurement | None) -> str:
+        return self.figure(measurement.value, measurement.metric) if measurement else "no value"
 
-    def interval(self, found: Measurement | None) -> str:
-        if found is None or found.low is None or found.high is None:
+    def interval(self, measurement: Measurement | None) -> str:
+        if measurement is None or measurement.low is None or measurement.high is None:
             return ""
-        low, high = (self.figure(end, found.metric, bare=True) for end in (found.low, found.high))
+        low, high = (
+            self.figure(end, measurement.metric, bare=True) for end in (measurement.low, measurement.high)
+        )
         return f"{low.partition(' ')[0]} to {high}"
 
-    def estimate(self, found: Measurement | None) -> str:
+    def estimate(self, measurement: Measurement | None) -> str:
         """Return the value with its interval, for a sentence."""
-        return self.value(found) + (f" ({span})" if (span := self.interval(found)) else "")
+        return self.value(measurement) + (f" ({span})" if (span := self.interval(measurement)) else "")
 
-    def title(self, found: Measurement) -> str:
+    def title(self, measurement: Measurement) -> str:
         """Return the metric's name with its parameters. A default is left out unless it is a rate."""
-        info = self.info(found.metric)
+        info = self.info(measurement.metric)
         rates = {name: value for name, value in info.defaults.items() if isinstance(value, float)}
-        given = {name: value for name, value in (rates | found.parameters).items() if value is not None}
+        given = {name: value for name, value in (rates | measurement.parameters).items() if value is not None}
         point = next((name for name in given if name in _OPERATING_POINTS), None)
         if point and not info.custom and len(given) == 1 and " at a" in info.title:
             return f"{info.title} of {percent(float(given[point]))}"
@@ -123,30 +118,33 @@ class Wording:
         ]
         return f"{info.title} ({', '.join(settings)})" if settings else info.title
 
-    def remark(self, found: Measurement) -> str | None:
+    def remark(self, measurement: Measurement) -> str | None:
         """Say why there is no value, or which feature the value belongs to."""
-        if found.value is None:
-            return found.reason
-        if found.note and "feature" in self.info(found.metric).defaults:
-            return f"Largest: {found.note}" if found.value else None
-        return found.note
+        if measurement.value is None:
+            return measurement.reason
+        if measurement.note and "feature" in self.info(measurement.metric).defaults:
+            return f"Largest: {measurement.note}" if measurement.value else None
+        return measurement.note
 
     def subject(self, finding: Finding) -> str:
         """Say what a finding measured, and on which rows."""
         if not finding.checks:
             return self.info(finding.metric).title if finding.metric else "Built-in check"
-        found = finding.checks[0].measurement
-        if found.segment is None:
-            return self.title(found) + (f", each {self.each(finding)}" if finding.each else "")
+        measurement = finding.checks[0].measurement
+        if measurement.segment is None:
+            return self.title(measurement) + (f", each {self.each(finding)}" if finding.each else "")
         if finding.each:
-            return (
-                f"{self.title(found)}, each {self.each(finding)} (worst: {self.group(found.segment.value)})"
-            )
-        return f"{self.title(found)}, {self.segment(found.segment)}"
+            worst = self.group(measurement.segment.value)
+            return f"{self.title(measurement)}, each {self.each(finding)} (worst: {worst})"
+        return f"{self.title(measurement)}, {self.segment(measurement.segment)}"
 
     def each(self, finding: Finding) -> str:
         """Name what a requirement holds for each of: a column or, for the time, its period."""
-        kinds = (one.kind for one in self._record.divisions if one.column == finding.each and one.is_time)
+        kinds = (
+            division.kind
+            for division in self._record.divisions
+            if division.column == finding.each and division.is_time
+        )
         return next(kinds, finding.each or "")
 
     def level(self, finding: Finding) -> str:
@@ -156,8 +154,8 @@ class Wording:
 
     def judged(self, finding: Finding) -> str:
         """Return a finding's interval, with its level if that is not the policy's."""
-        found = finding.checks[0].measurement if finding.checks else None
-        span, level = self.interval(found), self.level(finding)
+        measurement = finding.checks[0].measurement if finding.checks else None
+        span, level = self.interval(measurement), self.level(finding)
         return f"{span} at {level}" if span and level else span
 
     def terms(self, finding: Finding) -> str:
@@ -185,8 +183,8 @@ class Wording:
     def segment(self, segment: Segment) -> str:
         return f"{segment.column} = {self.group(segment.value)}"
 
-    def quoted(self, found: Measurement) -> str:
-        return f"\u2018{self.group(found.segment.value if found.segment else None)}\u2019"
+    def quoted(self, measurement: Measurement) -> str:
+        return f"\u2018{self.group(measurement.segment.value if measurement.segment else None)}\u2019"
 
     @staticmethod
     def group(value: str | None) -> str:

@@ -13,7 +13,7 @@ VOLUME = {"id": "volume", "metric": "alert_rate", "at_most": 0.9}
 
 @stays_quiet(
     *("not_compared", "taken_for_ids", "segment_drift"),
-    *("estimates_in_sample", "estimates_unmatched", "estimates_missed"),
+    *("estimates_in_sample", "estimates_unmatched", "estimates_missed", "estimates_unconfirmed"),
 )
 def test_rows_like_the_reference(run_plan, make_rows):
     return run_plan(
@@ -72,3 +72,9 @@ def test_estimates_for_rows_unlike_any_in_the_reference(run_plan, make_rows):
 def test_outcomes_far_below_their_estimates(run_plan, make_rows):
     rows = make_rows().with_columns(pl.col("label").shuffle(0))
     return run_plan(rows, VOLUME, reference_rows=make_rows(8000, 1), holdout={"unlabelled": "keep"})
+
+
+@fires("estimates_unconfirmed")
+def test_a_pass_on_an_estimate_with_no_labels(run_plan, make_rows):
+    rows = make_rows().drop("label")
+    return run_plan(rows, ESTIMATE, VOLUME, reference_rows=make_rows(8000, 1), holdout={"label": None})

@@ -85,3 +85,13 @@ def test_a_large_book_a_tenth_over_its_pds(run_plan, graded):
 @fires("jeffreys_without_events", says="'AA'")
 def test_two_obligors_that_did_not_default(run_plan, graded):
     return run_plan(graded(AA=(2, 0), A=(1000, 10), B=(1000, 100)), BACK_TEST, model=GRADED)
+
+
+@fires("back_test_assumes_independence", says="of 'A' takes")
+def test_a_grade_that_fails_its_back_test(run_plan, graded):
+    return run_plan(graded(AA=(2, 0), A=(1000, 30), B=(1000, 100)), BACK_TEST, model=GRADED)
+
+
+@stays_quiet("back_test_assumes_independence")
+def test_grades_that_meet_their_pds(run_plan, graded):
+    return run_plan(graded(A=(1000, 10), B=(1000, 100)), BACK_TEST, model=GRADED)

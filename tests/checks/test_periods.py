@@ -35,4 +35,6 @@ def test_a_last_week_with_three_times_the_events(run_plan, weekly):
 
 @fires("periods_unjudged", says="2026-W04")
 def test_an_earlier_week_with_three_times_the_events(run_plan, weekly):
-    return run_plan(weekly(lambda scores, weeks: scores * np.where(weeks == 2, 3, 1)), LEVEL, holdout=DATED)
+    record = run_plan(weekly(lambda scores, weeks: scores * np.where(weeks == 2, 3, 1)), LEVEL, holdout=DATED)
+    assert [caveat.metric for caveat in record.caveats if caveat.metric] == ["observed_expected"]
+    return record

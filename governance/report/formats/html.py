@@ -1,10 +1,13 @@
 """The report as HTML, which is also what the PDF is laid out from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from governance.errors import InputError
+from governance.formatting import printable
 from governance.record import CheckedSignoff, Record
+from governance.record.migration import earlier_templates
 from governance.record.vocabulary import DECISIONS
 from governance.report import verdict
 from governance.report.layout.gauges import Gauges
@@ -12,13 +15,9 @@ from governance.report.layout.outline import Outline
 from governance.report.layout.palette import palette
 from governance.report.layout.templating import Engine, has_section
 from governance.report.lookup import Lookup
+from governance.report.presenters import PRESENTERS
 from governance.report.sections.assessment import Review
-from governance.report.sections.charts import Charts
 from governance.report.sections.front import ON_SCREEN, Room, front_page
-from governance.report.sections.monitoring import Monitoring
-from governance.report.sections.ratings import Rating
-from governance.report.sections.readings import Readings
-from governance.report.sections.selection import Selection
 from governance.report.wording import Wording, in_utc
 from governance.report.words import reworded
 
@@ -37,8 +36,8 @@ _HANDED = (
     "worst_first",
 )
 VERDICT_NAMES = {name: getattr(verdict, name) for name in _HANDED}
-# A firm's own sections.html may leave these out on purpose. It cannot know the ones that came later.
-_RELEASE_1 = (
+# Only sections.html places these parts of the record, so a firm's own may leave them out.
+_PLACED_BY_LIST = (
     *("findings", "model", "calibration", "segments", "drift", "leakage", "challenger"),
     *("sensitivity", "latency", "methods", "glossary"),
 )
@@ -51,7 +50,6 @@ class HtmlReport:
         self.record = record = reworded(record)
         self.review = review
         say, find, colours = Wording(record), Lookup(record), palette(record.look.colour)
-        charts = Charts(record, say, find, colours)
         self._find, self._outline = find, Outline()
         names = {
             "record": record,
@@ -63,17 +61,18 @@ class HtmlReport:
             "review": review,
             "say": say,
             "find": find,
-            "pick": Selection(record, say, find),
-            "read": Readings(record, say, find, charts),
-            "watch": Monitoring(record, say, find, colours),
-            "rating": Rating(record, say, find, colours),
+            "present": {name: presenter(record, say, find) for name, presenter in PRESENTERS.items()},
             "colours": colours,
-            "charts": charts,
             "gauges": Gauges(colours),
             "outline": self._outline,
             "further": self._further,
         }
-        self._engine = Engine(record.look.templates, VERDICT_NAMES | names, record.look.words)
+        self._names = VERDICT_NAMES | names
+        self._unused_templates: list[str] = []
+        if earlier := earlier_templates(record.format, record.look.templates):
+            self._use_those_that_draw(earlier)
+        else:
+            self._use(record.look.templates)
 
     def html(self, room: Room = ON_SCREEN, *, front_only: bool = False) -> str:
         front = front_page(self.record, room)
@@ -83,13 +82,51 @@ class HtmlReport:
             for state in (self._outline, self._find, self._engine.included):
                 state.clear()
             # A firm's own page one may leave out anything.
-            is_ours = not self.record.look.templates.keys() & {"front.html", "report.html"}
-            parts = ["sections/assessment.html"] * bool(self.review) + ["sections.html", "further.html"]
+            is_ours = not self._templates.keys() & {"front.html", "report.html"}
+            parts = ["sections.html", "further.html"]
+            if self.review:
+                parts.insert(0, "sections/assessment.html")
             drawn = (self._engine.render(part, page_one=front if is_ours else None) for part in parts)
-            sections = Markup("".join(drawn))
+            sections = self._unused_notice() + Markup("".join(drawn))
         return self._engine.page("report.html", front=front, sections=None if front_only else sections)
+
+    def _use(self, templates: Mapping[str, str]) -> None:
+        self._templates = templates
+        self._engine = Engine(templates, self._names, self.record.look.words)
+
+    def _use_those_that_draw(self, templates: Mapping[str, str]) -> None:
+        """Nobody can correct a stored record's templates, so the shipped ones stand in for any that fail."""
+        if self._draws(templates):
+            return
+        kept: dict[str, str] = {}
+        # The other templates may call the firm's macros.
+        for name in sorted(templates, key=lambda name: (name != "macros.html", name)):
+            if self._draws(kept | {name: templates[name]}):
+                kept[name] = templates[name]
+        self._unused_templates = sorted(templates.keys() - kept.keys())
+        self._use(kept)
+
+    def _draws(self, templates: Mapping[str, str]) -> bool:
+        try:
+            self._use(templates)
+            self.html()
+        except InputError:
+            return False
+        finally:
+            self._outline.clear()
+        return True
+
+    def _unused_notice(self) -> Markup:
+        if not self._unused_templates:
+            return Markup()
+        return Markup(
+            '<p class="note">This record carries templates that were written for an earlier release. '
+            "These no longer draw, so the shipped ones stand in for them: {}.</p>"
+        ).format(printable(", ".join(self._unused_templates)))
 
     def _further(self) -> list[str]:
         """Name the record's parts that hold something and have a template, but have not been drawn."""
-        held = (name for name, part in self.record if part and name not in _RELEASE_1 and has_section(name))
+        held = (
+            name for name, part in self.record if part and name not in _PLACED_BY_LIST and has_section(name)
+        )
         return [name for name in held if f"sections/{name}.html" not in self._engine.included]

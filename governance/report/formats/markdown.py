@@ -9,7 +9,7 @@ from governance.record.vocabulary import verbatim
 from governance.report import verdict
 from governance.report.lookup import Lookup
 from governance.report.sections.assessment import Review
-from governance.report.sections.selection import Selection
+from governance.report.sections.findings import FindingsPresenter
 from governance.report.wording import Wording, moment
 from governance.report.words import reworded
 
@@ -42,10 +42,10 @@ def draw_markdown(
     if rest:
         lines += ["", f"{len(rest)} more are in the record: {verdict.status_counts(rest)}."]
     unmet = [finding for finding in shown if not finding.is_clear]
-    pick = Selection(record, say, Lookup(record))
+    presenter = FindingsPresenter(record, say, Lookup(record))
     blocking, conditions = verdict.headings(record)
-    lines += _list(blocking, [_reason(f, pick) for f in unmet if verdict.blocks(f)])
-    lines += _list(conditions, [_reason(f, pick) for f in unmet if not verdict.blocks(f)])
+    lines += _list(blocking, [_reason(f, presenter) for f in unmet if verdict.blocks(f)])
+    lines += _list(conditions, [_reason(f, presenter) for f in unmet if not verdict.blocks(f)])
     changed = [f"**{_plain(name)}**: {_plain(text)}" for name, text in verdict.changed_checks(record)]
     lines += _list(verdict.CHANGED_CHECKS, changed)
     lines += _list("Waivers", [_waiver(finding) for finding in shown if finding.status == "waived"])
@@ -58,19 +58,25 @@ def draw_markdown(
 
 
 def _row(finding: Finding, say: Wording) -> str:
-    found = verdict.measured(finding)
+    measurement = verdict.measured(finding)
     status = finding.status.capitalize() + (" (advisory)" if finding.severity == "advisory" else "")
     if finding.awaits_labels:
         status = "Awaiting labels"
     limit = say.limit(finding) + _EVIDENCE.get(finding.evidence, "")
     limit += f"; {say.warning(finding)}" if finding.warn else ""
-    cells = (finding.id, say.subject(finding), say.value(found) if found else "", say.judged(finding), limit)
+    cells = (
+        finding.id,
+        say.subject(finding),
+        say.value(measurement) if measurement else "",
+        say.judged(finding),
+        limit,
+    )
     row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), _LIGHTS[finding.light]]
     return f"| {' | '.join(row)} |"
 
 
-def _reason(finding: Finding, pick: Selection) -> str:
-    return f"**{_plain(finding.id)}**: {_plain(f'{finding.explanation} {pick.lit_text(finding)}')}"
+def _reason(finding: Finding, presenter: FindingsPresenter) -> str:
+    return f"**{_plain(finding.id)}**: {_plain(f'{finding.explanation} {presenter.lights_text(finding)}')}"
 
 
 def _waiver(finding: Finding) -> str:

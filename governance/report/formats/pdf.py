@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _EPOCH = "SOURCE_DATE_EPOCH"
 # typeface.txt names it first. No font of the machine's has this name, so none can take its place.
 _FAMILY = "Governance Roboto"
+_FONT_FOLDER = Path(__file__).resolve().parent / "fonts"
 _FACES = (
     ("Regular", 400, "normal"),
     ("Bold", 700, "normal"),
@@ -100,11 +101,10 @@ def _no_collection() -> Iterator[None]:
 
 
 def _fonts() -> Any:
-    import font_roboto
     from weasyprint import CSS, URLFetcher
     from weasyprint.text.fonts import FontConfiguration
 
-    fonts, folder = FontConfiguration(), Path(font_roboto.font_directory).as_uri()
+    fonts, folder = FontConfiguration(), _FONT_FOLDER.as_uri()
     rules = (
         f'@font-face {{ font-family: "{_FAMILY}"; font-weight: {weight}; font-style: {style}; '
         f'src: url("{folder}/Roboto-{face}.ttf") }}'

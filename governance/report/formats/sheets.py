@@ -42,7 +42,7 @@ def sheets(
 ) -> dict[str, list[Row]]:
     """Return each sheet's rows by its title. A new part of the record needs no code here."""
     tables, parts = _Tables(record), _Parts(record)
-    found: dict[str, list[Row]] = {
+    sheets: dict[str, list[Row]] = {
         "Summary": tables.summary(sha256, review),
         "Findings": tables.findings(),
         **(_assessment(review) if review else {}),
@@ -62,7 +62,7 @@ def sheets(
         ],
         "Methods": [{"Method": name, "Description": text} for name, text in record.methods.items()],
     }
-    return {title: rows for title, rows in found.items() if rows}
+    return {title: rows for title, rows in sheets.items() if rows}
 
 
 class _Tables:
@@ -87,11 +87,14 @@ class _Tables:
     def findings(self) -> list[Row]:
         rows: list[Row] = []
         for finding in verdict.worst_first(self._record.findings):
-            found = verdict.measured(finding)
+            measurement = verdict.measured(finding)
             rows.append(
                 {"Requirement": finding.id, "Light": finding.light, "Status": finding.status}
                 | {"Severity": finding.severity}
-                | {"Subject": self._say.subject(finding), **(self._estimate(found) if found else {})}
+                | {
+                    "Subject": self._say.subject(finding),
+                    **(self._estimate(measurement) if measurement else {}),
+                }
                 | {"Limit": self._say.limit(finding), "Evidence": finding.evidence.replace("_", " ")}
                 | {"Confidence": self._say.level(finding) or self._say.confidence}
                 | {f"Warning limit, {end.replace('_', ' ')}": at for end, at in finding.warn or ()}
@@ -115,14 +118,14 @@ class _Tables:
             for check in finding.checks
         ]
 
-    def measured(self, found: Measurement) -> Row:
-        note = " ".join(filter(None, [found.reason, found.note]))
+    def measured(self, measurement: Measurement) -> Row:
+        note = " ".join(filter(None, [measurement.reason, measurement.note]))
         return {
-            "Metric": self._say.title(found),
-            **self._estimate(found),
-            "Method": found.method,
+            "Metric": self._say.title(measurement),
+            **self._estimate(measurement),
+            "Method": measurement.method,
             "Note": note,
-            "Key": found.metric,
+            "Key": measurement.metric,
         }
 
     def segments(self) -> list[Row]:
@@ -130,36 +133,38 @@ class _Tables:
         groups: dict[tuple[str, str | None], list[Measurement]] = {
             (division.column, value): [] for division in self._record.divisions for value in division.values
         }
-        for found in self._record.measurements:
-            if found.segment:
-                groups.setdefault((found.segment.column, found.segment.value), []).append(found)
+        for measurement in self._record.measurements:
+            if measurement.segment:
+                groups.setdefault((measurement.segment.column, measurement.segment.value), []).append(
+                    measurement
+                )
         return [
-            {"Column": column, "Segment": Wording.group(value)} | self._wide(found)
-            for (column, value), found in groups.items()
+            {"Column": column, "Segment": Wording.group(value)} | self._wide(measurements)
+            for (column, value), measurements in groups.items()
         ]
 
     def features(self) -> list[Row]:
         groups: defaultdict[object, list[Measurement]] = defaultdict(list)
-        for found in self._record.measurements:
-            if not found.segment and (feature := found.parameters.get("feature")) is not None:
-                others = {name: value for name, value in found.parameters.items() if name != "feature"}
-                groups[feature].append(found.model_copy(update={"parameters": others}))
-        return [{"Feature": feature} | self._wide(found) for feature, found in groups.items()]
+        for measurement in self._record.measurements:
+            if not measurement.segment and (feature := measurement.parameters.get("feature")) is not None:
+                others = {name: value for name, value in measurement.parameters.items() if name != "feature"}
+                groups[feature].append(measurement.model_copy(update={"parameters": others}))
+        return [{"Feature": feature} | self._wide(measurements) for feature, measurements in groups.items()]
 
     def _wide(self, measurements: Iterable[Measurement]) -> Row:
         row: Row = {}
-        for found in measurements:
-            title = self._say.title(found)
-            for end, figure in self._estimate(found).items():
+        for measurement in measurements:
+            title = self._say.title(measurement)
+            for end, figure in self._estimate(measurement).items():
                 row[title if end == "Value" else f"{title}, {end.lower()}"] = figure
         return row
 
-    def _estimate(self, found: Measurement) -> Row:
-        unit = self._say.info(found.metric).unit
+    def _estimate(self, measurement: Measurement) -> Row:
+        unit = self._say.info(measurement.metric).unit
         return {
-            "Value": Figure(found.value, unit),
-            "Low": Figure(found.low, unit),
-            "High": Figure(found.high, unit),
+            "Value": Figure(measurement.value, unit),
+            "Low": Figure(measurement.low, unit),
+            "High": Figure(measurement.high, unit),
         }
 
 
@@ -221,7 +226,9 @@ class _Parts:
 
 
 def _is_series(part: object) -> bool:
-    return isinstance(part, list | tuple) and bool(part) and all(isinstance(one, int | float) for one in part)
+    return (
+        isinstance(part, list | tuple) and bool(part) and all(isinstance(item, int | float) for item in part)
+    )
 
 
 def _is_table(part: object) -> bool:
@@ -243,20 +250,26 @@ def _title(*names: str) -> str:
     return words if names and isinstance(names[0], _UsersText) else words[:1].upper() + words[1:]
 
 
-def _where(found: Measurement) -> Row:
-    segment = found.segment
+def _where(measurement: Measurement) -> Row:
+    segment = measurement.segment
     return {"Column": segment and segment.column, "Segment": segment and Wording.group(segment.value)}
 
 
 def _assessment(review: Review) -> dict[str, list[Row]]:
     issues = [
-        {"Issue": one.id, "Title": one.title, "Severity": one.severity, "Owner": one.owner, "Due": one.due}
-        | {
-            "Status": "overdue" if review.overdue(one) else one.status,
-            "Text": one.text,
-            "History": review.history(one),
+        {
+            "Issue": issue.id,
+            "Title": issue.title,
+            "Severity": issue.severity,
+            "Owner": issue.owner,
+            "Due": issue.due,
         }
-        for one in review.open_issues + review.closed_issues
+        | {
+            "Status": "overdue" if review.overdue(issue) else issue.status,
+            "Text": issue.text,
+            "History": review.history(issue),
+        }
+        for issue in review.open_issues + review.closed_issues
     ]
     return {
         "Areas": [{"Area": area.name, "Rating": area.rating, "Text": area.text} for area in review.areas],

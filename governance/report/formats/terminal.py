@@ -11,7 +11,7 @@ from governance.formatting import printable
 from governance.record import Finding, Record
 from governance.report import verdict
 from governance.report.lookup import Lookup
-from governance.report.sections.selection import Selection
+from governance.report.sections.findings import FindingsPresenter
 from governance.report.wording import Wording
 from governance.report.words import reworded
 
@@ -34,10 +34,12 @@ def show(record: Record, console: Console) -> None:
         console.print(
             _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
         )
-    pick = Selection(record, say, Lookup(record))
+    presenter = FindingsPresenter(record, say, Lookup(record))
     for title, is_amber in (("Not passed", False), ("Amber", True)):
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
-        lines = [f"{f.id} ({f.status}): {f.explanation} {pick.lit_text(f)}" for f in unmet[:_MOST_REASONS]]
+        lines = [
+            f"{f.id} ({f.status}): {f.explanation} {presenter.lights_text(f)}" for f in unmet[:_MOST_REASONS]
+        ]
         _bullets(console, title, lines, len(unmet))
     changed = [f"{name}: {text}" for name, text in verdict.changed_checks(record)]
     _bullets(console, verdict.CHANGED_CHECKS, changed, len(changed))
@@ -56,8 +58,13 @@ def _table(findings: Sequence[Finding], say: Wording) -> Table:
     table.add_column(f"{say.confidence} interval", justify="right", overflow="fold")
     table.add_column("Limit", overflow="fold")
     for finding in findings:
-        found = verdict.measured(finding)
-        cells = (finding.id, say.value(found) if found else "", say.judged(finding), say.limit(finding))
+        measurement = verdict.measured(finding)
+        cells = (
+            finding.id,
+            say.value(measurement) if measurement else "",
+            say.judged(finding),
+            say.limit(finding),
+        )
         table.add_row(_status(finding, "\n"), *map(_text, cells))
     return table
 
@@ -66,8 +73,8 @@ def _lines(findings: Sequence[Finding], say: Wording) -> Text:
     """Give each id a line of its own, where a table would split it."""
     lines = [Text()]
     for finding in findings:
-        found = verdict.measured(finding)
-        figures = _text(f": {say.estimate(found)}; {say.limit(finding)}" if found else "")
+        measurement = verdict.measured(finding)
+        figures = _text(f": {say.estimate(measurement)}; {say.limit(finding)}" if measurement else "")
         lines += [_text(finding.id, "bold"), Text.assemble("  ", _status(finding, " "), figures)]
     return Text("\n").join([*lines, Text()])
 

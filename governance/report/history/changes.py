@@ -21,7 +21,7 @@ def changes(earlier: RunSummary, later: RunSummary) -> Iterator[str]:
 
     def file_changed(role: Role) -> bool:
         first, second = (
-            [(one.sha256, one.where) for one in record.inputs if one.role == role]
+            [(source.sha256, source.where) for source in record.inputs if source.role == role]
             for record in (before, after)
         )
         return first != second
@@ -75,21 +75,25 @@ def _scoring(earlier: RunSummary, later: RunSummary) -> Iterator[str]:
 
 
 def _limits(run: RunSummary) -> dict[str, object]:
-    return {one.id: (one.at_least, one.at_most) for one in run.record.findings if not one.built_in}
+    return {
+        finding.id: (finding.at_least, finding.at_most)
+        for finding in run.record.findings
+        if not finding.built_in
+    }
 
 
 def _terms(run: RunSummary) -> dict[str, str]:
     say = run.say
     return {
-        one.id: f"{title(one, say)} {say.limit(one)} "
-        f"({'; '.join(filter(None, [say.terms(one).lower(), say.warning(one)]))})"
-        for one in run.record.findings
-        if not one.built_in
+        finding.id: f"{title(finding, say)} {say.limit(finding)} "
+        f"({'; '.join(filter(None, [say.terms(finding).lower(), say.warning(finding)]))})"
+        for finding in run.record.findings
+        if not finding.built_in
     }
 
 
 def title(finding: Finding, say: Wording) -> str:
-    found = verdict.measured(finding)
-    if found and finding.each:
-        return f"{say.title(found)}, worst by {say.each(finding)}"
+    measurement = verdict.measured(finding)
+    if measurement and finding.each:
+        return f"{say.title(measurement)}, worst by {say.each(finding)}"
     return say.subject(finding)

@@ -28,7 +28,9 @@ def history_json(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[
             }
             for name, runs in models.items()
         ],
-        "holdouts": [{"models": one.models, "runs": [run.name for run in one.runs]} for one in holdouts],
+        "holdouts": [
+            {"models": holdout.models, "runs": [run.name for run in holdout.runs]} for holdout in holdouts
+        ],
     }
     return json.dumps(tree, indent=1).encode() + b"\n"
 
@@ -47,17 +49,17 @@ def _run(run: RunSummary, before: RunSummary | None, models_on_holdout: int) -> 
         "holdout_sha256": holdout and holdout.sha256,
         "models_on_holdout": models_on_holdout,
         "changes": list(changes(before, run)) if before else [],
-        "findings": [_finding(one) for one in record.findings],
-        "caveats": [one.model_dump() for one in record.caveats],
+        "findings": [_finding(finding) for finding in record.findings],
+        "caveats": [caveat.model_dump() for caveat in record.caveats],
         "measurements": [
-            one.model_dump(mode="json", include=_MEASURED)
-            for one in record.measurements
-            if one.metric in HEADLINES and not (one.segment or one.parameters)
+            measurement.model_dump(mode="json", include=_MEASURED)
+            for measurement in record.measurements
+            if measurement.metric in HEADLINES and not (measurement.segment or measurement.parameters)
         ],
     }
 
 
 def _finding(finding: Finding) -> dict[str, object]:
-    found = verdict.measured(finding)
-    measured = found.model_dump(mode="json", include=_MEASURED) if found else {}
+    measurement = verdict.measured(finding)
+    measured = measurement.model_dump(mode="json", include=_MEASURED) if measurement else {}
     return finding.model_dump(mode="json", include=_JUDGED) | measured

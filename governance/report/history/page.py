@@ -12,11 +12,11 @@ from governance.report.formats.html import VERDICT_NAMES
 from governance.report.history.changes import changes, title
 from governance.report.history.reuse import HoldoutUse
 from governance.report.history.runs import HEADLINES, RunSummary
+from governance.report.layout.axes import spaced_labels
 from governance.report.layout.canvas import Canvas, Chart, Stroke, canvas
 from governance.report.layout.outline import Outline
 from governance.report.layout.palette import Palette, palette
 from governance.report.layout.templating import Engine
-from governance.report.sections.charts import spaced_labels
 from governance.report.wording import in_utc
 
 
@@ -47,11 +47,15 @@ class ModelHistory:
     @property
     def earlier_caveats(self) -> list[tuple[list[int], Caveat]]:
         """For each topic that the latest run does not show: the runs that had it, and its last words."""
-        found: dict[str, dict[int, Caveat]] = {}
+        by_topic: dict[str, dict[int, Caveat]] = {}
         for number, run in enumerate(self.runs, 1):
             for caveat in run.record.caveats:
-                found.setdefault(caveat.topic, {}).setdefault(number, caveat)
-        return [(list(one), one[max(one)]) for one in found.values() if len(self.runs) not in one]
+                by_topic.setdefault(caveat.topic, {}).setdefault(number, caveat)
+        return [
+            (list(by_run), by_run[max(by_run)])
+            for by_run in by_topic.values()
+            if len(self.runs) not in by_run
+        ]
 
 
 def history_page(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]) -> str:
@@ -68,7 +72,7 @@ def history_page(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[
         for name, runs in models.items()
     ]
     engine = Engine({}, VERDICT_NAMES | {"look": look, "colours": colours, "outline": Outline()})
-    reused = [one for one in holdouts if len(one.models) > 1]
+    reused = [holdout for holdout in holdouts if len(holdout.models) > 1]
     return engine.page("history.html", sections=sections, runs=every, reused=reused)
 
 
@@ -78,17 +82,19 @@ def _series(runs: Sequence[RunSummary]) -> dict[str, list[HistoryPoint]]:
     for number, run in enumerate(runs, 1):
         seen: Counter[str] = Counter()
         for finding in run.record.findings:
-            if found := verdict.measured(finding):
+            if measurement := verdict.measured(finding):
                 name = title(finding, run.say)
                 seen[name] += 1
                 name += f", limit {seen[name]}" if seen[name] > 1 else ""
-                series.setdefault(name, {})[number] = HistoryPoint(number, run, found, finding)
+                series.setdefault(name, {})[number] = HistoryPoint(number, run, measurement, finding)
     for number, run in enumerate(runs, 1):
-        for found in run.record.measurements:
-            name = run.say.title(found) + (f", {run.say.segment(found.segment)}" if found.segment else "")
-            headline = found.metric in HEADLINES and not (found.segment or found.parameters)
-            if name in series or (headline and found.value is not None):
-                series.setdefault(name, {}).setdefault(number, HistoryPoint(number, run, found, None))
+        for measurement in run.record.measurements:
+            name = run.say.title(measurement) + (
+                f", {run.say.segment(measurement.segment)}" if measurement.segment else ""
+            )
+            headline = measurement.metric in HEADLINES and not (measurement.segment or measurement.parameters)
+            if name in series or (headline and measurement.value is not None):
+                series.setdefault(name, {}).setdefault(number, HistoryPoint(number, run, measurement, None))
     return {name: [points[number] for number in sorted(points)] for name, points in series.items()}
 
 
@@ -128,7 +134,7 @@ def _limits(chart: Canvas, points: Sequence[HistoryPoint], colours: Palette) -> 
     kinds: dict[Stroke, str] = {"dashed": "Limit", "dotted": "Warning limit"}
     drawn: list[float] = []
     for stroke, label in kinds.items():
-        rules = {x: one if stroke == "dashed" else one.warn for x, one in findings.items()}
+        rules = {x: finding if stroke == "dashed" else finding.warn for x, finding in findings.items()}
         xs: list[float] = []
         ys: list[float] = []
         for side in ("at_least", "at_most"):

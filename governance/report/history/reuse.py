@@ -26,9 +26,10 @@ def holdouts_of(runs: Iterable[RunSummary]) -> list[HoldoutUse]:
         known |= dict.fromkeys(marks, holdout)
         holdout.runs.append(run)
         for own, name in run.judged.items():
-            holdout.models += [name] * holdout.marks.isdisjoint(own)
+            if holdout.marks.isdisjoint(own):
+                holdout.models.append(name)
             holdout.marks |= own
-    return sorted(holdouts, key=lambda one: -len(one.models))
+    return sorted(holdouts, key=lambda holdout: -len(holdout.models))
 
 
 def _marks(run: RunSummary) -> Iterator[Hashable]:

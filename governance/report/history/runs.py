@@ -22,8 +22,8 @@ SeriesKey = tuple[str, frozenset[tuple[str, object]], Segment | None]
 """A measurement's metric, parameters and segment."""
 
 
-def key_of(found: Measurement) -> SeriesKey:
-    return found.metric, frozenset(found.parameters.items()), found.segment
+def key_of(measurement: Measurement) -> SeriesKey:
+    return measurement.metric, frozenset(measurement.parameters.items()), measurement.segment
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,15 @@ class RunSummary:
         """Keep the whole holdout's values at default parameters, and those that are `wanted`."""
         metrics = {metric for metric, _, _ in wanted}
         kept = [
-            one
-            for one in record.measurements
-            if not (one.segment or one.parameters) or (one.metric in metrics and key_of(one) in wanted)
+            measurement
+            for measurement in record.measurements
+            if not (measurement.segment or measurement.parameters)
+            or (measurement.metric in metrics and key_of(measurement) in wanted)
         ]
         brief = _brief(record, kept)
-        kinds = [Division(column=one.column, kind=one.kind, values=[]) for one in record.divisions]
+        kinds = [
+            Division(column=division.column, kind=division.kind, values=[]) for division in record.divisions
+        ]
         say = Wording(brief.model_copy(update={"divisions": kinds}))
         return cls(name, brief, say, _judged(record), len(kept) < len(record.measurements))
 
@@ -88,8 +91,8 @@ def by_model(runs: Iterable[RunSummary]) -> dict[str, list[RunSummary]]:
 
 def limited(runs: Iterable[RunSummary]) -> set[SeriesKey]:
     """Return what these runs' policies limit, but for the limits on each value of a column."""
-    findings = (one for run in runs for one in run.record.findings if not one.each)
-    return {key_of(found) for found in map(verdict.measured, findings) if found}
+    findings = (finding for run in runs for finding in run.record.findings if not finding.each)
+    return {key_of(measurement) for measurement in map(verdict.measured, findings) if measurement}
 
 
 def _brief(record: Record, measurements: list[Measurement]) -> Record:
@@ -99,7 +102,7 @@ def _brief(record: Record, measurements: list[Measurement]) -> Record:
     return Record.model_construct(
         **{name: getattr(record, name) for name in whole},
         model=record.model.model_copy(update={"features": [], "training": None}),
-        findings=[one.model_copy(update={"checks": one.checks[:1]}) for one in record.findings],
+        findings=[finding.model_copy(update={"checks": finding.checks[:1]}) for finding in record.findings],
         measurements=measurements,
         caveats=verdict.main_caveats(record.caveats, MOST_CAVEATS),
         holdout=record.holdout.model_copy(update={"columns": [], "breaches": []}),
@@ -117,14 +120,16 @@ def _shared(stored: str, words: Words) -> MetricInfo:
 
 def _judged(record: Record) -> dict[frozenset[Hashable], str]:
     """A model is known by its file's hash, and a column by the table that holds it or by how it ranks."""
-    hashes = {one.role: one.sha256 for one in record.inputs}
+    hashes = {source.role: source.sha256 for source in record.inputs}
 
     def marks(facts: ModelFacts, sha256: str | None, measurements: list[Measurement]) -> frozenset[Hashable]:
         column = facts.score_column or facts.grade_column
         if sha256 and not column:
             return frozenset([sha256])
-        whole = (one for one in measurements if not (one.segment or one.parameters))
-        ranking = next((one.value for one in whole if one.metric == "roc_auc"), None)
+        whole = (
+            measurement for measurement in measurements if not (measurement.segment or measurement.parameters)
+        )
+        ranking = next((measurement.value for measurement in whole if measurement.metric == "roc_auc"), None)
         ranked = column or (facts.name, facts.version), ranking and round(ranking, 12)
         return frozenset(
             [ranked, (column, hashes["holdout"])] if column and hashes.get("holdout") else [ranked]
@@ -133,4 +138,4 @@ def _judged(record: Record) -> dict[frozenset[Hashable], str]:
     models = [(record.model, hashes.get("model"), record.measurements)]
     if rival := record.challenger:
         models.append((rival.model, hashes.get("challenger") or hashes.get("baseline"), rival.measurements))
-    return {marks(*one): " ".join(filter(None, [one[0].name, one[0].version])) for one in models}
+    return {marks(*judged): " ".join(filter(None, [judged[0].name, judged[0].version])) for judged in models}

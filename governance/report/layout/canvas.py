@@ -74,7 +74,7 @@ class Canvas:
         points = list(zip(x, y, strict=True))
         if steps != "default":
             turns = zip(x, y[1:], strict=False) if steps == "steps-pre" else zip(x[1:], y, strict=False)
-            points[1:] = [one for pair in zip(turns, points[1:], strict=True) for one in pair]
+            points[1:] = [point for pair in zip(turns, points[1:], strict=True) for point in pair]
         style = f'fill="none" stroke="{colour}" stroke-width="{1.5 if stroke == "solid" else 1}"'
         style += f' stroke-dasharray="{_DASHES[stroke]}"' if _DASHES[stroke] else ""
         self._series.append((points, lambda runs: _path(runs, style)))
@@ -96,7 +96,9 @@ class Canvas:
             return _path(shapes, f'stroke="{colour}" fill="{"#fff" if hollow else colour}"', "Z")
 
         if x:
-            self._series.append(([p for one in zip(x, y, strict=True) for p in (one, (0, math.nan))], marks))
+            self._series.append(
+                ([p for point in zip(x, y, strict=True) for p in (point, (0, math.nan))], marks)
+            )
             self._explain(label, marks([[(8.5, 4)]], 2.6))
 
     def whiskers(self, spans: Sequence[tuple[float, float, float]], colour: str) -> None:

@@ -30,36 +30,43 @@ class Gauges:
     @staticmethod
     def scale(measurements: Iterable[Measurement | None], *marks: float | None) -> GaugeScale:
         """Return a scale that holds these values, intervals and marks."""
-        ends = [end for found in measurements if found for end in (found.value, found.low, found.high)]
+        ends = [
+            end
+            for measurement in measurements
+            if measurement
+            for end in (measurement.value, measurement.low, measurement.high)
+        ]
         known = [end for end in (*ends, *marks) if end is not None] or [0.0]
         return GaugeScale(min(known), max(known))
 
-    def against(self, found: Measurement | None, finding: Finding, scale: GaugeScale | None = None) -> Markup:
+    def against(
+        self, measurement: Measurement | None, finding: Finding, scale: GaugeScale | None = None
+    ) -> Markup:
         """Draw a measurement over the shaded range that the requirement allows."""
-        if found is None or found.value is None:
+        if measurement is None or measurement.value is None:
             return Markup()
         limits = [limit for limit in (finding.at_least, finding.at_most) if limit is not None]
         if scale is None:
             # Without an interval, only zero can show whether the value is near its limit or far from it.
-            scale = self.scale([found], *limits, 0 if found.low is None else None)
+            scale = self.scale([measurement], *limits, 0 if measurement.low is None else None)
         start = 0 if finding.at_least is None else scale.x(finding.at_least)
         end = _WIDTH if finding.at_most is None else scale.x(finding.at_most)
         shapes = [self._box(start, end, 2, self._colours.tint)]
         shapes += [self._upright(scale.x(limit), 'stroke-width="1.3"') for limit in limits]
-        return self._svg([*shapes, *self._estimate(found, scale)])
+        return self._svg([*shapes, *self._estimate(measurement, scale)])
 
-    def beside(self, found: Measurement | None, scale: GaugeScale, mark: float | None = None) -> Markup:
+    def beside(self, measurement: Measurement | None, scale: GaugeScale, mark: float | None = None) -> Markup:
         """Draw a measurement on a scale that other rows share, with a dashed line at `mark`."""
-        if found is None or found.value is None:
+        if measurement is None or measurement.value is None:
             return Markup()
         shapes = [] if mark is None else [self._upright(scale.x(mark), 'stroke-dasharray="2 1.5"')]
-        return self._svg([*shapes, *self._estimate(found, scale)])
+        return self._svg([*shapes, *self._estimate(measurement, scale)])
 
-    def _estimate(self, found: Measurement, scale: GaugeScale) -> list[str]:
+    def _estimate(self, measurement: Measurement, scale: GaugeScale) -> list[str]:
         colour, shapes = self._colours.accent, []
-        if found.low is not None and found.high is not None:
-            shapes.append(self._box(scale.x(found.low), scale.x(found.high), 6, colour))
-        centre = scale.x(found.value or 0)
+        if measurement.low is not None and measurement.high is not None:
+            shapes.append(self._box(scale.x(measurement.low), scale.x(measurement.high), 6, colour))
+        centre = scale.x(measurement.value or 0)
         return [*shapes, f'<circle cx="{centre}" cy="7" r="3.3" fill="{colour}" stroke="#fff"/>']
 
     def _upright(self, x: float, style: str) -> str:

@@ -1,6 +1,5 @@
 """Jinja, set up for templates that may come from a stranger's record."""
 
-import re
 import traceback
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -10,7 +9,6 @@ from jinja2 import (
     ChoiceLoader,
     DictLoader,
     FileSystemLoader,
-    PrefixLoader,
     StrictUndefined,
     TemplateSyntaxError,
 )
@@ -21,10 +19,10 @@ from pydantic import BaseModel
 
 from governance.digests import members
 from governance.errors import InputError, suggest
-from governance.formatting import counted, figure, printable
+from governance.formatting import counted, figure, listed, printable
 from governance.record.declared import Words
 from governance.record.vocabulary import reword_all
-from governance.report.wording import clipped, day, listed, moment, percent
+from governance.report.wording import clipped, day, moment, percent
 from governance.resources import shipped
 
 # No template can leave this out, so a browser runs no script and loads nothing from elsewhere.
@@ -36,12 +34,6 @@ _PROLOGUE = """<!DOCTYPE html>
 style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 """
 
-# Release 1's names for two templates, which a firm may replace or include.
-_RENAMED = {
-    "sections/speed.html": "sections/latency.html",
-    "sections/drivers.html": "sections/sensitivity.html",
-}
-
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     included: set[str]
@@ -49,7 +41,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def join_path(self, template: str, parent: str) -> str:
         self.included.add(template)
-        return _RENAMED.get(template, template)
+        return template
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         """Show only the data of a record's parts: their methods can read files, and even unpickle them."""
@@ -84,12 +76,8 @@ class Engine:
         for name in overrides:
             check_name(name, f"The record's template '{printable(name)}'")
         self._overrides = overrides
-        own = {_RENAMED.get(name, name): text for name, text in overrides.items()}
-        files = FileSystemLoader(shipped("templates"))
-        if "macros.html" in own:
-            own["macros.html"] = _shipped_macros() + own["macros.html"]
         self._jinja = _Sandbox(
-            loader=ChoiceLoader([DictLoader(own), files, PrefixLoader({"shipped": files})]),
+            loader=ChoiceLoader([DictLoader(overrides), FileSystemLoader(shipped("templates"))]),
             autoescape=True,
             undefined=StrictUndefined,
             auto_reload=False,
@@ -130,21 +118,17 @@ class Engine:
         )
 
 
-def _shipped_macros() -> str:
-    """Stand behind a firm's macros, which lack those of later releases. One line keeps their line numbers."""
-    names = re.findall(r"^{% macro (\w+)", (shipped("templates") / "macros.html").read_text("utf-8"), re.M)
-    given = "".join(f"{{% set {name} = shipped.{name} %}}" for name in names)
-    return '{% import "shipped/macros.html" as shipped %}' + given
-
-
 def has_section(name: str) -> bool:
     return (shipped("templates") / "sections" / f"{name}.html").is_file()
 
 
-def check_name(name: str, place: str) -> None:
+def replaceable_names() -> list[str]:
     folder = shipped("templates")
-    known = [file.relative_to(folder).as_posix() for file in members(folder) if file.name != "history.html"]
-    if _RENAMED.get(name, name) not in known:
+    return [file.relative_to(folder).as_posix() for file in members(folder) if file.name != "history.html"]
+
+
+def check_name(name: str, place: str) -> None:
+    if name not in (known := replaceable_names()):
         raise InputError(f"{place}: replaces no template of the report. {suggest(name, known)}")
 
 

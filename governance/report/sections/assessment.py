@@ -7,10 +7,10 @@ from datetime import date
 from markupsafe import Markup
 
 from governance.digests import digest_bytes
-from governance.formatting import counted
+from governance.formatting import counted, listed
 from governance.record import Assessment, CheckedSignoff, Issue, Record
 from governance.report.layout import prose
-from governance.report.wording import day, in_utc, listed
+from governance.report.wording import day, in_utc
 from governance.yamlfile import LoadedFile
 
 # An issue that nobody has rated may be grave.
@@ -24,18 +24,21 @@ class Review:
         content = written.content
         self.sha256 = digest_bytes(written.file.data).sha256
         self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
-        self._findings = {one.id: one for one in record.findings}
+        self._findings = {finding.id: finding for finding in record.findings}
         self.opinion = prose.opening(content.summary)
         days = [
-            in_utc(moment).date() for moment in (record.created, *(one.signoff.dated for one in signoffs))
+            in_utc(moment).date()
+            for moment in (record.created, *(checked.signoff.dated for checked in signoffs))
         ]
         self.as_of = max(*days, content.dated or date.min)
         """The day on which issues are overdue or not. Never today, so that a copy can be drawn again."""
         self.signers = self._people(signoffs, same=True)
-        self.other_signers = [one for one in self._people(signoffs, same=False) if one not in self.signers]
+        self.other_signers = [
+            person for person in self._people(signoffs, same=False) if person not in self.signers
+        ]
         """Those who signed only another version."""
-        self.open_issues = sorted((one for one in content.issues if one.status == "open"), key=_gravity)
-        self.closed_issues = [one for one in content.issues if one.status == "closed"]
+        self.open_issues = sorted((issue for issue in content.issues if issue.status == "open"), key=_gravity)
+        self.closed_issues = [issue for issue in content.issues if issue.status == "closed"]
 
     def html(self, text: str | None) -> Markup:
         return prose.markdown(text)
@@ -99,13 +102,16 @@ class Review:
 
     def _terms(self, issue: Issue) -> str:
         due = f"due {day(issue.due)}" if issue.due else ""
-        marks = "overdue" * self.overdue(issue), "its finding is now green" * self.is_now_green(issue)
+        marks = (
+            "overdue" if self.overdue(issue) else "",
+            "its finding is now green" if self.is_now_green(issue) else "",
+        )
         return ", ".join(filter(None, [issue.severity or "not rated", issue.owner, due, *marks]))
 
     def _people(self, signoffs: Sequence[CheckedSignoff], *, same: bool) -> list[str]:
-        binding = (one.signoff for one in signoffs if one.signoff.assessment_sha256)
-        chosen = (one for one in binding if (one.assessment_sha256 == self.sha256) == same)
-        return list(dict.fromkeys(f"{one.name} ({one.role})" for one in chosen))
+        binding = (checked.signoff for checked in signoffs if checked.signoff.assessment_sha256)
+        chosen = (signoff for signoff in binding if (signoff.assessment_sha256 == self.sha256) == same)
+        return list(dict.fromkeys(f"{signoff.name} ({signoff.role})" for signoff in chosen))
 
 
 def _gravity(issue: Issue) -> tuple[int, date]:

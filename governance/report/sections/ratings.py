@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from governance.formatting import counted, figure
+from governance.formatting import counted, figure, listed
 from governance.record import Judgement, Record
 from governance.record.ratings import GradeRow
-from governance.report.layout.canvas import Chart, canvas
-from governance.report.layout.palette import Palette
+from governance.report.layout.axes import QUARTERS
+from governance.report.layout.canvas import Chart
 from governance.report.lookup import Lookup
-from governance.report.wording import Wording, clipped, listed, percent
+from governance.report.sections.base import Presenter
+from governance.report.wording import Wording, clipped, percent
 
-_QUARTERS = {share: percent(share) for share in (0, 0.25, 0.5, 0.75, 1)}
 _MOST_NAMED, _TICK_CHARACTERS, _LEAST_SHOWN = 8, 40, 1e-5
 
 
@@ -32,12 +32,13 @@ class Flow:
     left: float
 
 
-class Rating:
-    def __init__(self, record: Record, say: Wording, find: Lookup, colours: Palette) -> None:
-        self._record, self._say, self._find, self._colours = record, say, find, colours
-        self._canvas = partial(canvas, colours=colours, word=say.words)
+class RatingsPresenter(Presenter):
+    def __init__(self, record: Record, say: Wording, find: Lookup) -> None:
+        super().__init__(record, say, find)
         self._grades = record.ratings.grades if record.ratings else []
-        self.column = next((one.column for one in record.divisions if one.kind == "grades"), None)
+        self.column = next(
+            (division.column for division in record.divisions if division.kind == "grades"), None
+        )
         self.level = round(1 - record.policy.confidence, 10)
         self.rule = find.requirement("jeffreys_p", self.column) or find.requirement("binomial_p", self.column)
         """The requirement that gives each grade its light."""
@@ -54,19 +55,25 @@ class Rating:
     def has_own_table(self) -> bool:
         """Whether the policy asks more of each grade than the table of grades shows."""
         shown = (None, "jeffreys_p", "binomial_p", "prudent_pd")
-        return any(one.each == self.column and one.metric not in shown for one in self._record.findings)
+        return any(
+            finding.each == self.column and finding.metric not in shown for finding in self._record.findings
+        )
 
     def back_tests(self) -> str:
         tests = [(row, self._find.one("jeffreys_p", self.column, row.grade)) for row in self._grades]
-        p = [(row, found.value) for row, found in tests if found and found.value is not None]
+        p = [
+            (row, measurement.value)
+            for row, measurement in tests
+            if measurement and measurement.value is not None
+        ]
         low = [row for row, value in p if value < self.level]
         high = [row for row, value in p if value > 1 - self.level]
         text = self._say.words(
             f"At the {percent(self.level)} level, the Jeffreys test finds the PD too low in "
         )
-        text += f"{len(low)} of {counted(len(p), 'grade')}: {_named(low)}." if low else "no grade."
+        text += f"{len(low)} of {counted(len(p), 'grade')}: {_grade_names(low)}." if low else "no grade."
         return text + (
-            f" The opposite one-sided test finds the PD too high in {_named(high)}." if high else ""
+            f" The opposite one-sided test finds the PD too high in {_grade_names(high)}." if high else ""
         )
 
     def order(self) -> str:
@@ -76,9 +83,9 @@ class Rating:
             return self._say.words("The event rate never falls from one grade to the next.")
         clear = [b for a, b in falls if (b.high or 1) < (a.low or 0)]
         text = self._say.words("The event rate is below that of the next safer grade in ")
-        text += _named([b for _, b in falls])
+        text += _grade_names([b for _, b in falls])
         return text + (
-            f"; in {_named(clear)} the intervals do not meet." if clear else ", but the intervals meet."
+            f"; in {_grade_names(clear)} the intervals do not meet." if clear else ", but the intervals meet."
         )
 
     def concentration(self) -> str:
@@ -102,7 +109,7 @@ class Rating:
                 else f"; the ECB's test of a rise, a weak one, gives p = {figure(p, 'number')}."
             )
         return (
-            f"The fullest grade, {_named([largest])}, holds {figure(largest.share, 'share')}. "
+            f"The fullest grade, {_grade_names([largest])}, holds {figure(largest.share, 'share')}. "
             + self._say.words(text)
         )
 
@@ -118,8 +125,8 @@ class Rating:
                 chart.line(x, y, "Reference", colours.ink, "dashed")
             chart.line([0, own.event_rate or 0, 1], [0, 1, 1], "Perfect", colours.muted, "mixed")
             chart.line([0, 1], [0, 1], "Chance", colours.muted, "dotted")
-            chart.x_axis("Share of obligors, riskiest first", (-0.01, 1), _QUARTERS)
-            chart.y_axis("Share of events", (0, 1.03), _QUARTERS)
+            chart.x_axis("Share of obligors, riskiest first", (-0.01, 1), QUARTERS)
+            chart.y_axis("Share of events", (0, 1.03), QUARTERS)
             return chart.finish()
 
     def rates(self) -> Chart:
@@ -150,13 +157,13 @@ class Rating:
         """Return the grades that anybody started in."""
         migration = self._record.migration
         assert migration is not None
-        moves, flows = {(one.before, one.after): one for one in migration.moves}, []
+        moves, flows = {(move.before, move.after): move for move in migration.moves}, []
         for at, cohort in enumerate(migration.cohorts):
             if not (size := cohort.started):
                 continue
             row = [moves.get((cohort.grade, other.grade)) for other in migration.cohorts]
-            counts = [one.obligors if one else 0 for one in row]
-            odd = [bool(one and one.p_value is not None and one.p_value < self.level) for one in row]
+            counts = [move.obligors if move else 0 for move in row]
+            odd = [bool(move and move.p_value is not None and move.p_value < self.level) for move in row]
             parts = (sum(counts[:at]), counts[at], sum(counts[at + 1 :]), cohort.defaulted, cohort.left)
             cells = [(count / size, marked) for count, marked in zip(counts, odd, strict=True)]
             flows.append(Flow(cohort.grade, size, cells, *(part / size for part in parts)))
@@ -178,12 +185,13 @@ class Rating:
             for part in ("up", "same", "down", "defaulted", "left")
         )
         parts = [f"{same} kept their grade", f"{down} were downgraded", f"{up} were upgraded"]
-        parts += [f"{defaulted} defaulted"] * migration.labelled + [f"{left} left"]
+        if migration.labelled:
+            parts.append(f"{defaulted} defaulted")
+        parts.append(f"{left} left")
         text = f"Of the {counted(started, 'obligor')} in the reference, {listed(parts)}."
         new = f" The holdout has {counted(migration.new, 'new one')}." if migration.new else ""
         return self._say.words(text + new)
 
 
-def _named(rows: list[GradeRow]) -> str:
-    names = [clipped(row.grade, 40, 12) for row in rows[:_MOST_NAMED]]
-    return listed(names + [f"{len(rows) - _MOST_NAMED} more"] * (len(rows) > _MOST_NAMED))
+def _grade_names(rows: list[GradeRow]) -> str:
+    return listed((clipped(row.grade, 40, 12) for row in rows), most=_MOST_NAMED)

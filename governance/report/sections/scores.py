@@ -52,17 +52,18 @@ class ScoresPresenter:
             base, odds, doubling = map(number, self._scale.points)
             text = f"Points. {way}: the odds are {odds} to 1 at {base}, and double every {doubling}"
         elif model.scale:
-            text = f"{way}" + ". It only ranks, and is not a probability" * self.only_ranks
+            text = f"{way}. It only ranks, and is not a probability" if self.only_ranks else way
         else:
             text = self._words("The probability of an event")
-        return text + f". Each row takes the PD of its grade, {graded}" * bool(model.master_scale)
+        return f"{text}. Each row takes the PD of its grade, {graded}" if model.master_scale else text
 
     def rule(self) -> str:
         """Say in a sentence which rows are alerts."""
         further = [f"{name} {self.brief(cut)}" for name, cut in self._model.thresholds.items()]
         if self.main is None:
             text = self._words("No main threshold." if further else "No threshold is set.")
-            text += f" Higher scores are {'safer' if self.safer else 'riskier'}." * bool(self._model.scale)
+            if self._model.scale:
+                text += f" Higher scores are {'safer' if self.safer else 'riskier'}."
         elif isinstance(self.main, ThresholdBy):
             side = "below" if self.safer else "at or above"
             text = self._words(f"Alerts {side} a threshold of ") + f"{self.brief(self.main)}."

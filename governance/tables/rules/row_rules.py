@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from governance.columns import Need
+from governance.formatting import listed
 from governance.tables.disclosure import Expected, shown
 from governance.tables.rules.layout import Column, Layout
 from governance.tables.table import IMMATURE, Table, quoted
@@ -175,7 +176,12 @@ def _of_plan(table: Table, column: Column, field: Field) -> Iterator[Rule]:
     if rule.allowed:
         outside = value.map_batches(partial(_outside, field, rule.allowed), pl.Boolean, is_elementwise=True)
         yield Rule(
-            column, key, f"one of {listed(rule.allowed)}", outside, remedy, _expected_among(rule.allowed)
+            column,
+            key,
+            f"one of {_quoted_list(rule.allowed)}",
+            outside,
+            remedy,
+            _expected_among(rule.allowed),
         )
     if rule.pattern:
         matches = pl.col(column.spelled).str.contains(f"^(?:{rule.pattern})$")
@@ -201,6 +207,5 @@ def _outside(field: Field, allowed: Sequence[str], values: pl.Series) -> pl.Seri
     return ~values.is_in(given.drop_nulls().implode())
 
 
-def listed(values: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+def _quoted_list(values: Sequence[str]) -> str:
+    return listed(map(quoted, values), most=12, last_separator=", ")
