@@ -5,7 +5,6 @@ import pytest
 from governance import digests
 from governance.digests import Watched, digest
 from governance.errors import InputError
-from governance.run.head_start import head_start
 
 
 @pytest.fixture
@@ -40,11 +39,3 @@ def test_a_change_is_found_where_the_file_system_shows_none(folder, monkeypatch,
     (folder / "a/part").write_bytes(b"rowz")
     with pytest.raises(InputError, match="changed during the run"):
         watched.confirm()
-
-
-def test_a_head_start_gives_the_same_hash_and_the_same_faults(folder):
-    (plan := folder / "plan.yaml").write_text("holdout: {path: a/part}\nreference: {path: gone}")
-    watch = head_start(plan, None)
-    assert watch(folder / "a/part").digest.sha256 == hashlib.sha256(b"rows").hexdigest()
-    with pytest.raises(InputError, match="cannot be read"):
-        watch(folder / "gone")

@@ -105,16 +105,12 @@ def validate(
             "There is no plan.yaml here. Name a plan, or write one with `governance init HOLDOUT`."
         )
     limit_threads(threads)
-    from governance.run.head_start import head_start
-
-    watch = head_start(plan, holdout)
     from governance.commands.validate import validate as run
 
     out = out or new_folder()
     with working() as progress:
         record = run(
             plan,
-            watch=watch,
             holdout=holdout,
             model=model,
             policy=policy,

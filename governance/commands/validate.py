@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from governance import evidence, report
-from governance.digests import Watched
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import check_folder
@@ -14,7 +13,6 @@ from governance.record import Input, Record
 from governance.run.analysing import observe
 from governance.run.arguments import Where
 from governance.run.destination import Destination
-from governance.run.head_start import Watch
 from governance.run.named_files import named_files
 from governance.run.recording import make_record
 from governance.run.setup import PlanArgument, Setup
@@ -36,7 +34,6 @@ def validate(
     replaying: Sequence[Input] = (),
     command: str | None = None,
     progress: Progress = silent,
-    watch: Watch = Watched,
     tell: Callable[[str], None] = lambda news: None,
 ) -> Record:
     """Run a plan. Whatever can be refused cheaply is refused before any row is read."""
@@ -53,7 +50,6 @@ def validate(
         )
     destination = out and Destination(out, force=force)
     with Setup(plan, snapshots=snapshots, replaying=replaying) as setup:
-        setup.inputs.watch = watch
         rules, waivers = setup.policy(policy), setup.waivers()
         look = report.load_look(setup.plan.report, setup.base)
         named = named_files(setup, plan, holdout, model, policy, sign)

@@ -11,12 +11,10 @@ import polars as pl
 from governance.digests import Digest, Watched, digest_bytes, digest_listing
 from governance.errors import InputError
 from governance.record import Input, Role
-from governance.run.head_start import Watch
 
 
 @dataclass
 class Inputs:
-    watch: Watch = Watched
     all: list[Input] = field(default_factory=list)
     """Every input, in the order in which it was read. A role may have several."""
     by_role: dict[Role, Input] = field(default_factory=dict)
@@ -56,7 +54,7 @@ class Inputs:
         self.add(Input(role=role, path=name, **vars(hashed), **facts))
 
     def _watch(self, role: Role, path: Path) -> Digest:
-        file = self.watch(path)
+        file = Watched(path)
         self.files.append(file)
         self.watched.setdefault(role, file)
         return file.digest
