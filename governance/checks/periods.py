@@ -91,7 +91,10 @@ def _misses(record: Record) -> Iterator[_Miss]:
 
 
 def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool:
-    """A limit on a count or a sum says nothing about a part of the rows, and drift has its own check."""
+    """Whether a requirement passes on all periods pooled.
+
+    A limit on a count or a sum says nothing about a part of the rows, and drift has its own check.
+    """
     if finding.status != "pass" or finding.severity != "blocking" or finding.each or not finding.checks:
         return False
     info = record.glossary[str(finding.metric)]

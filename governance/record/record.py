@@ -117,15 +117,15 @@ class Record(Stored):
         """Return one measurement, or None if it was not made. `segment` is a column and a value."""
         where = segment and Segment(column=segment[0], value=segment[1])
         defaults = self.glossary[metric].defaults if metric in self.glossary else {}
-        for found in self.measurements:
-            if (found.metric, found.segment) == (metric, where) and (
-                defaults | found.parameters == defaults | parameters
+        for measurement in self.measurements:
+            if (measurement.metric, measurement.segment) == (metric, where) and (
+                defaults | measurement.parameters == defaults | parameters
             ):
-                return found
+                return measurement
         return None
 
     def input(self, role: Role) -> Input | None:
-        return next((found for found in self.inputs if found.role == role), None)
+        return next((entry for entry in self.inputs if entry.role == role), None)
 
     def raise_for_decision(self, *, allow_conditions: bool = True) -> None:
         """Raise NoGoError on a no-go. Without `allow_conditions`, raise on anything but a plain go."""
@@ -133,9 +133,9 @@ class Record(Stored):
         if self.decision == "go" or (self.decision == "go_with_conditions" and allow_conditions):
             return
         no_go = self.decision == "no_go"
-        unmet = [one for one in self.findings if (one.blocks if no_go else not one.is_clear)]
+        unmet = [finding for finding in self.findings if (finding.blocks if no_go else not finding.is_clear)]
         lines = [f"{DECISIONS[self.policy.purpose][self.decision]}: {self.model.name}"]
-        lines += [f"  {one.id} ({one.status}): {one.explanation}" for one in unmet]
+        lines += [f"  {finding.id} ({finding.status}): {finding.explanation}" for finding in unmet]
         raise NoGoError(printable("\n".join(lines)), unmet)
 
     def to_frame(self) -> "pl.DataFrame":
