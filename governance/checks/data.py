@@ -76,7 +76,7 @@ def set_aside(record: Record) -> Iterator[Sign]:
 
 
 def _if_all_were_false_alerts(record: Record) -> Phrase:
-    """Test the passes as if every invalid row were a false alert, since such rows often get alerts."""
+    """Say what precision would be if the set-aside non-events were false alerts, as odd rows often are."""
     caught, raised = (record.measurement(name) for name in ("true_positives", "false_positives"))
     others = record.holdout.set_aside_rows - record.holdout.set_aside_events
     if record.weighted or not others or not (caught and caught.value and raised):

@@ -91,7 +91,7 @@ def _misses(record: Record) -> Iterator[_Miss]:
 
 
 def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool:
-    """Whether a requirement passes on all periods pooled.
+    """Whether a blocking requirement passed on all rows, and no requirement judges its metric by period.
 
     A limit on a count or a sum says nothing about a part of the rows, and drift has its own check.
     """
