@@ -54,7 +54,7 @@ def measured(finding: Finding) -> Measurement | None:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Equals keep the policy's order."""
+    """Sort the findings, the worst first. Ties keep the policy's order."""
     order = ("waived", "fail", "inconclusive", "pass")
     return sorted(
         findings, key=lambda f: (not blocks(f), f.is_clear, order.index(f.status), not is_fragile(f))

@@ -81,7 +81,7 @@ class Wording:
         return known or MetricInfo(title=metric, unit="number", better="neither", definition="")
 
     def figure(self, value: float | None, metric: str, *, bare: bool = False) -> str:
-        """`bare` leaves out the currency, for an interval that stands beside its value."""
+        """Round a metric's value for print. `bare` leaves out the currency, as beside its value."""
         currency = "" if bare else self.currency
         # Rounding cannot cross a limit without crossing the nearer ones.
         limits = self._limits.get(metric, [])
@@ -191,7 +191,7 @@ class Wording:
         return "(missing)" if value is None else shortened(value) or "(empty)"
 
     def _setting(self, name: str, value: float | str) -> str:
-        """A parameter that is named after a metric, such as `precision`, takes that metric's unit."""
+        """Format a parameter. One named after a metric, such as `precision`, takes that metric's unit."""
         if isinstance(value, str):
             return value
         return percent(value) if self.info(name).unit == "share" else f"{value:.10g}"

@@ -29,7 +29,7 @@ def reworded_entry(info: MetricInfo, words: Words) -> MetricInfo:
 
 
 def _with_reworded_reasons(part: _Part, record: Record) -> _Part:
-    """A reason gives any name in quotes, which `reword` leaves alone. A firm's metric keeps its text."""
+    """Reword measurements' reasons and notes, but not quoted names or the text of a firm's metric."""
     if isinstance(part, list) and part and isinstance(part[0], BaseModel):
         return [_with_reworded_reasons(item, record) for item in part]  # type: ignore[return-value]
     if not isinstance(part, BaseModel):

@@ -77,4 +77,11 @@ def test_outcomes_far_below_their_estimates(run_plan, make_rows):
 @fires("estimates_unconfirmed")
 def test_a_pass_on_an_estimate_with_no_labels(run_plan, make_rows):
     rows = make_rows().drop("label")
-    return run_plan(rows, ESTIMATE, VOLUME, reference_rows=make_rows(8000, 1), holdout={"label": None})
+    return run_plan(
+        rows,
+        ESTIMATE,
+        VOLUME,
+        reference_rows=make_rows(8000, 1),
+        reference={"label": "label"},
+        holdout={"label": None},
+    )

@@ -15,7 +15,7 @@ from governance.analyses.drift.histograms import SCORE, Bins, Counts
 from governance.analyses.drift.metrics import MISSING, UNSEEN, Drift
 from governance.analyses.segments.histograms import WHOLE, SegmentKey
 from governance.record import Segment
-from governance.record.monitoring import Moved
+from governance.record.drift import Moved
 from governance.stats.sums import Indexes
 
 FEATURE_MEASUREMENTS = 600

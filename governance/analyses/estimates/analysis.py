@@ -23,7 +23,8 @@ from governance.engine.aliases import WEIGHT, floats
 from governance.engine.collector import MODEL, Collector
 from governance.engine.tallying import Tallied
 from governance.metrics.subject import Absent
-from governance.record import Segment, monitoring
+from governance.record import Segment
+from governance.record.estimates import Estimates
 from governance.stats.sums import Floats
 
 UNASKED_PERIODS = 60
@@ -116,7 +117,7 @@ class EstimatesAnalysis(Analysis):
         # A release gate has the outcomes themselves, and no use for a section on estimates.
         if not (waiting or self.asked or plan.holdout.labels or plan.holdout.unlabelled == "keep"):
             return result
-        section = monitoring.Estimates(
+        section = Estimates(
             reference_rows=known.tally.rows,
             reference_events=known.tally.event_rows,
             features=len(self.own.features),

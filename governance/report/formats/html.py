@@ -95,7 +95,7 @@ class HtmlReport:
         self._engine = Engine(templates, self._names, self.record.look.words)
 
     def _use_those_that_draw(self, templates: Mapping[str, str]) -> None:
-        """Nobody can correct a stored record's templates, so the shipped ones stand in for any that fail."""
+        """Use a stored record's templates. Nobody can correct them, so shipped ones replace any that fail."""
         if self._draws(templates):
             return
         kept: dict[str, str] = {}

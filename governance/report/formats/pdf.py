@@ -46,7 +46,7 @@ def require_engine() -> None:
 
 
 def draw_pdf(document: "HtmlReport", record_json: bytes) -> bytes:
-    """A character that no font has would be a blank box, which PDF/A forbids, so it is spelled out."""
+    """Return the PDF. A character that no font has is spelled out, because PDF/A forbids a blank box."""
     with _no_collection():
         content, missing = _write(document, record_json, {})
         if missing:
@@ -77,7 +77,7 @@ def _write(document: "HtmlReport", record_json: bytes, spelled: dict[int, str]) 
 
 @contextlib.contextmanager
 def _fixed_font_dates() -> Iterator[None]:
-    """Without HarfBuzz's subsetter, fontTools embeds the fonts, and dates them by this or by the clock."""
+    """Fix the date that fontTools puts on embedded fonts, which would otherwise follow the clock."""
     before = os.environ.get(_EPOCH)
     os.environ[_EPOCH] = "0"
     try:
@@ -90,7 +90,7 @@ def _fixed_font_dates() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _no_collection() -> Iterator[None]:
-    """A layout makes a million objects that all live to its end, so looking for dead ones is wasted time."""
+    """Pause garbage collection. A layout makes a million objects that all live to its end."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -200,7 +200,7 @@ class _Parts:
             self.facts.append({"Part": _title(*place[:-1]), "Name": _title(place[-1]), "Value": part})
 
     def _rows(self, place: list[str], items: object, owner: Row) -> None:
-        """A table inside a row gets a sheet too, led by that row's name."""
+        """Add a sheet of rows. A table inside a row gets a sheet too, led by that row's name."""
         assert isinstance(items, list | tuple)
         for number, item in enumerate(items, 1):
             if isinstance(item, list | tuple):

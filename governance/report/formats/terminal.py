@@ -22,7 +22,7 @@ _BESIDE_THE_ID = 52
 
 
 def show(record: Record, console: Console) -> None:
-    """The decision comes last, where it stays in view."""
+    """Print a run's results. The decision comes last, where it stays in view."""
     record = reworded(record)
     say, ranked = Wording(record), verdict.worst_first(record.findings)
     console.print(_text(say.model, "bold"))
@@ -99,5 +99,5 @@ def _bullets(console: Console, title: str, shown: Sequence[str], total: int) -> 
 
 
 def _text(words: str, style: str = "") -> Text:
-    """A Text is never read as markup, and one line cannot pose as another."""
+    """Return text that is never read as markup, and cannot pose as another line."""
     return Text(" ".join(printable(words).split()), style)

@@ -1,4 +1,4 @@
-"""history.json."""
+"""The history as JSON, for programs."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -23,7 +23,7 @@ from governance.report.wording import in_utc
 @dataclass(frozen=True)
 class HistoryPoint:
     number: int
-    """The run's, among its model's runs."""
+    """The run's position among its model's runs."""
     run: RunSummary
     measurement: Measurement
     finding: Finding | None

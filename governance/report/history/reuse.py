@@ -11,7 +11,7 @@ class HoldoutUse:
     runs: list[RunSummary] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     marks: set[Hashable] = field(default_factory=set)
-    """Those of every model so far."""
+    """What identifies each model that it has judged so far."""
 
 
 def holdouts_of(runs: Iterable[RunSummary]) -> list[HoldoutUse]:
@@ -33,7 +33,7 @@ def holdouts_of(runs: Iterable[RunSummary]) -> list[HoldoutUse]:
 
 
 def _marks(run: RunSummary) -> Iterator[Hashable]:
-    """A table that was exported again, with another model's scores, has another hash but the same rows."""
+    """Yield what identifies a holdout. One that was exported again has another hash but the same rows."""
     source, facts = run.record.input("holdout"), run.record.holdout
     if source and source.sha256:
         yield source.sha256, source.where

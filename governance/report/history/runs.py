@@ -61,14 +61,14 @@ class RunSummary:
 
     @property
     def last_row(self) -> date | None:
-        """Immature rows count, because the metrics that need no label were measured on them."""
+        """The day of the latest row. Immature rows count, as metrics that need no label use them."""
         holdout = self.record.holdout
         last = holdout.latest_time if holdout.immature_rows else holdout.last_time
         return last and last.date()
 
     @property
     def period_end(self) -> date:
-        """The day of the run stands in where the rows have no time."""
+        """The last day of the data, or the day of the run if the rows have no time."""
         return self.last_row or in_utc(self.record.created).date()
 
     @property
@@ -96,7 +96,7 @@ def limited(runs: Iterable[RunSummary]) -> set[SeriesKey]:
 
 
 def _brief(record: Record, measurements: list[Measurement]) -> Record:
-    """Only the fields named here are kept, so a record's new section costs a history nothing."""
+    """Return a record with only the fields that a history needs, so a new section costs it nothing."""
     look = record.look
     whole = ("format", "decision", "created", "policy", "waivers", "inputs", "weighted", "costs", "inventory")
     return Record.model_construct(
@@ -119,7 +119,7 @@ def _shared(stored: str, words: Words) -> MetricInfo:
 
 
 def _judged(record: Record) -> dict[frozenset[Hashable], str]:
-    """A model is known by its file's hash, and a column by the table that holds it or by how it ranks."""
+    """Identify each model that a run measured: by its file's hash, or its scores' table or ROC-AUC."""
     hashes = {source.role: source.sha256 for source in record.inputs}
 
     def marks(facts: ModelFacts, sha256: str | None, measurements: list[Measurement]) -> frozenset[Hashable]:

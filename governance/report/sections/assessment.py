@@ -36,7 +36,7 @@ class Review:
         self.other_signers = [
             person for person in self._people(signoffs, same=False) if person not in self.signers
         ]
-        """Those who signed only another version."""
+        """The people who signed only another version of the assessment."""
         self.open_issues = sorted((issue for issue in content.issues if issue.status == "open"), key=_gravity)
         self.closed_issues = [issue for issue in content.issues if issue.status == "closed"]
 
@@ -58,7 +58,7 @@ class Review:
         return " ".join(filter(None, parts))
 
     def since(self, issue: Issue) -> str:
-        """An earlier review's issue keeps its words, so say how its finding stands now."""
+        """Say how an issue's finding stands now, because an earlier review's issue keeps its text."""
         if not (issue.raised and issue.finding):
             return ""
         if now := self._findings.get(issue.finding):
@@ -80,7 +80,7 @@ class Review:
         return f"{counted(len(self.open_issues), 'open issue')}: {kinds}{f'; {late} overdue' if late else ''}"
 
     def standing(self) -> str:
-        """Say who stands behind these very words."""
+        """Say who signed this version of the assessment."""
         signed = (
             f"Signed off by {listed(self.signers)}."
             if self.signers

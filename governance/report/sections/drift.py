@@ -95,7 +95,7 @@ class DriftPresenter(Presenter):
         return "Each value is compared with its own rows in the reference or, if it is new, with all of it."
 
     def shown_values(self, division: Division) -> list[str | None]:
-        """Return all the values, or else those that fail, have moved, or surely have the largest PSI."""
+        """Return all the values, or else those that fail, have moved, or have the highest low end of PSI."""
         most = max(min(_ROWS, 4 * _ROWS // len(self.tabled_divisions())), 3)
         checks = (
             check for finding in self._record.findings if finding.metric in _DRIFT for check in finding.checks

@@ -154,7 +154,7 @@ class RatingsPresenter(Presenter):
             return chart.finish()
 
     def flows(self) -> list[Flow]:
-        """Return the grades that anybody started in."""
+        """Return a row of the migration matrix for each grade that had obligors in the reference."""
         migration = self._record.migration
         assert migration is not None
         moves, flows = {(move.before, move.after): move for move in migration.moves}, []

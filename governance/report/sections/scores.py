@@ -120,6 +120,6 @@ class ScoresPresenter:
 
 
 def number(value: float) -> str:
-    """Six digits, unless those would print as 1 a threshold that is not."""
+    """Format a threshold to six digits, or in full if it would round to 1."""
     short = f"{value:.6g}" if abs(value) < 1e3 else f"{value:.12g}"
     return (repr(value) if short == "1" and value != 1 else short).replace("-", "−", value < 0)
