@@ -110,7 +110,7 @@ def digest_listing(parts: Mapping[str, Digest]) -> Digest:
     return Digest(digest_bytes(listing.encode()).sha256, sum(part.size for part in parts.values()))
 
 
-def _marks(path: Path) -> Sequence[object]:
+def _file_stats(path: Path) -> Sequence[object]:
     """Return each file's inode, size and times, which any write changes, even one that is later undone."""
     files = _files_of(path).values()
     try:
@@ -125,13 +125,13 @@ class Watched:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._marks, checksum = _marks(path), xxh3_128()
+        self._file_stats, checksum = _file_stats(path), xxh3_128()
         self.digest = _digest(path, checksum.update)
         self._checksum = checksum.digest()
 
     def confirm_untouched(self) -> None:
         """Refuse if the file system shows a write since the digest was taken."""
-        if not self.path.exists() or _marks(self.path) != self._marks:
+        if not self.path.exists() or _file_stats(self.path) != self._file_stats:
             raise self._changed()
 
     def confirm(self) -> Digest:

@@ -1,4 +1,4 @@
-"""Figures and users' text as people should read them."""
+"""Format figures and users' text for display."""
 
 import hashlib
 import math

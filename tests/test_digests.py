@@ -32,7 +32,7 @@ def test_a_link_that_loops_repeats_or_leads_nowhere(folder, target, words):
 
 @pytest.mark.parametrize("name", ["", "a/part"])
 def test_a_change_is_found_where_the_file_system_shows_none(folder, monkeypatch, name):
-    monkeypatch.setattr(digests, "_marks", lambda path: [])
+    monkeypatch.setattr(digests, "_file_stats", lambda path: [])
     monkeypatch.setattr(digests, "BLOCK_BYTES", 3)
     watched = Watched(folder / name)
     assert watched.confirm().size == 4

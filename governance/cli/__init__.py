@@ -7,7 +7,7 @@ import typer
 
 from governance.cli import audit, committee, prepare, run
 from governance.cli.common import NoGoExit
-from governance.cli.process import borrowed
+from governance.cli.process import command_process
 from governance.errors import InputError
 from governance.formatting import printable
 from governance.outputs import system_faults_as_input_errors
@@ -65,7 +65,7 @@ def _options(
 
 def main() -> None:
     """Run a command. Only a decision or a failed verification may end in exit code 1."""
-    with borrowed():
+    with command_process():
         code = _run()
     sys.exit(code)
 

@@ -17,7 +17,7 @@ _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THRE
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
-class Forgiving:
+class SafeStream:
     """A standard stream that never raises, so that a failure to print cannot change the exit code."""
 
     def __init__(self, stream: TextIO | None) -> None:
@@ -67,13 +67,13 @@ def limit_threads(threads: int | None) -> None:
 
 
 @contextmanager
-def borrowed() -> Iterator[None]:
+def command_process() -> Iterator[None]:
     """Set the process up for one command, and leave it as it was found."""
     clear_abandoned()
     with ExitStack() as undo:
         undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
-            undo.callback(undo.enter_context(redirect(cast(TextIO, Forgiving(stream)))).flush)
+            undo.callback(undo.enter_context(redirect(cast(TextIO, SafeStream(stream)))).flush)
         # The libraries make a million objects that last. Looking for garbage among them, as they load and
         # again at exit, would take a fifth of a short run.
         undo.callback(gc.set_threshold, *gc.get_threshold())

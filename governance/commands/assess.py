@@ -53,7 +53,7 @@ def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool
     run, today = evidence.intact_run(folder, "assessed"), datetime.now(UTC).date()
     before, earlier = _last_review(previous) if previous else (None, [])
     carried = [_carried(issue, today) for issue in earlier if issue.status == "open"]
-    drafted = list(_drafted(run.record, before, earlier))
+    drafted = list(_draft_issues(run.record, before, earlier))
     if force and out.is_file() and not _is_assessment(out):
         raise InputError(f"{out}: is not an assessment, so --force does not replace it. Choose another name.")
     with staged_file(out, force=force) as staged:
@@ -110,7 +110,7 @@ def _carried(issue: Issue, today: date) -> Issue:
     return issue.model_copy(update={"overdue_since": missed})
 
 
-def _drafted(record: Record, before: Record | None, earlier: Sequence[Issue]) -> Iterator[Issue]:
+def _draft_issues(record: Record, before: Record | None, earlier: Sequence[Issue]) -> Iterator[Issue]:
     """Yield a draft issue for each finding that needs one.
 
     Numbering continues from the last review, so that an id names the same issue in every review.

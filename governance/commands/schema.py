@@ -25,7 +25,7 @@ _MODELS: dict[str, type[BaseModel]] = {
 }
 
 
-class _Described(GenerateJsonSchema):
+class _DocstringSchema(GenerateJsonSchema):
     """Describes each key by its docstring. Pydantic can, but reads the source on every import to do so."""
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
@@ -44,7 +44,7 @@ class _Described(GenerateJsonSchema):
 
 
 def json_schema(name: str) -> str:
-    own = _MODELS[name].model_json_schema(schema_generator=_Described)
+    own = _MODELS[name].model_json_schema(schema_generator=_DocstringSchema)
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **own}
     if _MODELS[name] is Policy:
         schema["$defs"]["Requirement"]["properties"]["metric"]["enum"] = [*registry()]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema, PolarsData
 
 
-class _Unwritten(FrameTable):
+class _EmptyTable(FrameTable):
     """An empty table that has whatever columns are asked of it."""
 
     def find(self, name: str) -> str:
@@ -28,7 +28,7 @@ class _Unwritten(FrameTable):
 
 def table_schema(plan: PlanArgument) -> "DataFrameSchema":
     setup, pa = Setup(plan), pandera()
-    reader = _reader(setup, _Unwritten(pl.DataFrame(), setup.plan.holdout, "holdout"))
+    reader = _reader(setup, _EmptyTable(pl.DataFrame(), setup.plan.holdout, "holdout"))
     roles = {need.column for need in reader.needs.values() if need.kind in ("label", "time")}
     columns = {name: pa.Column(nullable=True) for name in reader.columns}
 

@@ -67,7 +67,7 @@ def compare_replay(stored: Record, fresh: Record) -> ReplayComparison:
 
 def _inputs(stored: Record, fresh: Record) -> Iterator[str]:
     for role in dict.fromkeys(read.role for read in stored.inputs + fresh.inputs):
-        before, after = ([read for read in one.inputs if read.role == role] for one in (stored, fresh))
+        before, after = ([read for read in record.inputs if read.role == role] for record in (stored, fresh))
         if not before or not after:
             yield f"{role}: was read only by the {'replay' if after else 'stored run'}."
         elif len(before) != len(after):
@@ -88,7 +88,7 @@ def _changed(then: Input, now: Input) -> str | None:
 
 
 def _settings(stored: Record, fresh: Record) -> Iterator[str]:
-    before, after = (one.model.model_dump(exclude_none=True) for one in (stored, fresh))
+    before, after = (record.model.model_dump(exclude_none=True) for record in (stored, fresh))
     if (
         not is_of_this_release(stored)
         and "threshold" not in before
@@ -168,12 +168,12 @@ def _difference(then: Measurement | None, now: Measurement | None) -> str | None
     return None
 
 
-def _name(found: Measurement) -> str:
-    details = [f"{key}={value!r}" for key, value in sorted(found.parameters.items())]
-    if found.segment:
-        value = "missing" if found.segment.value is None else repr(found.segment.value)
-        details.append(f"where {found.segment.column} is {value}")
-    return found.metric + (f" ({', '.join(details)})" if details else "")
+def _name(measurement: Measurement) -> str:
+    details = [f"{key}={value!r}" for key, value in sorted(measurement.parameters.items())]
+    if measurement.segment:
+        value = "missing" if measurement.segment.value is None else repr(measurement.segment.value)
+        details.append(f"where {measurement.segment.column} is {value}")
+    return measurement.metric + (f" ({', '.join(details)})" if details else "")
 
 
 def _metric_names(metrics: Iterable[str], most: int = 30) -> str:

@@ -18,7 +18,7 @@ _ID_NAME = re.compile(r"(^|[\W_])(id|Id|ID)$|[a-z](Id|ID)$|^index$|^Unnamed: \d+
 _LEAST_ID_VALUES = 30
 
 
-def objection(column: pl.Series, *, declared: bool) -> str | None:
+def reason_to_exclude(column: pl.Series, *, declared: bool) -> str | None:
     """Return why a column should not be a feature, and the remedy.
 
     `declared` says whether the config gives its kind.
@@ -42,7 +42,7 @@ def objection(column: pl.Series, *, declared: bool) -> str | None:
             "categories. Add it to data.exclude, or derive a number from it, such as an age in days."
         )
     values = values.cast(pl.String)
-    if not declared and _is_spoilt_number(values):
+    if not declared and _is_mostly_numeric(values):
         return (
             f"{name} holds numbers mixed with text. If the text marks a missing value, list it in "
             "data.missing. Add the column to data.numbers to see those rows, or to data.categories "
@@ -124,7 +124,7 @@ def _is_numeric_id(values: pl.Series, name: str) -> bool:
     return bool(crowded or values.is_sorted() or values.is_sorted(descending=True))
 
 
-def _is_spoilt_number(values: pl.Series) -> bool:
+def _is_mostly_numeric(values: pl.Series) -> bool:
     """Whether most of the distinct values are numbers, but not all."""
     distinct = values.unique()
     words = distinct.str.strip_chars().cast(pl.Float64, strict=False).null_count()

@@ -14,7 +14,7 @@ from governance.models.bundle.encoding import Feature
 from governance.plan import HoldoutSpec
 from governance.tables import Reader, Table, open_table
 from governance.training.config import TrainingData
-from governance.training.features import describe, objection
+from governance.training.features import describe, reason_to_exclude
 from governance.training.fitted import LabelArray
 from governance.yamlfile import YamlFile
 
@@ -41,7 +41,7 @@ def read_table(path: Path, data: TrainingData, source: YamlFile) -> TrainingTabl
     read, facts = Reader(table, roles | needs, spec).read_all()
     columns = [read.get_column(_alias(name)).rename(name) for name in kinds]
 
-    if faults := [fault for c in columns if (fault := objection(c, declared=kinds[c.name] != "any"))]:
+    if faults := [fault for c in columns if (fault := reason_to_exclude(c, declared=kinds[c.name] != "any"))]:
         raise InputError("\n".join(f"{path}: {fault}" for fault in faults))
     varying = {column.name: column for column in columns if column.n_unique() > 1}
     if not varying:

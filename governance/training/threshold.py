@@ -18,14 +18,14 @@ _CAP = 0.9
 def best_f1(scores: Scores, labels: LabelArray) -> float:
     cuts = _candidates(scores, labels)
     caught, alerts = (len(part) - np.searchsorted(np.sort(part), cuts) for part in (scores[labels], scores))
-    return _with_room(cuts[np.argmax(2 * caught / (alerts + labels.sum()))], scores)
+    return _halfway_to_next_score(cuts[np.argmax(2 * caught / (alerts + labels.sum()))], scores)
 
 
 def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Costs, seed: int) -> float:
     """Choose the threshold that maximises net utility, robustly to large amounts and chance."""
     cuts = _candidates(scores, labels)
     cell = np.searchsorted(cuts, scores, side="right") - 1
-    gains = costs.recovery_rate * _levelled(amounts[labels]) - costs.true_alert
+    gains = costs.recovery_rate * _capped_amounts(amounts[labels]) - costs.true_alert
     event_cells = cell[labels]
     non_events = np.bincount(cell[~labels & (cell >= 0)], minlength=len(cuts))
     random = np.random.default_rng(seed)
@@ -34,7 +34,7 @@ def best_utility(scores: Scores, labels: LabelArray, amounts: Scores, costs: Cos
         gained = np.bincount(event_cells, gains * random.poisson(size=len(gains)), len(cuts))
         from_the_top = np.cumsum((gained - costs.false_alert * random.poisson(non_events))[::-1])
         choices.append(cuts[::-1][np.argmax(from_the_top)])
-    return _with_room(float(np.median(choices)), scores)
+    return _halfway_to_next_score(float(np.median(choices)), scores)
 
 
 def _candidates(scores: Scores, labels: LabelArray) -> Scores:
@@ -42,13 +42,13 @@ def _candidates(scores: Scores, labels: LabelArray) -> Scores:
     return np.unique(scores[labels])
 
 
-def _levelled(amounts: Scores) -> Scores:
+def _capped_amounts(amounts: Scores) -> Scores:
     """Cap the largest amounts and share out the excess, which keeps the total."""
     capped = np.minimum(amounts, np.quantile(amounts, _CAP))
     return np.asarray(capped + (amounts - capped).mean())
 
 
-def _with_room(cut: float, scores: Scores) -> float:
+def _halfway_to_next_score(cut: float, scores: Scores) -> float:
     """Move half-way to the next lower score: the alerts are the same, and no row sits on the threshold."""
     lower = scores[scores < cut]
     return float((cut + lower.max()) / 2 if len(lower) else cut)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from governance.training.features import describe, objection
+from governance.training.features import describe, reason_to_exclude
 
 RANDOM = np.random.default_rng(0)
 
@@ -26,7 +26,7 @@ RANDOM = np.random.default_rng(0)
     ],
 )
 def test_misleading_columns_are_refused_with_a_remedy(name, values, remedy):
-    assert remedy in objection(pl.Series(name, values), declared=False)
+    assert remedy in reason_to_exclude(pl.Series(name, values), declared=False)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_misleading_columns_are_refused_with_a_remedy(name, values, remedy):
     ],
 )
 def test_ordinary_columns_are_accepted(name, values):
-    assert objection(pl.Series(name, values), declared=False) is None
+    assert reason_to_exclude(pl.Series(name, values), declared=False) is None
 
 
 def test_rare_and_surplus_categories_are_pooled():

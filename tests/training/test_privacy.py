@@ -7,7 +7,7 @@ import pytest
 from governance.errors import InputError
 from governance.models.bundle import load_bundle
 from governance.models.bundle.training_rows import FALSE_MATCHES
-from governance.training.features import objection
+from governance.training.features import reason_to_exclude
 
 WHO = np.random.default_rng(0).integers(100, size=900)
 
@@ -24,7 +24,7 @@ WHO = np.random.default_rng(0).integers(100, size=900)
     ],
 )
 def test_customers_details_are_refused(name, values):
-    assert "customers' details" in objection(pl.Series(name, values), declared=False)
+    assert "customers' details" in reason_to_exclude(pl.Series(name, values), declared=False)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_customers_details_are_refused(name, values):
     ],
 )
 def test_other_columns_are_not(name, values):
-    assert objection(pl.Series(name, values), declared=False) is None
+    assert reason_to_exclude(pl.Series(name, values), declared=False) is None
 
 
 def test_many_categories_are_stored_as_digests_and_score_as_before(loans, run, tmp_path):

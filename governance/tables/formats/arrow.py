@@ -9,7 +9,12 @@ import polars as pl
 
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.formats.columnar import column_types, explained, pandas_index, to_frame
+from governance.tables.formats.columnar import (
+    column_types,
+    pandas_index,
+    read_errors_as_input_errors,
+    to_frame,
+)
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches
 
 _END_MARK_BYTES = (8, 4)
@@ -19,7 +24,7 @@ _END_MARK_BYTES = (8, 4)
 class ArrowTable(Table):
     def __init__(self, path: Path, options: FileOptions, section: str) -> None:
         self.path = path.absolute()
-        with explained(path, "Arrow"), self._open() as (schema, _):
+        with read_errors_as_input_errors(path, "Arrow"), self._open() as (schema, _):
             check_names(str(path), schema.names)
             types, self.unreadable = column_types(schema)
         super().__init__(str(path), types, options, section)
@@ -27,8 +32,8 @@ class ArrowTable(Table):
         self.reading = {"format": "Arrow"}
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        with explained(self.name, "Arrow"), self._open() as (_, stored):
-            for cells in _gathered(stored, columns):
+        with read_errors_as_input_errors(self.name, "Arrow"), self._open() as (_, stored):
+            for cells in _coalesced(stored, columns):
                 yield from in_batches(cells)
 
     @contextmanager
@@ -43,9 +48,9 @@ class ArrowTable(Table):
                 yield reader.schema, map(reader.get_batch, range(reader.num_record_batches))
             else:
                 reader = pa.ipc.open_stream(file)
-                yield reader.schema, self._to_the_end(reader, file)
+                yield reader.schema, self._complete_stream(reader, file)
 
-    def _to_the_end(self, reader: Any, file: Any) -> Iterator[Any]:
+    def _complete_stream(self, reader: Any, file: Any) -> Iterator[Any]:
         """Yield a stream's batches, and refuse one that does not end properly.
 
         Arrow stops silently where a stream is cut between batches, and after the first of two streams.
@@ -61,7 +66,7 @@ class ArrowTable(Table):
             )
 
 
-def _gathered(stored: Iterator[Any], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _coalesced(stored: Iterator[Any], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     """Join small record batches, because each batch has a fixed cost to check."""
     held: list[pl.DataFrame] = []
     rows = 0

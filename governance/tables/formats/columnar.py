@@ -14,7 +14,7 @@ _UNSUPPORTED = re.compile(r"(?i)not (yet )?(implemented|supported|built)|unsuppo
 
 
 @contextmanager
-def explained(name: object, form: str) -> Iterator[None]:
+def read_errors_as_input_errors(name: object, form: str) -> Iterator[None]:
     """Turn a failure to read into bad input. Only a file that breaks its format is called damaged."""
     import pyarrow as pa
 

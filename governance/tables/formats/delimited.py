@@ -135,7 +135,7 @@ class DelimitedTable(Table):
         filled = (pl.col(str(position)).str.contains(r"\S") for position in spare)
         overfull = parsed.select(pl.any_horizontal(False, *filled)).to_series().arg_true()
         lines = text.count("\n") - 1
-        if cells.height == lines + 1 and overfull.is_empty() and not _may_be_no_row(cells.head(-1)):
+        if cells.height == lines + 1 and overfull.is_empty() and not _is_blank_or_footer(cells.head(-1)):
             return Raw(cells.head(-1), numbered(done, lines)), done + lines, ""
         located = self.dialect.rows(text, done)
         unfinished, next_line, _ = located.row(-1)
@@ -189,7 +189,7 @@ class DelimitedTable(Table):
         )
 
 
-def _may_be_no_row(cells: pl.DataFrame) -> bool:
+def _is_blank_or_footer(cells: pl.DataFrame) -> bool:
     """Whether a row is blank in all of these columns or, with a single column, is an SQL client's footer."""
     first = cells.to_series()
     if cells.width == 1 and first.tail(3).str.contains(_ROW_COUNT).any():

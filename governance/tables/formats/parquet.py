@@ -13,7 +13,12 @@ import polars as pl
 
 from governance.errors import InputError, Problem
 from governance.plan import FileOptions
-from governance.tables.formats.columnar import column_types, explained, pandas_index, to_frame
+from governance.tables.formats.columnar import (
+    column_types,
+    pandas_index,
+    read_errors_as_input_errors,
+    to_frame,
+)
 from governance.tables.stores.table_folders import holds_rows, live_files
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
 from governance.tables.values.fields import is_text
@@ -113,7 +118,7 @@ class ParquetTable(Table):
         """
         before: Any = None
         for name in names:
-            with explained(self._shown(name), "Parquet"), self._open(name) as file:
+            with read_errors_as_input_errors(self._shown(name), "Parquet"), self._open(name) as file:
                 footer, stored = file.metadata, file.schema_arrow
                 own = footer.schema, stored.remove_metadata(), _instants(footer, stored)
                 if (
@@ -151,7 +156,7 @@ class ParquetTable(Table):
         """Yield the rows of the file's row groups that come after `start` and up to `end`."""
         stored = [column for column in columns if column not in file.keys]
         missing = min(end, file.start + sum(file.groups)) - max(start, file.start)
-        with explained(self._shown(file.name), "Parquet"), self._open(file.name) as source:
+        with read_errors_as_input_errors(self._shown(file.name), "Parquet"), self._open(file.name) as source:
             sizes = [source.metadata.row_group(at).num_rows for at in range(source.num_row_groups)]
             starts = enumerate(accumulate(sizes[:-1], initial=file.start))
             groups = [index for index, first in starts if start <= first < end]
@@ -174,7 +179,10 @@ class ParquetTable(Table):
         """Dask keeps the parts of an earlier, longer write, and lists the live ones in _metadata."""
         if not (self.root / "_metadata").is_file():
             return
-        with explained(self._shown("_metadata"), "Parquet"), self._open("_metadata") as file:
+        with (
+            read_errors_as_input_errors(self._shown("_metadata"), "Parquet"),
+            self._open("_metadata") as file,
+        ):
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             listed = {group.column(0).file_path for group in groups} - {""}
         held = {file.name for file in self.files if file.groups}

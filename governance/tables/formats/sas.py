@@ -13,7 +13,7 @@ import polars as pl
 
 from governance.errors import InputError, missing_extra
 from governance.tables.formats.sas_times import as_shown
-from governance.tables.stores.redaction import discreetly
+from governance.tables.stores.redaction import redacting_errors
 from governance.tables.table import check_names
 
 CHUNK_CELLS = 2_000_000
@@ -52,7 +52,7 @@ def sas_frames(path: Path, encoding: str | None, section: str) -> Iterator[pl.Da
         f"If the cause is its text, name its encoding in {section}.encoding, such as latin1. "
         "Otherwise export it again, or as CSV."
     )
-    with discreetly(str(path), remedy):
+    with redacting_errors(str(path), remedy):
         _refuse_cport(path)
         options: dict[str, Any] = {
             "encoding": encoding and _iconv_name(encoding),

@@ -52,7 +52,7 @@ def read_ids(table: Table, stored: pl.Series, places: pl.Series) -> pl.Series:
     return ids
 
 
-def loosened(ids: pl.Series) -> pl.Series:
+def loose_form(ids: pl.Series) -> pl.Series:
     """Remove what an export may change in an id: case, outer spaces, leading zeros and number formatting."""
     ids = ids.str.to_lowercase().str.strip_chars()
     if not ids.str.contains(r"^['0]|[^a-z0-9_-]").any():
@@ -77,7 +77,7 @@ class LongIds:
     """Those that a spreadsheet could have left: they end in zeros, or a float holds them exactly."""
 
     def add(self, ids: pl.Series) -> None:
-        ids = loosened(ids.filter(ids.str.len_bytes() > SPREADSHEET_DIGITS))
+        ids = loose_form(ids.filter(ids.str.len_bytes() > SPREADSHEET_DIGITS))
         ids = ids.filter(ids.str.contains(rf"^[0-9]{{{SPREADSHEET_DIGITS + 1},38}}$")).unique()
         numbers = ids.cast(pl.Int128)
         is_float = (numbers > 2**53) & (numbers.cast(pl.Float64).cast(pl.Int128) == numbers)

@@ -16,7 +16,7 @@ from governance.errors import InputError, suggest
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Joined
 from governance.tables.disclosure import shape
-from governance.tables.labels.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loosened, read_ids
+from governance.tables.labels.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loose_form, read_ids
 from governance.tables.labels.label_table import UNLABELLED, LabelTable, Vocabulary, first_ids
 from governance.tables.labels.spool import Spool
 from governance.tables.labels.unmatched import Unmatched
@@ -78,10 +78,10 @@ class _Join:
         table, absent = self.labels.table, self.source.absent
         counts = Counter[str]()
         with scratch.folder() as folder:
-            spool = Spool(self._stacked(), folder)
+            spool = Spool(self._all_ids(), folder)
             codes = np.full(self.rows, _UNLISTED, np.uint8)
             for both in spool.ordered(["hash"]):
-                counts.update(self._meet(both, codes))
+                counts.update(self._join_range(both, codes))
         if not counts["labels"]:
             raise InputError(f"{table.name}: has no rows. Export it again, or remove {table.section}.")
         self._refuse_cut_ids(all_matched=not counts["unmatched_labels"])
@@ -135,10 +135,10 @@ class _Join:
                     "other table. Export them again from their source, as text."
                 )
 
-    def _stacked(self) -> Iterator[pl.DataFrame]:
+    def _all_ids(self) -> Iterator[pl.DataFrame]:
         """Yield the ids of the label table and then of the holdout. A label's `row` is 0."""
         for ids, codes, places in self.labels.batches(self.vocabulary):
-            yield from _keyed(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
+            yield from _with_hashes(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
         table, columns = self.holdout, list(dict.fromkeys(filter(None, [self.id, self.own_label])))
         for part in table.parts():
             for start, raw in with_starts(table, part, columns):
@@ -147,12 +147,12 @@ class _Join:
                 codes = pl.zeros(len(ids), pl.UInt8, eager=True)
                 if self.own_label:
                     codes = self.vocabulary.codes(table, raw.cells[self.own_label], raw.places)
-                yield from _keyed(ids, codes, raw.places, numbered(start, len(ids)))
+                yield from _with_hashes(ids, codes, raw.places, numbered(start, len(ids)))
                 self.rows += len(ids)
 
-    def _meet(self, both: pl.DataFrame, codes: NDArray[np.uint8]) -> dict[str, int]:
+    def _join_range(self, both: pl.DataFrame, codes: NDArray[np.uint8]) -> dict[str, int]:
         """Join one range of ids: set each row's label code, and count the matches."""
-        both = both.with_columns(key=loosened(both["id"]) if self.source.match == "loose" else both["id"])
+        both = both.with_columns(key=loose_form(both["id"]) if self.source.match == "loose" else both["id"])
         rows, listed = both.filter(pl.col("row") > 0), both.filter(pl.col("row") == 0)
         self._refuse_conflicts(both)
         labels = listed.group_by("key").agg(given=pl.max("code"))
@@ -197,7 +197,7 @@ class _Join:
         An event whose id lost a zero would otherwise count as a non-event.
         """
         suspects = unmatched.join(rows, on="hash")
-        pairs = suspects.filter(loosened(suspects["id"]) == loosened(suspects["id_right"]))
+        pairs = suspects.filter(loose_form(suspects["id"]) == loose_form(suspects["id_right"]))
         if pairs.height:
             table = self.labels.table
             shown = "; ".join(
@@ -232,8 +232,10 @@ class _Join:
         )
 
 
-def _keyed(ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series) -> Iterator[pl.DataFrame]:
+def _with_hashes(
+    ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series
+) -> Iterator[pl.DataFrame]:
     """Yield the ids with a hash of their loose form, so that near matches sort together."""
     frame = pl.DataFrame({"id": ids, "code": codes, "place": places.cast(pl.Int64), "row": rows})
     for piece in frame.iter_slices(BATCH_ROWS // 2):
-        yield piece.with_columns(hash=loosened(piece["id"]).hash())
+        yield piece.with_columns(hash=loose_form(piece["id"]).hash())

@@ -11,7 +11,7 @@ from string import ascii_letters
 
 import polars as pl
 
-from governance.tables.labels.ids import loosened, spelled_ids
+from governance.tables.labels.ids import loose_form, spelled_ids
 from governance.tables.table import Table
 
 SAMPLE_ROWS = 5_000
@@ -32,7 +32,7 @@ class Unmatched:
             events = events.filter(~events["id"].is_in(left_out.implode()))
             self._learn(ids)
         self._events = events
-        self._listed = loosened(events["id"])
+        self._listed = loose_form(events["id"])
 
     def in_another_form(self) -> pl.DataFrame:
         """Return the events whose row may be in the holdout under another spelling, as 42 is for L-42."""
@@ -66,7 +66,7 @@ class Unmatched:
         return inside if 2 * inside.height > gaps else inside.clear()
 
     def _learn(self, ids: pl.Series) -> None:
-        sample = loosened(ids.sample(min(SAMPLE_ROWS, len(ids)), seed=0))
+        sample = loose_form(ids.sample(min(SAMPLE_ROWS, len(ids)), seed=0))
         self._forms.update(_form(sample))
         self._patterns.update(_pattern(sample).unique().head(2))
         self._longest = max([self._longest, *ids.str.len_chars().top_k(1)])

@@ -57,13 +57,13 @@ def rules_for(table: Table, layout: Layout, *, maturity: bool, unlabelled: bool)
     labelled = bool(layout.key_of("label"))
     for column in layout.columns:
         own = fields[column.stored]
-        found = [rule for key, field in own.items() for rule in _of_type(table, column, key, field)]
-        found += _of_presence(table, column, own, maturity=maturity, unlabelled=unlabelled)
+        column_rules = [rule for key, field in own.items() for rule in _of_type(table, column, key, field)]
+        column_rules += _of_presence(table, column, own, maturity=maturity, unlabelled=unlabelled)
         for alias, need in column.needs.items():
-            found += _of_role(column, column.keys[alias], need, labelled=labelled)
-        found += _of_plan(table, column, own[column.ruled])
+            column_rules += _of_role(column, column.keys[alias], need, labelled=labelled)
+        column_rules += _of_plan(table, column, own[column.ruled])
         outcome = maturity and any(need.kind == "label" for need in column.needs.values())
-        for rule in found:
+        for rule in column_rules:
             if outcome:  # Whatever stands for an outcome that is not known yet, it breaks no rule.
                 rule = replace(rule, broken=rule.broken & ~pl.col(IMMATURE))
             twin = rules.get(rule.key)
@@ -160,7 +160,7 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
 
 
 def _expected_among(allowed: Sequence[str]) -> Expected:
-    """A column with very many values may be one of customers."""
+    """Return how messages treat the column's values: as ids if there are many, which may be personal."""
     return "category" if len(allowed) <= MOST_CATEGORIES else "id"
 
 
@@ -189,7 +189,10 @@ def _of_plan(table: Table, column: Column, field: Field) -> Iterator[Rule]:
 
 
 def _outside(field: Field, allowed: Sequence[str], values: pl.Series) -> pl.Series:
-    """Compare values with the plan's list as what they are, so that 1.0 is 1 and a float32 0.1 is 0.1."""
+    """Mark the values outside the plan's list.
+
+    Here 1.0 is 1, and a float32 0.1 is 0.1.
+    """
     given = pl.Series(allowed)
     if values.dtype == pl.String and field.form == "label":
         values, given = label_text(values), label_text(given)

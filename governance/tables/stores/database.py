@@ -14,10 +14,10 @@ from governance.columns import as_text
 from governance.errors import InputError, missing_extra
 from governance.plan.source import Database
 from governance.tables.stores.database_url import local_file, public_name, read_url, secrets_of
-from governance.tables.stores.redaction import discreetly, without_cells
+from governance.tables.stores.redaction import redacting_errors, without_cells
 from governance.tables.stores.scratch import Scratch
 from governance.tables.stores.statements import single_select
-from governance.tables.stores.waiting import OverdueError, each_within
+from governance.tables.stores.waiting import OverdueError, with_timeout
 from governance.tables.table import check_names
 
 if TYPE_CHECKING:
@@ -90,9 +90,9 @@ class Query:
         count = 0
         with (
             self._connect_arguments() as arguments,
-            discreetly(self.name, remedy, secrets_of(self._url)),
+            redacting_errors(self.name, remedy, secrets_of(self._url)),
             closing(
-                each_within(self._batches(select, arguments), seconds, lambda: self._interrupt())
+                with_timeout(self._batches(select, arguments), seconds, lambda: self._interrupt())
             ) as batches,
         ):
             try:

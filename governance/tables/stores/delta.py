@@ -6,7 +6,7 @@ import polars as pl
 
 from governance.errors import missing_extra
 from governance.plan.source import TableSource
-from governance.tables.stores.redaction import discreetly
+from governance.tables.stores.redaction import redacting_errors
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names
 
 LOG = "_delta_log"
@@ -29,7 +29,7 @@ class Delta(Table):
         self._remedy = "No row of it was used. Check that the table is whole" + (
             "." if version is None else f", and still has {section}.version {version}."
         )
-        with discreetly(name, self._remedy):
+        with redacting_errors(name, self._remedy):
             self._table = DeltaTable(address, version=version, storage_options=storage)
             self.version = self._table.version()
             super().__init__(name, pl.Schema(self._table.schema()), source, section)
@@ -52,7 +52,7 @@ class Delta(Table):
         ]
         if not names:
             return
-        with discreetly(self.name, self._remedy):
+        with redacting_errors(self.name, self._remedy):
             listed = [
                 [partition.get(name) or None for name in names] for partition in self._table.partitions()
             ]
@@ -66,7 +66,7 @@ class Delta(Table):
         import pyarrow as pa
         from deltalake import QueryBuilder
 
-        with discreetly(self.name, self._remedy):
+        with redacting_errors(self.name, self._remedy):
             session = QueryBuilder().register("rows", self._table)
             size = max(batch_rows(len(self.schema)) // 8, 1)
             # With one partition, the engine keeps the order of a file's rows.

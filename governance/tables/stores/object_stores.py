@@ -13,7 +13,7 @@ from governance.plan.source import scheme_of
 from governance.tables.stores import globs
 from governance.tables.stores.credentials import StoreSettings
 from governance.tables.stores.delta import LOG
-from governance.tables.stores.redaction import discreetly
+from governance.tables.stores.redaction import redacting_errors
 from governance.tables.stores.table_folders import is_skipped, live_names, refuse_marked
 from governance.tables.table import quoted
 
@@ -66,7 +66,7 @@ class Remote:
             "retry_timeout": timedelta(seconds=BUSY_SECONDS),
             "backoff": backoff,
         }
-        with discreetly(address, self.remedy):
+        with redacting_errors(address, self.remedy):
             self._store = from_url(self.bucket, client_options=client | self._plain, retry_config=retry)
             self._object = None if self.pattern or address.endswith("/") else self._head()
             self.is_delta = (
@@ -128,7 +128,7 @@ class Remote:
                 refuse_marked(self._first(table / log, 1000), self.address)
 
     def _listing(self) -> Mapping[str, "ObjectMeta"]:
-        with discreetly(self.address, self.remedy):
+        with redacting_errors(self.address, self.remedy):
             entries = self._store.list(self.key or None).collect()
             self._refuse_managed_parent()
         named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in entries}
@@ -155,7 +155,7 @@ class Remote:
             return True
         if key not in self._markers:
             # Most markers end in a slash. The library drops it, so no object has the key that it lists.
-            with discreetly(self.address, self.remedy):
+            with redacting_errors(self.address, self.remedy):
                 try:
                     self._store.head(key)
                     self._markers[key] = False
@@ -167,7 +167,7 @@ class Remote:
         """Judge the files that match by the logs and commit files that lie beside and above them."""
 
         def read(name: str) -> bytes:
-            with discreetly(self.address, self.remedy):
+            with redacting_errors(self.address, self.remedy):
                 return bytes(self._store.get(str(PurePosixPath(self.key, name))).bytes())
 
         matched = [name for name in names if globs.matches(name, self.pattern)]
@@ -189,7 +189,7 @@ class Remote:
 
     def _copy(self, metadata: "ObjectMeta", copy: Path) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
-        with discreetly(f"{self.bucket}/{metadata['path']}", self.remedy), copy.open("wb") as file:
+        with redacting_errors(f"{self.bucket}/{metadata['path']}", self.remedy), copy.open("wb") as file:
             answer = self._store.get(metadata["path"])
             tags = {tag.strip('"') for tag in (answer.meta["e_tag"], metadata["e_tag"]) if tag}
             for chunk in answer.stream():

@@ -21,7 +21,7 @@ class _QueryError(Exception):
 
 
 @contextmanager
-def discreetly(name: str, remedy: str, secrets: Collection[str] = ()) -> Iterator[None]:
+def redacting_errors(name: str, remedy: str, secrets: Collection[str] = ()) -> Iterator[None]:
     """Turn any failure of a driver into bad input. The cause is dropped, or a traceback would show it."""
     try:
         yield

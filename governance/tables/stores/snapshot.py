@@ -12,7 +12,7 @@ from governance.tables.table import BATCH_ROWS, batch_rows
 def write(frames: Iterable[pl.DataFrame], scratch: Scratch) -> Path:
     from pyarrow.parquet import ParquetWriter
 
-    groups = (group.rechunk().to_arrow() for group in _even(frames))
+    groups = (group.rechunk().to_arrow() for group in _equal_row_groups(frames))
     group = next(groups)
     with scratch.folder(lasting=True) as home, ParquetWriter(home / "rows.parquet", group.schema) as writer:
         writer.write_table(group)
@@ -21,7 +21,7 @@ def write(frames: Iterable[pl.DataFrame], scratch: Scratch) -> Path:
     return home / "rows.parquet"
 
 
-def _even(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _equal_row_groups(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Yield row groups of one size, however the rows arrived."""
     held = None
     for frame in frames:

@@ -16,7 +16,7 @@ class OverdueError(Exception):
     """The next item did not come in time."""
 
 
-def each_within(
+def with_timeout(
     items: Generator[T, None, None], seconds: float, interrupt: Callable[[], object]
 ) -> Generator[T, None, None]:
     """Yield the items, which are made on another thread, or raise OverdueError.

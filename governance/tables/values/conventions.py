@@ -13,7 +13,7 @@ from governance.tables.disclosure import shown_value
 from governance.tables.table import Table
 from governance.tables.values import times
 from governance.tables.values.fields import Field
-from governance.tables.values.numbers import Clues, Numerals, clues
+from governance.tables.values.numbers import DecimalMarkClues, Numerals, clues
 
 SAMPLE_ROWS = 20_000
 
@@ -21,7 +21,7 @@ SAMPLE_ROWS = 20_000
 def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field], dict[str, Problem]]:
     """Return the fields with their forms, marks and date orders, and the doubt about each that has one."""
     settled = {key: field for key, field in fields.items() if _is_open(table, field)}
-    numbers: dict[str, Clues] = {}
+    numbers: dict[str, DecimalMarkClues] = {}
     orders: dict[str, tuple[list[str], str]] = {}
     pending = dict(settled)
     for cells in slices(table, {field.column for field in pending.values()}):
@@ -48,7 +48,9 @@ def settle(table: Table, fields: Mapping[str, Field]) -> tuple[dict[str, Field],
         if field.form == "datetime":
             settled[key], doubts[key] = _with_order(table, field, *orders.get(key, ([], "")))
         elif field.form != "category":
-            settled[key], doubts[key] = _with_mark(table, field, numbers.get(key, Clues()), numbers.values())
+            settled[key], doubts[key] = _with_mark(
+                table, field, numbers.get(key, DecimalMarkClues()), numbers.values()
+            )
     return {**fields, **settled}, {key: doubt for key, doubt in doubts.items() if doubt}
 
 
@@ -58,7 +60,7 @@ def _is_open(table: Table, field: Field) -> bool:
     return field.untyped and field.form in ("number", "stored")
 
 
-def _can_wait(table: Table, own: Clues | None, others: Collection[Clues]) -> bool:
+def _can_wait(table: Table, own: DecimalMarkClues | None, others: Collection[DecimalMarkClues]) -> bool:
     """Whether a column that has shown no mark would read a later 1.234 as it would an early one."""
     commas = table.separator == ";" or any(other.mark == "," for other in others)
     return own is not None and not own.doubtful and not commas
@@ -82,7 +84,7 @@ def _number_or_category(field: Field, stored: pl.Series) -> Field:
     return replace(field, form="category")
 
 
-def _more_clues(known: Clues | None, text: pl.Series) -> Clues:
+def _more_clues(known: DecimalMarkClues | None, text: pl.Series) -> DecimalMarkClues:
     new = clues(text)
     if known is None:
         return new
@@ -90,7 +92,7 @@ def _more_clues(known: Clues | None, text: pl.Series) -> Clues:
 
 
 def _with_mark(
-    table: Table, field: Field, own: Clues, others: Collection[Clues]
+    table: Table, field: Field, own: DecimalMarkClues, others: Collection[DecimalMarkClues]
 ) -> tuple[Field, Problem | None]:
     stated = table.options.decimal
     marks = {other.mark for other in others if other.mark}

@@ -55,7 +55,7 @@ class Numerals:
 
 
 @dataclass(frozen=True)
-class Clues:
+class DecimalMarkClues:
     """What a column's values say about its decimal mark."""
 
     point: int = 0
@@ -76,7 +76,7 @@ class Clues:
         return bool(self.point) != bool(self.comma)
 
 
-def clues(text: pl.Series) -> Clues:
+def clues(text: pl.Series) -> DecimalMarkClues:
     text = text.drop_nulls()
     symbols = text.str.extract(f"({_CURRENCY})").drop_nulls()
     currency = symbols[0] if len(symbols) else ""
@@ -88,4 +88,4 @@ def clues(text: pl.Series) -> Clues:
     doubts = doubts.filter(Numerals(".", True, currency, "fraction").parse(doubts).is_not_null())
     shares = text.filter(text.str.contains(r"\d\s*%$"))
     percentage = shares[0] if 2 * len(shares) > len(text) else None
-    return Clues(point, comma, doubts[0] if len(doubts) else None, currency, percentage)
+    return DecimalMarkClues(point, comma, doubts[0] if len(doubts) else None, currency, percentage)
