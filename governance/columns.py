@@ -7,7 +7,18 @@ import numpy as np
 import polars as pl
 
 Kind = Literal[
-    "number", "category", "any", "label", "score", "rank", "weight", "amount", "exposure", "time", "id"
+    "number",
+    "category",
+    "any",
+    "label",
+    "score",
+    "rank",
+    "weight",
+    "propensity",
+    "amount",
+    "exposure",
+    "time",
+    "id",
 ]
 
 LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
@@ -29,6 +40,7 @@ class Need:
     | score | Float64 from 0 to 1 |
     | rank | a finite score in any units: Float32 if it is stored so, else Float64 |
     | weight | Float64 above 0 |
+    | propensity | Float64 from 0 to 1, and 0 only on a declined row |
     | amount | Float64; never null or negative on an event |
     | exposure | Float64; never null or negative |
     | time | Datetime in microseconds with no zone: the local time of `time_zone`, or of UTC |

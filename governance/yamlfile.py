@@ -24,7 +24,7 @@ from governance.errors import InputError, Problem, suggest
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
-_STATED_BY_NULL = ("weight", "cluster", "base_margin")
+_STATED_BY_NULL = ("weight", "cluster", "declined", "propensity", "base_margin")
 """Here null states a fact and silences a check, which a key that was left blank must not do."""
 
 KeyPath = tuple[str | int, ...]

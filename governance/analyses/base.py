@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
+from governance.analyses.declined.bounds import bounded
 from governance.analyses.drift.compared_columns import ComparedColumns
 from governance.columns import Need
 from governance.engine.aliases import LABEL
@@ -73,12 +74,16 @@ class Observed:
             if plan.holdout.label
             else "It needs labels, and the plan names none."
         )
+        if tally.declined and tally.declined.rows == table.unlabelled[key].rows:
+            why = "All of these rows were declined, so none has an outcome."
         return Subject.of(
             tally,
             table.unlabelled.get(key),
             confidence=self.run.policy.confidence,
             seed=plan.seed,
             costs=plan.costs,
+            every_row=table.every_row.get(key),
+            bounded=bounded,
             labels=Absent(why) if key in table.unlabelled and not tally.rows else None,
         )
 

@@ -173,7 +173,7 @@ def no_labels(subject: Subject) -> Iterator[Sign]:
 def unlabelled(record: Record, subject: Subject) -> Iterator[Sign]:
     """Some rows have no label. Nothing in the rows can show whether that depends on their outcome."""
     table, labelled = record.holdout, subject.tally.rows
-    if not labelled or not table.unlabelled_rows:
+    if not labelled or table.unlabelled_rows == table.declined_rows:
         return
     alerts = Phrase("")
     if None in subject.distribution.sides:

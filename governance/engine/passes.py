@@ -6,20 +6,21 @@ second pass counts the non-events, so that memory follows the events and not the
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from operator import iadd
+from operator import attrgetter, iadd
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from governance.engine.aliases import AMOUNT, LABEL, WEIGHT, floats
+from governance.engine.aliases import AMOUNT, LABEL, PROPENSITY, WEIGHT, floats
 from governance.engine.collector import Slice
 from governance.engine.job import Job
 from governance.engine.sample import Reservoir
 from governance.errors import InputError
 from governance.stats.counting import Cuts, NonEvents
+from governance.stats.declined import Declined
 from governance.stats.distribution import Distribution
-from governance.tables import Audit, Part
+from governance.tables import DECLINED, IMMATURE, Audit, Part
 
 MODEL_BATCH_ROWS = 65_536
 """Smaller than a batch that is read, so that a small holdout still keeps every core busy."""
@@ -36,6 +37,9 @@ class Sums:
     sample: Reservoir = field(default_factory=lambda: Reservoir(0))
     others: dict[Slice, NonEvents] = field(default_factory=dict)
     unlabelled: dict[Slice, Distribution] = field(default_factory=dict)
+    every_row: dict[Slice, Distribution] = field(default_factory=dict)
+    """With propensities: labelled and unlabelled rows alike, weighted only as they were sampled."""
+    declined: dict[Slice, Declined] = field(default_factory=dict)
     collected: dict[str, Any] = field(default_factory=dict)
     set_aside: "Sums | None" = None
 
@@ -52,9 +56,9 @@ class Pass:
         total.audit += more.audit
         total.kept += more.kept
         total.sample += more.sample
-        for ours, theirs in ((total.others, more.others), (total.unlabelled, more.unlabelled)):
-            for key, sums in theirs.items():
-                _add(ours, key, sums, iadd)
+        for by_slice in (attrgetter(name) for name in ("others", "unlabelled", "every_row", "declined")):
+            for key, sums in by_slice(more).items():
+                _add(by_slice(total), key, sums, iadd)
         for collector in self.job.collectors:
             _add(total.collected, collector.name, more.collected.get(collector.name), collector.merge)
         if more.set_aside:
@@ -99,6 +103,9 @@ class FirstPass(Pass):
         if WEIGHT in rows:
             weight = pl.col(WEIGHT)
             rows = rows.with_columns(pl.when(weight.is_between(1e-12, 1e12)).then(weight).otherwise(1.0))
+        if PROPENSITY in rows:
+            chance = pl.col(PROPENSITY)
+            rows = rows.with_columns(pl.when(chance.is_between(1e-9, 1)).then(chance).otherwise(1.0))
         try:
             scored = job.scored(rows) if rows.height else None
         except InputError:  # the rule that they broke may be there to protect the model
@@ -110,6 +117,7 @@ class FirstPass(Pass):
         return Sums(
             kept=[scored.filter(false)],
             unlabelled=_distributions(job, scored.filter(~false)),
+            every_row=_distributions(job, scored) if PROPENSITY in rows else {},
             collected={collector.name: collector.collect(unlabelled) for collector in job.collectors},
         )
 
@@ -134,6 +142,8 @@ class SecondPass(Pass):
             rows.height,
             others=self.count(scored.filter(~labels)),
             unlabelled=_distributions(job, scored.filter(labels.is_null())) if labels.has_nulls() else {},
+            every_row=_distributions(job, scored) if PROPENSITY in rows else {},
+            declined=_declined(job, scored, rows) if DECLINED in rows else {},
             collected={collector.name: collector.collect(whole) for collector in job.collectors},
         )
 
@@ -146,4 +156,12 @@ def _labels(rows: pl.DataFrame) -> pl.Series:
 
 
 def _distributions(job: Job, scored: pl.DataFrame) -> dict[Slice, Distribution]:
-    return {key: Distribution.of(rows) for key, rows in job.slices(scored)} if scored.height else {}
+    sampled = scored.drop(PROPENSITY, strict=False)
+    return {key: Distribution.of(rows) for key, rows in job.slices(sampled)} if scored.height else {}
+
+
+def _declined(job: Job, scored: pl.DataFrame, rows: pl.DataFrame) -> dict[Slice, Declined]:
+    """Sum the declined rows that are old enough to have had an outcome."""
+    due = rows[DECLINED] & ~rows[IMMATURE] if IMMATURE in rows else rows[DECLINED]
+    chosen = (scored.with_columns(rows[AMOUNT]) if AMOUNT in rows else scored).filter(due)
+    return {key: Declined.of(own) for key, own in job.slices(chosen)} if chosen.height else {}

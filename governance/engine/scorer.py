@@ -13,7 +13,7 @@ import polars as pl
 
 from governance.columns import Kind, Need
 from governance.engine import grading
-from governance.engine.aliases import AMOUNT, CLUSTER, WEIGHT
+from governance.engine.aliases import AMOUNT, CLUSTER, PROPENSITY, WEIGHT, outcome_weights
 from governance.models import Model, Scores, ViewName, load_model
 from governance.models.calibration import correct_downsampling
 from governance.plan import ModelSpec
@@ -27,7 +27,7 @@ from governance.tables import IMMATURE
 
 VIEW = "view:"
 UNCORRECTED: ViewName = ("stage", "Before the correction")
-TALLIED = (WEIGHT, AMOUNT, CLUSTER, IMMATURE)
+TALLIED = (WEIGHT, AMOUNT, CLUSTER, IMMATURE, PROPENSITY)
 
 _LOADING = Lock()
 _ONE_AT_A_TIME = Lock()
@@ -232,12 +232,14 @@ class Scorer:
 
     def rows(self, scored: pl.DataFrame) -> Rows:
         """Return this model's scored rows in the form that a tally takes."""
-        weights, amounts, clusters, immature = (
-            scored[n].to_numpy() if n in scored else None for n in TALLIED
+        amounts, clusters, immature, propensities = (
+            scored[name].to_numpy() if name in scored else None
+            for name in (AMOUNT, CLUSTER, IMMATURE, PROPENSITY)
         )
+        risks, weights = scored[self.risk].to_numpy(), outcome_weights(scored)
         alerts = {name: scored[self.alert(name)].to_numpy() for name in self.thresholds}
         probability = not self.risk_scale.ranks
-        return Rows(scored[self.risk].to_numpy(), alerts, weights, amounts, clusters, probability, immature)
+        return Rows(risks, alerts, weights, amounts, clusters, probability, immature, propensities)
 
     def tallied_columns(self, scored: pl.DataFrame) -> list[str]:
         """Return the columns that `rows` reads."""

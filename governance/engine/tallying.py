@@ -29,6 +29,8 @@ class Tallied:
     """The events' scores, marks, weights and amounts."""
     tallies: Mapping[Slice, Tally]
     unlabelled: Mapping[Slice, Distribution]
+    every_row: Mapping[Slice, Distribution]
+    """Only with propensities, which the tallies are weighted by and these are not."""
     collected: Mapping[str, Any]
     """By the collector's name."""
     with_set_aside: "Tallied | None" = None
@@ -61,10 +63,9 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
         tallies = {}
         for key in events | sums.others | sums.unlabelled:
             slice_cuts, empty = cuts.get(key, second.no_cuts), none.get(key, none[MODEL])
-            tallies[key] = Tally(
-                events.get(key, empty), slice_cuts, sums.others.get(key) or slice_cuts.count(empty)
-            )
-        return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.collected)
+            others = sums.others.get(key) or slice_cuts.count(empty)
+            tallies[key] = Tally(events.get(key, empty), slice_cuts, others, declined=sums.declined.get(key))
+        return Tallied(second.job, facts, scored, tallies, sums.unlabelled, sums.every_row, sums.collected)
 
     totals = tallied(sums)
     labelled = facts.rows_used - facts.unlabelled_rows
@@ -76,6 +77,7 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
     aside.others = replace(second, job=replace(job, collectors=seeing)).count(pl.concat(aside.kept))
     copied = {collector.name: deepcopy(sums.collected.get(collector.name)) for collector in seeing}
     restored = Sums(others=deepcopy(sums.others), unlabelled=deepcopy(sums.unlabelled), collected=copied)
+    restored.every_row, restored.declined = dict(sums.every_row), sums.declined
     return replace(totals, with_set_aside=tallied(second.merge(restored, aside)))
 
 

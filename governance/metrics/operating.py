@@ -15,13 +15,13 @@ Fraction = Annotated[float, Field(gt=0, le=1)]
 LESSER = 0.6
 
 
-@metric("Recall at a precision", "share", "higher", jumps=True)
+@metric("Recall at a precision", "share", "higher", jumps=True, at_a_cut=True)
 def recall_at_precision(tally: Tally, confidence: float, *, precision: Fraction = 0.8) -> Estimate:
     """The best recall at any cut whose precision reaches the given one. It ignores the threshold."""
     return _best_recall(least_precision(tally, precision, confidence), confidence)
 
 
-@metric("Recall at an alert budget", "share", "higher", jumps=True)
+@metric("Recall at an alert budget", "share", "higher", jumps=True, at_a_cut=True)
 def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
     """The best recall at any cut that alerts on at most the given share of rows.
 
@@ -37,7 +37,7 @@ def recall_at_budget(tally: Tally, confidence: float, *, alert_rate: Fraction = 
     )
 
 
-@metric("Recall at a false-alert rate", "share", "higher", jumps=True)
+@metric("Recall at a false-alert rate", "share", "higher", jumps=True, at_a_cut=True)
 def recall_at_fpr(tally: Tally, confidence: float, *, fpr: Fraction = 0.01) -> Estimate:
     """The best recall at any cut that alerts on at most the given share of non-events.
 

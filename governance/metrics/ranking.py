@@ -10,6 +10,7 @@ from governance.stats.influence import area_under_roc, average_precision, event_
 from governance.stats.intervals import Estimate, beta_ends, difference, share_of, tail
 from governance.stats.sums import dot
 from governance.stats.tally import Tally
+from governance.stats.unseen import ALERTS
 from governance.stats.variance import of_ranks, of_rows
 
 
@@ -23,8 +24,9 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
     ranks, events = tally.ranks, tally.event_count
     influence = average_precision(ranks)
     value, (variance, widened) = influence.value, of_ranks(tally, influence, confidence)
+    heavy = tally.unseen.others[ALERTS] if tally.unseen.stands_for > 1 else 0
     # When non-events were sampled, the few that outrank events are easily missed altogether.
-    unseen = max(tally.other_count.scale - events.scale, 0) * ranks.caught / events.total
+    unseen = max(tally.other_count.scale - events.scale, heavy, 0) * ranks.caught / events.total
     diluted = dot(ranks.events, ranks.caught / (ranks.caught + ranks.raised + unseen)) / events.total
     down = max(value / (events.steps + 1), value - diluted)
     # A cluster's rows rise to the top together only as far as they are seen to move together.

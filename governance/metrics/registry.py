@@ -65,6 +65,8 @@ class Metric:
     """It is the p-value of a back-test, which holds with any number of events."""
     jumps: bool = False
     """Its interval jumps as the data grows, so the width says nothing of what is to come."""
+    at_a_cut: bool = False
+    """It counts outcomes on each side of a cut of its own choosing, and not of the threshold."""
     requires: str | None = None
     """What a plan must give, for inputs that `NEEDS` does not list."""
     within: Literal["events", "non_events"] | None = None
@@ -79,12 +81,20 @@ class Metric:
         estimate: Estimate = self.function(*inputs, **parameters)
         return estimate
 
+    def of(self, subject: Subject, /, **parameters: Any) -> Estimate:
+        """Estimate from a subject's inputs as they are, with none of the guards of `estimate`."""
+        return self(*(subject[name] for name in self.inputs), **parameters)
+
+    @property
+    def depends_on_declined(self) -> bool:
+        """Whether it means nothing on the approved rows alone, as a recall or a gain does."""
+        compares = self.needs_threshold or self.at_a_cut or "challenger" in self.needs
+        return compares and self.needs_labels and not self.estimated
+
     @cached_property
     def needs(self) -> dict[str, str]:
         """The inputs that a plan may leave out, each with what the plan must give to have it."""
-        return {
-            name: NEEDS.get(name) or self.requires or name for name in self._positional if name not in ALWAYS
-        }
+        return {name: NEEDS.get(name) or self.requires or name for name in self.inputs if name not in ALWAYS}
 
     @cached_property
     def defaults(self) -> Parameters:
@@ -178,7 +188,12 @@ class Metric:
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")
         if self.needs_labels:
             subject["labels"]  # raises if they are absent
-        return self(*(subject[name] for name in self._positional), **parameters)
+        if self.depends_on_declined and any(part.tally.unknown_rows for part in self._rests_on(subject)):
+            if (bounded := subject.get("bounded")) is None:
+                raise Undefined("It depends on the outcomes of declined rows, which are not known.")
+            bounds: Estimate = bounded(self, subject)
+            return bounds
+        return self.of(subject, **parameters)
 
     def _for_clusters(self, estimate: Estimate, subject: Subject) -> Estimate:
         """Name the method as one that allows for clusters, or drop an interval that too few of them give."""
@@ -208,7 +223,7 @@ class Metric:
         return Measurement(metric=self.name, parameters=parameters, segment=segment, **vars(estimate))
 
     @cached_property
-    def _positional(self) -> list[str]:
+    def inputs(self) -> list[str]:
         return inspect.getfullargspec(self.function).args
 
     @cached_property

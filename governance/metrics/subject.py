@@ -68,6 +68,8 @@ class Subject:
     @property
     def distribution(self) -> Distribution:
         """The score distribution of every row, labelled or not."""
+        if isinstance(every_row := self.get("every_row"), Distribution):
+            return every_row
         labelled, unlabelled = self.tally.distribution, self.get("unlabelled")
         return labelled + unlabelled if unlabelled else labelled
 
@@ -75,7 +77,7 @@ class Subject:
     def alerts(self) -> tuple[Count, Count]:
         """The alerts and the rest, among every row."""
         tally, whole = self.tally, self.distribution
-        if whole.rows > tally.rows:
+        if whole.rows > tally.rows or self.get("every_row"):
             alerts, rest = whole.split(tally.threshold)
             return alerts.stepping(whole.whole.scale), rest.stepping(whole.whole.scale)
         return tally.confusion.alerts, tally.confusion.quiet

@@ -94,6 +94,12 @@ class HoldoutSpec(HoldoutSource):
     """The column that holds the money at stake."""
     weight: Text | None = None
     """The column of sampling weights: how many rows of the population each row stands for. Null for none."""
+    declined: Text | None = None
+    """An SQL condition for the rows whose outcome cannot be known, whatever their label says. Null for none.
+    """
+    propensity: Annotated[Text | None, Filled] = None
+    """The column of each row's logged chance of not being declined: 0.05 where one in twenty is let through.
+    """
     id: Annotated[Text | None, Filled] = None
     """A column that identifies each row, and must not repeat."""
     time: Annotated[Text | None, Filled] = None
@@ -154,3 +160,11 @@ class ReferenceSpec(TableSource):
     """The column that holds the reference's outcome. Default: the holdout's, if the reference has it."""
     positive: Annotated[Text | None, Filled] = None
     """The label of an event in the reference. Default: the holdout's."""
+    weight: Text | None = None
+    """The column of the reference's sampling weights. Default: the holdout's, if it has it. Null for none."""
+    declined: Text | None = None
+    """The condition for its declined rows. Default: the holdout's, if it has those columns. Null for none."""
+    propensity: Text | None = None
+    """The column of its propensities. Default: the holdout's, if it has it. Null for none."""
+    cluster: Text | None = None
+    """The column of its clusters. Default: the holdout's, if it has it. Null for none."""

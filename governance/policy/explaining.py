@@ -31,7 +31,7 @@ def statement(
     )
     if segment := measurement.segment:
         subject += f" where {verbatim(where(segment.column, segment.value))}"
-    if measurement.value is None:
+    if measurement.value is None and not measurement.bounds:
         return f"{subject}: no value."
     interval = ""
     if measurement.low is not None:
@@ -42,6 +42,9 @@ def statement(
     if requirement.judged_on == "not_rejected":
         lead = "the whole interval is" if status == "fail" else "it fails if the whole interval is"
         rule = f"{lead} {verbatim(_beyond(requirement, bound))}"
+    if measurement.bounds:
+        least, most = map(show, measurement.bounds)
+        return f"{subject}: anywhere from {least} to {most}{interval}; it must be {verbatim(bound)}."
     return f"{subject}: {show(measurement.value)}{interval}; {rule}."
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from governance.errors import suggest
 from governance.formatting import counted, limits_text, shortened
-from governance.policy import explaining
+from governance.policy import explaining, let_through
 from governance.policy.gaps import gaps
 from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
@@ -119,6 +119,7 @@ class _RequirementJudge:
                 return [Segment(column=column, value=value)], None
             due = [value for value in values if not self._too_young(Segment(column=column, value=value))]
             empty = gaps(division, due) if due else []
+            due = [value for value in due if not self._all_declined(Segment(column=column, value=value))]
             segments += [Segment(column=column, value=value) for value in (*(due or values[:1]), *empty)]
         return segments, " and ".join(division.column for division in divisions)
 
@@ -151,6 +152,13 @@ class _RequirementJudge:
             return False
         rows = self.measured.subjects[segment].distribution
         return self.requirement.definition.needs_labels and rows.rows == rows.immature_rows
+
+    def _all_declined(self, segment: Segment) -> bool:
+        """Whether the metric is about the approved rows, and the segment could have none."""
+        metric, tally = self.requirement.definition, self.measured.subjects[segment].tally
+        rows = self.measured.subjects[segment].distribution
+        about_approved = metric.needs_labels and not metric.estimated and not metric.depends_on_declined
+        return about_approved and tally.unknown_rows == rows.rows - rows.immature_rows
 
     def _evidence(self, segment: Segment | None) -> tuple[Measurement, int, int]:
         """Return the measurement, the events that it rests on, and the count that `min_events` is about."""
@@ -192,6 +200,9 @@ class _RequirementJudge:
         sentences = [explaining.statement(requirement, measurement, status, self.confidence, self.currency)]
         if measurement.value is None:
             sentences.append(explaining.reason(metric, measurement))
+            if status == "pass" and support < requirement.least_events:
+                status = "inconclusive"
+                sentences.append(f"It rests on {counted(support, self._unit)}, which is too few.")
         elif support < requirement.least_events and on_interval != "fail":
             least = explaining.about(support * growth) if growth and status == "inconclusive" else 0
             least, status = max(requirement.least_events, least), "inconclusive"
@@ -203,6 +214,10 @@ class _RequirementJudge:
             lead = "The estimate passes, but its interval" if passes else "The interval"
             more = explaining.prospect(requirement, measurement, growth, events, support)
             sentences.append(f"{lead} crosses the limit{more}.")
+            if metric.needs_labels and not metric.estimated:
+                tally = self.measured.subjects[measurement.segment].tally
+                shortfall = growth_to_settle(measurement, limits, self.confidence)
+                sentences += filter(None, [let_through.advice(tally, shortfall)])
         elif status == "inconclusive":
             sentences.append(
                 f"The requirement asks for an interval. {explaining.reason(metric, measurement)}"

@@ -29,6 +29,11 @@ class Limits:
         return "fail" if high < least or low > most else "inconclusive"
 
     def judge(self, measurement: Measurement, evidence: Evidence) -> Outcome:
+        if measurement.bounds:  # it passes only if every outcome of the declined rows would
+            on_bounds = self.outcome(*measurement.bounds)
+            if evidence == "estimate" or (evidence == "not_rejected" and on_bounds == "pass"):
+                return on_bounds
+            return self.outcome(measurement.low, measurement.high)
         if evidence == "estimate" or measurement.value is None:
             return self.outcome(measurement.value, measurement.value)
         outcome = self.outcome(measurement.low, measurement.high)

@@ -179,7 +179,7 @@ class Pool:
             clusters = mixed(sides[0].clusters ^ salt) + copy.astype(np.uint64)
             sides = [replace(side, clusters=clusters) for side in sides]
         tallies = [Tally.of(labels, side, self._edges) for side in sides]
-        subject = self._whole.with_(tally=tallies[0], unlabelled=None)
+        subject = self._whole.with_(tally=tallies[0], unlabelled=None, every_row=None)
         if len(sides) == 1:
             return subject
         first, second = tallies[:: self._order]

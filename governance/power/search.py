@@ -149,6 +149,7 @@ class Search:
             absent = requirement.segment is not None and segment is None
             absent |= any(check.measurement.segment not in segments for check in self._checks[name])
             unlabelled = not metric.needs_labels and whole.distribution.rows > whole.tally.rows
+            absent |= bool(metric.depends_on_declined and whole.tally.unknown_rows)
             if not (absent or unlabelled or metric.lacks(empty[segment])):
                 seen.add(name)
         return seen

@@ -43,6 +43,8 @@ class Measurement(Stored):
     """For an exact binomial interval: the rows that the rate is a share of."""
     note: str | None = None
     """What else a reader needs, such as the feature that the value belongs to."""
+    bounds: tuple[float, float] | None = None
+    """In place of a value: the least and the most that it could be, whatever the declined rows' outcomes."""
 
 
 class MetricInfo(Stored):

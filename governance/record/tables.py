@@ -43,6 +43,8 @@ class TableFacts(Stored):
     breaches: list[Breach] = Field(default_factory=list)
     unlabelled_rows: int = 0
     """The rows used that have no label."""
+    declined_rows: int = 0
+    """Those of them that were declined."""
     immature_rows: int = 0
     immature_events: int = 0
     immature_breaches: int = 0

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from governance.analyses import ANALYSES
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.data.unnamed_columns import ClusterFoundError, FoundCluster
-from governance.engine.aliases import ID, TIME, WEIGHT
+from governance.engine.aliases import CLUSTER
 from governance.engine.executor import Executor
 from governance.engine.job import Job
 from governance.engine.tallying import Tallied, tally_table
@@ -143,7 +143,7 @@ def _tally_reference(
     wanted = dict(run.compared) | {
         alias: need for collector in collectors for alias, need in collector.columns().items()
     }
-    roles = columns_to_read.reference_roles(run.plan, table, (WEIGHT, TIME, ID))
+    roles = columns_to_read.reference_roles(run.plan, table).keys() - {CLUSTER}
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
 
     def tally(label: str | None) -> Tallied:

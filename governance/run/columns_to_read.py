@@ -8,15 +8,23 @@ import polars as pl
 from governance.analyses.data.unnamed_columns import cluster_need
 from governance.analyses.drift.compared_columns import ComparedColumns
 from governance.columns import Kind, Need
-from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, TIME, WEIGHT
+from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, PROPENSITY, TIME, WEIGHT
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
 from governance.plan import ColumnRule, HoldoutSpec, Plan
 from governance.run.setup import Setup
 from governance.tables import Reader, Table
+from governance.tables.declines import has_columns_of
 from governance.tables.table import folded
 
-_ROLES: dict[str, Kind] = {LABEL: "label", AMOUNT: "amount", WEIGHT: "weight", TIME: "time", ID: "id"}
+_ROLES: dict[str, Kind] = {
+    LABEL: "label",
+    AMOUNT: "amount",
+    WEIGHT: "weight",
+    PROPENSITY: "propensity",
+    TIME: "time",
+    ID: "id",
+}
 
 
 def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[str, Need]:
@@ -87,12 +95,15 @@ def _without_roles(plan: Plan, table: Table) -> list[str]:
     roles = [
         spec.label,
         spec.weight,
+        spec.propensity,
         spec.time,
         spec.id,
         spec.cluster,
         plan.reference and plan.reference.label,
     ]
     roles += [column for model in models for column in (model.score, model.grade)]
+    if plan.reference:
+        roles += [plan.reference.weight, plan.reference.propensity, plan.reference.cluster]
     taken = {table.find(column) for column in roles if column and column not in table.unreadable}
     return [column for column in table.columns if column not in taken and column not in table.index_columns]
 
@@ -124,8 +135,30 @@ def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted
     )
 
 
-def reference_roles(plan: Plan, table: Table, roles: Sequence[str]) -> dict[str, Need]:
-    return {role: need for role, need in role_needs(plan.holdout, roles).items() if table.find(need.column)}
+def _stated_for_reference(plan: Plan) -> set[str]:
+    return plan.reference.model_fields_set if plan.reference else set()
+
+
+def reference_roles(plan: Plan, table: Table) -> dict[str, Need]:
+    """A role that the reference does not state has the holdout's column, if the reference has it."""
+    stated, needs = _stated_for_reference(plan), {}
+    for role in (WEIGHT, PROPENSITY, TIME, ID, CLUSTER):
+        column = getattr(plan.reference if role in stated else plan.holdout, role)
+        if column and (role in stated or table.find(column)):
+            asked_by = f"{'reference' if role in stated else 'holdout'}.{role}"
+            needs[role] = (
+                cluster_need(table, column, asked_by)
+                if role == CLUSTER
+                else Need(column, _ROLES[role], nullable=role == TIME, asked_by=asked_by)
+            )
+    return needs
+
+
+def _reference_declined(plan: Plan, table: Table) -> str | None:
+    if plan.reference and "declined" in _stated_for_reference(plan):
+        return plan.reference.declined
+    usual = plan.holdout.declined
+    return usual if usual and has_columns_of(table, usual) else None
 
 
 def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
@@ -144,11 +177,9 @@ def reference_reader(
     Its weights, times, ids and clusters are used if it has them. Its labels mature as the holdout's do.
     """
     spec, training = plan.holdout, scorer.model and scorer.model.training
-    needs = reference_roles(plan, table, (WEIGHT, TIME, ID)) | wanted | scorer.columns
+    needs = reference_roles(plan, table) | wanted | scorer.columns
     if ID in needs:  # development data may hold a customer more than once
         needs[ID] = Need(needs[ID].column, "category", asked_by="holdout.id")
-    if spec.cluster and table.find(spec.cluster):
-        needs[CLUSTER] = cluster_need(table, spec.cluster)
     read = {table.find(need.column) for need in needs.values()} - {None}
     types = {
         name: ColumnRule(type=rule.type)
@@ -163,6 +194,7 @@ def reference_reader(
     typed_spec = HoldoutSpec(columns=types).model_copy(
         update={"positive": positive, "time_zone": spec.time_zone}
     )
+    typed_spec = typed_spec.model_copy(update={"declined": _reference_declined(plan, table)})
     if matures := bool(label and as_of and TIME in needs):
         typed_spec = typed_spec.model_copy(
             update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of}

@@ -28,6 +28,7 @@ class Estimate:
     trials: int | None = None
     reason: str | None = None
     note: str | None = None
+    bounds: tuple[float, float] | None = None
 
     @property
     def ends(self) -> tuple[float, float, float]:

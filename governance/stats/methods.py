@@ -68,5 +68,9 @@ CLUSTERED = {name: f"clustered_{name}" for name in _FOR_ROWS}
 METHODS = {
     **_FOR_ROWS,
     **{CLUSTERED[name]: f"{text} Clusters, not rows, are independent." for name, text in _FOR_ROWS.items()},
+    "outcome_bounds": (
+        "Bounds over every outcome that the declined rows could have had. "
+        "The interval runs from the lowest end of any such outcome's own interval to the highest."
+    ),
     "order_statistics": "Exact interval between two of the timed calls. It holds for this machine only.",
 }

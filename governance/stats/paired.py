@@ -19,6 +19,7 @@ from governance.stats.intervals import Undefined
 from governance.stats.rows import Rows
 from governance.stats.sums import ByCluster, CellSums, Count, Flags, Floats, dot
 from governance.stats.tally import Tally
+from governance.stats.unseen import ALERTS, QUIET
 
 JOINT_CELLS = 512
 """Rank cells are merged down to this many for the table of one model's cell against the other's."""
@@ -142,7 +143,8 @@ class Pair:
     def _changed(self, direction: int) -> Count:
         if self.first.threshold not in self.others.changes:
             raise Undefined("One of the two models has no such threshold.")
-        return self.first.some_others(self.others.changes[self.first.threshold][direction])
+        changed = self.others.changes[self.first.threshold][direction]
+        return self.first.some_others(changed, (QUIET, ALERTS)[direction])
 
     def event_gaps(self, first: Floats, second: Floats) -> Floats:
         """Return each event's weight × (second − first), given by each model's distinct scores."""

@@ -19,6 +19,8 @@ class Rows:
     """Whether the scores are probabilities. If not, they only rank."""
     immature: Flags | None = None
     """Which rows are too recent for their labels to be final."""
+    propensities: Floats | None = None
+    """Each row's chance of not being declined. The weights are already divided by those above 0."""
 
     def __len__(self) -> int:
         return len(self.scores)

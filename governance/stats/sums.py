@@ -64,14 +64,17 @@ class Count:
     step: float
     """What one more row of this kind would add or, with clusters, one more cluster."""
     by_cluster: ByCluster | None = None
+    heaviest: float = 0
+    """The largest of its terms, where that was kept."""
 
     @classmethod
     def of(cls, values: Floats, step: float, by_cluster: ByCluster | None = None) -> "Count":
-        return cls(float(values.sum()), dot(values, values), step, by_cluster)
+        return cls(float(values.sum()), dot(values, values), step, by_cluster, float(values.max(initial=0)))
 
     def __add__(self, other: "Count") -> "Count":
         sums = self.by_cluster + other.by_cluster if self.by_cluster else other.by_cluster
-        return Count(self.total + other.total, self.squares + other.squares, max(self.step, other.step), sums)
+        step, heaviest = max(self.step, other.step), max(self.heaviest, other.heaviest)
+        return Count(self.total + other.total, self.squares + other.squares, step, sums, heaviest)
 
     def without(self, part: "Count") -> "Count":
         total, squares = self.total - part.total, self.squares - part.squares

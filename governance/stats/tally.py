@@ -7,11 +7,13 @@ import numpy as np
 
 from governance.stats.clusters import Clustering
 from governance.stats.counting import Cuts, NonEvents
+from governance.stats.declined import Declined
 from governance.stats.distribution import Distribution
 from governance.stats.grid import ClassSums, Grid
 from governance.stats.intervals import Undefined
 from governance.stats.rows import Rows
 from governance.stats.sums import ByCluster, Count, Flags, Floats, Indexes, sum_runs
+from governance.stats.unseen import ALERTS, QUIET, UnseenWeights
 
 NO_EVENTS = "There are no events."
 NO_NON_EVENTS = "There are no non-events."
@@ -74,6 +76,8 @@ class Tally:
     others: NonEvents
     threshold: str | None = None
     """The threshold that says which rows are alerts. None is the main one."""
+    declined: Declined | None = None
+    """The declined rows, which are in none of the sums above."""
 
     @classmethod
     def of(cls, labels: Flags, rows: Rows, edges: Floats | None = None) -> "Tally":
@@ -115,6 +119,15 @@ class Tally:
     def rows(self) -> int:
         return self.event_rows + self.other_rows
 
+    @property
+    def unknown_rows(self) -> int:
+        """The declined rows that no row with an outcome stands for."""
+        return self.declined.unknown_rows if self.declined else 0
+
+    @cached_property
+    def unseen(self) -> UnseenWeights:
+        return UnseenWeights.of(self.events, self.others.distribution, self.declined, self.threshold)
+
     def require_both_classes(self) -> None:
         if not self.event_rows or not self.other_rows:
             raise Undefined(NO_NON_EVENTS if self.event_rows else NO_EVENTS)
@@ -135,10 +148,10 @@ class Tally:
         events, others = self._event_distribution, self.others.distribution
         step = events.whole.scale or others.whole.scale or 1.0
         if self.threshold not in events.sides:
-            return events.whole.stepping(step)
+            return events.whole.stepping(max(step, *self.unseen.events))
         raised, thinned = (side.scale for side in others.split(self.threshold))
         missed = events.split(self.threshold)[1].scale or thinned * (step / raised if raised else 1)
-        return events.whole.stepping(max(step, missed))
+        return events.whole.stepping(max(step, missed, *self.unseen.events))
 
     @cached_property
     def other_count(self) -> Count:
@@ -208,7 +221,7 @@ class Tally:
     def count_events(self, chosen: Flags) -> Count:
         return self.clustering.count(self.event_weights, chosen, self.event_count.step)
 
-    def some_others(self, part: Count) -> Count:
+    def some_others(self, part: Count, side: int) -> Count:
         """Return a count of some non-events, with the step that one more of them would add.
 
         A card's many ordinary rows rarely all raise alerts, so one more cluster is like those that the part
@@ -218,12 +231,17 @@ class Tally:
         others = self.other_count
         unseen = min(self.event_count.cluster_rows, others.cluster_rows)
         rows = (part.effective * part.cluster_rows + unseen**2) / (part.effective + unseen)
-        return part.stepping(others.step / others.cluster_rows, rows)
+        return part.stepping(max(others.step / others.cluster_rows, self.unseen.others[side]), rows)
 
     @cached_property
     def confusion(self) -> Confusion:
         events = self.event_count
         caught, missed = self._event_distribution.split(self.threshold)
-        raised, passed = map(self.some_others, self.others.distribution.split(self.threshold))
-        caught = replace(caught, step=events.scale * events.cluster_rows)
-        return Confusion(caught, raised, replace(missed, step=events.step), passed)
+        raised, passed = map(
+            self.some_others, self.others.distribution.split(self.threshold), (ALERTS, QUIET)
+        )
+        caught = replace(caught, step=max(events.scale, self.unseen.events[ALERTS]) * events.cluster_rows)
+        step = events.step
+        if self.unseen.logged and missed.total:  # the propensities show whether a missed event could be heavy
+            step = self.unseen.events[QUIET] * events.cluster_rows
+        return Confusion(caught, raised, replace(missed, step=step), passed)

@@ -3,6 +3,6 @@
 from governance.tables.formats.opening import open_table
 from governance.tables.reader import Reader
 from governance.tables.rules.audit import Audit
-from governance.tables.table import IMMATURE, ROW, Part, Table
+from governance.tables.table import DECLINED, IMMATURE, ROW, Part, Table
 
-__all__ = ["IMMATURE", "ROW", "Audit", "Part", "Reader", "Table", "open_table"]
+__all__ = ["DECLINED", "IMMATURE", "ROW", "Audit", "Part", "Reader", "Table", "open_table"]

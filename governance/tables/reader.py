@@ -16,15 +16,17 @@ from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.cache import Cache, Ticket, ahead
+from governance.tables.declines import declined_condition, with_declines
 from governance.tables.rules import missing_words, whole_table
 from governance.tables.rules.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.rules.layout import Column, lay_out
 from governance.tables.rules.row_rules import EVENT, Rule, rules_for, unread
 from governance.tables.rules.schema import Schema
-from governance.tables.table import BATCH_ROWS, IMMATURE, ROW, Part, Raw, Table, numbered
+from governance.tables.table import BATCH_ROWS, DECLINED, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
 
 PLACE = "place"
+_ALWAYS_FLOAT64 = ("score", "weight", "propensity", "amount", "exposure")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class Reader:
     With `keep_unlabelled`, a missing label arrives as null. With `keep_immature`, so does the label of an
     immature row, and batches have the column IMMATURE too. Such a row that breaks a rule is only left out.
 
+    If the spec says which rows were declined, their labels arrive as null, and batches have the column
+    DECLINED.
+    A propensity without that is folded into the weight, because the table then lacks the declined rows.
+
     `in_default` marks, in a batch that is not yet checked, the obligors that began in default. They are only
     counted: no rule applies to them, and they are not among the rows read.
     """
@@ -83,6 +89,10 @@ class Reader:
         self._label, self._time = self._layout.key_of("label"), self._layout.key_of("time")
         self._keys = {alias: key for column in self._layout.columns for alias, key in column.keys.items()}
         self.columns = [column.stored for column in self._layout.columns]
+        self._declined = None
+        if self.spec.declined and (self._label or self._layout.key_of("propensity")):
+            self._declined = declined_condition(table, self.spec.declined, self.spec.time_zone)
+            self.columns = list(dict.fromkeys([*self.columns, *self._declined.columns]))
         self._watched = missing_words.watched(table, self._layout)
         self._cache = Cache() if table.slow else None
         self._cached: dict[Part, list[Ticket]] = {}
@@ -168,7 +178,8 @@ class Reader:
     @cached_property
     def rules(self) -> list[Rule]:
         maturity = bool(self.spec.maturity_days)
-        return rules_for(self.table, self._layout, maturity=maturity, unlabelled=self.keep_unlabelled)
+        rules = rules_for(self.table, self._layout, maturity=maturity, unlabelled=self.keep_unlabelled)
+        return with_declines(rules, self.table, self._layout, self.spec)
 
     @cached_property
     def _schema(self) -> Schema:
@@ -193,6 +204,9 @@ class Reader:
                 columns[unread(key)] = none if unreadable is None else unreadable
         unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True) if self.keep_unlabelled else none
         columns[EVENT] = self._events(columns[self._label]) if self._label else unknown
+        if self._declined:
+            columns[DECLINED] = declined = self._declined.met(Raw(raw.cells, columns[PLACE]))
+            columns[EVENT] = columns[EVENT].set(declined, None)
         columns[IMMATURE], counts = none, Counter(empty_rows=raw.empty_rows)
         cells = raw.cells
         if self._in_default and not self._layout.problems and set(self._keys.values()) <= set(columns):
@@ -219,12 +233,15 @@ class Reader:
     def _aliased(self, typed: pl.DataFrame) -> pl.DataFrame:
         def column(alias: str, need: Need) -> pl.Series:
             values = typed[EVENT if need.kind == "label" else self._keys[alias]]
-            return (
-                values.cast(pl.Float64) if need.kind in ("score", "weight", "amount", "exposure") else values
-            )
+            return values.cast(pl.Float64) if need.kind in _ALWAYS_FLOAT64 else values
 
         own = {name: typed[name] for name in ((ROW, IMMATURE) if self.keep_immature else (ROW,))}
-        return pl.DataFrame({alias: column(alias, need) for alias, need in self.needs.items()} | own)
+        columns = {alias: column(alias, need) for alias, need in self.needs.items()}
+        if self._declined:
+            own[DECLINED] = typed[DECLINED]
+        elif "propensity" in columns:
+            columns["weight"] = columns.get("weight", 1) / columns.pop("propensity")
+        return pl.DataFrame(columns | own)
 
     def _check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         for batch in self._batches(part):
@@ -233,6 +250,8 @@ class Reader:
                 good, faults = self._set_aside(batch, broken)
                 audit = replace(audit + faults, aside=faults.aside)
             audit.counts["unlabelled_rows"] = int((good[EVENT].is_null() & ~good[IMMATURE]).sum())
+            if self._declined:
+                audit.counts["declined_rows"] = int((good[DECLINED] & ~good[IMMATURE]).sum())
             if self._time and (used := good[self._time].filter(~good[IMMATURE])).count():
                 span = used.to_frame("time").select(first=pl.min("time"), last=pl.max("time")).row(0)
                 audit = replace(audit, span=span)
@@ -256,6 +275,8 @@ class Reader:
         if not self._label:
             return Audit()
         labels = batch.typed[self._label]
+        if self._declined:
+            labels = pl.select(pl.when(~batch.typed[DECLINED]).then(labels)).to_series()
         values = _distinct(labels)
         if len(values) > MOST_LABELS:
             labels = label_text(as_text(labels))

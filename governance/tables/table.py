@@ -19,6 +19,8 @@ ROW = "__row__"
 """The column that numbers a table's rows from 1. Titles and empty rows do not count."""
 IMMATURE = "__immature__"
 """The column that marks the rows whose outcome is not known yet, where a reader keeps them."""
+DECLINED = "__declined__"
+"""The column that marks the rows which were declined, where a plan says which those are."""
 
 MAX_COLUMNS = 10_000
 BATCH_ROWS = 250_000

@@ -30,6 +30,9 @@ from governance.stats.sums import Floats
 UNASKED_PERIODS = 60
 """With more, a run that has all its labels estimates by period only if its policy asks."""
 TOO_FEW = f"The reference needs at least {LEAST_OF_A_CLASS} events and as many non-events."
+DECLINED_UNKNOWN = (
+    "The reference let none of its declined rows through, so it does not show how such rows end."
+)
 IN_SAMPLE = "The model was trained on the reference, so the estimates flatter it."
 
 
@@ -80,6 +83,8 @@ class EstimatesAnalysis(Analysis):
         known, cells, plan = observed.reference_subject(), self.own.cells, observed.run.plan
         if known is None or observed.reference is None:
             return Result()
+        if not isinstance(known, Absent) and known.tally.unknown_rows:
+            known = Absent(DECLINED_UNKNOWN)
         if cells is None or isinstance(known, Absent):
             absent = {"forecast": known if isinstance(known, Absent) else Absent(TOO_FEW)}
             asked = (

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from governance.analyses.estimates.estimation import Outcomes
 from governance.analyses.segments.segment_columns import SegmentColumn
-from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats
+from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats, with_outcome_weights
 from governance.engine.collector import MODEL, Checked, Collector
 from governance.engine.sample import Reservoir
 from governance.engine.scorer import Scorer
@@ -90,6 +90,7 @@ class ReferenceOutcomes(Collector):
         if self.cells is None:
             return None
         marks = (column.mark for column in self.segment_columns)
+        rows = with_outcome_weights(rows)
         wanted = {*self.features, *marks, self.scorer.risk, ROW, LABEL, WEIGHT, CLUSTER}
         rows = rows.select(column for column in rows.columns if column in wanted).drop_nulls(LABEL)
         cells, labels, weights = (

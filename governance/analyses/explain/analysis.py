@@ -11,7 +11,7 @@ from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.explain.perturbing import perturb
 from governance.analyses.leakage.leaky_features import leaks
 from governance.analyses.leakage.single_features import lone_features
-from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats
+from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats, with_outcome_weights
 from governance.engine.sample import Reservoir
 from governance.engine.scorer import Scorer
 from governance.plan import Explain
@@ -49,6 +49,7 @@ class ExplainAnalysis(Analysis):
         return cls(run.scorer, features, rows, run.plan.seed, reported) if needs else None
 
     def collect(self, rows: pl.DataFrame) -> ByClass:
+        rows = with_outcome_weights(rows)
         wanted = {
             *self.features.values(),
             *self.scorer.columns,

@@ -15,8 +15,8 @@ from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.aliases import LABEL, TIME, WEIGHT, floats
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import Scorer
-from governance.stats.sums import Floats, ratio
-from governance.tables import IMMATURE
+from governance.stats.sums import Count, Floats, ratio
+from governance.tables import DECLINED, IMMATURE
 
 NON_EVENTS, EVENTS, UNLABELLED, YOUNG = range(4)
 MOST_SLOTS = 4_000
@@ -188,10 +188,12 @@ class TimelineAnalysis(Analysis):
 
     def collect(self, rows: pl.DataFrame) -> Floats:
         """Return each slot's weights by kind of row and band, with its forecast in the last place."""
+        needed = [name for name in (TIME, LABEL, WEIGHT, IMMATURE, self.scorer.risk) if name in rows]
+        # Like scores are compared, so the rows that were let through need not stand for the declined.
+        rows = rows.select(needed).filter(~rows[DECLINED] if DECLINED in rows else True)
         slots = np.zeros(rows.height, np.intp)
         if self.first:
-            needed = (name for name in (TIME, LABEL, WEIGHT, IMMATURE, self.scorer.risk) if name in rows)
-            rows = rows.select(needed).drop_nulls(TIME)
+            rows = rows.drop_nulls(TIME)
             days = rows[TIME].to_physical().to_numpy() // _DAY - (self.first - date(1970, 1, 1)).days
             slots = (days // self.slot_days).clip(0, self.slots - 1)
         risks, weights = rows[self.scorer.risk].to_numpy(), floats(rows, WEIGHT)
@@ -209,13 +211,17 @@ class TimelineAnalysis(Analysis):
             return Result()
         tally, latest = observed.holdout.tallies[MODEL], observed.holdout.facts.latest_time
         events, others = tally.event_count, tally.other_count
+        scales = events.scale, others.scale
+        if tally.declined and (chances := tally.events.propensities) is not None:
+            as_sampled = Count.of(tally.event_weights * chances, step=1).scale
+            scales = as_sampled, observed.subject().distribution.whole.scale
         timeline = Timeline(
             collected[:, :-1].reshape(self.slots, 4, -1),
             collected[:, -1] if tally.events.probability else None,
             self.first,
             latest and latest.date(),
             self.slot_days,
-            events.scale * events.cluster_rows,
-            others.scale * others.cluster_rows,
+            scales[0] * events.cluster_rows,
+            scales[1] * others.cluster_rows,
         )
         return Result(inputs={"timeline": timeline})

@@ -71,13 +71,16 @@ class OwnMetricsAnalysis(Analysis):
     def finish(self, collected: list[pl.DataFrame], observed: Observed) -> Result:
         run, spec, metrics = observed.run, observed.run.plan.holdout, _metrics(observed.run)
         columns = (column for metric in metrics for column in metric.columns)
-        unweighted = (
-            metric for metric in metrics if not any(_is(run, name, spec.weight) for name in metric.columns)
-        )
+        lacking = {
+            metric.name: column
+            for column in filter(None, (spec.weight, spec.propensity))
+            for metric in metrics
+            if not any(_is(run, name, column) for name in metric.columns)
+        }
         whole = OwnRows(
             pl.concat(collected, how="vertical_relaxed", rechunk=True).sort(ROW),
             frozenset(name for name in columns if _is(run, name, spec.cluster) or _is(run, name, spec.id)),
-            {metric.name: spec.weight for metric in unweighted} if spec.weight else {},
+            lacking,
         )
         collected[:] = [whole.table]
         segments = {

@@ -105,7 +105,7 @@ def firms_metric(
     def estimate(own_rows: OwnRows, confidence: float, seed: int, /, **given: Any) -> Estimate:
         if weight := own_rows.weights.get(name):
             raise Undefined(
-                "The rows have sampling weights, so a value that ignores them would not stand for the "
+                "The rows are a weighted sample, so a value that ignores them would not stand for the "
                 f"population. Add '{weight}' to the columns of {name}, and weigh by it."
             )
         with running():
@@ -124,6 +124,7 @@ def firms_metric(
         scope="any",
         main=True,
         requires="metrics",
+        at_a_cut=True,
     )(estimate)
     return FirmsMetric(**vars(made), source=source, columns=columns)
 

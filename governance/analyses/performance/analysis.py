@@ -13,15 +13,17 @@ class PerformanceAnalysis(Analysis):
 
     def finish(self, collected: None, observed: Observed) -> Result:
         subject, scorer = observed.subject(), observed.run.scorer
-        curve = exhibits.threshold_curve(subject, scorer.risk_thresholds.get(None))
+        holdout, complete = observed.run.plan.holdout, not subject.tally.unknown_rows
+        # Without the declined rows' outcomes, nothing shows what another threshold would be worth.
+        curve = exhibits.threshold_curve(subject, scorer.risk_thresholds.get(None)) if complete else None
         fields = {
-            "weighted": observed.run.plan.holdout.weight is not None,
+            "weighted": bool(holdout.weight or (holdout.propensity and not holdout.declined)),
             "precision_recall": exhibits.precision_recall(subject.tally),
             "roc": exhibits.roc(subject.tally),
             "delong": exhibits.delong(subject.tally, subject.confidence),
             "calibration": exhibits.calibration(subject),
             "threshold_curve": curve and _curve_in_units(curve, scorer.risk_scale),
-            "hindsight": _best_in_units(exhibits.hindsight(subject), scorer.risk_scale),
+            "hindsight": _best_in_units(exhibits.hindsight(subject), scorer.risk_scale) if complete else None,
         }
         return Result(fields=fields)
 

@@ -13,7 +13,7 @@ from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.ratings.exposure import EXPOSURE, ExposureAnalysis
 from governance.analyses.ratings.statistics import Concentration
 from governance.analyses.segments.analysis import SegmentsAnalysis
-from governance.engine.aliases import LABEL, WEIGHT, floats
+from governance.engine.aliases import LABEL, WEIGHT, floats, outcome_weights
 from governance.engine.collector import Collector
 from governance.engine.grading import by_name
 from governance.engine.scorer import Scorer
@@ -41,7 +41,8 @@ class _ByGrade(Collector):
             rows[LABEL].fill_null(False).to_numpy(),
             rows[EXPOSURE].to_numpy() if EXPOSURE in rows else np.zeros(rows.height),
         )
-        weighted = (layer if weights is None else layer * weights for layer in layers)
+        factors = (weights, *[outcome_weights(rows)] * 2, weights)
+        weighted = (layer if by is None else layer * by for layer, by in zip(layers, factors, strict=True))
         return np.array([np.bincount(grades, layer, len(self.scorer.grades)) for layer in weighted], float)
 
 

@@ -14,7 +14,7 @@ from governance.analyses.weak_segments.matched_sample import STANDS_FOR, Matched
 from governance.analyses.weak_segments.residuals import Cases
 from governance.analyses.weak_segments.search import rows_in
 from governance.columns import Need
-from governance.engine.aliases import AMOUNT, CLUSTER, LABEL, WEIGHT, floats
+from governance.engine.aliases import AMOUNT, CLUSTER, LABEL, WEIGHT, floats, with_outcome_weights
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
@@ -54,6 +54,7 @@ class WeakSegmentsAnalysis(Analysis):
         )
 
     def collect(self, rows: pl.DataFrame) -> Strata | None:
+        rows = with_outcome_weights(rows)
         kept_columns = (
             ROW,
             LABEL,

@@ -22,6 +22,7 @@ _FORMS: dict[Kind, Form] = {
     "score": "number",
     "rank": "number",
     "weight": "number",
+    "propensity": "number",
     "exposure": "number",
     "amount": "number",
     "category": "category",
@@ -153,7 +154,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
     known = [*(value.strip() for value in named), *_categories(column)]
     percent = table.options.percent
     free = all(need.any_units for need in needs) and (rule.min, rule.max, rule.allowed) == (None, None, None)
-    if any(need.kind == "score" for need in needs) or (free and not percent):
+    if any(need.kind in ("score", "propensity") for need in needs) or (free and not percent):
         percent = "fraction"
     base = Field(
         column.stored,

@@ -68,14 +68,15 @@ class SqlCondition:
         for alias, conversion in self._conversions.items():
             name = conversion.field.column
             if (
-                name in self._unasked
+                (column := self._unasked.get(name))
                 and conversion.field.form in ("text", "stored")
                 and typed[alias].has_nulls()
             ):
                 text = raw.cells[name].rename(alias).cast(pl.String).str.strip_chars()
                 as_values = text.zip_with(text.is_in(DOUBTFUL).fill_null(False), typed[alias])
                 if (_met(self._typed_sql, typed.with_columns(as_values)) != met).any():
-                    self._unasked.pop(name).check_missing_words(self.key)
+                    column.check_missing_words(self.key)
+                    self._unasked.pop(name, None)
 
     def _unreadable(self, conversion: Conversion, raw: Raw, row: int) -> InputError:
         field, section = conversion.field, self.table.section

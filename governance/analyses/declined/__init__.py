@@ -1,0 +1,1 @@
+"""Rows that the model in use declined, whose outcomes nobody knows."""
