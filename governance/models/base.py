@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from governance.columns import Need
+from governance.models.contributions import Contributions, Units
 from governance.models.doubts import Doubt
 from governance.record import Training
 
@@ -36,6 +38,8 @@ class Model(ABC):
     """What was taken for granted in reading the model."""
     hashed_categories: tuple[str, ...] = ()
     """The categorical columns whose values it does not list. `recognises` tells which it knows."""
+    contribution_units: Units | None = None
+    """What `contributions` add up to. None for a model that has no exact ones of its own."""
     thread_safe: bool = True
     """Whether several threads may call `predict` at once."""
 
@@ -46,6 +50,14 @@ class Model(ABC):
     def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
         """Return `predict`'s scores, and the probabilities of any members and earlier stages."""
         return self.predict(rows), {}
+
+    def log_odds(self, rows: pl.DataFrame) -> Scores:
+        """Return the log-odds of `predict`'s probabilities. They are infinite at 0 and 1."""
+        return np.asarray(logit(self.predict(rows)))
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        """Take each row's score apart exactly, if the model has `contribution_units`."""
+        raise NotImplementedError
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
         """Return the signs, in a sample of rows, of a training setting that the file does not store."""

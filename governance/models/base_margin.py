@@ -8,6 +8,7 @@ import polars as pl
 
 from governance.columns import Need
 from governance.models.base import Scores
+from governance.models.contributions import Contributions
 from governance.models.request import Request
 
 
@@ -32,6 +33,14 @@ class BaseMargin:
         elif own[self._place].kind != "number":
             raise request.refusal(f"takes '{column}' as a category, so {key} cannot name it.")
         self.features = (*own[: self._place], need, *own[self._place + 1 :])
+
+    def added_to(self, trees: Contributions, margins: Scores | None) -> Contributions:
+        """Count the margins as their column's contribution."""
+        if margins is None:
+            return trees
+        values = np.pad(trees.values, [(0, 0), (0, len(self.features) - self._count)])
+        values[:, self._place] += margins
+        return Contributions(values, trees.base)
 
     def split(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, Scores | None]:
         """Return the booster's own columns, and the margins if there are any."""

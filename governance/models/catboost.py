@@ -15,6 +15,7 @@ from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.calibration import probability
 from governance.models.categories import GAP_SPELLINGS, declared_categories
+from governance.models.contributions import Contributions, Link, from_booster
 from governance.models.doubts import Doubt, UnknownColumn
 from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
@@ -22,6 +23,7 @@ from governance.models.request import Request
 _LOG_ODDS = ("Logloss", "CrossEntropy", "Focal")
 _PROBABILITIES = (*_LOG_ODDS, "MultiClass")
 _PREDICTIONS = dict.fromkeys(_PROBABILITIES, "Probability") | {"Poisson": "Exponent", "Tweedie": "Exponent"}
+_LINKS: dict[str, Link] = {"Probability": "logit", "RawFormulaVal": "identity"}
 _UNSTATED = ("RMSE", "MAE", "Huber", "Quantile", "PythonUserDefinedPerObject", "")
 _BOOLEANS = (("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("1", "0"))
 """How training may have spelled them. CatBoost spells a boolean column as the last."""
@@ -100,6 +102,7 @@ class CatBoostModel(Model):
         )
         self._base_margin = BaseMargin(request, needs, gives_log_odds=loss in _LOG_ODDS)
         self.features = self._base_margin.features
+        self.contribution_units = self._output.units_of_sum(_LINKS.get(self._prediction))
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         from catboost import CatBoost
@@ -109,6 +112,12 @@ class CatBoostModel(Model):
         prediction = self._prediction if margins is None else "RawFormulaVal"
         values = CatBoost.predict(self._model, data, prediction, thread_count=self._threads)
         return self._output(values if margins is None else probability(values + margins), rows.height)
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        rows, margins = self._base_margin.split(rows)
+        pool = self._pool(self._as_in_training(rows))
+        table = self._model.get_feature_importance(pool, type="ShapValues", thread_count=self._threads)
+        return self._base_margin.added_to(from_booster(table, rows.width), margins).times(self._output.sign)
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
         rows, strange = self._as_in_training(self._base_margin.split(features)[0]), []

@@ -12,6 +12,7 @@ import polars as pl
 from governance.columns import Kind
 from governance.errors import InputError
 from governance.models.base import Model, Scores
+from governance.models.contributions import Contributions
 from governance.models.doubts import Doubt
 from governance.models.libraries import libraries_of
 from governance.models.output import Output, scale_of
@@ -83,10 +84,18 @@ class ImportedModel(Model):
         self.assumptions = model.assumptions
         self.own_threshold = model.own_threshold
         self.hashed_categories = model.hashed_categories
+        self.contribution_units = model.contribution_units
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         with self._imports.active():
             return self._model.predict(rows)
+
+    def log_odds(self, rows: pl.DataFrame) -> Scores:
+        with self._imports.active():
+            return self._model.log_odds(rows)
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        return self._model.contributions(rows)
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
         return self._model.signs(features)

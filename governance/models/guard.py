@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from governance.models.base import Model, Scores, ViewName
+from governance.models.calibration import probability
+from governance.models.contributions import Contributions
 from governance.models.doubts import Doubt
 from governance.models.request import Request
 
@@ -31,6 +33,7 @@ class Guarded(Model):
         self.one_row_path = model.one_row_path
         self.training = model.training
         self.training_rows = model.training_rows
+        self.contribution_units = model.contribution_units
         self.thread_safe = model.thread_safe
 
     def predict(self, rows: pl.DataFrame) -> Scores:
@@ -49,6 +52,18 @@ class Guarded(Model):
             self._check(values, rows.height)
         self._confirm_steady(rows, scores)
         return scores, views
+
+    def log_odds(self, rows: pl.DataFrame) -> Scores:
+        if rows.is_empty():
+            return np.empty(0)
+        with self._request.blaming(*_FAILED):
+            log_odds = self._model.log_odds(rows)
+        self._check(probability(log_odds), rows.height)
+        return log_odds
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        with self._request.blaming(*_FAILED):
+            return self._model.contributions(rows)
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
         with self._request.blaming(*_FAILED):

@@ -13,6 +13,7 @@ from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.calibration import probability
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
+from governance.models.contributions import Contributions, Link, from_booster
 from governance.models.doubts import LostMargin
 from governance.models.lightgbm_lists import is_certain
 from governance.models.output import Output, OutputScale, scale_of
@@ -72,23 +73,35 @@ class LightGBMModel(Model):
         self.features = self._base_margin.features
         start, end = request.served_range or (0, 0)
         self._rounds = start, end - start if end else -1
+        self.contribution_units = self._output.units_of_sum(_link(text))
         if _had_offset(text) and not request.states("base_margin"):
             self.assumptions = (LostMargin("init_score"),)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
-        # By position: a worker that loaded this model without the header spells the names with underscores.
-        named = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
-        named, margins = self._base_margin.split(named)
-        values = self._booster.predict(
-            coded_matrix(named, self._categories, pl.Float64),
-            raw_score=margins is not None,
-            num_threads=self._threads,
-            start_iteration=self._rounds[0],
-            num_iteration=self._rounds[1],
-        )
+        named, margins = self._split(rows)
+        values = self._call(named, raw_score=margins is not None)
         if margins is not None and self._sigmoid:
             values = probability(self._sigmoid * (values + margins))
         return self._output(values, rows.height)
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        named, margins = self._split(rows)
+        trees = from_booster(self._call(named, pred_contrib=True), named.width)
+        return self._base_margin.added_to(trees, margins).times(self._output.sign * (self._sigmoid or 1))
+
+    def _split(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, Scores | None]:
+        # By position: a worker that loaded this model without the header spells the names with underscores.
+        named = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
+        return self._base_margin.split(named)
+
+    def _call(self, named: pl.DataFrame, **output: Any) -> Any:
+        return self._booster.predict(
+            coded_matrix(named, self._categories, pl.Float64),
+            num_threads=self._threads,
+            start_iteration=self._rounds[0],
+            num_iteration=self._rounds[1],
+            **output,
+        )
 
     def set_threads(self, threads: int) -> None:
         self._threads = threads
@@ -100,6 +113,16 @@ def _sigmoid(text: str) -> float | None:
         return None
     match = re.search(r"^objective=(?:binary sigmoid:(\S+)|cross_entropy)$", text, re.MULTILINE)
     return float(match[1] or 1) if match else None
+
+
+def _link(text: str) -> Link | None:
+    """Return None where TreeSHAP does not add up to the output: in a forest, or with linear leaves."""
+    if re.search(r"^(average_output|is_linear=1)$", text, re.MULTILINE):
+        return None
+    objective = re.search(r"^objective=(.*)", text, re.MULTILINE)
+    if objective is None or objective[1] in (*_UNSTATED, "lambdarank", "rank_xendcg"):
+        return "identity"
+    return "logit" if objective[1].split()[0] in _PROBABILITIES else None
 
 
 def _had_offset(text: str) -> bool:

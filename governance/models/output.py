@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from governance.columns import LABEL_PAIRS, LETTER_PAIRS, spell
 from governance.models.base import Scores
+from governance.models.contributions import Link, Units
 from governance.models.request import Request
 
 OutputScale = Literal["probability", "margin", "points"]
@@ -104,6 +105,21 @@ class Output:
                 f"classes. Make it give those or, for logits, set {self._request.key('output')} to 'margin'."
             )
         return np.ascontiguousarray(values[:, event])
+
+    def units_of_sum(self, link: Link | None) -> Units | None:
+        """Return what `sign` times a model's raw sum is. None if neither the score nor its log-odds."""
+        if link is None or len(self._classes or ()) > 2:
+            return None
+        if link == "logit":
+            return "log_odds"
+        if self._scale == "probability":
+            return None
+        return "log_odds" if self._request.spec.is_probability else "score"
+
+    @property
+    def sign(self) -> int:
+        """-1 where the event is the first class, because a raw sum is the second's."""
+        return -1 if self._event == 0 else 1
 
     def event_threshold(self, threshold: float, label: object = None) -> float:
         """Restate a cut on the probability of `label` (by default the second class) as one on the event's."""

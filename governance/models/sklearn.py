@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from governance.columns import Need
@@ -64,6 +66,18 @@ class ScikitLearnModel(Model):
         self.features = probe_nulls(self, examples)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
+        return self._output(getattr(self._estimator, self._method)(self._table(rows)), rows.height)
+
+    def log_odds(self, rows: pl.DataFrame) -> Scores:
+        """A logistic regression's own are exact where its probabilities round to 0 or 1."""
+        last = self._estimator[-1] if isinstance(self._estimator, Pipeline) else self._estimator
+        if type(last) not in (LogisticRegression, LogisticRegressionCV) or len(last.classes_) > 2:
+            return super().log_odds(rows)
+        return self._output.sign * np.asarray(
+            self._estimator.decision_function(self._table(rows)), np.float64
+        )
+
+    def _table(self, rows: pl.DataFrame) -> Any:
         # By position: a worker that loaded this model without the header may spell the names otherwise.
         rows = pl.DataFrame({need.column: column for need, column in zip(self.features, rows, strict=True)})
         columns = {column.name: self._as_in_training(column) for column in rows}
@@ -85,7 +99,7 @@ class ScikitLearnModel(Model):
             table.columns = list(self._names)
         else:
             table = np.column_stack(list(columns.values()))
-        return self._output(getattr(self._estimator, self._method)(table), rows.height)
+        return table
 
     def _need(self, column: str, request: Request) -> Need:
         if column in self._uses.categories:

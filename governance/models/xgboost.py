@@ -14,6 +14,7 @@ from governance.columns import spell
 from governance.models.base import Model, Scores
 from governance.models.base_margin import BaseMargin
 from governance.models.categories import Categories, coded_matrix, coded_needs, declared_categories
+from governance.models.contributions import Contributions, Link, from_booster
 from governance.models.doubts import Doubt, LostMargin, UnusedRounds
 from governance.models.output import Output, OutputScale, scale_of
 from governance.models.request import Request
@@ -26,6 +27,7 @@ _SCALES: dict[str, OutputScale] = {
     "multi:softmax": "probability",
     "binary:logitraw": "margin",
 }
+_EXPONENTIAL = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 
 
 def load(path: Path, request: Request) -> Model:
@@ -105,6 +107,10 @@ class XGBoostModel(Model):
         )
         self.features = self._base_margin.features
         self.thread_safe = not self._linear
+        link: Link = "logit" if _SCALES.get(objective) == "probability" else "identity"
+        # XGBoost explains only ranges of rounds that start with the first.
+        if objective not in _EXPONENTIAL and self._rounds[0] == 0:
+            self.contribution_units = self._output.units_of_sum(link)
 
     def predict(self, rows: pl.DataFrame) -> Scores:
         return self._predict(rows, self._rounds)
@@ -126,6 +132,20 @@ class XGBoostModel(Model):
                 base_margin=margins,
             )
         return self._output(values, rows.height)
+
+    def contributions(self, rows: pl.DataFrame) -> Contributions:
+        rows, margins = self._base_margin.split(rows)
+        data = xgboost.DMatrix(
+            coded_matrix(rows, self._categories, pl.Float32),
+            missing=self._missing,
+            # A margin takes the place of the model's own intercept.
+            base_margin=None if margins is None else np.zeros(rows.height),
+            nthread=1,
+        )
+        table = self._booster.predict(
+            data, pred_contribs=True, iteration_range=self._rounds, validate_features=False
+        )
+        return self._base_margin.added_to(from_booster(table, rows.width), margins).times(self._output.sign)
 
     def signs(self, features: pl.DataFrame) -> list[Doubt]:
         if self._request.states("missing_value") or not np.isnan(self._missing):

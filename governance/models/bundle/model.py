@@ -46,7 +46,10 @@ class Bundle(Model):
             self.one_row_path = "this tool's own code for trees, whereas XGBoost scored the holdout"
 
     def predict(self, rows: pl.DataFrame) -> Scores:
-        return probability(self._stack.margins(self.member_margins(rows)))
+        return probability(self.log_odds(rows))
+
+    def log_odds(self, rows: pl.DataFrame) -> Scores:
+        return self._stack.margins(self.member_margins(rows))
 
     def predict_with_views(self, rows: pl.DataFrame) -> tuple[Scores, dict[ViewName, Scores]]:
         members = self.member_margins(rows)
