@@ -129,7 +129,7 @@ def test_each_period_is_estimated_whether_or_not_its_labels_have_come(estimate):
     ]
     assert "estimates_missed" not in {one.topic for one in after.caveats}
     text = body(draw(after, after.to_json(), ["html"])["report.html"])
-    assert "An estimate cannot see" in text and "of 1 month with all labels" in text
+    assert "An estimate assumes that" in text and "of 1 month with all labels" in text
     assert "8,000 of 16,000" in text.partition("Contents")[0]
 
 

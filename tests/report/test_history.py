@@ -5,7 +5,7 @@ from tests.report.reading import body, tree, words
 
 
 def draw_history(named):
-    return history.draw_history([history.Run.of(*one) for one in named])[history.PAGE]
+    return history.draw_history([history.RunSummary.of(*one) for one in named])[history.PAGE]
 
 
 def _later(record, **changes):
