@@ -7,12 +7,20 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal
 
-Unit = Literal["count", "share", "number", "money", "ms", "rows_per_second"]
+Unit = Literal["count", "share", "share_gain", "rare_share", "number", "money", "ms", "rows_per_second"]
+SHARES = {"share": 100, "share_gain": 100, "rare_share": 10_000}
+"""The units that are stored and limited as shares, each with what it is printed out of."""
 
 LONGEST_VALUE = 120
 """The characters of a segment's value that a record keeps."""
 
-_SUFFIX = {"share": "%", "ms": " ms", "rows_per_second": " rows/s"}
+_SUFFIX = {
+    "share": "%",
+    "share_gain": " points",
+    "rare_share": " per 10,000",
+    "ms": " ms",
+    "rows_per_second": " rows/s",
+}
 _BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
 
 
@@ -23,12 +31,14 @@ def figure(
 
     >>> figure(0.699996, "share", limits=[0.7]), figure(0.99995, "share")
     ('69.9996%', '99.995%')
+    >>> figure(0.00123, "rare_share"), figure(-0.118, "share_gain")
+    ('12.3 per 10,000', '−11.8 points')
     """
     if value is None:
         return "no value"
-    scale = 100 if unit == "share" else 1
+    scale = SHARES.get(unit, 1)
     marks = [0.0, *(limit for limit in limits if limit is not None)]
-    if unit in ("share", "number"):
+    if unit in (*SHARES, "number"):
         marks.append(1.0)
     decimals = _usual_decimals(value * scale, unit)
     if unit == "number" and 0 < abs(value) < 1e-6 and all(m == 0 or abs(m) > 2e-6 for m in marks):
@@ -45,7 +55,7 @@ def limits_text(at_least: float | None, at_most: float | None, unit: Unit, curre
     """Word a requirement's limits as they were set, but one pasted from a calculation to six digits."""
 
     def exact(limit: float) -> str:
-        digits = f"{(_short(limit) * (100 if unit == 'share' else 1)).normalize():,f}"
+        digits = f"{(_short(limit) * SHARES.get(unit, 1)).normalize():,f}"
         return ("" if _short(limit) == _as_typed(limit) else "about ") + _dress(digits, unit, currency)
 
     if at_least is not None and at_most is not None:
@@ -101,7 +111,7 @@ def _usual_decimals(shown: float, unit: Unit) -> int:
         return 0
     if unit == "money":
         return 0 if abs(shown) >= 1000 else 2
-    if unit == "share":
+    if unit in ("share", "share_gain"):
         gap = min(abs(shown), abs(100 - shown))
         return 1 if gap >= 1 else min((1 if abs(shown) < 1 else 0) - math.floor(math.log10(gap)), 12)
     return min(max(2 - math.floor(math.log10(abs(shown))), 0), 12)

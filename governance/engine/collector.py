@@ -25,6 +25,7 @@ class Checked:
     cuts: Mapping[Slice, Cuts]
     sample: pl.DataFrame
     """Of the reference: a seeded sample of its rows, scored. Of the holdout: empty."""
+    scored_events: pl.DataFrame
 
 
 class Collector:

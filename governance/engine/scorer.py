@@ -113,6 +113,17 @@ class Scorer:
         return dict(zip(fixed, self.scale.risk(np.array([*fixed.values()])).tolist(), strict=True))
 
     @property
+    def band_order(self) -> list[str | None]:
+        """The thresholds' names, from the one with the most alerts to the strictest."""
+
+        def strictness(name: str | None) -> float:
+            cut = self.thresholds[name]
+            middle = sum(cut.cuts) / len(cut.cuts) if isinstance(cut, ThresholdBy) else cut
+            return -middle if self.scale.safer else middle
+
+        return sorted(self.thresholds, key=strictness)
+
+    @property
     def carried_threshold(self) -> float | None:
         """The threshold that a bundle or an estimator carries, in the units of the final scores."""
         model = self.model
@@ -237,7 +248,7 @@ class Scorer:
             for name in (AMOUNT, CLUSTER, IMMATURE, PROPENSITY)
         )
         risks, weights = scored[self.risk].to_numpy(), outcome_weights(scored)
-        alerts = {name: scored[self.alert(name)].to_numpy() for name in self.thresholds}
+        alerts = {name: scored[self.alert(name)].to_numpy() for name in self.band_order}
         probability = not self.risk_scale.ranks
         return Rows(risks, alerts, weights, amounts, clusters, probability, immature, propensities)
 

@@ -51,7 +51,7 @@ def tally_table(job: Job, executor: Executor, progress: Progress, title: str = "
     cuts = {key: Cuts.of(rows, job.edges) for key, rows in events.items()}
     sample = first.sample.drawn()[0] if job.sample_rows else pl.DataFrame()
     checked = Checked(
-        facts, events, cuts, sample.with_columns(job.scorer.score(sample) if sample.height else [])
+        facts, events, cuts, sample.with_columns(job.scorer.score(sample) if sample.height else []), scored
     )
     ready = tuple(
         collector.ready(checked, first.collected.get(collector.name)) for collector in job.collectors

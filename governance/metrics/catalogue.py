@@ -8,6 +8,8 @@ from governance.metrics.registry import Metric, Registry
 _UNITS = {
     "count": "a count",
     "share": "a share",
+    "share_gain": "a difference of shares, printed in points",
+    "rare_share": "a share, printed per 10,000",
     "money": "money",
     "ms": "milliseconds",
     "rows_per_second": "rows a second",

@@ -32,25 +32,25 @@ def _part(hits: Count, misses: Count, confidence: float) -> Estimate:
     return Estimate(hits.total, low * whole, high * whole, share.method)
 
 
-@metric("Caught events", "count", "higher", main=True, within="events")
+@metric("Caught events", "count", "higher", main=True, within="events", with_more_alerts="rises")
 def true_positives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are alerts. With weights, an estimate for the population."""
     return total(confusion.true_positives, confidence)
 
 
-@metric("False alerts", "count", "lower", main=True, within="non_events")
+@metric("False alerts", "count", "lower", main=True, within="non_events", with_more_alerts="rises")
 def false_positives(confusion: Confusion, confidence: float) -> Estimate:
     """Non-events that are alerts. With weights, an estimate for the population."""
     return _part(confusion.false_positives, confusion.true_negatives, confidence)
 
 
-@metric("Missed events", "count", "lower", main=True, within="events")
+@metric("Missed events", "count", "lower", main=True, within="events", with_more_alerts="falls")
 def false_negatives(confusion: Confusion, confidence: float) -> Estimate:
     """Events that are not alerts. With weights, an estimate for the population."""
     return total(confusion.false_negatives, confidence)
 
 
-@metric("Quiet non-events", "count", "higher", main=True, within="non_events")
+@metric("Quiet non-events", "count", "higher", main=True, within="non_events", with_more_alerts="falls")
 def true_negatives(confusion: Confusion, confidence: float) -> Estimate:
     """Non-events that are not alerts. With weights, an estimate for the population."""
     return _part(confusion.true_negatives, confusion.false_positives, confidence)
@@ -65,16 +65,22 @@ def precision(tally: Tally, confidence: float) -> Estimate:
     return rate(counts.true_positives, counts.false_positives, confidence, "There are no alerts.")
 
 
-@metric("Recall", "share", "higher", main=True)
+@metric("Recall", "share", "higher", main=True, with_more_alerts="rises")
 def recall(confusion: Confusion, confidence: float) -> Estimate:
     """The share of events that are alerts."""
     return rate(confusion.true_positives, confusion.false_negatives, confidence, NO_EVENTS)
 
 
-@metric("Specificity", "share", "higher", main=True)
+@metric("Specificity", "share", "higher", main=True, with_more_alerts="falls")
 def specificity(confusion: Confusion, confidence: float) -> Estimate:
     """The share of non-events that are not alerts."""
     return rate(confusion.true_negatives, confusion.false_positives, confidence, NO_NON_EVENTS)
+
+
+@metric("False-alert rate", "rare_share", "lower", main=True, with_more_alerts="rises")
+def false_alert_rate(confusion: Confusion, confidence: float) -> Estimate:
+    """The share of non-events that are alerts: 1 minus specificity."""
+    return rate(confusion.false_positives, confusion.true_negatives, confidence, NO_NON_EVENTS)
 
 
 @metric("F1", "number", "higher", bounds=(0, 1), needs_threshold=True)
@@ -89,13 +95,13 @@ def f1(tally: Tally, confidence: float) -> Estimate:
     return replace(jaccard, value=value, low=low, high=high, trials=None)
 
 
-@metric("Alert rate", "share", "lower", main=True)
+@metric("Alert rate", "share", "lower", main=True, with_more_alerts="rises")
 def alert_rate(alerts: tuple[Count, Count], confidence: float) -> Estimate:
     """The share of rows that are alerts."""
     return rate(*alerts, confidence, NO_ROWS)
 
 
-@metric("Review reduction", "share", "higher")
+@metric("Review reduction", "share", "higher", with_more_alerts="falls")
 def review_reduction(alerts: tuple[Count, Count], confidence: float) -> Estimate:
     """The share of rows that nobody has to review: 1 minus the alert rate."""
     return rate(alerts[1], alerts[0], confidence, NO_ROWS)

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
-from governance.formatting import Unit
+from governance.formatting import SHARES, Unit
 from governance.metrics.subject import ALWAYS, NEEDS, WITHOUT_LABELS, Subject
 from governance.record import Measurement, MetricInfo, Parameters, Segment
 from governance.stats.intervals import Estimate, Undefined
@@ -67,6 +67,10 @@ class Metric:
     """Its interval jumps as the data grows, so the width says nothing of what is to come."""
     at_a_cut: bool = False
     """It counts outcomes on each side of a cut of its own choosing, and not of the threshold."""
+    with_more_alerts: Literal["rises", "falls"] | None = None
+    """Which way it moves as the threshold is loosened, if that is the same for every model."""
+    needs_parameters: bool = False
+    """It has no value until a requirement gives its parameters."""
     requires: str | None = None
     """What a plan must give, for inputs that `NEEDS` does not list."""
     within: Literal["events", "non_events"] | None = None
@@ -244,11 +248,11 @@ def metric(title: str, unit: Unit, better: Better, **declared: Any) -> Callable[
 
     def declare(function: Callable[..., Any]) -> Metric:
         inputs = set(inspect.getfullargspec(function).args)
-        scope = "any" if inputs <= {*ALWAYS, "amounts", "costs"} else "whole"
+        scope = "any" if inputs <= {*ALWAYS, "amounts", "costs", "challenger"} else "whole"
         implied: dict[str, Any] = {
             "name": function.__name__,
             "definition": " ".join(inspect.cleandoc(function.__doc__ or "").split("\nInterval:")[0].split()),
-            "bounds": (0, 1 if unit == "share" else math.inf),
+            "bounds": (0, 1 if unit in SHARES else math.inf),
             "scope": "groups" if "reference_group" in inputs else scope,
             "needs_labels": not inputs <= WITHOUT_LABELS,
             "needs_threshold": bool(inputs & {"confusion", "alerts"}),

@@ -1,6 +1,9 @@
 """What the alerts are worth in money."""
 
 from dataclasses import replace
+from functools import reduce
+from itertools import pairwise
+from operator import add
 
 import numpy as np
 
@@ -10,11 +13,38 @@ from governance.stats.intervals import Estimate, Undefined, difference, quotient
 from governance.stats.sums import Count, Flags, Floats
 from governance.stats.tails import unseen_amount
 from governance.stats.tally import NO_EVENTS, Tally
+from governance.stats.unseen import ALERTS
 
 
 def event_values(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
     """Return what an alert on each event is worth, weight included."""
     return tally.event_weights * (costs.recovery_rate * amounts - costs.true_alert)
+
+
+def bands_of(tally: Tally, costs: Costs) -> list[tuple[str | None, Costs]]:
+    """Return the bands that the tally's alerts fall in, from its own threshold up, each with its costs."""
+    names = list(tally.events.alerts) if costs.bands else [tally.threshold]
+    return [(name, costs.of_band(name)) for name in names[names.index(tally.threshold) :]]
+
+
+def values_in_bands(tally: Tally, amounts: Floats, costs: Costs) -> Floats:
+    """Return the same as `event_values`, with each alert at the costs of its own band."""
+    (_, lowest), *stricter = bands_of(tally, costs)
+    values = event_values(tally, amounts, lowest)
+    for name, own in stricter:
+        values = np.where(tally.events.alerts[name], event_values(tally, amounts, own), values)
+    return values
+
+
+def false_alert_cost(tally: Tally, costs: Costs) -> Count:
+    bands = bands_of(tally, costs)
+    reaching = [tally.others.distribution.split(name)[0] for name, _ in bands]
+    inside = [count.without(above) for count, above in pairwise(reaching)] + reaching[-1:]
+    priced = (
+        tally.some_others(count, ALERTS).times(own.false_alert)
+        for count, (_, own) in zip(inside, bands, strict=True)
+    )
+    return reduce(add, priced)
 
 
 def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
@@ -58,24 +88,24 @@ def _amounts(tally: Tally, amounts: Floats) -> tuple[Count, Count]:
 def net_utility(tally: Tally, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
     """The gain over having no model: the amount recovered from caught events, less the cost of all alerts."""
     tally.require_both_classes()
-    values = event_values(tally, amounts, costs)
-    losses = summed(tally, -values, tally.alerted) + tally.confusion.false_positives.times(costs.false_alert)
+    values = values_in_bands(tally, amounts, costs)
+    losses = summed(tally, -values, tally.alerted) + false_alert_cost(tally, costs)
     return balance(recovered(tally, values), losses, confidence)
 
 
-@metric("Caught amount", "money", "higher", needs_threshold=True)
+@metric("Caught amount", "money", "higher", needs_threshold=True, with_more_alerts="rises")
 def caught_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The total amount of the events that are alerts."""
     return total(_amounts(tally, amounts)[0], confidence)
 
 
-@metric("Missed amount", "money", "lower", needs_threshold=True)
+@metric("Missed amount", "money", "lower", needs_threshold=True, with_more_alerts="falls")
 def missed_amount(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The total amount of the events that are not alerts."""
     return total(_amounts(tally, amounts)[1], confidence)
 
 
-@metric("Amount-weighted recall", "share", "higher", needs_threshold=True)
+@metric("Amount-weighted recall", "share", "higher", needs_threshold=True, with_more_alerts="rises")
 def amount_recall(tally: Tally, amounts: Floats, confidence: float) -> Estimate:
     """The share of the events' total amount that is caught."""
     return rate(*_amounts(tally, amounts), confidence, "The events' amounts are all 0.")
@@ -95,7 +125,7 @@ def break_even_cost(tally: Tally, amounts: Floats, costs: Costs, confidence: flo
     false_alerts = tally.confusion.false_positives
     if not false_alerts.total:
         raise Undefined("There are no false alerts, so no cost of one would cancel the gain.")
-    values = event_values(tally, amounts, costs)
+    values = values_in_bands(tally, amounts, costs)
     gain = balance(recovered(tally, values), summed(tally, -values, tally.alerted), confidence)
     if gain.ends[0] < 0:
         return Estimate(

@@ -38,6 +38,9 @@ class ModelSpec(Scoring):
     input: Literal["polars", "pandas", "numpy"] | None = None
     """What a function receives. Default: what its first parameter is annotated as, else a polars frame."""
 
+    chosen_on: Annotated[str | None, Filled] = Field(None, pattern="^rows(-[0-9a-f]{10}){2}$")
+    """The rows that the thresholds were chosen on, as `governance thresholds` printed them."""
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.path and self.score:

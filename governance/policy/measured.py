@@ -32,7 +32,7 @@ class Measured:
     def of(self, metric: Metric, parameters: Parameters, segment: Segment | None) -> list[Measurement]:
         """Return one measurement or, of a per-feature metric, the largest and then every feature's."""
         by_key, parameters = self._measurements[segment], {} if metric.per_feature else parameters
-        for variant in ({}, parameters):
+        for variant in [parameters] if metric.needs_parameters else [{}, parameters]:
             if (key := (metric.name, frozenset(variant.items()))) not in by_key:
                 by_key[key] = metric.measure(self.subjects[segment], variant, segment)
         return by_key[key]
@@ -41,7 +41,7 @@ class Measured:
         """Measure all that the whole holdout allows, and the main metrics on each segment."""
         for metric in metrics:
             for segment in self.subjects if metric.main else [None]:
-                if not metric.lacks(self.subjects[segment]):
+                if not (metric.needs_parameters or metric.lacks(self.subjects[segment])):
                     self.of(metric, {}, segment)
 
     def take_by(self, metric: Metric, parameters: Parameters, column: str) -> None:

@@ -10,6 +10,15 @@ from governance.yamlfile import Day, Filled, Section, Text
 Words = Literal["general", "fraud", "credit"]
 
 
+class BandCosts(Section):
+    false_alert: Annotated[float | None, Filled, Omitted] = Field(None, ge=0, le=1e18)
+    """The cost of one alert on a non-event in this band."""
+    true_alert: Annotated[float | None, Filled, Omitted] = Field(None, ge=0, le=1e18)
+    """The cost of one alert on an event in this band."""
+    recovery_rate: Annotated[float | None, Filled, Omitted] = Field(None, ge=0, le=1)
+    """The share of an event's amount that is saved in this band."""
+
+
 class Costs(Section):
     currency: Text | None = None
     """Printed beside amounts."""
@@ -19,6 +28,13 @@ class Costs(Section):
     """The cost of one alert on an event."""
     recovery_rate: float = Field(1, ge=0, le=1)
     """The share of a caught event's amount that is saved."""
+    bands: dict[Text, BandCosts] = Field(default_factory=dict, exclude_if=lambda bands: not bands)
+    """By a name in model.thresholds: the costs that differ from there up to the next stricter threshold."""
+
+    def of_band(self, threshold: str | None) -> "Costs":
+        """Return the costs in one threshold's band. None is the main one."""
+        own = self.bands.get(threshold) if threshold else None
+        return self.model_copy(update={"bands": {}} | (own.model_dump() if own else {}))
 
 
 class Inventory(Section):

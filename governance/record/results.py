@@ -1,12 +1,12 @@
 """Measurements, and the findings that a policy makes of them."""
 
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from governance.formatting import Unit
-from governance.record.base import Stored
+from governance.record.base import Omitted, Stored
 from governance.record.declared import CheckSetting, Waiver, Warn
 
 Decision = Literal["go", "go_with_conditions", "no_go"]
@@ -43,6 +43,8 @@ class Measurement(Stored):
     """For an exact binomial interval: the rows that the rate is a share of."""
     note: str | None = None
     """What else a reader needs, such as the feature that the value belongs to."""
+    compared: Annotated[tuple[float, float] | None, Omitted] = None
+    """For a gain: the two models' own values. It is the second minus the first, which is the model in use."""
     bounds: tuple[float, float] | None = None
     """In place of a value: the least and the most that it could be, whatever the declined rows' outcomes."""
 

@@ -57,6 +57,13 @@ def observe(
     progress: Progress,
     further: Sequence[type[Analysis]] = (),
 ) -> Analysed:
+    run = open_run(setup, policy, holdout=holdout, model=model, threads=threads, progress=progress)
+    return analyse(setup, run, [*ANALYSES, *further], scheduler)
+
+
+def open_run(
+    setup: Setup, policy: Policy, *, holdout: object, model: object, threads: int, progress: Progress
+) -> Run:
     progress("Opening the model and the data", 0, None)
     table = setup.table("holdout", holdout)
     scorer = open_scorer(setup, "model", table, model)
@@ -70,23 +77,30 @@ def observe(
         learn_spellings(scorer, reference)
     compared = columns_to_read.compared_features(plan, scorer, table, reference) if reference else None
     inputs = setup.inputs.by_role
-    run = Run(
+    return Run(
         plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
     )
+
+
+def analyse(
+    setup: Setup, run: Run, kinds: Sequence[type[Analysis]] = ANALYSES, scheduler: str | None = None
+) -> Analysed:
+    """Take these analyses through the passes, and start again if the first finds a cluster."""
+    plan, scorer, table, reference = run.plan, run.scorer, run.table, run.reference
     try:
-        return _analyse(setup, run, scheduler, further)
+        return _analyse(setup, run, scheduler, kinds)
     except ClusterFoundError as found:
         clustered = plan.holdout.model_copy(update={"cluster": found.column})
         setup.plan = plan.model_copy(update={"holdout": clustered})
         compared = (
             columns_to_read.compared_features(setup.plan, scorer, table, reference) if reference else None
         )
-        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, further)
+        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, kinds)
         found_cluster = Result(inputs={"found_cluster": FoundCluster(found.column)})
         return replace(analysed, results=analysed.results | {"found_cluster": found_cluster})
 
 
-def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[type[Analysis]]) -> Analysed:
+def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type[Analysis]]) -> Analysed:
     table, scorer, reference, policy, progress = (
         run.table,
         run.scorer,
@@ -94,7 +108,7 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, further: Sequence[ty
         run.policy,
         run.progress,
     )
-    analyses = [analysis for kind in (*ANALYSES, *further) if (analysis := kind.planned(run))]
+    analyses = [analysis for kind in kinds if (analysis := kind.planned(run))]
     scorers = [scorer, run.rival] if run.rival else [scorer]
     columns = {alias: need for analysis in analyses for alias, need in analysis.columns().items()}
     reader = columns_to_read.holdout_reader(setup, table, scorers, columns)

@@ -41,7 +41,7 @@ def make_record(
     for requirement in policy.requirements:
         if requirement.segment and requirement.definition.scope == "any":
             measured.take_by(requirement.definition, requirement.parameters, requirement.segment.column)
-    words = plan.report.words or _usual_words(plan, policy)
+    words = words_of(plan, policy)
     judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
     findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
@@ -101,7 +101,10 @@ def make_record(
     )
 
 
-def _usual_words(plan: Plan, policy: Policy) -> Words:
+def words_of(plan: Plan, policy: Policy) -> Words:
+    """Return the reader's vocabulary: the plan's, or else the one that its names point to."""
+    if plan.report.words:
+        return plan.report.words
     model, clues = plan.model, f"{plan.holdout.label} {policy.name}".casefold()
     if re.search("fraud|chargeback", clues):
         return "fraud"

@@ -29,6 +29,7 @@ class Estimate:
     reason: str | None = None
     note: str | None = None
     bounds: tuple[float, float] | None = None
+    compared: tuple[float, float] | None = None
 
     @property
     def ends(self) -> tuple[float, float, float]:

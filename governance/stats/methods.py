@@ -36,6 +36,11 @@ _FOR_ROWS = {
         "Gamma intervals for the events that only one model catches, combined by MOVER "
         "with how far chance could move each model's cut."
     ),
+    "daily_quantile": (
+        "Gamma interval for the same quantile of the days in another period as long. "
+        "It allows for the spread between days, and for chance in one day's count."
+    ),
+    "daily_share": "Clopper–Pearson interval, widened to allow for the spread between days.",
     "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
     "wald": "Normal interval from the larger of the logistic regression's own and robust standard errors.",
     "wald_slope": (

@@ -122,3 +122,15 @@ def _squares(tally: Tally) -> tuple[Floats, Floats]:
     if not tally.weighted:
         return ranks.caught, ranks.raised
     return from_top(ranks.event_squares), from_top(ranks.other_squares[1::2] + ranks.other_squares[2::2])
+
+
+def chances_of_alert(risks: Floats, weights: Floats, places: float) -> Floats:
+    """Return each row's chance of being among the riskiest `places`. Tied rows share what is left.
+
+    >>> chances_of_alert(np.array([0.5, 0.9, 0.5, 0.1]), np.ones(4), 2).tolist()
+    [0.5, 1.0, 0.5, 0.0]
+    """
+    levels = np.unique(-risks, return_inverse=True)[1]
+    tied = np.bincount(levels, weights)
+    left = places - (np.cumsum(tied) - tied)
+    return np.asarray(np.clip(ratio(left, tied), 0, 1)[levels])

@@ -104,7 +104,7 @@ class Pair:
         sides = Side.of(first_tally.events, first_tally.cuts), Side.of(second_tally.events, second_tally.cuts)
         return cls(first_tally, second_tally, PairedNonEvents.count(sides, (first[~labels], second[~labels])))
 
-    def at_threshold(self, name: str) -> "Pair":
+    def at_threshold(self, name: str | None) -> "Pair":
         return Pair(self.first.at_threshold(name), self.second.at_threshold(name), self.others)
 
     @property

@@ -11,7 +11,9 @@ class Rows:
     scores: Floats
     """Higher is riskier."""
     alerts: Mapping[str | None, Flags]
-    """By threshold: None is the main one, and names are further ones. Empty if there is none."""
+    """By threshold, from the loosest to the strictest: None is the main one, and names are further ones.
+    Empty if there is none.
+    """
     weights: Floats | None = None
     amounts: Floats | None = None
     clusters: Hashes | None = None

@@ -1,5 +1,6 @@
 """The tally: every event, and the sums of the non-events. All statistical metrics come from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -88,6 +89,18 @@ class Tally:
 
     def at_threshold(self, name: str | None) -> "Tally":
         return replace(self, threshold=name)
+
+    def with_alerts(
+        self,
+        of_events: Mapping[str | None, Flags],
+        of_others: dict[str | None, tuple[Count, Count]],
+        declined: Declined | None,
+    ) -> "Tally":
+        """Return the tally of the same rows at other thresholds."""
+        others = replace(self.others, distribution=replace(self.others.distribution, sides=of_others))
+        moved = replace(self, events=replace(self.events, alerts=of_events), others=others, declined=declined)
+        vars(moved).update(clustering=self.clustering, event_clusters=self.event_clusters)
+        return moved
 
     @property
     def weighted(self) -> bool:

@@ -5,19 +5,22 @@ The input `challenger` is the pair in either case, with the incumbent first. Gai
 
 import math
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy.special import ndtr
 
 from governance.metrics.operating import Fraction
 from governance.metrics.registry import ANY_SIGN, metric
-from governance.metrics.utility import balance, event_values
+from governance.metrics.utility import balance, bands_of, false_alert_cost, values_in_bands
 from governance.record import Costs
-from governance.stats.influence import area_under_roc, event_placements
+from governance.stats.influence import area_under_roc, average_precision, event_placements
 from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total
 from governance.stats.operating import Constraint, most_alerts, most_false_alerts
 from governance.stats.paired import Pair
 from governance.stats.sums import Count, Flags, Floats, dot
+from governance.stats.tally import Tally
 
 LEAST_EVENTS = 20
 """With fewer, a normal interval for a paired difference claims more than it can."""
@@ -29,7 +32,7 @@ def _paired(pair: Pair, gain: float, variance: float, confidence: float, method:
     return normal(gain, variance, confidence, method)
 
 
-@metric("ROC-AUC gain", "number", "higher", bounds=(-1, 1))
+@metric("ROC-AUC gain", "number", "higher", bounds=(-1, 1), main=True)
 def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     """A challenger's ROC-AUC minus the model's, or the model's minus a baseline's.
 
@@ -39,10 +42,11 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     """
     gain, events = challenger.roc_auc_gain, challenger.first.event_count
     estimate = _paired(challenger, gain.value, gain.variance(confidence), confidence, "delong_gamma")
-    estimate = replace(estimate, standard_error=math.sqrt(gain.variance()))
+    ranks = challenger.first.ranks, challenger.second.ranks
+    first, second = (area_under_roc(side).value for side in ranks)
+    estimate = replace(estimate, standard_error=math.sqrt(gain.variance()), compared=(first, second))
     if estimate.low is None or estimate.high is None:
         return estimate
-    ranks = challenger.first.ranks, challenger.second.ranks
     gaps = challenger.event_gaps(*map(event_placements, ranks)) / events.total
 
     def reach(losses: Floats, area: float) -> float:
@@ -50,12 +54,11 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
         lost = challenger.first.clustering.count(losses, losses > 0, step)
         return total(lost, confidence).ends[2] - lost.total
 
-    first, second = (area_under_roc(side).value for side in ranks)
     low, high = gain.value - reach(-gaps, first), gain.value + reach(gaps, second)
     return replace(estimate, low=min(estimate.low, low), high=max(estimate.high, high))
 
 
-@metric("PR-AUC gain", "number", "higher", bounds=(-1, 1))
+@metric("PR-AUC gain", "number", "higher", bounds=(-1, 1), main=True)
 def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     """A challenger's PR-AUC minus the model's, or the model's minus a baseline's.
 
@@ -65,7 +68,9 @@ def pr_auc_gain(challenger: Pair, confidence: float) -> Estimate:
     gain = challenger.pr_auc_gain
     one_more_event = 1 / (challenger.first.event_count.steps + 1)
     variance = gain.variance(confidence) + 2 * one_more_event**2
-    return _paired(challenger, gain.value, variance, confidence, "influence_paired")
+    first, second = (average_precision(side.ranks).value for side in (challenger.first, challenger.second))
+    estimate = _paired(challenger, gain.value, variance, confidence, "influence_paired")
+    return replace(estimate, compared=(first, second))
 
 
 def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Estimate:
@@ -88,10 +93,11 @@ def _recall_gain(first: Constraint, second: Constraint, confidence: float) -> Es
         low, value, high = (dot(shares, cuts.chances(margins)) for margins in (1, 0, -1))
         return Estimate(0, low - value, high - value)
 
-    return difference(difference(gained, lost), difference(drift(first), drift(second)), "cut_paired")
+    gain = difference(difference(gained, lost), difference(drift(first), drift(second)), "cut_paired")
+    return replace(gain, compared=(dot(shares, first.chances()), dot(shares, second.chances())))
 
 
-@metric("Recall gain at a false-alert rate", "share", "higher", bounds=(-1, 1), jumps=True)
+@metric("Recall gain at a false-alert rate", "share_gain", "higher", bounds=(-1, 1), jumps=True, main=True)
 def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0.01) -> Estimate:
     """A challenger's recall minus the model's, or the model's minus a baseline's.
 
@@ -103,7 +109,7 @@ def recall_gain_at_fpr(challenger: Pair, confidence: float, *, fpr: Fraction = 0
     return _recall_gain(first, second, confidence)
 
 
-@metric("Recall gain at an alert budget", "share", "higher", bounds=(-1, 1), jumps=True)
+@metric("Recall gain at an alert budget", "share_gain", "higher", bounds=(-1, 1), jumps=True, main=True)
 def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fraction = 0.01) -> Estimate:
     """A challenger's recall minus the model's, or the model's minus a baseline's.
 
@@ -115,7 +121,7 @@ def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fr
     return _recall_gain(first, second, confidence)
 
 
-@metric("Net utility gain", "money", "higher", bounds=ANY_SIGN, needs_threshold=True)
+@metric("Net utility gain", "money", "higher", bounds=ANY_SIGN, needs_threshold=True, main=True)
 def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence: float) -> Estimate:
     """A challenger's net utility minus the model's, or the model's minus a baseline's.
 
@@ -124,7 +130,7 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
     Interval: as for net utility, but the one more event has the size Σv² / Σv of the events' values.
     """
     challenger.first.require_both_classes()
-    values = event_values(challenger.first, amounts, costs)
+    old, new = (values_in_bands(side, amounts, costs) for side in (challenger.first, challenger.second))
     before, after = challenger.first.alerted, challenger.second.alerted
     gained, lost = after & ~before, before & ~after
     clustering = challenger.first.clustering
@@ -136,10 +142,42 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
             positive, chosen, max(all_events.scale, all_events.total / challenger.first.event_count.steps)
         )
 
-    removed, added = challenger.false_alerts_removed, challenger.false_alerts_added
-    gains = summed(values, gained) + summed(-values, lost) + removed.times(costs.false_alert)
-    losses = summed(values, lost) + summed(-values, gained) + added.times(costs.false_alert)
-    return balance(gains, losses, confidence, "gamma_paired")
+    saved, spent = _false_alert_costs(challenger, costs)
+    gains = summed(new, gained) + summed(-old, lost) + summed((new - old) * (before & after), after) + saved
+    losses = summed(old, lost) + summed(-new, gained) + summed((old - new) * (before & after), after) + spent
+    first, second = (
+        float(values[side.alerted].sum()) - false_alert_cost(side, costs).total
+        for values, side in ((old, challenger.first), (new, challenger.second))
+    )
+    return replace(balance(gains, losses, confidence, "gamma_paired"), compared=(first, second))
+
+
+def _false_alert_costs(pair: Pair, costs: Costs) -> tuple[Count, Count]:
+    """Return what the second model saves on false alerts, and what it spends beyond the first.
+
+    A false alert pays, at each threshold that it reaches, what that band costs more than the one below.
+    """
+
+    def surcharges(tally: Tally) -> dict[str | None, float]:
+        names, prices = zip(*((name, own.false_alert) for name, own in bands_of(tally, costs)), strict=True)
+        return dict(zip(names, np.diff(prices, prepend=0).tolist(), strict=True))
+
+    old, new, terms = surcharges(pair.first), surcharges(pair.second), []
+    for name in old | new:
+        if old.get(name) == new.get(name):
+            there = pair.at_threshold(name)
+            terms += [(there.false_alerts_removed, old[name]), (there.false_alerts_added, -old[name])]
+            continue
+        for tally, surcharge, sign in ((pair.first, old, 1), (pair.second, new, -1)):
+            if name in surcharge:
+                terms.append((tally.at_threshold(name).confusion.false_positives, sign * surcharge[name]))
+
+    def overlapping(sign: int) -> Count:
+        """One row may be in several of the terms, so their standard errors add."""
+        counts = [count.times(max(sign * price, 0)) for count, price in terms]
+        return replace(reduce(add, counts), squares=sum(math.sqrt(count.squares) for count in counts) ** 2)
+
+    return overlapping(1), overlapping(-1)
 
 
 def _delong(pair: Pair) -> float:
@@ -171,25 +209,25 @@ def changed_events(pair: Pair) -> tuple[Count, Count]:
     return pair.first.count_events(after & ~before), pair.first.count_events(before & ~after)
 
 
-@metric("Events gained", "count", "higher", needs_threshold=True, within="events")
+@metric("Events gained", "count", "higher", needs_threshold=True, within="events", main=True)
 def events_gained(challenger: Pair, confidence: float) -> Estimate:
     """Events that a challenger catches and the model misses, or likewise the model and a baseline."""
     return total(changed_events(challenger)[0], confidence)
 
 
-@metric("Events lost", "count", "lower", needs_threshold=True, within="events")
+@metric("Events lost", "count", "lower", needs_threshold=True, within="events", main=True)
 def events_lost(challenger: Pair, confidence: float) -> Estimate:
     """Events that the model catches and a challenger misses, or likewise a baseline and the model."""
     return total(changed_events(challenger)[1], confidence)
 
 
-@metric("False alerts added", "count", "lower", needs_threshold=True, within="non_events")
+@metric("False alerts added", "count", "lower", needs_threshold=True, within="non_events", main=True)
 def false_alerts_added(challenger: Pair, confidence: float) -> Estimate:
     """False alerts of a challenger that the model lacks, or of the model that a baseline lacks."""
     return total(challenger.false_alerts_added, confidence)
 
 
-@metric("False alerts removed", "count", "higher", needs_threshold=True, within="non_events")
+@metric("False alerts removed", "count", "higher", needs_threshold=True, within="non_events", main=True)
 def false_alerts_removed(challenger: Pair, confidence: float) -> Estimate:
     """False alerts of the model that a challenger lacks, or of a baseline that the model lacks."""
     return total(challenger.false_alerts_removed, confidence)

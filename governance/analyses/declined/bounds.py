@@ -108,19 +108,24 @@ def _moved(metric: Metric, subject: Subject, down: Count = NOTHING, up: Count = 
     return [difference(known, total(down, confidence)), difference(known, total(up, confidence).negated())]
 
 
-def _dearest_alert(costs: Costs) -> float:
-    return max(costs.false_alert, costs.true_alert)
+def _most_at_stake(costs: Costs) -> tuple[float, float]:
+    """Return the most that an alert costs in any band, and the largest share that one recovers."""
+    bands = [costs.of_band(name) for name in (None, *costs.bands)]
+    return max(max(own.false_alert, own.true_alert) for own in bands), max(own.recovery_rate for own in bands)
 
 
 def _net_utility(metric: Metric, subject: Subject) -> list[Estimate]:
-    costs, alerts = subject["costs"], _sides(subject.tally)[0]
-    lost, recovered = alerts.weight.times(_dearest_alert(costs)), alerts.amount.times(costs.recovery_rate)
+    (cost, share), alerts = _most_at_stake(subject["costs"]), _sides(subject.tally)[0]
+    lost, recovered = alerts.weight.times(cost), alerts.amount.times(share)
     return _moved(metric, subject, lost, recovered)
 
 
 def _net_utility_gain(metric: Metric, subject: Subject) -> list[Estimate]:
     costs, (added, removed) = subject["costs"], _changes(subject)
-    cost, share = _dearest_alert(costs), costs.recovery_rate
+    cost, share = _most_at_stake(costs)
+    if costs.bands:  # a row that both models alert on may still change its band
+        pair = subject["challenger"]
+        added, removed = _sides(pair.second)[0], _sides(pair.first)[0]
     down = added.weight.times(cost) + removed.amount.times(share)
     return _moved(metric, subject, down, removed.weight.times(cost) + added.amount.times(share))
 

@@ -1,7 +1,8 @@
 """What each band between a model's thresholds holds, and whether every listed threshold is in use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise, product
 from typing import Self
 
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
+from governance.errors import InputError, suggest
 from governance.record.exhibits import ScoreBand
 from governance.record.scoring import ThresholdBy
 from governance.stats.rows import Rows
@@ -37,6 +39,8 @@ class BandsAnalysis(Analysis):
     @classmethod
     def planned(cls, run: Run) -> Self | None:
         model = run.plan.model
+        if run.plan.costs and run.plan.costs.bands:
+            _check_priced_bands(run, run.plan.costs.bands)
         return cls(run.scorer) if model.thresholds or isinstance(model.threshold, ThresholdBy) else None
 
     @property
@@ -104,3 +108,38 @@ def _keys(cut: ThresholdBy, used: Used) -> ThresholdKeys:
         },
         cut.default is not None,
     )
+
+
+def _check_priced_bands(run: Run, priced: Iterable[str]) -> None:
+    """A band's costs need its threshold, and thresholds that lie in the same order for every row."""
+    named = run.plan.model.thresholds
+    for name in priced:
+        if name not in named:
+            raise InputError(
+                f"costs.bands: '{name}' is not a name in model.thresholds. {suggest(name, named)}".strip(),
+                "Add a threshold of that name. The main threshold's band has the general costs.",
+            )
+    for scorer in filter(None, (run.scorer, run.rival)):
+        for lower, upper in pairwise(scorer.band_order):
+            cuts = _side_by_side(scorer.thresholds[lower], scorer.thresholds[upper])
+            if any(strict > loose if scorer.scale.safer else strict < loose for loose, strict in cuts):
+                first, second = (f"'{name}'" if name else "the main one" for name in (lower, upper))
+                raise InputError(
+                    f"costs.bands: the {scorer.role}'s thresholds cross, so its bands have no order: {first} "
+                    f"is stricter than {second} for some rows, and looser for others.",
+                    "Keep them in the same order for every row.",
+                )
+
+
+def _side_by_side(first: float | ThresholdBy, second: float | ThresholdBy) -> list[tuple[float, float]]:
+    """Return each pair of values that two thresholds could have for one row."""
+    if isinstance(first, ThresholdBy) and isinstance(second, ThresholdBy) and first.by == second.by:
+        values = first.values | second.values
+        pairs = [
+            (first.values.get(value, first.default), second.values.get(value, second.default))
+            for value in values
+        ]
+        pairs.append((first.default, second.default))
+        return [(ours, theirs) for ours, theirs in pairs if ours is not None and theirs is not None]
+    ours, theirs = (cut.cuts if isinstance(cut, ThresholdBy) else [cut] for cut in (first, second))
+    return list(product(ours, theirs))
