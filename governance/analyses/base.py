@@ -74,6 +74,8 @@ class Observed:
             if plan.holdout.label
             else "It needs labels, and the plan names none."
         )
+        if table.facts.immature_rows and (calendar := table.job.reader.table.calendar) and calendar.arrivals:
+            why = calendar.arrivals.reason or "It needs mature rows, and all of these are too recent."
         if tally.declined and tally.declined.rows == table.unlabelled[key].rows:
             why = "All of these rows were declined, so none has an outcome."
         return Subject.of(

@@ -96,6 +96,8 @@ class LabelSource(TableSource):
     """This table's column of ids. Default: holdout.id."""
     label: Text | None = None
     """This table's column of labels, or null if it lists only events. Default: holdout.label, if present."""
+    arrived: Annotated[Text | None, Filled] = None
+    """This table's column of the day on which each event's label arrived."""
     match: Annotated[Literal["exact", "loose"] | None, Filled] = None
     """Whether ids that differ only in type, case, spaces or leading zeros differ. Default: refuse them."""
 

@@ -25,6 +25,16 @@ class Breach(Stored):
     rows: int
 
 
+class Window(Stored):
+    """The days whose rows were read. The other rows are in no count of the table's."""
+
+    as_of: date
+    first_day: date | None = None
+    last_day: date
+    earlier_rows: int
+    later_rows: int
+
+
 class TableFacts(Stored):
     reading: dict[str, str]
     """How the file was read: format, encoding, separator and so on, in words."""
@@ -57,3 +67,4 @@ class TableFacts(Stored):
     latest_time: datetime | None = None
     """Of all the rows read."""
     joined: Joined | None = None
+    window: Window | None = None

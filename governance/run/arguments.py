@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Collection
+from datetime import date, datetime, timedelta
 from typing import TypeGuard
 
 from governance.errors import InputError
+from governance.formatting import printable
 
 Where = str | os.PathLike[str]
 
@@ -31,6 +33,25 @@ def parse_threshold(text: str) -> tuple[str, float]:
         raise InputError(
             f"--threshold: '{number}' is not a number. Write 0.5, or NAME=850, or COLUMN:VALUE=0.4."
         ) from None
+
+
+def parse_as_of(given: date | str) -> date:
+    """Read a day in any spelling that a plan takes."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from governance.yamlfile import Day
+
+    try:
+        day: date = TypeAdapter(Day).validate_python(
+            given.date() if isinstance(given, datetime) else str(given).strip()
+        )
+    except ValidationError:
+        raise InputError(
+            f"--as-of: {printable(repr(given))} is not clearly one day. Write it as 2026-09-14."
+        ) from None
+    if day > date.today() + timedelta(days=1):
+        raise InputError(f"--as-of: {day} is in the future. Give the day on which the labels were taken.")
+    return day
 
 
 def parse_formats(given: str | Collection[str]) -> list[str]:

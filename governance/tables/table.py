@@ -14,6 +14,7 @@ from governance.errors import InputError, Problem
 from governance.formatting import printable
 from governance.plan import FileOptions
 from governance.record.inputs import Joined
+from governance.tables.dating.calendar import Calendar
 
 ROW = "__row__"
 """The column that numbers a table's rows from 1. Titles and empty rows do not count."""
@@ -72,6 +73,8 @@ class Table(ABC):
     """Columns that do no harm until something asks for them."""
     joined: Joined | None = None
     """How a table of labels met it, if one did."""
+    calendar: Calendar | None = None
+    """Its window and its labels' delays, if it is seen as of one day."""
 
     def __init__(
         self, name: str, schema: Mapping[str, pl.DataType], options: FileOptions, section: str

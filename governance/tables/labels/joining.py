@@ -41,6 +41,14 @@ class JoinedTable(TableView):
         self.columns = tuple(self.schema)
         self.untyped = holdout.untyped - {self.label}
         self.rows = len(self._codes)
+        self.label_table, self.listed_events = labels, pl.concat(join.listed_events)
+        """With labels.arrived: the `row` of each event in the table of labels, and its `place` there."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out of a worker's copy what only dating the labels needs."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("label_table", "listed_events")
+        }
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         stored = [column for column in columns if column != self.label]
@@ -65,6 +73,7 @@ class _Join:
         self.vocabulary = Vocabulary(spec.positive)
         self.rows = 0
         self._long_ids = {"labels": LongIds(), "holdout": LongIds()}
+        self.listed_events = [pl.DataFrame(schema={"row": pl.Int64, "place": pl.Int64})]
         self._unmatched_events: list[pl.DataFrame] = []
         kinds = kind_of(holdout, own_id), self.labels.kind
         if set(kinds) == {"text", "numbers"} and self.source.match is None:
@@ -167,6 +176,10 @@ class _Join:
         self._long_ids["labels"].add(listed["id"])
         self._long_ids["holdout"].add(rows["id"])
         events = self._event_codes()
+        if self.source.arrived:
+            listed_events = listed.filter(pl.col("code").is_in(events)).select("key", "place")
+            pairs = listed_events.join(rows.select("key", "row"), on="key")
+            self.listed_events.append(pairs.select(pl.col("row").cast(pl.Int64), "place"))
         lost = unmatched.filter(pl.col("code").is_in(events)).sort("place").unique("key", keep="first")
         self._unmatched_events.append(lost.select("id", "place"))
         return {

@@ -1,37 +1,33 @@
-"""A table of the rows that meet `where`."""
+"""A table of the rows that meet `where`, or that a mask keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from governance.errors import InputError
 from governance.tables.table import Part, Raw, Table, quoted
 from governance.tables.views import TableView, Within, with_starts
 
 
-class FilteredTable(TableView):
+class MaskedTable(TableView):
     """Holds one bit for each row of the table that it filters, so there is no copy."""
 
-    def __init__(self, inner: Table, sql: str, zone: str | None) -> None:
-        from governance.tables.where.condition import SqlCondition
+    rows: int
 
+    def __init__(self, inner: Table, masks: Iterable[NDArray[np.bool_]]) -> None:
+        """`masks` marks the rows to keep, in each part of `inner`."""
         super().__init__(inner)
-        condition = SqlCondition(sql, inner, f"{inner.section}.where", zone)
         self._parts: list[Within] = []
         self._masks: list[bytes] = []
-        read, self.rows = 0, 0
-        for part in inner.parts():
-            batches = with_starts(inner, part, condition.columns or inner.columns[:1])
-            mask = np.concatenate([np.empty(0, bool), *(condition.met(raw).to_numpy() for _, raw in batches)])
-            read += len(mask)
+        self.rows = self._inner_rows = 0
+        for part, mask in zip(inner.parts(), masks, strict=True):
+            self._inner_rows += len(mask)
             if count := int(mask.sum()):
                 self._parts.append(Within(self.rows, count, part, len(self._masks)))
                 self._masks.append(np.packbits(mask).tobytes())
                 self.rows += count
-        if not self.rows:
-            raise none_met(inner, sql)
-        self.reading["rows that met the condition"] = f"{self.rows:,} of {read:,}"
 
     def parts(self) -> Sequence[Part]:
         return self._parts
@@ -45,6 +41,22 @@ class FilteredTable(TableView):
             mask = pl.Series(np.unpackbits(bits[byte : byte + height // 8 + 2])[bit : bit + height] > 0)
             assert raw.places is not None
             yield Raw(raw.cells.filter(mask), raw.places.filter(mask), raw.empty_rows)
+
+
+class FilteredTable(MaskedTable):
+    def __init__(self, inner: Table, sql: str, zone: str | None) -> None:
+        from governance.tables.where.condition import SqlCondition
+
+        condition = SqlCondition(sql, inner, f"{inner.section}.where", zone)
+
+        def mask(part: Part) -> NDArray[np.bool_]:
+            batches = with_starts(inner, part, condition.columns or inner.columns[:1])
+            return np.concatenate([np.empty(0, bool), *(condition.met(raw).to_numpy() for _, raw in batches)])
+
+        super().__init__(inner, map(mask, inner.parts()))
+        if not self.rows:
+            raise none_met(inner, sql)
+        self.reading["rows that met the condition"] = f"{self.rows:,} of {self._inner_rows:,}"
 
 
 def rows_meeting(table: Table, sql: str | None, zone: str | None) -> Iterator[pl.DataFrame]:
