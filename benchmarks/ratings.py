@@ -1,10 +1,9 @@
-"""How the rating metrics and the back-test of rating-review behave on correct rating systems."""
+"""How often the intervals of the rating metrics hold the true value."""
 
 import numpy as np
 
 from governance.analyses.ratings.metrics import exposure_observed_expected, gini_change
 from governance.metrics import Subject
-from governance.stats.back_tests import BackTest
 from governance.stats.grid import grid_edges
 from governance.stats.rows import Rows
 from governance.stats.tally import Tally
@@ -31,14 +30,3 @@ for obligors, spread in ((1_000, 1.0), (1_000, 2.0), (5_000, 1.5)):
 
 ends = [gini_change(portfolio(1_500), Subject.of(portfolio(3_000)), 0.95).ends for _ in range(RUNS)]
 print(f"gini_change: covers {np.mean([low <= 0 <= high for low, _, high in ends]):.1%}")
-
-for grades in (8, 20):
-    pds, size = np.geomspace(0.002, 0.25, grades), 20_000 // grades
-    least = np.array(
-        [
-            min(BackTest(d, size - d, pd).jeffreys_p for d, pd in zip(defaults, pds, strict=True))
-            for defaults in random.binomial(size, pds, (RUNS, grades))
-        ]
-    )
-    red, marked = np.mean(least < 0.01), np.mean(least < 0.05)
-    print(f"{grades} grades: some grade is red in {red:.0%}, and red or amber in {marked:.0%}")

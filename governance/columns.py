@@ -44,7 +44,7 @@ class Need:
     | amount | Float64; never null or negative on an event |
     | exposure | Float64; never null or negative |
     | time | Datetime in microseconds with no zone: the local time of `time_zone`, or of UTC |
-    | id | String, unique |
+    | id | String, unique in the table or, with `per_period`, in each period |
     """
 
     column: str
@@ -62,6 +62,8 @@ class Need:
     """Whether 12% serves as well read as 0.12 as read as 12, so that the plan need not say which."""
     or_else: str = "set the model's unseen_categories to missing to score them as missing values"
     """What a user can do about a value that is not `allowed`, besides correcting it."""
+    per_period: bool = False
+    """For an id: whether it may come again in another period, as an obligor of a panel does."""
 
 
 def as_text(stored: pl.Series) -> pl.Series:

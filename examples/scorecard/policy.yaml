@@ -1,52 +1,54 @@
-# The ready policy rating-review, with the requirements that an exposure, a reference and fairness allow.
+# The ready policy rating-review, with the requirements that overrides, an exposure, a reference and fairness allow.
 name: retail-rating-review
-version: "1"
-description: A back-test of each grade and of the portfolio, with floors on ranking and on the level of the PDs.
+version: "2"
+description: Back-tests of the PDs' level and of each grade that allow for the economy, with the ECB's beside them.
+purpose: review
 confidence: 0.95
 requirements:
+  - id: level
+    metric: vasicek_p
+    at_least: 0.025
+    rationale: The portfolio must not have more defaults than its PDs and a bad economy can explain.
   - id: grades
+    metric: relative_grade_p
+    segment: grade
+    at_least: 0.025
+    rationale: Whatever the economy did, no grade may have clearly more than its share of the defaults.
+  - id: ecb-portfolio
+    metric: jeffreys_p
+    warn: {at_least: 0.05}
+    rationale: The ECB's test takes defaults as independent, so a miss may be a bad economy or bad PDs.
+  - id: ecb-grades
     metric: jeffreys_p
     segment: grade
-    at_least: 0.01
-    warn: {at_least: 0.05}
-    rationale: No grade may have clearly more defaults than its PD allows.
-  - id: portfolio
-    metric: jeffreys_p
-    at_least: 0.01
-    warn: {at_least: 0.05}
-    rationale: Nor may the portfolio, where small misses in many grades add up.
-  - id: level
-    metric: observed_expected
-    at_most: 1.5
-    evidence: interval
-    rationale: A small sample passes any back-test, so defaults must be shown to be within 1.5 times the forecast.
+    warn: {at_least: 0.01}
+    rationale: The same holds for each grade. The limit is lower, because a long scale has many tests.
+  - id: bad-year
+    metric: worst_year_observed_expected
+    warn: {at_most: 1.5}
+    rationale: One year cannot tell a bad economy from bad PDs, so a year far above its forecast is watched.
   - id: conservatism
     metric: observed_expected
-    at_least: 0.67
-    evidence: not_rejected
-    severity: advisory
-    rationale: PDs that are clearly far too high are prudent, but they misprice loans and should be explained.
+    warn: {at_least: 0.5}
+    rationale: PDs that are clearly over twice the defaults are prudent, but misprice loans unless the years were good.
   - id: gini
     metric: gini
     at_least: 0.30
-    evidence: interval
+    warn: {at_least: 0.40}
     min_events: 20
-    rationale: Even after allowing for a lucky sample, the grades must tell good obligors from bad ones.
-  - id: gini-target
-    metric: gini
-    at_least: 0.40
-    severity: advisory
-    rationale: Less than this hardly justifies pricing or declining by grade.
+    rationale: The grades must tell good obligors from bad ones. Under 20 defaults are too few to say.
   - id: concentration
     metric: herfindahl
-    at_most: 0.50
-    severity: advisory
+    warn: {at_most: 0.50}
     rationale: Above this, a scale of 16 grades is used as if it had fewer than 4.
+  - id: overrides
+    metric: override_rate
+    warn: {at_most: 0.10}
+    rationale: If analysts often overrule the scorecard, it lacks something that they know.
   - id: exposure
     metric: exposure_observed_expected
-    at_most: 1.25
-    evidence: not_rejected
-    rationale: Provisions follow exposure, so large loans must not default clearly more than forecast.
+    warn: {at_most: 1.25}
+    rationale: Provisions follow exposure, so large loans should not default clearly more than forecast.
   - id: stability
     metric: score_psi
     at_most: 0.25
@@ -55,16 +57,9 @@ requirements:
   - id: gini-change
     metric: gini_change
     at_least: -0.10
-    evidence: estimate
     warn: {at_least: -0.05}
     rationale: A loss of ten points of Gini calls for a new scorecard.
-  - id: ranking-holds
-    metric: roc_auc_drop_p
-    at_least: 0.05
-    severity: advisory
-    rationale: A fall in ranking that chance does not explain should be looked into.
   - id: approvals
     metric: approval_ratio
-    at_least: 0.80
-    severity: advisory
+    warn: {at_least: 0.80}
     rationale: No age group should be approved less than four fifths as often as the middle one.

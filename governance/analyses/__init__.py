@@ -27,11 +27,14 @@ from governance.analyses.model.views import ViewsAnalysis
 from governance.analyses.own_metrics.analysis import OwnMetricsAnalysis
 from governance.analyses.performance.analysis import PerformanceAnalysis
 from governance.analyses.performance.bands import BandsAnalysis
+from governance.analyses.ratings import back_test_metrics, overrides
 from governance.analyses.ratings import metrics as ratings_metrics
 from governance.analyses.ratings.analysis import RatingsAnalysis
+from governance.analyses.ratings.back_tests import BackTestsAnalysis
 from governance.analyses.ratings.development import DevelopmentAnalysis
 from governance.analyses.ratings.exposure import ExposureAnalysis
 from governance.analyses.ratings.migration import MigrationAnalysis
+from governance.analyses.ratings.overrides import OverridesAnalysis
 from governance.analyses.segments import fairness_metrics
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.weak_segments.analysis import WeakSegmentsAnalysis
@@ -50,6 +53,8 @@ ANALYSES: list[type[Analysis]] = [
     SegmentsAnalysis,
     ExposureAnalysis,
     RatingsAnalysis,
+    BackTestsAnalysis,
+    OverridesAnalysis,
     MigrationAnalysis,
     DevelopmentAnalysis,
     ChallengerAnalysis,
@@ -75,6 +80,8 @@ _METRIC_MODULES = (
     explain_metrics,
     labels_metrics,
     ratings_metrics,
+    back_test_metrics,
+    overrides,
 )
 BUILT_IN = (*OF_A_TALLY, *(metric for module in _METRIC_MODULES for metric in declared_in(module)))
 """In the order in which a record lists them."""

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 
 from governance.analyses.labels.cliffs import find_cliff
 from governance.analyses.labels.metrics import label_agreement
-from governance.analyses.labels.timeline import Timeline
+from governance.analyses.labels.timeline import FallInEvents, Timeline
+from governance.analyses.ratings.cohorts import Cohorts
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
@@ -21,6 +22,7 @@ LEAST_OF_A_CLASS, LEAST_PAIRS = 20, 2_500
 """
 MOST_AGREEMENT = 0.98
 CLEAR_MAJORITY = 0.55
+RARE_GOOD_YEAR = 0.001
 NEGLIGIBLE_MISSING, LARGE_MISSING = 0.02, 0.25
 """Shares of all events. Between the two, only the metrics that depend on the event rate are in doubt."""
 _BLIND_TO_EVENT_RATE = {"roc_auc", "gini", "ks", "recall", "specificity", "amount_recall", "roc_auc_gain"}
@@ -115,14 +117,25 @@ def labels_depend_on_score(timeline: Timeline, stakes: Stakes) -> Iterator[Sign]
     explains=["downsampling", "latest_period_misses", "periods_unjudged"],
 )
 def labels_still_coming(timeline: Timeline, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
-    """The latest rows have clearly under half the events that earlier rows with the same scores had."""
-    if fall := timeline.fall_in_events():
+    """The latest rows have clearly under half the events that earlier rows with the same scores had.
+
+    On a rating system, the fall must also be more than a good economy can explain.
+    """
+    if (fall := timeline.fall_in_events()) and not _is_a_good_year(fall, subject.get("cohorts")):
         missing = (fall.expected - fall.found) / (
             subject.tally.event_count.total + fall.expected - fall.found
         )
         unaffected = _BLIND_TO_EVENT_RATE if missing < LARGE_MISSING else set()
         at_stake = stakes.on_outcomes(but=unaffected)
         yield Sign(at_stake if missing > NEGLIGIBLE_MISSING else [], **vars(fall))
+
+
+def _is_a_good_year(fall: FallInEvents, cohorts: object) -> bool:
+    """Rows of one year share their economy, so only a fall from earlier years can be put down to it."""
+    if not isinstance(cohorts, Cohorts) or len(cohorts.years) < 2:
+        return False
+    earlier_years = sum(year < fall.start.year for year in cohorts.years)
+    return earlier_years > 0 and cohorts.fall_p(fall.found, fall.expected, earlier_years) >= RARE_GOOD_YEAR
 
 
 @check(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.analyses.labels.timeline import Timeline
+from governance.analyses.ratings.back_test_metrics import vasicek_p
 from governance.checks.registry import Sign, check
 from governance.formatting import figure
 from governance.metrics.confusion import events
@@ -13,6 +14,7 @@ from governance.record import Division, Finding, Measurement, Record
 from governance.stats.intervals import z_score
 
 LEAST_EVENTS = 20
+_RANKING = {"roc_auc", "gini", "ks"}
 
 
 @check(
@@ -74,12 +76,14 @@ def _misses(record: Record) -> Iterator[_Miss]:
         pooled = [finding for finding in record.findings if _passes_pooled(finding, division, record)]
         for finding in pooled:
             # Intervals widen as if the confidence were shared among all that is looked at (Bonferroni).
-            stretch = z_score(1 - (1 - level) / (len(pooled) * len(division.values))) / z_score(level)
+            chance = (1 - level) / (len(pooled) * len(division.values))
+            stretch = z_score(1 - chance) / z_score(level)
             missed = {
                 period: measurement
                 for period in supported
                 for measurement in by_period[period or ""]
                 if _clearly_misses(measurement, finding, stretch)
+                if not _economy_explains(measurement, by_period[period or ""], chance)
             }
             if missed:
                 last = list(missed)[-1]
@@ -103,6 +107,12 @@ def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool
     )
     comparable = info.unit in ("share", "number") and info.needs_labels and not info.custom
     return bool(comparable) and not judged and not finding.checks[0].measurement.segment
+
+
+def _economy_explains(miss: Measurement, of_period: list[Measurement], chance: float) -> bool:
+    """Whether a rating system's miss rests on the event rate, which was within what the economy can do."""
+    level = next((test.value for test in of_period if test.metric == vasicek_p.name), None)
+    return level is not None and miss.metric not in _RANKING and chance / 2 <= level <= 1 - chance / 2
 
 
 def _clearly_misses(period: Measurement, finding: Finding, stretch: float) -> bool:

@@ -15,7 +15,8 @@ _WORKLOAD = {"alert_rate", "review_reduction"}
 def _guards(requirement: Requirement) -> bool:
     """Whether it has a limit on the side where the model is worse."""
     metric = requirement.definition
-    worse_side = {"higher": requirement.at_least, "lower": requirement.at_most}.get(metric.better, 0)
+    limits = requirement.warn if requirement.warn and requirement.only_warns else requirement
+    worse_side = {"higher": limits.at_least, "lower": limits.at_most}.get(metric.better, 0)
     return worse_side is not None or metric.either_side or metric.name in _WORKLOAD
 
 
@@ -38,7 +39,11 @@ def limit_backwards(policy: Policy, stakes: Stakes) -> Iterator[Sign]:
 )
 def limit_vacuous(policy: Policy) -> Iterator[Sign]:
     """A limit allows every value. It is a condition if no other requirement could earn the go."""
-    vacuous = [rule.id for rule in policy.requirements if rule.allowed == rule.definition.bounds]
+    vacuous = [
+        rule.id
+        for rule in policy.requirements
+        if rule.allowed == rule.definition.bounds and not rule.only_warns
+    ]
     if vacuous:
         tested = any(rule.severity == "blocking" and rule.id not in vacuous for rule in policy.requirements)
         yield Sign([] if tested else vacuous, ids=vacuous)

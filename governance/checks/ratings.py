@@ -1,67 +1,168 @@
-"""Grades: back-tests that no requirement looks at, or that mislead."""
+"""Rating systems: what no requirement looks at, and what a back-test cannot tell."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from governance.analyses import REGISTRY
+from governance.analyses.ratings.back_test_metrics import (
+    relative_grade_p,
+    vasicek_p,
+    worst_year_observed_expected,
+)
+from governance.analyses.ratings.cohorts import Cohorts
+from governance.analyses.ratings.overrides import override_rate
 from governance.checks.registry import Sign, check
+from governance.checks.wording import Phrase
+from governance.metrics.calibration import observed_expected
 from governance.metrics.calibration_tests import binomial_p, jeffreys_p
-from governance.record import Record, Segment
+from governance.record import Finding, Record, Segment
 
-FALSE_FAILURES = 0.01
-"""The chance that a correct system with independent defaults has a grade pointed out."""
-MATERIAL_RATIO = 1.5
-"""In a large book, an ordinary year makes a few per cent significant."""
+FALSE_ALARMS = 0.01
+"""The most that each check here may fire on a correct system."""
+MANY_OVERRIDES = 0.2
+_INDEPENDENT_TESTS = (jeffreys_p.name, binomial_p.name)
 
 
 def _grade_column(record: Record) -> str:
     return record.model.grade_column or "grade"
 
 
+def _findings_on(record: Record, *metrics: str) -> list[Finding]:
+    return [finding for finding in record.findings if finding.metric in metrics]
+
+
 @check(
     "condition",
-    "The Jeffreys test finds the PD clearly too low in {grades:quoted}, but the policy does not back-test "
+    "Whatever the economy did, the PD is clearly too low in {grades:quoted}, but the policy does not "
+    "back-test "
     "the grades.",
     "Review those grades. The ready policy rating-review back-tests each one.",
 )
-def grades_unjudged(record: Record) -> Iterator[Sign]:
-    """A grade has clearly more defaults than its PD, by half or more, and no requirement back-tests it."""
-    rows = record.ratings.grades if record.ratings else []
+def grades_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+    """A grade has clearly more than its share of the defaults, and no requirement back-tests it."""
     measurements = (result.measurement for finding in record.findings for result in finding.checks)
-    judged = {m.segment for m in measurements if m.metric in REGISTRY and REGISTRY[m.metric].back_test}
-    missed = []
-    for row in (row for row in rows if (row.event_rate or 0) >= MATERIAL_RATIO * row.pd and row.events):
-        test = record.measurement(jeffreys_p.name, segment=(_grade_column(record), row.grade))
-        if (
-            test
-            and test.value is not None
-            and test.segment not in judged
-            and test.value < FALSE_FAILURES / len(rows)
-        ):
-            missed.append(row.grade)
+    tests = [test for test in measurements if test.metric in REGISTRY and REGISTRY[test.metric].back_test]
+    if any(test.metric == relative_grade_p.name and test.segment is None for test in tests):
+        return
+    judged = {test.segment for test in tests}
+    missed = [
+        cohorts.grade_names[grade]
+        for grade in cohorts.held_grades
+        if Segment(column=_grade_column(record), value=cohorts.grade_names[grade]) not in judged
+        if cohorts.grade_p(grade) < FALSE_ALARMS
+    ]
     if missed:
         yield Sign(grades=missed)
 
 
 @check(
+    "condition",
+    "There are more events than the PDs and a bad economy can explain, but the policy does not test their "
+    "level.",
+    "Review the PDs. The ready policy rating-review tests their level.",
+)
+def level_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+    """The PDs are clearly too low, allowing for the economy, and no requirement has noticed."""
+    on_level = _findings_on(record, observed_expected.name, *_INDEPENDENT_TESTS)
+    noticed = _findings_on(record, vasicek_p.name) or not all(finding.is_clear for finding in on_level)
+    if not noticed and cohorts.level_p() < FALSE_ALARMS:
+        yield Sign()
+
+
+@check(
+    "condition",
+    "Grades are out of order: {pairs:list}.",
+    "Review the boundary between them, or merge them.",
+)
+def grades_out_of_order(cohorts: Cohorts) -> Iterator[Sign]:
+    """Within the same years, a grade defaults clearly more often than the next riskier one."""
+    names, neighbours = cohorts.grade_names, cohorts.next_safer
+    pairs = [
+        Phrase(
+            "'{safer}' has a clearly higher event rate than '{riskier}'",
+            safer=names[safer],
+            riskier=names[grade],
+        )
+        for grade, safer in neighbours.items()
+        if cohorts.riskier_p(safer, grade) < FALSE_ALARMS / len(neighbours)
+    ]
+    if pairs:
+        yield Sign(pairs=pairs)
+
+
+@check(
+    "condition",
+    "The level of the PDs passes at an asset correlation of {used:g}, but the years suggest at most "
+    "{most:g}, "
+    "and at that it fails.",
+    "Justify model.asset_correlation, or lower it.",
+)
+def correlation_too_high(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+    """The level of the PDs passes only at a correlation that is clearly above what the years suggest."""
+    tests = record.back_tests
+    if not (tests and tests.suggested_correlation and _findings_on(record, vasicek_p.name)):
+        return
+    most = tests.suggested_correlation.high
+    if (
+        most < cohorts.correlation
+        and replace(cohorts, correlation=most).level_p() < tests.limit <= cohorts.level_p()
+    ):
+        yield Sign(used=cohorts.correlation, most=most)
+
+
+@check(
+    "condition",
+    "The model's grade was overridden for {share:share} of the obligors, and no requirement limits that.",
+    "Find out what the model lacks, and give the policy a limit on override_rate.",
+)
+def overrides_unjudged(record: Record) -> Iterator[Sign]:
+    """Clearly over a fifth of the grades are overrides, and no requirement judges their rate."""
+    measured = record.measurement(override_rate.name)
+    if measured and (measured.low or 0) > MANY_OVERRIDES and not _findings_on(record, override_rate.name):
+        yield Sign(share=measured.value)
+
+
+@check(
     "note",
-    "The Jeffreys test marks {grades:quoted} although no event fell there. It does so wherever next to "
-    "none is "
-    "expected.",
-    "The binomial test does not.",
+    "The events behind {ids:list} are above the forecast, but a bad economy could explain the portfolio's. "
+    "One year cannot tell a bad economy from bad PDs.",
+    "{remedy}",
+)
+def economy_or_pds(record: Record) -> Iterator[Sign]:
+    """The ECB's test or a year's defaults are not green, and the test that allows for the economy passes."""
+    tests, level = record.back_tests, record.measurement(vasicek_p.name)
+    if not (tests and level and level.value is not None and level.value >= tests.limit):
+        return
+    red_grades = any(finding.status == "fail" for finding in _findings_on(record, relative_grade_p.name))
+    ids = [
+        finding.id
+        for finding in _findings_on(record, worst_year_observed_expected.name, *_INDEPENDENT_TESTS)
+        if finding.light in ("amber", "red") and not (red_grades and finding.each)
+    ]
+    if ids:
+        remedy = "Add earlier years, with holdout.time." if tests.years == 1 else "See whether it recurs."
+        yield Sign(ids=ids, remedy=Phrase(remedy))
+
+
+@check(
+    "note",
+    "The Jeffreys p-value is under its limit in {grades:quoted} although no event fell there. That happens "
+    "wherever next to none is expected, so it does not count against them.",
+    "",
 )
 def jeffreys_without_events(record: Record) -> Iterator[Sign]:
-    """A requirement on the Jeffreys test marks a grade that has no default."""
-    results = (
-        result
-        for finding in record.findings
-        if finding.metric == jeffreys_p.name
+    """The Jeffreys test marks a grade that has no default. The requirement passes such a grade."""
+    marked = {
+        result.measurement.segment
+        for finding in _findings_on(record, jeffreys_p.name)
         for result in finding.checks
-    )
-    unmet = {result.measurement.segment for result in results if result.light in ("red", "amber")}
+        if result.measurement.value is not None
+        if result.measurement.value < ((finding.warn or finding).at_least or 0)
+    }
     clean = [
         row.grade
         for row in (record.ratings.grades if record.ratings else [])
-        if not row.events and Segment(column=_grade_column(record), value=row.grade) in unmet
+        if not row.events and Segment(column=_grade_column(record), value=row.grade) in marked
     ]
     if clean:
         yield Sign(grades=clean)
@@ -70,20 +171,16 @@ def jeffreys_without_events(record: Record) -> Iterator[Sign]:
 @check(
     "note",
     "The back-test of {grades:quoted} takes events as independent, so it rejects too often in a bad year.",
-    "Look at whether the other grades rose too. If they did, the cause may be the year and not the PD.",
+    "A limit on relative_grade_p allows for the year.",
 )
 def back_test_assumes_independence(record: Record) -> Iterator[Sign]:
-    """A grade with defaults fails a Jeffreys or binomial test, and the run has no clusters."""
-    if record.clusters or not record.ratings:
-        return
+    """A grade fails a Jeffreys or binomial test."""
     failed = {
         result.measurement.segment
-        for finding in record.findings
-        if finding.metric in (jeffreys_p.name, binomial_p.name)
+        for finding in _findings_on(record, *_INDEPENDENT_TESTS)
         for result in finding.checks
         if result.status == "fail"
     }
-    column = _grade_column(record)
-    rows = [row for row in record.ratings.grades if Segment(column=column, value=row.grade) in failed]
-    if grades := [row.grade for row in rows if row.events]:
+    rows, column = record.ratings.grades if record.ratings else [], _grade_column(record)
+    if grades := [row.grade for row in rows if Segment(column=column, value=row.grade) in failed]:
         yield Sign(grades=grades)

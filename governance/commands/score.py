@@ -4,11 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
-from governance.engine.aliases import ID
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.run.arguments import Where
-from governance.run.columns_to_read import role_needs
+from governance.run.columns_to_read import id_needs
 from governance.run.named_files import named_files
 from governance.run.row_export import check_rows, export_rows, id_column
 from governance.run.row_files import check_suffix
@@ -39,7 +38,7 @@ def score(
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})
-        reader = Reader(table, role_needs(spec, [ID]) | (scorer.needs or scorer.columns), strict)
+        reader = Reader(table, id_needs(spec, scorer) | (scorer.needs or scorer.columns), strict)
         total, done = check_rows(reader, progress), 0
         key, name = id_column(spec.id, reserved=["score"])
 

@@ -52,6 +52,8 @@ class Scorer:
     origin: Origin | None = None
     files: Sequence[ModelFile] = ()
     master_scale: Sequence[Grade] = ()
+    score_bands: Sequence[Grade] = ()
+    """The grades that the scores give, if a column of grades may have overridden them."""
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)
     """By column, the categories that training spelled otherwise than the reader does."""
 

@@ -18,6 +18,11 @@ class Scoring(Section):
     """A table of grade, pd and optionally min_points, safest first. A row's probability is its grade's PD."""
     grade: Annotated[Text | None, Filled] = None
     """The column of grades. Without it, the score's points give the grade."""
+    grade_before_override: Annotated[Text | None, Filled] = None
+    """The column of the model's own grades, where `grade` may be overridden. Empty means unchanged."""
+    asset_correlation: float = Field(0.05, ge=0, lt=1)
+    """With a master scale: how far the obligors of a year share one economy. Basel's run from 0.03 to 0.24.
+    """
     threshold: Threshold | None = None
     """In the score's own units. An alert is at or above it or, where higher is safer, below it."""
     thresholds: dict[Text, Threshold] = Field(default_factory=dict, max_length=20)
@@ -51,6 +56,12 @@ class Scoring(Section):
     def _graded(self) -> Self:
         if self.grade and not self.master_scale:
             raise ValueError("'grade' needs 'master_scale', the table that gives each grade's PD.")
+        if self.grade_before_override and not self.grade:
+            raise ValueError("'grade_before_override' needs 'grade', the column of the final grades.")
+        if "asset_correlation" in self.model_fields_set and not self.master_scale:
+            raise ValueError(
+                "'asset_correlation' has no effect without 'master_scale'. Add that, or remove it."
+            )
         return self
 
 

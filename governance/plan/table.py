@@ -101,13 +101,13 @@ class HoldoutSpec(HoldoutSource):
     """The column of each row's logged chance of not being declined: 0.05 where one in twenty is let through.
     """
     id: Annotated[Text | None, Filled] = None
-    """A column that identifies each row, and must not repeat."""
+    """A column that identifies each row, and must not repeat. With grades and `time`: not within a period."""
     time: Annotated[Text | None, Filled] = None
     """The column that dates each row."""
     time_zone: Annotated[Text | None, Filled] = None
     """The zone whose days and months count, such as Europe/Berlin. Default: UTC."""
     period: Literal["day", "week", "month", "quarter", "year"] = "month"
-    """The periods that `time` is divided into."""
+    """The periods that `time` is divided into. With year, a whole number such as 2019 is a year."""
     maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
     """Leave out rows that are younger than this, because their outcome is not known yet."""
     as_of: Annotated[Day | None, Filled] = None

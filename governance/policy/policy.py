@@ -55,7 +55,7 @@ class Requirement(Section):
     at_most: Annotated[float | None, Filled] = None
     """The greatest value that passes."""
     warn: Annotated[Warn | None, Filled] = None
-    """Inner limits. A pass that misses them is amber, and a condition of release."""
+    """Inner limits. A pass that misses them is amber, and a condition. They may be the only limits."""
     evidence: Evidence = Field("interval", json_schema_extra=_without_default)
     """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval.
 
@@ -108,6 +108,10 @@ class Requirement(Section):
         )
 
     @property
+    def only_warns(self) -> bool:
+        return self.at_least is None and self.at_most is None
+
+    @property
     def can_earn_a_go(self) -> bool:
         blocks = self.severity == self.if_inconclusive == "blocking"
         return blocks and self.evidence != "not_rejected" and not self.definition.estimated
@@ -119,6 +123,15 @@ class Requirement(Section):
         if self.evidence == "not_rejected" or self.definition.back_test:
             return 0
         return SEGMENT_MIN_EVENTS if self.segment or self.definition.scope == "groups" else 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _advisory_if_it_only_warns(cls, given: object) -> object:
+        if isinstance(given, dict) and "warn" in given and not {"at_least", "at_most"} & set(given):
+            if given.get("severity") == "blocking":
+                raise ValueError("has only 'warn', so it cannot block. Add at_least or at_most.")
+            return {"severity": "advisory"} | given
+        return given
 
     @field_validator("id")
     @classmethod
@@ -164,7 +177,7 @@ class Requirement(Section):
     def _possible(self, info: ValidationInfo) -> Self:
         self._definition = metric = _registry(info)[self.metric]
         self._names_evidence = "evidence" in self.model_fields_set
-        if self.at_least is None and self.at_most is None:
+        if self.at_least is None and self.at_most is None and not self.warn:
             raise ValueError(f"'{self.id}' has no limit. Add at_least, at_most or both.")
         low, high = self.allowed
         if low > high:

@@ -35,7 +35,7 @@ from governance.record.labels import LabelCount
 from governance.record.migration import migrate
 from governance.record.models import ModelFacts
 from governance.record.own_metrics import OwnMetric
-from governance.record.ratings import Migration, Ratings
+from governance.record.ratings import BackTests, Migration, Overrides, Ratings
 from governance.record.results import (
     Caveat,
     Decision,
@@ -101,6 +101,8 @@ class Record(Stored):
     diagnosis: Diagnosis | None = None
     own_metrics: list[OwnMetric] = Field(default_factory=list)
     ratings: Ratings | None = None
+    back_tests: BackTests | None = None
+    overrides: Overrides | None = None
     migration: Migration | None = None
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""

@@ -1,5 +1,6 @@
 """The list of presenters. A template reaches each as `present.NAME`; a simple section needs none."""
 
+from governance.report.sections.back_tests import BackTestsPresenter
 from governance.report.sections.base import Presenter
 from governance.report.sections.calibration import CalibrationPresenter
 from governance.report.sections.challenger import ChallengerPresenter
@@ -17,6 +18,7 @@ from governance.report.sections.utility import UtilityPresenter
 from governance.report.sections.weak_segments import WeakSegmentsPresenter
 
 PRESENTERS: dict[str, type[Presenter]] = {
+    "back_tests": BackTestsPresenter,
     "calibration": CalibrationPresenter,
     "challenger": ChallengerPresenter,
     "data": DataPresenter,

@@ -1,6 +1,7 @@
 """Which columns a run reads from the holdout and from the reference."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -33,6 +34,17 @@ def role_needs(spec: HoldoutSpec, roles: Sequence[str] = tuple(_ROLES)) -> dict[
         for role in roles
         if (column := getattr(spec, role))
     }
+
+
+def id_needs(spec: HoldoutSpec, scorer: Scorer) -> dict[str, Need]:
+    """Return the id and, in a rating system's panel, the time, for an obligor may come once in each period.
+
+    A table of labels is joined on the id alone, which must then be unique.
+    """
+    if not (spec.id and spec.time and scorer.grades) or spec.labels:
+        return role_needs(spec, [ID])
+    needs = role_needs(spec, [TIME, ID])
+    return needs | {ID: replace(needs[ID], per_period=True)}
 
 
 def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> ComparedColumns:
@@ -101,7 +113,9 @@ def _without_roles(plan: Plan, table: Table) -> list[str]:
         spec.cluster,
         plan.reference and plan.reference.label,
     ]
-    roles += [column for model in models for column in (model.score, model.grade)]
+    roles += [
+        column for model in models for column in (model.score, model.grade, model.grade_before_override)
+    ]
     if plan.reference:
         roles += [plan.reference.weight, plan.reference.propensity, plan.reference.cluster]
     taken = {table.find(column) for column in roles if column and column not in table.unreadable}
@@ -112,6 +126,7 @@ def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted
     spec = setup.plan.holdout
     rivals = {alias for scorer in scorers[1:] for alias in scorer.columns}
     needs = role_needs(spec) | {alias: need for alias, need in wanted.items() if alias not in rivals}
+    needs |= id_needs(spec, scorers[0])
     label = spec.label and table.find(spec.label)
     for scorer in scorers:
         needs |= scorer.columns
@@ -192,7 +207,7 @@ def reference_reader(
         (plan.reference and plan.reference.positive) or spec.positive or (training and training.positive)
     )
     typed_spec = HoldoutSpec(columns=types).model_copy(
-        update={"positive": positive, "time_zone": spec.time_zone}
+        update={"positive": positive, "time_zone": spec.time_zone, "period": spec.period}
     )
     typed_spec = typed_spec.model_copy(update={"declined": _reference_declined(plan, table)})
     if matures := bool(label and as_of and TIME in needs):

@@ -44,6 +44,26 @@ def read_master_scale(path: Path, spec: ModelSpec, role: str) -> tuple[Grade, ..
     return grades
 
 
+def read_score_bands(path: Path, spec: ModelSpec, role: str) -> tuple[Grade, ...]:
+    """Return the grades that the scores give, where a column of grades may have overridden them.
+
+    There are none unless min_points are bands of these very scores: in their units, and running their way.
+    The band of the lowest scores is left open, because no row is refused for a score that only informs.
+    """
+    with _plain_table():
+        table = open_table(path, FileOptions(), section=f"{role}.master_scale")
+    if _column(table, "min_points") not in table.columns:
+        return ()
+    grades = _read(path, f"{role}.master_scale", f"{role}.master_scale")
+    bands = [grade for grade in grades if not grade.is_default]
+    lowest, *higher = bands[::-1] if spec.scale and spec.scale.safer else bands
+    floors = [grade.min_points for grade in higher if grade.min_points is not None]
+    rising = len(floors) == len(higher) and all(low < high for low, high in pairwise(floors))
+    if not floors or not rising or (spec.scale is None and floors[-1] > 1):
+        return ()
+    return (lowest.model_copy(update={"min_points": None}), *higher)
+
+
 def _reached_by_points(grades: tuple[Grade, ...], spec: ModelSpec) -> tuple[Grade, ...]:
     """Drop a default grade that has no min_points, unless it is the one that takes the lowest scores."""
     safer = spec.scale is None or spec.scale.safer

@@ -12,7 +12,7 @@ from governance.plan.scoring import Scoring
 from governance.record import Costs, Input
 from governance.record.scoring import Grade, ThresholdBy
 from governance.run.arguments import function_name, is_path
-from governance.run.master_scale import read_master_scale
+from governance.run.master_scale import read_master_scale, read_score_bands
 from governance.run.score_units import scale_beside_grades
 from governance.run.setup import Setup
 from governance.run.spellings import learn_spellings
@@ -66,6 +66,8 @@ def open_scorer(
     if spec.negative_sampling_rate and (spec.scale or spec.master_scale):
         raise setup.refusal((role, "negative_sampling_rate"), "corrects probabilities only. Remove it.")
     scorer = Scorer(role, spec, {}, model, origin, files, grades)
+    if spec.master_scale and spec.grade and scorer.needs and not spec.grade_before_override:
+        scorer.score_bands = read_score_bands(setup.base / spec.master_scale, spec, role)
     main = scorer.carried_threshold if spec.threshold is None else spec.threshold
     thresholds: dict[str | None, float | ThresholdBy] = {} if main is None else {None: main}
     scorer.thresholds = thresholds | dict(spec.thresholds.items())

@@ -24,6 +24,7 @@ from governance.tables.rules.row_rules import EVENT, Rule, rules_for, unread
 from governance.tables.rules.schema import Schema
 from governance.tables.table import BATCH_ROWS, DECLINED, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
+from governance.tables.values.times import PERIOD_LENGTHS
 
 PLACE = "place"
 _ALWAYS_FLOAT64 = ("score", "weight", "propensity", "amount", "exposure")
@@ -260,8 +261,8 @@ class Reader:
     def _observe(self, batch: _Batch) -> Audit:
         """Collect the facts that the whole-table rules need."""
         hashes = tuple(
-            (key, batch.typed.select(pl.col(key).filter(among).hash()).to_series().to_numpy())
-            for _, key, among in self._unique()
+            (key, batch.typed.select(self._identity(column, key).filter(among).hash()).to_series().to_numpy())
+            for column, key, among in self._unique()
         )
         spelled = missing_words.spellings(self._layout, self._watched, batch.stored, batch.typed)
         spellings = {(column, word): batch.seen(rows) for column, word, rows in spelled}
@@ -320,17 +321,29 @@ class Reader:
                 key = ids[0] if ids else column.ruled
                 yield column, key, pl.col(key).is_not_null() & (pl.lit(bool(ids)) | ~pl.col(IMMATURE))
 
-    def _repeats(self, key: str, among: pl.Expr, audit: Audit) -> Seen:
+    def _is_unique_per_period(self, column: Column) -> bool:
+        return any(need.per_period for need in column.needs.values()) and not column.rule.unique
+
+    def _identity(self, column: Column, key: str) -> pl.Expr:
+        """Return what must not repeat: the value or, in a panel, the value with its period."""
+        if self._time and self._is_unique_per_period(column):
+            return pl.struct(key, period=pl.col(self._time).dt.truncate(PERIOD_LENGTHS[self.spec.period]))
+        return pl.col(key)
+
+    def _repeats(self, column: Column, key: str, among: pl.Expr, audit: Audit) -> Seen:
         """Find the rows that repeat an earlier value. Rows with equal hashes are read again to confirm it."""
         hashes = np.concatenate([np.empty(0, np.uint64), *(part for own, part in audit.hashes if own == key)])
         hashes.sort()
         suspects = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]]).unique().implode()
         if not len(suspects[0]):
             return Seen()
-        suspect = among & pl.col(key).hash().is_in(suspects)
+        identity = self._identity(column, key)
+        suspect = among & identity.hash().is_in(suspects)
         batches = (batch for part in self.parts for batch in self._batches(part))
-        rows = pl.concat(batch.typed.filter(suspect).select(PLACE, key) for batch in batches)
-        repeats = rows.filter(~pl.col(key).is_first_distinct())
+        rows = pl.concat(
+            batch.typed.filter(suspect).select(PLACE, key, identity=identity) for batch in batches
+        )
+        repeats = rows.filter(~pl.col("identity").is_first_distinct()).drop("identity")
         return Seen(repeats.height, tuple((at, str(value)) for at, value in repeats.head(FIRST_ROWS).rows()))
 
     def _problems(self, audit: Audit) -> Iterator[Problem]:
@@ -352,9 +365,17 @@ class Reader:
         yield from missing_words.problems(table, layout, audit.spellings)
         yield from missing_words.empty_text_problems(table, layout, audit.nulls)
         for column, key, among in self._unique():
-            if (repeats := self._repeats(key, among, audit)).rows:
-                remedy = "Those rows repeat an earlier value: remove them, or give each row its own."
-                yield whole_table.breach(table, column, "unique", repeats, remedy, "id")
+            if self._is_unique_per_period(column) and not self._time:
+                continue  # the times cannot be read, which is reported above
+            if (repeats := self._repeats(column, key, among, audit)).rows:
+                rule, remedy = (
+                    "unique",
+                    "Those rows repeat an earlier value: remove them, or give each row its own.",
+                )
+                if self._is_unique_per_period(column):
+                    rule = f"unique in each {self.spec.period}"
+                    remedy = "Give each obligor one row a period, or set holdout.period to a shorter one."
+                yield whole_table.breach(table, column, rule, repeats, remedy, "id")
 
 
 def _distinct(labels: pl.Series) -> pl.Series:

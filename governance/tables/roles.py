@@ -63,6 +63,21 @@ _FRAUD = {"fraud", "fraudulent", "chargeback"}
 _POINTS = {"score", "points", "scorecard"}
 _OWN_POINTS = _POINTS | {"model", "total", "final", "fraud", "risk"}
 _GRADE = {"grade", "rating", "risk", "class", "internal", "obligor", "final", "current"}
+_BEFORE = {"model", "scorecard", "system", "calculated", "proposed", "before", "pre"}
+_YEAR = {"year", "yr", "fy", "cohort", "period"}
+_OF_A_RATING = {
+    "rating",
+    "rated",
+    "reporting",
+    "observation",
+    "obs",
+    "snapshot",
+    "fiscal",
+    "calendar",
+    "as",
+    "of",
+}
+_FIRM = {"company", "firm", "issuer", "counterparty", "entity"}
 _OWNERS = (
     {"customer", "cust", "client", "user", "borrower", "obligor", "member", "cardholder", "applicant"},
     {"account", "acct"},
@@ -218,6 +233,31 @@ def sampling_weights(columns: Sequence[Summary]) -> list[Summary]:
 
 def dates(columns: Sequence[Summary]) -> list[Summary]:
     return [c for c in columns if c.type == "datetime" and not {"birth", "dob", "born"} & _words(c)]
+
+
+def years(columns: Sequence[Summary]) -> list[Summary]:
+    """The columns that give the year of each row's rating, as a whole number."""
+    named = [
+        column for column in columns if _YEAR & _words(column) and _words(column) <= _YEAR | _OF_A_RATING
+    ]
+    return [
+        column
+        for column in named
+        if column.values and all(re.fullmatch(r"(19|20)\d\d", value) for value in column.values)
+    ]
+
+
+def obligors(columns: Sequence[Summary]) -> list[Summary]:
+    """Whom a rating system rates."""
+    firms = [column for column in columns if _FIRM & _words(column) and _words(column) <= _FIRM | _KEY]
+    return clusters(columns) + [column for column in firms if len(column.values) > FEW_VALUES]
+
+
+def grades_before_override(columns: Sequence[Summary]) -> list[Summary]:
+    named = [
+        column for column in columns if {"grade", "rating"} & _words(column) and _BEFORE & _words(column)
+    ]
+    return [column for column in named if _words(column) <= _GRADE | _BEFORE | {"override", "overrides"}]
 
 
 def ids(columns: Sequence[Summary]) -> list[Summary]:

@@ -154,7 +154,7 @@ def test_points_without_a_master_scale_are_rs():
         ),
     ]:
         assert record.measurement(metric, segment=where).value == close(expected)
-    assert record.ratings is None and record.migration is None and record.decision == "no_go"
+    assert record.ratings is None and record.migration is None and record.decision != "go"
 
 
 def assert_matrix(record, expected):
@@ -262,7 +262,7 @@ def test_an_empty_grade_keeps_its_row_and_counts_in_the_concentration(graded):
 
 
 def test_a_grade_that_is_marked_without_a_default_is_explained(graded):
-    record = graded((1, 400, 300), (0, 2, 1))
+    record = graded((1, 400, 300), (0, 2, 1), "grade,pd\nA,0.00001\nB,0.005\nC,0.01\n")
     assert any(one.topic == "jeffreys_without_events" and "'A'" in one.text for one in record.caveats)
 
 
@@ -270,7 +270,7 @@ def test_the_ready_policy_passes_a_correct_system_and_stops_one_bad_grade(graded
     scale, obligors = "grade,pd\nA,0.005\nB,0.02\nC,0.1\n", (2000, 2000, 1000)
     assert graded(obligors, (10, 40, 100), scale).decision == "go"
     assert [one.id for one in graded(obligors, (20, 35, 95), scale).findings if one.blocks] == ["grades"]
-    assert graded((20, 20, 10), (0, 0, 1), scale).decision == "no_go"
+    assert graded((20, 20, 10), (0, 0, 1), scale).decision == "go_with_conditions"
 
 
 def test_each_grade_that_r_rejects_is_red_on_page_one(tmp_path):

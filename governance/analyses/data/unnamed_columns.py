@@ -10,7 +10,7 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.columns import Need
-from governance.engine.aliases import LABEL
+from governance.engine.aliases import LABEL, TIME
 from governance.engine.cluster_hashes import cluster_hashes
 from governance.engine.collector import Checked
 from governance.stats.sums import Hashes, Indexes
@@ -161,6 +161,11 @@ class UnnamedColumnsAnalysis(Analysis):
     clusters: tuple[str, ...]
     weights: tuple[str, ...]
     seen: ByColumn = field(default_factory=dict)
+    panel: bool = False
+    """Whether obligors may come again each year. Each year is a new trial, so only repeats within one count.
+    """
+    obligor: str | None = None
+    """The id of a panel, which repeats within a year if its periods are shorter."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:
@@ -175,6 +180,9 @@ class UnnamedColumnsAnalysis(Analysis):
         scorers = filter(None, (run.scorer, run.rival))
         features = {need.column.casefold() for scorer in scorers for need in scorer.columns.values()}
         clusters = () if "cluster" in stated else tuple(_cluster_candidates(free, features))[:MOST_CANDIDATES]
+        panel = bool(run.scorer.grades and holdout.time)
+        obligor = holdout.id if panel and holdout.period != "year" and "cluster" not in stated else None
+        clusters = (*clusters, obligor) if obligor else clusters
         weights = tuple(
             name
             for name in free
@@ -183,7 +191,7 @@ class UnnamedColumnsAnalysis(Analysis):
         )
         needs = {_alias(name): cluster_need(table, name, "the search for a cluster") for name in clusters}
         needs |= {_alias(name): cluster_need(table, name, "the search for weights") for name in weights}
-        return cls(needs, clusters, weights) if needs else None
+        return cls(needs, clusters, weights, panel=panel, obligor=obligor) if needs else None
 
     def columns(self) -> dict[str, Need]:
         return dict(self.needs)
@@ -194,6 +202,8 @@ class UnnamedColumnsAnalysis(Analysis):
         for name in self.clusters:
             known = rows[_alias(name)].is_not_null()
             hashes = cluster_hashes(rows[_alias(name)].filter(known), rows[ROW].filter(known)).to_numpy()
+            if self.panel:
+                hashes = hashes ^ rows[TIME].filter(known).dt.year().hash().to_numpy()
             seen[name] = _Values.of(hashes, hashes[events.filter(known).to_numpy()])
         return seen
 
@@ -204,7 +214,9 @@ class UnnamedColumnsAnalysis(Analysis):
     def ready(self, checked: Checked, inspected: ByColumn) -> Self:
         for name, values in inspected.items():
             owner = any(_words(name) & names and _words(name) <= names | _KEY for names in _OWNERS)
-            if isinstance(values, _Values) and values.is_cluster(names_an_owner=owner):
+            if isinstance(values, _Values) and values.is_cluster(
+                names_an_owner=owner or name == self.obligor
+            ):
                 raise ClusterFoundError(name)
         weights = {name: inspected[name] for name in self.weights}
         return type(self)(self.needs, (), (), weights)

@@ -23,7 +23,7 @@ _bandwidth = partial(
     bounds=(0, 1),
     needs_labels=False,
     grows_with_events=False,
-    requires="model.master_scale, holdout.id and a reference with that column",
+    requires="model.master_scale, holdout.id, and a panel or a reference with that column",
 )
 
 

@@ -25,6 +25,7 @@ class Draft:
     needs: dict[str, Need] = field(default_factory=dict)
     """What the plan will ask of the holdout, by the plan's key or the feature's position."""
     positive: str | None = None
+    period: str = "month"
     has: set[str] = field(default_factory=set)
     """What the plan gives that metrics ask for: their inputs, 'labels', 'threshold' and 'probability'."""
     awaits_threshold: bool = False
@@ -74,7 +75,7 @@ class Draft:
 
     def refusal(self, needs: dict[str, Need], spec: HoldoutSpec) -> str:
         try:
-            Reader(self.table, needs, spec).check_all()
+            Reader(self.table, needs, spec.model_copy(update={"period": self.period})).check_all()
         except InputError as error:
             return str(error)
         return ""

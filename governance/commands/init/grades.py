@@ -41,7 +41,10 @@ def write_grades(draft: Draft, folder: Path | None) -> bool:
     else:
         draft.ask(f"save the master scale as {MASTER_SCALE}, with the columns grade and pd, safest first.")
         draft.put("model.master_scale", MASTER_SCALE)
-    draft.has |= {"probability", "concentration"}
+    if len(before := roles.grades_before_override(draft.unassigned())) == 1:
+        draft.guess("model.grade_before_override", before[0].name, "its name suggests the model's own grades")
+    draft.offer("model.asset_correlation", 0.05, "how far a year's obligors share one economy")
+    draft.has |= {"probability", "concentration", "cohorts", "grades_tested"}
     return True
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from governance.columns import LABEL_PAIRS, Need
 from governance.commands.init.draft import Draft
+from governance.commands.init.panel import write_panel
 from governance.commands.init.yaml_text import inline
 from governance.formatting import figure
 from governance.models import Model
@@ -18,7 +19,10 @@ def write_roles(draft: Draft, model: Model | None) -> None:
     draft.positive = _label(draft, model)
     _amount(draft, model)
     _weight(draft)
-    _cluster(draft)
+    if "cohorts" in draft.has:
+        write_panel(draft)
+    if "holdout.id" not in draft.needs:
+        _cluster(draft)
     _optional_roles(draft)
 
 
@@ -97,9 +101,9 @@ def _optional_roles(draft: Draft) -> None:
     ids, dates = roles.ids(spare), roles.dates(spare)
     if len(ids) == 1 and "holdout.id" not in draft.needs and draft.fits(Need(ids[0].name, "id")):
         draft.assign("holdout.id", ids[0].name, "id", "its name suggests an id, and no value repeats")
-    if len(dates) == 1:
+    if len(dates) == 1 and "holdout.time" not in draft.needs:
         draft.assign("holdout.time", dates[0].name, "time", "it is the only column of dates")
-    else:
+    elif "holdout.time" not in draft.needs:
         draft.offer("holdout.time", dates[0].name if dates else "COLUMN", "for results by period")
     if any(column.doubt and column.doubt.key == "holdout.decimal" for column in draft.columns):
         draft.offer("holdout.decimal", ".", 'or ",": some of the numbers could be read with either')

@@ -81,7 +81,7 @@ def first_policy(draft: Draft) -> str:
         draft.sentences.append(f"policy.yaml starts from the ready policy {file.stem}.")
     else:
         text, origin = _GENERAL, "The ready policies fraud-release and credit-review ask more."
-    purpose = "review" if family == "monitoring" else "release"
+    purpose = "review" if family in ("monitoring", "rating-review") else "release"
     lines = [_HEAD.format(origin=origin, purpose=purpose, burden=_BURDENS[purpose])]
     rules, awaiting = YAML(typ="safe").load(text)["requirements"], []
     if family == "monitoring" and (time := draft.needs.get("holdout.time")):

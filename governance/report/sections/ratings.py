@@ -6,8 +6,9 @@ from functools import partial
 from itertools import pairwise
 
 from governance.formatting import counted, figure, listed
-from governance.record import Judgement, Record
+from governance.record import Finding, Record
 from governance.record.ratings import GradeRow
+from governance.record.results import Light
 from governance.report.layout.axes import QUARTERS
 from governance.report.layout.canvas import Chart
 from governance.report.lookup import Lookup
@@ -15,6 +16,8 @@ from governance.report.sections.base import Presenter
 from governance.report.wording import Wording, clipped, percent
 
 _MOST_NAMED, _TICK_CHARACTERS, _LEAST_SHOWN = 8, 40, 1e-5
+_BACK_TESTS = ("vasicek_p", "relative_grade_p", "jeffreys_p", "binomial_p")
+_WORST_FIRST: tuple[Light, ...] = ("red", "grey", "amber", "green")
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,30 @@ class RatingsPresenter(Presenter):
             (division.column for division in record.divisions if division.kind == "grades"), None
         )
         self.level = round(1 - record.policy.confidence, 10)
-        self.rule = find.requirement("jeffreys_p", self.column) or find.requirement("binomial_p", self.column)
-        """The requirement that gives each grade its light."""
+        self.rules = self._rules(self.column)
+        """The requirements that give each grade its light."""
+
+    def _rules(self, column: str | None) -> list[Finding]:
+        return [rule for metric in _BACK_TESTS if (rule := self._find.requirement(metric, column))]
 
     def pd(self, value: float) -> str:
         """Word a PD with as many decimals as the master scale has, so that a column of them lines up."""
         decimals = max(len(percent(row.pd).rstrip("%").partition(".")[2]) for row in self._grades)
         return f"{100 * value:.{min(max(decimals, 2), 4)}f}%"
 
-    def check(self, grade: str) -> Judgement | None:
-        checks = self.rule.checks if self.rule else []
-        return next((c for c in checks if (s := c.measurement.segment) and s.value == grade), None)
+    def light(self, grade: str | None = None) -> Light | None:
+        """Return the worst light that the back-tests give a grade, or the portfolio."""
+        lights = {
+            result.light
+            for rule in (self._rules(None) if grade is None else self.rules)
+            for result in rule.checks
+            if (result.measurement.segment and result.measurement.segment.value) == grade
+        }
+        return next((light for light in _WORST_FIRST if light in lights), None)
 
     def has_own_table(self) -> bool:
         """Whether the policy asks more of each grade than the table of grades shows."""
-        shown = (None, "jeffreys_p", "binomial_p", "prudent_pd")
+        shown = (None, "jeffreys_p", "binomial_p", "prudent_pd", "relative_grade_p", "heterogeneity_p")
         return any(
             finding.each == self.column and finding.metric not in shown for finding in self._record.findings
         )
@@ -188,9 +200,16 @@ class RatingsPresenter(Presenter):
         if migration.labelled:
             parts.append(f"{defaulted} defaulted")
         parts.append(f"{left} left")
-        text = f"Of the {counted(started, 'obligor')} in the reference, {listed(parts)}."
-        new = f" The holdout has {counted(migration.new, 'new one')}." if migration.new else ""
+        start, end = self.migration_ends()
+        text = f"Of the {counted(started, 'obligor')} in {start}, {listed(parts)}."
+        new = f" {end[0].upper()}{end[1:]} has {counted(migration.new, 'new one')}." if migration.new else ""
         return self._say.words(text + new)
+
+    def migration_ends(self) -> tuple[str, str]:
+        """Name what the matrix runs from and to."""
+        if self._record.migration and (steps := self._record.migration.periods):
+            return steps[-1].start, steps[-1].end
+        return self._say.words("the reference"), self._say.words("the holdout")
 
 
 def _grade_names(rows: list[GradeRow]) -> str:

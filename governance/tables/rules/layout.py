@@ -164,6 +164,7 @@ def _fields(table: Table, column: Column, index: int, spec: HoldoutSpec) -> dict
         tuple(known),
         Numerals(table.options.decimal or ".", percent=percent),
         table.options.date_format,
+        years=spec.period == "year" and any(need.kind == "time" for need in needs),
         truths=any(need.kind == "number" for need in needs),
         empty_is_value=rule.nullable is False and knows_empty_text(table, column),
     )
@@ -249,10 +250,11 @@ def _wrong_type(table: Table, field: Field) -> Problem | None:
         return None
     dated = dtype in (pl.Date, pl.Datetime)
     if field.form == "datetime" and dtype.is_numeric():
-        if field.date_format in times.EPOCHS or "%" in (field.date_format or ""):
+        if field.years or field.date_format in times.EPOCHS or "%" in (field.date_format or ""):
             return None
         key = f"{table.section}.date_format"
         remedy = f"Set {key} to epoch_seconds, epoch_milliseconds or a pattern such as %Y%m%d."
+        remedy += " If they are years, set holdout.period to year."
         return Problem("holds numbers, but must hold dates.", remedy, key=key)
     plain = dtype.is_numeric() or dtype == pl.Boolean
     numeric = plain if field.truths else dtype.is_numeric()

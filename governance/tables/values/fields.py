@@ -44,6 +44,8 @@ class Field:
     numerals: Numerals = field(default_factory=Numerals)
     date_format: str | None = None
     zone: str = "UTC"
+    years: bool = False
+    """Whether a whole number such as 2019 is a date: the first day of that year."""
     truths: bool = False
     """Whether true and false may stand for the numbers 1 and 0, as they may in a model's feature."""
     whole: bool = False
@@ -138,7 +140,8 @@ class Field:
         if self.date_format in times.EPOCHS:
             numbers = self.numerals.parse(given) if given.dtype == pl.String else given
             return times.from_epoch(numbers, self.date_format, self.zone)
-        return times.from_text(as_text(given), self.date_format, self.zone)
+        text = times.with_years_as_dates(as_text(given)) if self.years else as_text(given)
+        return times.from_text(text, self.date_format, self.zone)
 
 
 def _unnamed(stored: pl.Series) -> pl.Series:

@@ -8,6 +8,7 @@ import polars as pl
 
 TIME = pl.Datetime("us")
 EPOCHS = {"epoch_seconds": 1_000_000, "epoch_milliseconds": 1_000}
+PERIOD_LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 ORDERS = ("day_first", "month_first", "year_first")
 
 _PLAUSIBLE_YEARS = (1800, 2262)
@@ -73,6 +74,11 @@ def from_text(
         if read.null_count() > text.null_count():
             read = read.fill_null(_spelled(text, date_format, zone))
     return from_stored(read, open_ended=open_ended)
+
+
+def with_years_as_dates(text: pl.Series) -> pl.Series:
+    """Spell each bare year as its first day. A spreadsheet may have written 2019 as 2019.0 or 2,019."""
+    return text.str.replace(r"^([12])[,.' \u00a0\u202f]?(\d{3})(?:[.,]0+)?$", "${1}${2}-01-01")
 
 
 def has_offset(text: pl.Series) -> pl.Series:
