@@ -23,23 +23,30 @@ if __name__ == "__main__":
 """
 
 
-def test_four_edits_add_an_analysis_that_runs_on_threads_and_on_dask(project, make_plan, make_rows, tmp_path):
+def test_the_pages_analysis_and_check_run_on_threads_and_on_dask(project, make_plan, make_rows, tmp_path):
     copy = tmp_path / "copy"
     for folder in ("governance", "templates", "policies"):
         shutil.copytree(project / folder, copy / folder)
     page = (project / "docs" / "architecture.md").read_text().split("## Adding an analysis")[1]
-    module, field, template, line = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[:4]
+    module, metrics, field, template, imports, check = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[:6]
 
     def insert(file, text, before):
         source = (copy / file).read_text()
         (copy / file).write_text(source.replace(before, text + before, 1))
 
-    (copy / "governance/analyses/refunds.py").write_text(module)
+    folder = copy / "governance/analyses/refunds"
+    folder.mkdir()
+    for name, text in {"__init__": "", "analysis": module, "metrics": metrics}.items():
+        (folder / f"{name}.py").write_text(text)
+    insert("governance/checks/data.py", check, before="@check(")
     insert("governance/record/record.py", field, before="    glossary:")
     (copy / "templates/sections/refunds.html").write_text(template)
-    insert("governance/analyses/__init__.py", line, before='    "latency",')
+    listing = "governance/analyses/__init__.py"
+    insert(listing, imports, before="from governance.metrics import")
+    insert(listing, "    RefundsAnalysis,\n", before="    LatencyAnalysis,\n")
+    insert(listing, "    refunds_metrics,\n", before="    latency_metrics,\n")
 
-    rows = make_rows(300_000).select("label", "score", amount=pl.col("x3") + 2)
+    rows = make_rows(140_000).select("label", "score", amount=pl.col("x3") + 2)
     refunds = int((rows["amount"].to_numpy() < 0).sum())
     plan = make_plan(rows, {"id": "few", "metric": "refund_rows", "at_most": refunds - 1})
     (copy / "run.py").write_text(RUN)
@@ -49,4 +56,5 @@ def test_four_edits_add_an_analysis_that_runs_on_threads_and_on_dask(project, ma
     )
     assert done.stdout.splitlines() == [f"{refunds} {refunds}.0 no_go"] * 2, done.stderr
     assert f"{refunds} rows are refunds" in (copy / "threads" / "report.html").read_text()
+    assert f"has {refunds:,} refunds" in (copy / "threads" / "record.json").read_text()
     assert "refunds" not in Record.model_fields
