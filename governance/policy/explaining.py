@@ -37,6 +37,8 @@ def statement(
     if measurement.low is not None:
         level = confidence_text(confidence)
         interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
+    if requirement.only_warns:
+        return f"{subject}: {show(measurement.value)}{interval}."
     bound = limits_text(*limits, metric.unit, currency)
     rule = f"it must be {verbatim(bound)}"
     if requirement.judged_on == "not_rejected":

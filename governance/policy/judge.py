@@ -198,8 +198,13 @@ class _RequirementJudge:
         growth = growth_to_settle(measurement, limits, self.confidence) if narrows else None
         needed = explaining.about(events * growth) if growth and events else None
         sentences = [explaining.statement(requirement, measurement, status, self.confidence, self.currency)]
+        # Where next to no event is expected, the Jeffreys test rejects a PD even if there was none.
+        spotless = metric.back_test and not events and requirement.at_most is None
         if measurement.value is None:
             sentences.append(explaining.reason(metric, measurement))
+        elif spotless and status == "fail":
+            status = "pass" if support >= requirement.least_events else "inconclusive"
+            sentences.append("But there was no event, so the forecast cannot have been too low.")
             if status == "pass" and support < requirement.least_events:
                 status = "inconclusive"
                 sentences.append(f"It rests on {counted(support, self._unit)}, which is too few.")
@@ -223,7 +228,7 @@ class _RequirementJudge:
                 f"The requirement asks for an interval. {explaining.reason(metric, measurement)}"
             )
         light: Light = LIGHTS[status]
-        if status == "pass" and (warn := requirement.warn):
+        if status == "pass" and not spotless and (warn := requirement.warn):
             inner = Limits(warn.at_least, warn.at_most)
             if (
                 inner.judge(measurement, "estimate" if requirement.interval_by_default else evidence)
