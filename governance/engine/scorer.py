@@ -23,11 +23,11 @@ from governance.record.scoring import Grade, ScoreScale, ThresholdBy
 from governance.stats.rows import Rows
 from governance.stats.scale import Scale
 from governance.stats.sums import Floats
-from governance.tables import IMMATURE
+from governance.tables import AGE, IMMATURE
 
 VIEW = "view:"
 UNCORRECTED: ViewName = ("stage", "Before the correction")
-TALLIED = (WEIGHT, AMOUNT, CLUSTER, IMMATURE, PROPENSITY)
+TALLIED = (WEIGHT, AMOUNT, CLUSTER, IMMATURE, PROPENSITY, AGE)
 
 _LOADING = Lock()
 _ONE_AT_A_TIME = Lock()
@@ -245,14 +245,14 @@ class Scorer:
 
     def rows(self, scored: pl.DataFrame) -> Rows:
         """Return this model's scored rows in the form that a tally takes."""
-        amounts, clusters, immature, propensities = (
+        amounts, clusters, immature, propensities, ages = (
             scored[name].to_numpy() if name in scored else None
-            for name in (AMOUNT, CLUSTER, IMMATURE, PROPENSITY)
+            for name in (AMOUNT, CLUSTER, IMMATURE, PROPENSITY, AGE)
         )
         risks, weights = scored[self.risk].to_numpy(), outcome_weights(scored)
         alerts = {name: scored[self.alert(name)].to_numpy() for name in self.band_order}
         probability = not self.risk_scale.ranks
-        return Rows(risks, alerts, weights, amounts, clusters, probability, immature, propensities)
+        return Rows(risks, alerts, weights, amounts, clusters, probability, immature, propensities, ages)
 
     def tallied_columns(self, scored: pl.DataFrame) -> list[str]:
         """Return the columns that `rows` reads."""

@@ -151,8 +151,25 @@ class Metric:
         """Return the events among the rows that the value rests on."""
         return min((part.tally.event_rows for part in self._rests_on(subject)), default=0)
 
+    def uses_young_rows(self, subject: Subject) -> bool:
+        """Return whether a delay curve lets it use rows whose labels have not all come."""
+        so_far = subject.get("so_far")
+        return bool(so_far and so_far.corrects(self))
+
+    def measured_on(self, subject: Subject) -> Subject:
+        """Return the subject, with the young rows in its tally if the metric uses them."""
+        standing: Subject = subject["so_far"].standing(subject) if self.uses_young_rows(subject) else subject
+        return standing
+
+    def awaits_labels(self, subject: Subject) -> bool:
+        """Return whether the rows are too young for their labels to count as due."""
+        if self.uses_young_rows(subject):
+            return not subject["so_far"].is_due
+        rows = subject.distribution
+        return self.needs_labels and rows.rows == rows.immature_rows
+
     def _rests_on(self, subject: Subject) -> list[Subject]:
-        rows = [subject.get(self.subset) if self.subset else subject]
+        rows = [subject.get(self.subset) if self.subset else self.measured_on(subject)]
         if self.scope == "groups":
             rows.append(subject.get("reference_group"))
         return rows if all(isinstance(subject, Subject) for subject in rows) else []
@@ -190,6 +207,9 @@ class Metric:
             subject = subject.at_threshold(name)
         if lacking := self.lacks(subject):
             raise Undefined(f"It cannot be measured without {' and '.join(lacking)} in the plan.")
+        if self.uses_young_rows(subject):
+            corrected: Estimate = subject["so_far"].estimate(self, subject, parameters)
+            return corrected
         if self.needs_labels:
             subject["labels"]  # raises if they are absent
         if self.depends_on_declined and any(part.tally.unknown_rows for part in self._rests_on(subject)):

@@ -150,15 +150,15 @@ class _RequirementJudge:
         """Whether the plan itself says that none of the segment's outcomes can be known yet."""
         if segment not in self.measured.subjects:
             return False
-        rows = self.measured.subjects[segment].distribution
-        return self.requirement.definition.needs_labels and rows.rows == rows.immature_rows
+        return self.requirement.definition.awaits_labels(self.measured.subjects[segment])
 
     def _all_declined(self, segment: Segment) -> bool:
         """Whether the metric is about the approved rows, and the segment could have none."""
-        metric, tally = self.requirement.definition, self.measured.subjects[segment].tally
-        rows = self.measured.subjects[segment].distribution
+        metric = self.requirement.definition
+        subject = metric.measured_on(self.measured.subjects[segment])
+        tally, rows = subject.tally, subject.distribution
         about_approved = metric.needs_labels and not metric.estimated and not metric.depends_on_declined
-        return about_approved and tally.unknown_rows == rows.rows - rows.immature_rows
+        return about_approved and not tally.rows and tally.unknown_rows == rows.rows - rows.immature_rows
 
     def _evidence(self, segment: Segment | None) -> tuple[Measurement, int, int]:
         """Return the measurement, the events that it rests on, and the count that `min_events` is about."""
@@ -220,7 +220,7 @@ class _RequirementJudge:
             more = explaining.prospect(requirement, measurement, growth, events, support)
             sentences.append(f"{lead} crosses the limit{more}.")
             if metric.needs_labels and not metric.estimated:
-                tally = self.measured.subjects[measurement.segment].tally
+                tally = metric.measured_on(self.measured.subjects[measurement.segment]).tally
                 shortfall = growth_to_settle(measurement, limits, self.confidence)
                 sentences += filter(None, [let_through.advice(tally, shortfall)])
         elif status == "inconclusive":

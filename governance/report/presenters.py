@@ -10,6 +10,7 @@ from governance.report.sections.estimates import EstimatesPresenter
 from governance.report.sections.explain import ExplainPresenter
 from governance.report.sections.findings import FindingsPresenter
 from governance.report.sections.labels import LabelsPresenter
+from governance.report.sections.late_labels import LateLabelsPresenter
 from governance.report.sections.latency import LatencyPresenter
 from governance.report.sections.ranking import RankingPresenter
 from governance.report.sections.ratings import RatingsPresenter
@@ -27,6 +28,7 @@ PRESENTERS: dict[str, type[Presenter]] = {
     "explain": ExplainPresenter,
     "findings": FindingsPresenter,
     "labels": LabelsPresenter,
+    "late_labels": LateLabelsPresenter,
     "latency": LatencyPresenter,
     "ranking": RankingPresenter,
     "ratings": RatingsPresenter,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 from governance.analyses import ANALYSES
 from governance.analyses.base import Analysis, Observed, Result, Run
@@ -23,7 +23,7 @@ from governance.run.setup import Setup
 from governance.run.spellings import learn_spellings
 from governance.stats.grid import grid_edges
 from governance.stats.sums import Floats
-from governance.tables import Reader, Table
+from governance.tables import Table
 
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 5_000_000
 """The most of the reference that is held in memory."""
@@ -125,19 +125,13 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type
     with ExitStack() as stack:
         local = stack.enter_context(local_executor(models, run.threads))
         executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
-        known, unread = _tally_reference(run, analyses, edges, executor, _as_of(reader))
+        known, unread = _tally_reference(run, analyses, edges, executor, reader.mature_until)
         if known:
             analyses = [analysis.with_reference(known) for analysis in analyses]
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
         analyses = [collector for collector in tallied.job.collectors if isinstance(collector, Analysis)]
         observed = Observed(run, tallied, known, local, unread)
         return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
-
-
-def _as_of(holdout: Reader) -> date | None:
-    """Return the day on which the labels were taken, if they take time to mature."""
-    days = holdout.spec.maturity_days
-    return holdout.mature_until + timedelta(days) if holdout.mature_until and days else None
 
 
 def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Result]:
@@ -148,7 +142,7 @@ def _finish(analyses: Sequence[Analysis], observed: Observed) -> dict[str, Resul
 
 
 def _tally_reference(
-    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor, as_of: date | None
+    run: Run, analyses: Sequence[Analysis], edges: Floats, executor: Executor, mature_until: date | None
 ) -> tuple[Tallied | None, str | None]:
     """Return the reference's tallies and, if its labels could not be read, why."""
     if (table := run.reference) is None:
@@ -161,7 +155,7 @@ def _tally_reference(
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // (len({*roles, *run.compared, *run.scorer.needs}) + 1))
 
     def tally(label: str | None) -> Tallied:
-        reader = columns_to_read.reference_reader(run.plan, table, run.scorer, wanted, label, as_of)
+        reader = columns_to_read.reference_reader(run.plan, table, run.scorer, wanted, label, mature_until)
         job = Job(reader, run.scorer, collectors, edges, most, run.plan.seed)
         return tally_table(job, executor, run.progress, " the reference")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 
@@ -109,6 +109,7 @@ def _without_roles(plan: Plan, table: Table) -> list[str]:
         spec.weight,
         spec.propensity,
         spec.time,
+        spec.arrived,
         spec.id,
         spec.cluster,
         plan.reference and plan.reference.label,
@@ -136,6 +137,11 @@ def holdout_reader(setup: Setup, table: Table, scorers: Sequence[Scorer], wanted
                 f"reads the label, '{spec.label}', so it would be judged on its own answers. "
                 + ("Train it without that column." if scorer.model else "Name the column of scores."),
             )
+    if calendar := table.calendar:
+        spec = spec.model_copy(
+            update={"as_of": calendar.window.as_of, "maturity_days": calendar.maturity_days}
+        )
+        needs[TIME] = replace(needs[TIME], nullable=False)
     if spec.cluster:
         needs[CLUSTER] = cluster_need(table, spec.cluster)
     unlabelled = spec.label is None or spec.unlabelled == "keep"
@@ -185,7 +191,12 @@ def reference_label(plan: Plan, table: Table, scorer: Scorer) -> str | None:
 
 
 def reference_reader(
-    plan: Plan, table: Table, scorer: Scorer, wanted: dict[str, Need], label: str | None, as_of: date | None
+    plan: Plan,
+    table: Table,
+    scorer: Scorer,
+    wanted: dict[str, Need],
+    label: str | None,
+    mature_until: date | None,
 ) -> Reader:
     """Return the reader of the reference.
 
@@ -210,9 +221,10 @@ def reference_reader(
         update={"positive": positive, "time_zone": spec.time_zone, "period": spec.period}
     )
     typed_spec = typed_spec.model_copy(update={"declined": _reference_declined(plan, table)})
-    if matures := bool(label and as_of and TIME in needs):
+    matures = bool(label and mature_until and TIME in needs)
+    if matures and mature_until:
         typed_spec = typed_spec.model_copy(
-            update={"time": spec.time, "maturity_days": spec.maturity_days, "as_of": as_of}
+            update={"time": spec.time, "maturity_days": 1, "as_of": mature_until + timedelta(1)}
         )
     in_default = scorer.in_default if scorer.has_default_grade else None
     return Reader(

@@ -41,6 +41,10 @@ _FOR_ROWS = {
         "It allows for the spread between days, and for chance in one day's count."
     ),
     "daily_share": "Clopper–Pearson interval, widened to allow for the spread between days.",
+    "chain_ladder": (
+        "The interval on the labels so far, combined by MOVER with that of the share of events that is due, "
+        "which the delay curve gives."
+    ),
     "ece_bound": "Noise only inflates ECE, so the lower end removes the most that noise is likely to add.",
     "wald": "Normal interval from the larger of the logistic regression's own and robust standard errors.",
     "wald_slope": (

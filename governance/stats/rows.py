@@ -23,6 +23,8 @@ class Rows:
     """Which rows are too recent for their labels to be final."""
     propensities: Floats | None = None
     """Each row's chance of not being declined. The weights are already divided by those above 0."""
+    ages: Indexes | None = None
+    """In days, where the plan dates the labels."""
 
     def __len__(self) -> int:
         return len(self.scores)

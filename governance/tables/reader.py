@@ -16,6 +16,7 @@ from governance.errors import Problem
 from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.cache import Cache, Ticket, ahead
+from governance.tables.dating.calendar import AGE, DELAY
 from governance.tables.declines import declined_condition, with_declines
 from governance.tables.rules import missing_words, whole_table
 from governance.tables.rules.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
@@ -144,6 +145,16 @@ class Reader:
         """Return what the rules look at, for any columns that include the label and the time."""
         return self._typed(Raw(cells), 0).typed
 
+    def unchecked(self, part: Part) -> Iterator[pl.DataFrame]:
+        """Yield every row with its PLACE. No rule is applied, and an unreadable value is null."""
+        for batch in self._batches(part):
+            yield self._aliased(batch.typed).with_columns(batch.typed[PLACE])
+
+    @property
+    def date_format(self) -> str | None:
+        """The format in which the time column is read, if the plan or the values name one."""
+        return self._layout.fields[self._time].date_format if self._time else None
+
     def read_all(self) -> tuple[pl.DataFrame, TableFacts]:
         checked = [(self._aliased(rows), audit) for part in self.parts for rows, audit in self._check(part)]
         facts = self.conclude(sum((audit for _, audit in checked), Audit()))
@@ -173,6 +184,7 @@ class Reader:
             last_time=max(audit.span, default=None),
             latest_time=audit.latest,
             joined=self.table.joined,
+            window=self.table.calendar and self.table.calendar.window,
             **audit.counts,
         )
 
@@ -208,6 +220,13 @@ class Reader:
         if self._declined:
             columns[DECLINED] = declined = self._declined.met(Raw(raw.cells, columns[PLACE]))
             columns[EVENT] = columns[EVENT].set(declined, None)
+        if (calendar := self.table.calendar) and calendar.arrivals and self._label and self._time:
+            columns[AGE], columns[DELAY] = (
+                calendar.ages(columns[self._time]),
+                calendar.arrivals.delays_of(numbers),
+            )
+            # An event whose label came after as_of was a non-event on that day.
+            columns[EVENT] &= columns[DELAY].is_not_null() | columns[EVENT].is_null()
         columns[IMMATURE], counts = none, Counter(empty_rows=raw.empty_rows)
         cells = raw.cells
         if self._in_default and not self._layout.problems and set(self._keys.values()) <= set(columns):
@@ -237,6 +256,7 @@ class Reader:
             return values.cast(pl.Float64) if need.kind in _ALWAYS_FLOAT64 else values
 
         own = {name: typed[name] for name in ((ROW, IMMATURE) if self.keep_immature else (ROW,))}
+        own |= {name: typed[name] for name in (AGE, DELAY) if name in typed}
         columns = {alias: column(alias, need) for alias, need in self.needs.items()}
         if self._declined:
             own[DECLINED] = typed[DECLINED]
