@@ -201,7 +201,7 @@ class Scorer:
         raw, others = self._raw(self.features(rows), views=views) if self.needs else (pds[grades], {})
         if views and self.spec.negative_sampling_rate is not None:
             others = others | {UNCORRECTED: raw}
-        scores, cuts = self._corrected(raw), {name: self._cuts(name, rows) for name in self.thresholds}
+        scores, cuts = self._corrected(raw), {name: self.cuts(name, rows) for name in self.thresholds}
         for cut in cuts.values():
             scores = grading.on_edge(scores, cut)
         columns: dict[str, Any] = {
@@ -307,7 +307,8 @@ class Scorer:
         rate = self.spec.negative_sampling_rate
         return scores if rate is None else correct_downsampling(scores, rate)
 
-    def _cuts(self, name: str | None, rows: pl.DataFrame) -> Floats | float:
+    def cuts(self, name: str | None, rows: pl.DataFrame) -> Floats | float:
+        """Return a threshold's value for each of these rows, or the one value for all."""
         cut = self.thresholds[name]
         if not isinstance(cut, ThresholdBy):
             return cut

@@ -66,6 +66,7 @@ _FOR_ROWS = {
         "Bootstrap interval. Each end allows for one more wrongly scored case, "
         "and is no nearer than the percentile interval's."
     ),
+    "delta": "Normal interval with the delta method's variance.",
     "psi_delta": (
         "Normal interval for the square root of PSI, with the delta method's variance, "
         "less the inflation that noise causes."
