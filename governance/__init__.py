@@ -10,7 +10,7 @@ from governance.errors import GovernanceError, InputError, NoGoError
 from governance.version import __version__
 
 if TYPE_CHECKING:
-    from governance.api import render, table_schema, validate, verify
+    from governance.api import render, table_schema, thresholds, validate, verify
     from governance.declaring import metric
     from governance.evidence import Verification
     from governance.record import Record
@@ -25,6 +25,7 @@ __all__ = [
     "metric",
     "render",
     "table_schema",
+    "thresholds",
     "validate",
     "verify",
 ]

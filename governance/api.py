@@ -13,6 +13,8 @@ from governance.run.arguments import DEFAULT_FORMATS, Where, parse_formats
 if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema
 
+    from governance.threshold_search.choice import ThresholdChoice
+
 
 @system_faults_as_input_errors()
 def validate(
@@ -61,6 +63,30 @@ def validate(
         scheduler=scheduler,
         threads=threads,
         snapshots=_path(keep_snapshots),
+    )
+
+
+@system_faults_as_input_errors()
+def thresholds(
+    plan: Where | Mapping[str, Any] | None = None,
+    *,
+    holdout: object = None,
+    model: object = None,
+    policy: Where | Mapping[str, Any] | None = None,
+    out: Where | None = None,
+    force: bool = False,
+    threads: int | None = None,
+) -> "ThresholdChoice":
+    """Choose the best thresholds at which the policy's limits are shown to hold.
+
+    The arguments are those of `validate`, but `out` is a JSON file. The result is false if no threshold will
+    do, and `reasons` then says why. Otherwise read `threshold` and `thresholds`, or put `plan_keys` in the
+    plan's `model` section.
+    """
+    from governance.commands.thresholds import thresholds
+
+    return thresholds(
+        plan, holdout=holdout, model=model, policy=policy, out=_path(out), force=force, threads=threads
     )
 
 

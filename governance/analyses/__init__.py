@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from governance.analyses.base import Analysis
 from governance.analyses.challenger import metrics as challenger_metrics
 from governance.analyses.challenger.analysis import ChallengerAnalysis
+from governance.analyses.challenger.swap_set import SwapSetAnalysis
+from governance.analyses.cut_offs.analysis import CutOffsAnalysis
 from governance.analyses.data.analysis import DataAnalysis
 from governance.analyses.data.plausibility import PlausibilityAnalysis
 from governance.analyses.data.unnamed_columns import UnnamedColumnsAnalysis
@@ -24,6 +26,9 @@ from governance.analyses.leakage.analysis import LeakageAnalysis
 from governance.analyses.leakage.training_overlap import TrainingOverlapAnalysis
 from governance.analyses.model.analysis import ModelAnalysis
 from governance.analyses.model.views import ViewsAnalysis
+from governance.analyses.operations import metrics as operations_metrics
+from governance.analyses.operations.daily_alerts import DailyAlertsAnalysis
+from governance.analyses.operations.daily_top import DailyTopAnalysis
 from governance.analyses.own_metrics.analysis import OwnMetricsAnalysis
 from governance.analyses.performance.analysis import PerformanceAnalysis
 from governance.analyses.performance.bands import BandsAnalysis
@@ -49,6 +54,7 @@ ANALYSES: list[type[Analysis]] = [
     TimelineAnalysis,
     PerformanceAnalysis,
     BandsAnalysis,
+    CutOffsAnalysis,
     ViewsAnalysis,
     SegmentsAnalysis,
     ExposureAnalysis,
@@ -57,7 +63,10 @@ ANALYSES: list[type[Analysis]] = [
     OverridesAnalysis,
     MigrationAnalysis,
     DevelopmentAnalysis,
+    DailyAlertsAnalysis,
+    DailyTopAnalysis,
     ChallengerAnalysis,
+    SwapSetAnalysis,
     DriftAnalysis,
     LabelsAnalysis,
     EstimatesAnalysis,
@@ -71,6 +80,7 @@ ANALYSES: list[type[Analysis]] = [
 """Each comes after those that it `builds_on`."""
 
 _METRIC_MODULES = (
+    operations_metrics,
     latency_metrics,
     fairness_metrics,
     drift_metrics,

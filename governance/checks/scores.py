@@ -109,3 +109,14 @@ def two_paths(timing: object, stakes: Stakes) -> Iterator[Sign]:
     """The model scores a row differently alone and in a batch."""
     if isinstance(timing, Absent):
         yield Sign(stakes.on(lambda metric: True))
+
+
+@check(
+    "condition",
+    "The thresholds were chosen on these very rows, which flatters every figure that depends on them.",
+    "Validate on rows that played no part in the choice.",
+)
+def thresholds_chosen_here(record: Record) -> Iterator[Sign]:
+    """The plan's model.chosen_on, which `governance thresholds` prints, is this holdout's fingerprint."""
+    if record.chosen_on_holdout:
+        yield Sign()

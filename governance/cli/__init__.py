@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from governance.cli import audit, committee, prepare, run
+from governance.cli import audit, committee, prepare, run, thresholds
 from governance.cli.common import NoGoExit
 from governance.cli.process import command_process
 from governance.errors import InputError
@@ -28,6 +28,7 @@ for _command in (
     run.demo,
     prepare.init,
     prepare.power,
+    thresholds.thresholds,
     run.validate,
     prepare.train,
     run.score,

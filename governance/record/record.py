@@ -11,6 +11,7 @@ from governance.errors import InputError, NoGoError
 from governance.formatting import printable
 from governance.record import notebook
 from governance.record.base import Stored
+from governance.record.cut_offs import CutOff, SwapSet
 from governance.record.declared import Costs, Inventory
 from governance.record.environment import Environment, Look
 from governance.record.estimates import Estimates
@@ -84,10 +85,15 @@ class Record(Stored):
     """Null, as is the threshold curve, without probabilities or without labels."""
     threshold_curve: ThresholdCurve | None = None
     hindsight: Hindsight | None = None
+    cut_offs: list[CutOff] = Field(default_factory=list)
+    """From the fewest alerts to the most."""
+    chosen_on_holdout: bool | None = None
+    """Whether the thresholds were chosen on these very rows. Null if the plan has no model.chosen_on."""
     latency: Latency | None = None
     views: list[View] = Field(default_factory=list)
     divisions: list[Division] = Field(default_factory=list)
     challenger: Challenger | None = None
+    swap_set: SwapSet | None = None
     reference: Reference | None = None
     sample: Sample | None = None
     bands: list[ScoreBand] = Field(default_factory=list)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from governance.record import Division, Finding, Measurement, Record
+from governance.record import Division, Finding, Measurement, Record, Segment
 from governance.report.verdict import worst_first
 
 _Rows = tuple[str, str | None] | None
@@ -32,12 +32,15 @@ class Lookup:
             None,
         )
 
-    def like(self, measurement: Measurement, metric: str) -> Measurement | None:
-        """Return another metric of the whole holdout, at the same threshold or other parameters."""
+    def like(
+        self, measurement: Measurement, metric: str, segment: Segment | None = None
+    ) -> Measurement | None:
+        """Return a metric of the whole holdout or of a segment, at the same threshold or other parameters."""
+        rows = (segment.column, segment.value) if segment else None
         return next(
             (
                 other
-                for other in self._measurements[metric, None]
+                for other in self._measurements[metric, rows]
                 if other.parameters == measurement.parameters
             ),
             None,

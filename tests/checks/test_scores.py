@@ -86,3 +86,17 @@ def test_a_baseline_that_knows_nothing(run_plan, make_rows, old):
 @fires("second_model_two_scores")
 def test_a_model_against_its_own_classes(run_plan, make_rows):
     return run_plan(make_rows().with_columns(old=CLASSES), GAIN, baseline={"score": "old"})
+
+
+@fires("thresholds_chosen_here")
+def test_thresholds_chosen_on_the_holdout(make_plan, run_plan, make_rows):
+    floor = {"id": "recall", "metric": "recall", "at_least": 0.6}
+    return run_plan(make_rows(), floor, model=governance.thresholds(make_plan(make_rows(), floor)).plan_keys)
+
+
+@stays_quiet("thresholds_chosen_here")
+def test_thresholds_chosen_on_other_rows(make_plan, run_plan, make_rows):
+    floor = {"id": "recall", "metric": "recall", "at_least": 0.6}
+    return run_plan(
+        make_rows(seed=1), floor, model=governance.thresholds(make_plan(make_rows(), floor)).plan_keys
+    )

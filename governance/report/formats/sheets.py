@@ -25,7 +25,7 @@ _OWN = {
     "format",
     "divisions",
 }
-_PLAINER = {"views": "other scores", "sample": "sensitivity"}
+_PLAINER = {"views": "other scores", "sample": "sensitivity", "cut_offs": "cut-offs"}
 _CURVES = {"precision_recall", "roc"}
 
 

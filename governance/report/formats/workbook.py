@@ -15,7 +15,14 @@ from governance.report.wording import clipped, in_utc
 MOST_ROWS = 1_048_575
 _MOST_CHARACTERS, _MOST_TITLE = 32_000, 31
 _WIDEST = 70
-_NUMBERS = {"share": "0.00%", "count": "#,##0", "money": "#,##0.00", "rows_per_second": "#,##0"}
+_NUMBERS = {
+    "share": "0.00%",
+    "share_gain": "0.00%",
+    "rare_share": "0.0000%",
+    "count": "#,##0",
+    "money": "#,##0.00",
+    "rows_per_second": "#,##0",
+}
 
 
 def draw_workbook(

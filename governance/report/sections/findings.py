@@ -10,6 +10,7 @@ from governance.report.sections.base import (
     Presenter,
     rows_per_table,
 )
+from governance.report.sections.challenger import own_value
 from governance.report.sections.front import Front
 from governance.report.verdict import worst_first
 from governance.report.wording import clipped
@@ -39,11 +40,26 @@ class FindingsPresenter(Presenter):
             first = ["gini", "observed_expected", "alert_rate", "recall"]
         rest = ["observed_expected", "alert_rate", "score_psi", "estimated_roc_auc", "estimated_recall"]
         candidates = (self._find.one(metric) for metric in dict.fromkeys([*first, *ranking, *rest]))
-        return [
+        usual = [
             (m, self._say.words(_MEANINGS.get(m.metric, "")) or self._say.info(m.metric).title)
             for m in candidates
             if m and m.value is not None
-        ][:4]
+        ]
+        return [*self._gains_over_baseline(), *usual][:4]
+
+    def _gains_over_baseline(self) -> list[tuple[Measurement, str]]:
+        """Return up to two gains, led by those that the policy limits."""
+        if not (self._record.challenger and self._record.challenger.baseline):
+            return []
+        judged = [check.measurement for finding in self._record.findings for check in finding.checks[:1]]
+        usual = ["roc_auc_gain", "recall_gain_at_budget"][:: 1 if self._record.look.words == "credit" else -1]
+        gains: dict[str, tuple[Measurement, str]] = {}
+        for gain in [*judged, *map(self._find.one, [usual[0], "net_utility_gain", usual[1]])]:
+            if gain and gain.compared and gain.segment is None:
+                old, new = (own_value(self._say, gain, value) for value in gain.compared)
+                meaning = f"{self._say.title(gain)}, from the baseline’s {old} to {new}"
+                gains.setdefault(gain.metric, (gain, meaning))
+        return list(gains.values())[:2]
 
     def explained(self, front: Front | None) -> list[Finding]:
         """Return the findings of which there is more to say than page one does."""

@@ -76,6 +76,11 @@ class ScoresPresenter:
         return text + (self._words(" Further thresholds: ") + "; ".join(further) + "." if further else "")
 
     @staticmethod
+    def exactly(cut: float) -> str:
+        """Word a threshold with every digit that it has."""
+        return f"{cut:.15g}".replace("-", "−", cut < 0)
+
+    @staticmethod
     def brief(cut: float | ThresholdBy | None) -> str:
         if not isinstance(cut, ThresholdBy):
             return "none" if cut is None else number(cut)
@@ -114,9 +119,16 @@ class ScoresPresenter:
         return f"{self._scale.own(np.array([probability]))[0]:.0f}".replace("-", "−")
 
     def span(self, start: float, end: float) -> str:
-        """Word a range of probabilities as points."""
-        high, low = self.own(start), self.own(end)
-        return f"{low} to {high}" if low and high else f"over {low}" if low else high and f"up to {high}"
+        """Word the probabilities from `start` to below `end` as the points that give them."""
+        high, low = self._most_points(start), self._most_points(end)
+        return " ".join(filter(None, [low and f"over {low}", high and f"up to {high}"]))
+
+    def _most_points(self, probability: float) -> str:
+        """Return the most points, to the hundredth, whose probability is at least this one."""
+        if not self.own(probability):
+            return ""
+        near = np.round(np.round(self._scale.own(np.array([probability])), 2) - [0, 0.01], 2)
+        return number(float(near[np.argmax(self._scale.risk(near) >= probability)]))
 
 
 def number(value: float) -> str:
