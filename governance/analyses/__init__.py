@@ -9,7 +9,11 @@ from governance.analyses.challenger.swap_set import SwapSetAnalysis
 from governance.analyses.cut_offs.analysis import CutOffsAnalysis
 from governance.analyses.data.analysis import DataAnalysis
 from governance.analyses.data.plausibility import PlausibilityAnalysis
+from governance.analyses.data.reference_weights import ReferenceWeightsAnalysis
 from governance.analyses.data.unnamed_columns import UnnamedColumnsAnalysis
+from governance.analyses.declined.analysis import DeclinedAnalysis
+from governance.analyses.declined.truncation import TruncationAnalysis
+from governance.analyses.declined.unnamed import UnnamedDeclinesAnalysis
 from governance.analyses.drift import metrics as drift_metrics
 from governance.analyses.drift.analysis import DriftAnalysis
 from governance.analyses.estimates import metrics as estimates_metrics
@@ -51,6 +55,9 @@ ANALYSES: list[type[Analysis]] = [
     ModelAnalysis,
     PlausibilityAnalysis,
     UnnamedColumnsAnalysis,
+    ReferenceWeightsAnalysis,
+    UnnamedDeclinesAnalysis,
+    DeclinedAnalysis,
     TimelineAnalysis,
     PerformanceAnalysis,
     BandsAnalysis,
@@ -66,6 +73,7 @@ ANALYSES: list[type[Analysis]] = [
     DailyAlertsAnalysis,
     DailyTopAnalysis,
     ChallengerAnalysis,
+    TruncationAnalysis,
     SwapSetAnalysis,
     DriftAnalysis,
     LabelsAnalysis,

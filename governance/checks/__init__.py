@@ -4,6 +4,7 @@ from governance.checks import (
     calibration,
     comparison,
     data,
+    declined,
     drift,
     estimates,
     evidence,
@@ -23,6 +24,7 @@ from governance.checks.registry import declared_in
 
 SUBJECTS = (
     data,
+    declined,
     labels,
     label_table,
     model,

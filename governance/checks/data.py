@@ -131,6 +131,19 @@ def unused_weights(unused_weight: UnusedWeight) -> Iterator[Sign]:
 
 
 @check(
+    "refuse",
+    "The reference's column '{column}' looks like sampling weights, and the plan does not use it. If its "
+    "rows are "
+    "a sample, drift and estimates are wrong without them.",
+    "Say whether it is.",
+    plan_lines=["reference.weight: {column}  # or null, if its rows are not a weighted sample"],
+)
+def unused_reference_weights(unused_reference_weight: UnusedWeight) -> Iterator[Sign]:
+    """A column that only the reference has is named and valued like sampling weights, and no key names it."""
+    yield Sign(column=unused_reference_weight.column)
+
+
+@check(
     "note", "Rows have sampling weights: rates, counts of alerts and amounts stand for the population.", ""
 )
 def weights(record: Record) -> Iterator[Sign]:

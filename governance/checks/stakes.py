@@ -23,9 +23,7 @@ class Stakes:
     def blocking(self) -> Iterator[tuple[Requirement, Finding]]:
         """Yield the blocking requirements that have a value, each with its finding."""
         for requirement, finding in zip(self.policy.requirements, self.findings, strict=True):
-            has_value = any(
-                result.measurement.value is not None or result.measurement.bounds for result in finding.checks
-            )
+            has_value = any(result.measurement.has_figure for result in finding.checks)
             if requirement.severity == "blocking" and has_value:
                 yield requirement, finding
 

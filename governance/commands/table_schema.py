@@ -7,7 +7,7 @@ import polars as pl
 
 from governance.columns import Need
 from governance.plan import HoldoutSpec
-from governance.run.columns_to_read import holdout_reader
+from governance.run.columns_to_read import holdout_reader, role_needs
 from governance.run.scorers import adopt_training, open_scorer
 from governance.run.setup import PlanArgument, Setup
 from governance.tables import Reader, Table
@@ -28,6 +28,10 @@ class _EmptyTable(FrameTable):
 
 def table_schema(plan: PlanArgument) -> "DataFrameSchema":
     setup, pa = Setup(plan), pandera()
+    holdout = setup.plan.holdout
+    if holdout.declined:  # which rows need a label depends on other columns, so only the whole table can show
+        without = holdout.model_copy(update={"declined": None, "propensity": None, "unlabelled": "keep"})
+        setup.plan = setup.plan.model_copy(update={"holdout": without})
     reader = _reader(setup, _EmptyTable(pl.DataFrame(), setup.plan.holdout, "holdout"))
     roles = {need.column for need in reader.needs.values() if need.kind in ("label", "time")}
     columns = {name: pa.Column(nullable=True) for name in reader.columns}
@@ -37,6 +41,12 @@ def table_schema(plan: PlanArgument) -> "DataFrameSchema":
 
     def whole_table(data: "PolarsData") -> bool:
         table = FrameTable(data.lazyframe.collect(), reader.spec, "holdout")
+        if holdout.declined:
+            needs = reader.needs | role_needs(holdout)
+            strict = holdout.model_copy(update={"max_bad_share": 0})
+            return bool(
+                Reader(table, needs, strict, keep_unlabelled=holdout.unlabelled == "keep").check_all()
+            )
         lenient = reader.spec.model_copy(update={"max_bad_share": 1})
         return bool(_like(reader, table, lenient).check_all())
 

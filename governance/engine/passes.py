@@ -143,9 +143,16 @@ class SecondPass(Pass):
             others=self.count(scored.filter(~labels)),
             unlabelled=_distributions(job, scored.filter(labels.is_null())) if labels.has_nulls() else {},
             every_row=_distributions(job, scored) if PROPENSITY in rows else {},
-            declined=_declined(job, scored, rows) if DECLINED in rows else {},
+            declined=self._declined(scored, rows) if DECLINED in rows else {},
             collected={collector.name: collector.collect(whole) for collector in job.collectors},
         )
+
+    def _declined(self, scored: pl.DataFrame, rows: pl.DataFrame) -> dict[Slice, Declined]:
+        """Sum the declined rows that are old enough to have had an outcome."""
+        due = rows[DECLINED] & ~rows[IMMATURE] if IMMATURE in rows else rows[DECLINED]
+        chosen = (scored.with_columns(rows[AMOUNT]) if AMOUNT in rows else scored).filter(due)
+        slices = self.job.slices(chosen) if chosen.height else ()
+        return {key: Declined.of(own, self.cuts.get(key, self.no_cuts)) for key, own in slices}
 
     def count(self, others: pl.DataFrame) -> dict[Slice, NonEvents]:
         return {key: self.cuts.get(key, self.no_cuts).count(rows) for key, rows in self.job.slices(others)}
@@ -158,10 +165,3 @@ def _labels(rows: pl.DataFrame) -> pl.Series:
 def _distributions(job: Job, scored: pl.DataFrame) -> dict[Slice, Distribution]:
     sampled = scored.drop(PROPENSITY, strict=False)
     return {key: Distribution.of(rows) for key, rows in job.slices(sampled)} if scored.height else {}
-
-
-def _declined(job: Job, scored: pl.DataFrame, rows: pl.DataFrame) -> dict[Slice, Declined]:
-    """Sum the declined rows that are old enough to have had an outcome."""
-    due = rows[DECLINED] & ~rows[IMMATURE] if IMMATURE in rows else rows[DECLINED]
-    chosen = (scored.with_columns(rows[AMOUNT]) if AMOUNT in rows else scored).filter(due)
-    return {key: Declined.of(own) for key, own in job.slices(chosen)} if chosen.height else {}

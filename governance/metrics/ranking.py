@@ -32,7 +32,12 @@ def pr_auc(tally: Tally, confidence: float) -> Estimate:
     # A cluster's rows rise to the top together only as far as they are seen to move together.
     independent = of_rows(tally, influence)
     together = min(events.cluster_rows, variance / independent if independent else math.inf)
-    ends = beta_ends(value, widened, down, (1 - value) / (events.effective / together + 1), confidence)
+    up = (1 - value) / (events.effective / together + 1)
+    if heavy:  # a let-through event that is ranked first lifts the precision at every other
+        first = tally.unseen.events[ALERTS]
+        lifted = dot(ranks.events, (ranks.caught + first) / (ranks.caught + first + ranks.raised))
+        up = max(up, (first + lifted) / (first + events.total) - value)
+    ends = beta_ends(value, widened, down, up, confidence)
     return Estimate(value, *ends, "influence_beta", standard_error=math.sqrt(variance))
 
 

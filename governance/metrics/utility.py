@@ -57,7 +57,10 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     positive = np.maximum(values, 0)
     totals = tally.clustering.totals(positive)
     largest = max(float(totals.max()), float(totals.sum()) / tally.event_count.steps)
-    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(positive, clustered=tally.clustered))
+    own = positive * tally.event_propensities  # a let-through's weight is no part of the amounts' tail
+    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(own, clustered=tally.clustered))
+    if tally.unseen.stands_for > 1:
+        step = max(step, tally.unseen.stands_for * Count.of(own, step=0).scale)
     return tally.clustering.count(positive, chosen, step)
 
 

@@ -97,7 +97,7 @@ class HoldoutSpec(HoldoutSource):
     declined: Text | None = None
     """An SQL condition for the rows whose outcome cannot be known, whatever their label says. Null for none.
     """
-    propensity: Annotated[Text | None, Filled] = None
+    propensity: Text | None = None
     """The column of each row's logged chance of not being declined: 0.05 where one in twenty is let through.
     """
     id: Annotated[Text | None, Filled] = None

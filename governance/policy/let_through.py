@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from governance.formatting import figure
 from governance.stats.sums import dot
 from governance.stats.tally import Tally
@@ -15,11 +13,10 @@ LEAST_HEAVY, LEAST_SHARE = 3, 0.25
 def added_variance(tally: Tally) -> float:
     """Return the share of the variance of the events' weight that would go if every row were let through."""
     weights, heavy = tally.event_weights, tally.unseen.stands_for
-    chances = tally.events.propensities
-    if chances is None:
-        chances = np.maximum(weights.min(initial=math.inf) / weights, 1 / heavy)
     one_more = max(tally.unseen.events) ** 2
-    return 1 - (dot(weights**2, chances) + one_more / heavy) / (dot(weights, weights) + one_more)
+    return 1 - (dot(weights**2, tally.event_propensities) + one_more / heavy) / (
+        dot(weights, weights) + one_more
+    )
 
 
 def advice(tally: Tally, growth: float | None) -> str | None:

@@ -8,6 +8,18 @@ from governance.record.base import Stored
 from governance.record.scoring import Grade, ScoreScale, ThresholdBy
 
 
+class TrainingSample(Stored):
+    """The config's keys that describe how the training rows came to be, and the rows that they left out."""
+
+    declined: str | None = None
+    propensity: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    declined_rows: int = 0
+    unknown_rows: int = 0
+    """The declined rows for which no training row stands."""
+
+
 class Training(Stored):
     """How a bundle was trained."""
 
@@ -29,6 +41,7 @@ class Training(Stored):
     out_of_fold: dict[str, float] = Field(default_factory=dict)
     """Values on the training rows, out of fold, by metric name."""
     libraries: dict[str, str] = Field(default_factory=dict)
+    sample: TrainingSample | None = Field(None, exclude_if=lambda sample: sample is None)
 
 
 class ModelFile(Stored):

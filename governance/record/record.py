@@ -13,6 +13,7 @@ from governance.record import notebook
 from governance.record.base import Stored
 from governance.record.cut_offs import CutOff, SwapSet
 from governance.record.declared import Costs, Inventory
+from governance.record.declined import Declines
 from governance.record.environment import Environment, Look
 from governance.record.estimates import Estimates
 from governance.record.exhibits import (
@@ -101,6 +102,7 @@ class Record(Stored):
     clusters: Clusters | None = None
     labels: list[LabelCount] = Field(default_factory=list)
     """By period, if some rows have no label."""
+    declined: Declines | None = None
     estimates: Estimates | None = None
     weak_segments: list[WeakSegment] = Field(default_factory=list)
     """Worst first. `diagnosis` says whether there was a search."""

@@ -48,6 +48,11 @@ class Measurement(Stored):
     bounds: tuple[float, float] | None = None
     """In place of a value: the least and the most that it could be, whatever the declined rows' outcomes."""
 
+    @property
+    def has_figure(self) -> bool:
+        """Whether it has a value or bounds."""
+        return self.value is not None or self.bounds is not None
+
 
 class MetricInfo(Stored):
     title: str

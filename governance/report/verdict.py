@@ -22,7 +22,7 @@ _COUNTED = {
     "pass": "passed",
 }
 CHANGED_CHECKS = "Checks whose level the policy has changed"
-_ALWAYS_SHOWN = ("correction", "set_aside")
+_ALWAYS_SHOWN = ("correction", "set_aside", "approved_only", "declined_missing", "let_through")
 
 
 def decision(record: Record) -> str:

@@ -67,7 +67,9 @@ class Wording:
         self.policy = _versioned(record.policy.name, record.policy.version)
         self.holdout = counted(record.holdout.rows_used, "sampled row" if record.weighted else "row")
         labelled = record.holdout.rows_used - record.holdout.unlabelled_rows
-        if record.holdout.unlabelled_rows:
+        if record.holdout.declined_rows:
+            self.holdout += f", {record.holdout.declined_rows:,} of them declined and {labelled:,} labelled,"
+        elif record.holdout.unlabelled_rows:
             self.holdout += f", {labelled:,} of them labelled," if labelled else ", none of them labelled"
         if labelled and (events := record.measurement("events")) and events.value is not None:
             self.holdout += self.words(f" with {counted(int(events.value), 'event')}")
@@ -90,6 +92,10 @@ class Wording:
         return figure(value, self.info(metric).unit, limits=nearest, currency=currency)
 
     def value(self, measurement: Measurement | None) -> str:
+        if measurement and measurement.bounds:
+            least, most = measurement.bounds
+            metric = measurement.metric
+            return f"{self.figure(least, metric, bare=True)} to {self.figure(most, metric)}"
         return self.figure(measurement.value, measurement.metric) if measurement else "no value"
 
     def interval(self, measurement: Measurement | None) -> str:
@@ -120,6 +126,8 @@ class Wording:
 
     def remark(self, measurement: Measurement) -> str | None:
         """Say why there is no value, or which feature the value belongs to."""
+        if measurement.bounds:
+            return "The least and the most, whatever the declined rows’ outcomes."
         if measurement.value is None:
             return measurement.reason
         if measurement.note and "feature" in self.info(measurement.metric).defaults:

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from governance.stats.clusters import Clustering
+from governance.stats.counting import Cuts
 from governance.stats.rows import Rows
-from governance.stats.sums import Count, Flags, Floats, ratio
+from governance.stats.sums import CellSums, Count, Flags, Floats, dot, ratio
 
 LEVELS, LEVELS_PER_DOUBLING = 80, 2
 """The cells in which 1 / propensity is counted."""
@@ -48,16 +50,18 @@ class DeclinedSums:
         return float(np.minimum(ratio(inverses, weights), np.cumsum(weights[::-1])[::-1]).max())
 
 
-@dataclass(frozen=True)
+@dataclass
 class Declined:
     rows: int
     unknown_rows: int
     whole: DeclinedSums
     sides: dict[str | None, tuple[DeclinedSums, DeclinedSums]]
     """By threshold: the alerts, and the rest."""
+    ranks: CellSums | None
+    """By rank cell: the weight of those for which the let-through rows stand."""
 
     @classmethod
-    def of(cls, rows: Rows) -> "Declined":
+    def of(cls, rows: Rows, cuts: Cuts | None = None) -> "Declined":
         chances = np.zeros(len(rows)) if rows.propensities is None else rows.propensities
         unknown, inverses = chances == 0, ratio(np.ones(len(rows)), chances)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights * np.where(unknown, 1, chances)
@@ -74,16 +78,33 @@ class Declined:
             )
 
         sides = {name: (sums(alerts), sums(~alerts)) for name, alerts in rows.alerts.items()}
-        return cls(len(rows), int(unknown.sum()), sums(np.ones(len(rows), bool)), sides)
+        ranks = cuts and CellSums.of(
+            cuts.rank_cells, cuts.rank_cell(rows.scores[~unknown]), weights[~unknown]
+        )
+        return cls(len(rows), int(unknown.sum()), sums(np.ones(len(rows), bool)), sides, ranks)
 
-    def __add__(self, other: "Declined") -> "Declined":
-        sides = {
+    def __iadd__(self, other: "Declined") -> Self:
+        self.rows += other.rows
+        self.unknown_rows += other.unknown_rows
+        self.whole += other.whole
+        if self.ranks and other.ranks:
+            self.ranks += other.ranks
+        self.sides = {
             name: (alerts + other.sides[name][0], quiet + other.sides[name][1])
             for name, (alerts, quiet) in self.sides.items()
         }
-        return Declined(
-            self.rows + other.rows, self.unknown_rows + other.unknown_rows, self.whole + other.whole, sides
-        )
+        return self
+
+    def shortfall(self, others: Floats) -> float:
+        """Return the share of the non-events that outrank a declined row, given their weight by rank cell.
+
+        It is Σx² / Σx, so that even a few rows which the model ranks low decide it.
+        """
+        if self.ranks is None:
+            return 1.0
+        outranking = (np.cumsum(others[::-1])[::-1] - others / 2) / others.sum()
+        weighted = self.ranks.dense()[0] * outranking
+        return dot(weighted, outranking) / total if (total := float(weighted.sum())) else 0.0
 
     def split(self, threshold: str | None) -> tuple[DeclinedSums, DeclinedSums]:
         """Return the alerts and the rest. With no such threshold, any row could be either."""

@@ -141,6 +141,14 @@ class Tally:
     def unseen(self) -> UnseenWeights:
         return UnseenWeights.of(self.events, self.others.distribution, self.declined, self.threshold)
 
+    @cached_property
+    def event_propensities(self) -> Floats:
+        """Each event's chance of having been let through: as logged, or else as its weight implies."""
+        if self.events.propensities is not None:
+            return self.events.propensities
+        weights = self.event_weights
+        return np.maximum(weights.min(initial=np.inf) / weights, 1 / self.unseen.stands_for)
+
     def require_both_classes(self) -> None:
         if not self.event_rows or not self.other_rows:
             raise Undefined(NO_NON_EVENTS if self.event_rows else NO_EVENTS)

@@ -27,6 +27,14 @@ class TrainingData(FileOptions):
     """The label of an event. May be left out for 0/1, true/false and yes/no."""
     amount: Text | None = None
     """The column that holds the money at stake. It is also a feature, unless it is excluded."""
+    declined: Text | None = None
+    """An SQL condition for the rows whose outcome cannot be known. They are left out. Null for none."""
+    propensity: Text | None = None
+    """The column of each row's logged chance of not being declined. Rows are weighted by 1 over it."""
+    weight: Text | None = None
+    """The column of sampling weights: how many rows of the population each row stands for."""
+    cluster: Text | None = None
+    """The column that names the card or customer of a row. All its rows share a fold."""
     exclude: tuple[Text, ...] = ()
     """Columns that are not features."""
     categories: tuple[Text, ...] = ()

@@ -15,10 +15,15 @@ _METRICS = (
 
 
 def out_of_fold_figures(
-    scores: Scores, labels: LabelArray, threshold: float, amounts: Scores | None, costs: Costs | None
+    scores: Scores,
+    labels: LabelArray,
+    threshold: float,
+    amounts: Scores | None,
+    costs: Costs | None,
+    weights: Scores | None = None,
 ) -> dict[str, float]:
     """Return values by metric name. Net utility is left out unless there are amounts and costs."""
-    tally = Tally.of(labels, Rows(scores, {None: scores >= threshold}, amounts=amounts))
+    tally = Tally.of(labels, Rows(scores, {None: scores >= threshold}, weights, amounts))
     subject = Subject.of(tally, confidence=0.95, seed=0, costs=costs)
     values = {metric.name: metric.measure(subject)[0].value for metric in _METRICS}
     return {name: value for name, value in values.items() if value is not None}

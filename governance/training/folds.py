@@ -4,15 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from governance.models.bundle.encoding import Matrix
+from governance.stats.sums import Hashes
 from governance.training.fitted import LabelArray
 
 Indices = NDArray[np.intp]
 
 
-def assign_folds(matrix: Matrix, labels: LabelArray, folds: int, seed: int) -> Indices:
-    """Assign stratified folds. Duplicate rows share a fold, so that none leaks into its own training set."""
+def assign_folds(
+    matrix: Matrix, labels: LabelArray, folds: int, seed: int, clusters: Hashes | None = None
+) -> Indices:
+    """Assign stratified folds. A cluster's rows share one or, with no clusters, duplicate rows do."""
     rows = np.ascontiguousarray(matrix + np.float32(0))  # Adding zero gives −0 the bytes of 0.
-    _, group = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)
+    _, group = np.unique(
+        rows.view(f"V{rows[0].nbytes}").ravel() if clusters is None else clusters, return_inverse=True
+    )
     events = np.bincount(group, weights=labels)
     shuffled = np.random.default_rng(seed).permutation(len(events))
     dealt = shuffled[np.argsort(-events[shuffled], kind="stable")]

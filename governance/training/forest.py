@@ -20,7 +20,13 @@ _NO_PARENT = 2**31 - 1
 
 class FittedForest:
     def __init__(
-        self, parameters: ForestParameters, matrix: Matrix, labels: LabelArray, seed: int, threads: int
+        self,
+        parameters: ForestParameters,
+        matrix: Matrix,
+        labels: LabelArray,
+        weights: Scores | None,
+        seed: int,
+        threads: int,
     ) -> None:
         settings = parameters.model_dump(exclude={"splitter", "max_samples"})
         if parameters.splitter == "best" or parameters.max_samples:
@@ -28,7 +34,7 @@ class FittedForest:
             settings |= {"bootstrap": True, "max_samples": min(rows, len(labels))}
         kind = RandomForestClassifier if parameters.splitter == "best" else ExtraTreesClassifier
         with warnings.catch_warnings():  # scikit-learn's threads can leave the filters altered.
-            self.forest = kind(**settings, random_state=seed, n_jobs=threads).fit(matrix, labels)
+            self.forest = kind(**settings, random_state=seed, n_jobs=threads).fit(matrix, labels, weights)
         self.forest.n_jobs = 1  # Threads would add up the votes in a different order each time.
         self._event = list(self.forest.classes_).index(True)
 

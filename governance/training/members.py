@@ -28,6 +28,7 @@ class Experiment:
     fold: Indices
     negative_sampling_rate: float
     seed: int
+    weights: Scores | None = None
 
     def fit(
         self, name: MemberName, parameters: MemberParameters, *, without: int | None = None, threads: int = 1
@@ -37,7 +38,8 @@ class Experiment:
         random = np.random.default_rng(stream)
         rows = np.arange(len(self.fold)) if without is None else np.flatnonzero(self.fold != without)
         rows = downsample(rows, self.labels, self.negative_sampling_rate, random)
-        return _fit(parameters, self.matrix[rows], self.labels[rows], int(random.integers(2**31)), threads)
+        weights, seed = None if self.weights is None else self.weights[rows], int(random.integers(2**31))
+        return _fit(parameters, self.matrix[rows], self.labels[rows], weights, seed, threads)
 
 
 @dataclass(frozen=True)
@@ -100,15 +102,22 @@ def single_threaded(*, with_torch: bool) -> Iterator[None]:
         yield
 
 
-def _fit(parameters: MemberParameters, matrix: Matrix, labels: LabelArray, seed: int, threads: int) -> Fitted:
+def _fit(
+    parameters: MemberParameters,
+    matrix: Matrix,
+    labels: LabelArray,
+    weights: Scores | None,
+    seed: int,
+    threads: int,
+) -> Fitted:
     if isinstance(parameters, XGBoostParameters):
         from governance.training.boosting import FittedBoosting
 
-        return FittedBoosting(parameters, matrix, labels, seed)
+        return FittedBoosting(parameters, matrix, labels, weights, seed)
     if isinstance(parameters, NetworkParameters):
         from governance.training.network import FittedNetwork
 
-        return FittedNetwork(parameters, matrix, labels, seed)
+        return FittedNetwork(parameters, matrix, labels, weights, seed)
     from governance.training.forest import FittedForest
 
-    return FittedForest(parameters, matrix, labels, seed, threads)
+    return FittedForest(parameters, matrix, labels, weights, seed, threads)

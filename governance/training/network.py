@@ -21,12 +21,20 @@ _SCORED_AT_ONCE = 16_384
 class FittedNetwork:
     """A trained network. It has its own random generator, because torch's global one is shared by threads."""
 
-    def __init__(self, parameters: NetworkParameters, matrix: Matrix, labels: LabelArray, seed: int) -> None:
+    def __init__(
+        self,
+        parameters: NetworkParameters,
+        matrix: Matrix,
+        labels: LabelArray,
+        weights: Scores | None,
+        seed: int,
+    ) -> None:
         self._random = torch.Generator().manual_seed(seed)
         self.scaling = _fit_scaling(matrix)
         inputs = self._inputs(matrix)
         self.layers = [self._layer(*shape) for shape in pairwise([inputs.shape[1], *parameters.hidden, 1])]
-        self._fit(parameters, inputs, torch.tensor(labels))
+        shares = None if weights is None else torch.tensor(weights / weights.mean(), dtype=torch.float32)
+        self._fit(parameters, inputs, torch.tensor(labels), shares)
 
     def margins(self, matrix: Matrix) -> Scores:
         with torch.inference_mode():
@@ -58,7 +66,13 @@ class FittedNetwork:
                 )
         return torch.nn.functional.linear(values, *self.layers[-1])[:, 0]
 
-    def _fit(self, parameters: NetworkParameters, inputs: torch.Tensor, events: torch.Tensor) -> None:
+    def _fit(
+        self,
+        parameters: NetworkParameters,
+        inputs: torch.Tensor,
+        events: torch.Tensor,
+        weights: torch.Tensor | None,
+    ) -> None:
         batch_size = min(parameters.batch_size or min(max(len(inputs) // 100, 32), 2048), len(inputs))
         batches = math.ceil(len(inputs) / batch_size)
         optimiser = torch.optim.AdamW(
@@ -72,7 +86,9 @@ class FittedNetwork:
             for rows in torch.randperm(len(inputs), generator=self._random).tensor_split(batches):
                 logits = self._forward(inputs[rows], parameters.dropout)
                 optimiser.zero_grad()
-                torch.autograd.backward(focal_loss(logits, events[rows], parameters.alpha, parameters.gamma))
+                shares = None if weights is None else weights[rows]
+                loss = focal_loss(logits, events[rows], parameters.alpha, parameters.gamma, shares)
+                torch.autograd.backward(loss)
                 optimiser.step()
                 schedule.step()
 

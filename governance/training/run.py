@@ -65,19 +65,20 @@ def train(
 def _experiment(table: TrainingTable, settings: TrainingConfig, path: Path) -> Experiment:
     matrix, labels = Encoder(table.features).encode(table.frame), table.labels
     rate, folds = settings.negative_sampling_rate, settings.folds
-    fold = assign_folds(matrix, labels, folds, settings.seed)
+    fold = assign_folds(matrix, labels, folds, settings.seed, table.clusters)
+    shared = "features" if table.clusters is None else "cluster"
     for noun, rows in (("event", labels), ("non-event", ~labels)):
         if np.bincount(fold[rows], minlength=folds).min() < LEAST_PER_FOLD:
             raise InputError(
                 f"{path}: has {counted(int(rows.sum()), noun)}, which is too few for {folds} folds: "
-                f"each needs {LEAST_PER_FOLD}, and rows with the same features share a fold. "
+                f"each needs {LEAST_PER_FOLD}, and rows with the same {shared} share a fold. "
                 "Check data.label and data.positive, add rows, or lower 'folds'."
             )
     if (kept := kept_count(int((~labels).sum()), rate)) < LEAST_PER_FOLD * folds:
         raise InputError(
             f"{path}: a negative_sampling_rate of {rate:g} keeps only {counted(kept, 'non-event')}. Raise it."
         )
-    return Experiment(matrix, labels, fold, rate, settings.seed)
+    return Experiment(matrix, labels, fold, rate, settings.seed, table.weights)
 
 
 def _check_finite(out_of_fold: Mapping[MemberName, Scores], config: Path) -> None:
@@ -95,13 +96,13 @@ def _ensemble(
     labels, amounts = table.labels, table.amounts
     non_events = int((~labels).sum())
     rate = kept_count(non_events, settings.negative_sampling_rate) / non_events
-    stack, margins = fit_stack(out_of_fold, labels, experiment.fold, rate)
+    stack, margins = fit_stack(out_of_fold, labels, experiment.fold, rate, table.weights)
     scores = probability(margins)
     if settings.costs and amounts is not None:
-        cut = threshold.best_utility(scores, labels, amounts, settings.costs, settings.seed)
+        cut = threshold.best_utility(scores, labels, amounts, settings.costs, settings.seed, table.weights)
         rule = threshold.UTILITY_RULE
     else:
-        cut, rule = threshold.best_f1(scores, labels), threshold.F1_RULE
+        cut, rule = threshold.best_f1(scores, labels, table.weights), threshold.F1_RULE
     training = Training(
         data_sha256=table.sha256,
         rows=len(labels),
@@ -115,8 +116,9 @@ def _ensemble(
         seed=settings.seed,
         threshold_rule=rule,
         costs=settings.costs.model_dump(mode="json") if settings.costs else None,
-        out_of_fold=out_of_fold_figures(scores, labels, cut, amounts, settings.costs),
+        out_of_fold=out_of_fold_figures(scores, labels, cut, amounts, settings.costs, table.weights),
         libraries=_libraries(settings),
+        sample=table.sample,
     )
     return Ensemble(features=table.features, stack=stack, threshold=cut, training=training)
 

@@ -18,16 +18,19 @@ _PULL = 100.0
 _LEAST_SLOPE = 1e-3
 
 
-def fit_stack(members: Margins, labels: LabelArray, fold: Indices, rate: float) -> tuple[Stack, Scores]:
+def fit_stack(
+    members: Margins, labels: LabelArray, fold: Indices, rate: float, weights: Vector | None = None
+) -> tuple[Stack, Scores]:
     """Return the stack, and each row's final log-odds from members and a meta-model that never saw it."""
     ensemble = np.empty(len(labels))
+    weights = np.ones(len(labels)) if weights is None else weights
     for number in np.unique(fold):
         held = fold == number
-        meta_model = _fit_meta_model(_rows(members, ~held), labels[~held], rate)
+        meta_model = _fit_meta_model(_rows(members, ~held), labels[~held], weights[~held], rate)
         ensemble[held] = meta_model.margins(_rows(members, held))
-    slope, intercept = fit_platt(ensemble + math.log(rate), labels)
+    slope, intercept = fit_platt(ensemble + math.log(rate), labels, weights)
     stack = Stack(
-        meta_model=_fit_meta_model(members, labels, rate),
+        meta_model=_fit_meta_model(members, labels, weights, rate),
         negative_sampling_rate=rate,
         platt_slope=slope,
         platt_intercept=intercept,
@@ -35,15 +38,16 @@ def fit_stack(members: Margins, labels: LabelArray, fold: Indices, rate: float) 
     return stack, stack.calibrated(ensemble)
 
 
-def fit_platt(margins: Scores, labels: LabelArray) -> tuple[float, float]:
+def fit_platt(margins: Scores, labels: LabelArray, weights: Vector | None = None) -> tuple[float, float]:
     """Return the slope and intercept. Platt's softened targets keep them finite if the classes separate."""
-    events = int(labels.sum())
-    targets = np.where(labels, (events + 1) / (events + 2), 1 / (len(labels) - events + 2))
-    slopes, intercept = _logistic(margins[:, None], targets, np.ones(len(labels)), least=_LEAST_SLOPE, pull=0)
+    weights = np.ones(len(labels)) if weights is None else weights
+    events, others = weights[labels].sum(), weights[~labels].sum()
+    targets = np.where(labels, (events + 1) / (events + 2), 1 / (others + 2))
+    slopes, intercept = _logistic(margins[:, None], targets, weights, least=_LEAST_SLOPE, pull=0)
     return float(slopes[0]), intercept
 
 
-def _fit_meta_model(members: Margins, labels: LabelArray, rate: float) -> MetaModel:
+def _fit_meta_model(members: Margins, labels: LabelArray, weights: Vector, rate: float) -> MetaModel:
     """Fit the meta-model.
 
     Non-events are weighted by `rate`, to match the members' prevalence with every row.
@@ -55,7 +59,7 @@ def _fit_meta_model(members: Margins, labels: LabelArray, rate: float) -> MetaMo
     gap = margins[labels].mean(axis=0) - margins[~labels].mean(axis=0)
     reach = np.maximum(gap, margins.std(axis=0)).clip(min=0.01)
     scale = reach.max() / reach
-    weights = np.where(labels, 1, rate)
+    weights = weights * np.where(labels, 1, rate)
     slopes, intercept = _logistic(margins * scale, labels.astype(np.float64), weights, least=0, pull=_PULL)
     return MetaModel(weights=dict(zip(members, (slopes * scale).tolist(), strict=True)), intercept=intercept)
 

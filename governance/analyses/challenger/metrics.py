@@ -49,12 +49,20 @@ def roc_auc_gain(challenger: Pair, confidence: float) -> Estimate:
         return estimate
     gaps = challenger.event_gaps(*map(event_placements, ranks)) / events.total
 
-    def reach(losses: Floats, area: float) -> float:
-        step = max(abs(area - 0.5), 0.1) / events.steps
+    def reach(losses: Floats, area: float, loser: Tally) -> float:
+        step = at_random = max(abs(area - 0.5), 0.1) / events.steps
+        if (
+            loser.declined and loser.unseen.logged
+        ):  # the declined rows' scores show how low a heavy event could be
+            shortfall = loser.declined.shortfall(loser.ranks.others) / events.steps
+            step = max(at_random / max(loser.unseen.stands_for, 1), min(shortfall, at_random))
         lost = challenger.first.clustering.count(losses, losses > 0, step)
         return total(lost, confidence).ends[2] - lost.total
 
-    low, high = gain.value - reach(-gaps, first), gain.value + reach(gaps, second)
+    low, high = (
+        gain.value - reach(-gaps, first, challenger.second),
+        gain.value + reach(gaps, second, challenger.first),
+    )
     return replace(estimate, low=min(estimate.low, low), high=max(estimate.high, high))
 
 

@@ -1,7 +1,7 @@
 """Columns that play a role which the plan does not name: a cluster, or sampling weights."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -187,11 +187,22 @@ class UnnamedColumnsAnalysis(Analysis):
             name
             for name in free
             if "weight" not in stated and name.casefold() not in features
-            if _words(name) & _WEIGHT and _words(name) <= _WEIGHT | _SAMPLING and _words(name) != {"w"}
+            if _is_named_like_weights(name)
         )
         needs = {_alias(name): cluster_need(table, name, "the search for a cluster") for name in clusters}
         needs |= {_alias(name): cluster_need(table, name, "the search for weights") for name in weights}
         return cls(needs, clusters, weights, panel=panel, obligor=obligor) if needs else None
+
+    @classmethod
+    def for_weights(cls, table: Table, but: Collection[str]) -> Self:
+        """Return a search of another table, for weights alone."""
+        known = {name.casefold() for name in but}
+        names = tuple(
+            name for name in _readable(table) if _is_named_like_weights(name) and name.casefold() not in known
+        )
+        return cls(
+            {_alias(name): cluster_need(table, name, "the search for weights") for name in names}, (), names
+        )
 
     def columns(self) -> dict[str, Need]:
         return dict(self.needs)
@@ -234,6 +245,11 @@ def cluster_need(table: Table, column: str, asked_by: str = "holdout.cluster") -
     """Return how to read a cluster column. Whole numbers are left as they are, which is quicker."""
     whole = (name := table.find(column)) and table.schema[name].is_integer()
     return Need(column, "any" if whole else "category", asked_by=asked_by)
+
+
+def _is_named_like_weights(column: str) -> bool:
+    words = _words(column)
+    return bool(words & _WEIGHT) and words <= _WEIGHT | _SAMPLING and words != {"w"}
 
 
 def _alias(column: str) -> str:

@@ -64,7 +64,12 @@ def init(
         draft.put(f"holdout.{key}", value)
     write_roles(draft, loaded)
     rules = write_rules(draft)
-    _try_out(draft, HoldoutSpec.model_validate({"positive": draft.positive, "columns": rules}))
+    _try_out(
+        draft,
+        HoldoutSpec.model_validate(
+            {"positive": draft.positive, "declined": draft.declined, "columns": rules}
+        ),
+    )
     write_costs(draft, loaded)
     _reference(draft)
     if protected := roles.protected(draft.columns):

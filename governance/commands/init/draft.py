@@ -25,6 +25,7 @@ class Draft:
     needs: dict[str, Need] = field(default_factory=dict)
     """What the plan will ask of the holdout, by the plan's key or the feature's position."""
     positive: str | None = None
+    declined: str | None = None
     period: str = "month"
     has: set[str] = field(default_factory=set)
     """What the plan gives that metrics ask for: their inputs, 'labels', 'threshold' and 'probability'."""
@@ -71,11 +72,13 @@ class Draft:
     def fits(self, need: Need) -> bool:
         """Whether a column could take a role. An event must have an amount, so that needs the label too."""
         label = {key: own for key, own in self.needs.items() if own.kind == "label" and need.kind == "amount"}
-        return not self.refusal(label | {"role": need}, HoldoutSpec(positive=self.positive))
+        spec = HoldoutSpec(positive=self.positive, unlabelled="keep")
+        return not self.refusal(label | {"role": need}, spec)
 
     def refusal(self, needs: dict[str, Need], spec: HoldoutSpec) -> str:
         try:
-            Reader(self.table, needs, spec.model_copy(update={"period": self.period})).check_all()
+            spec = spec.model_copy(update={"period": self.period})
+            Reader(self.table, needs, spec, keep_unlabelled=spec.unlabelled == "keep").check_all()
         except InputError as error:
             return str(error)
         return ""

@@ -3,6 +3,7 @@
 import polars as pl
 
 from governance.columns import LABEL_PAIRS, Need
+from governance.commands.init.declines import write_declines
 from governance.commands.init.draft import Draft
 from governance.commands.init.panel import write_panel
 from governance.commands.init.yaml_text import inline
@@ -18,6 +19,7 @@ _ROWS_SEARCHED = 5_000_000
 def write_roles(draft: Draft, model: Model | None) -> None:
     draft.positive = _label(draft, model)
     _amount(draft, model)
+    write_declines(draft)
     _weight(draft)
     if "cohorts" in draft.has:
         write_panel(draft)

@@ -43,7 +43,7 @@ class Gauges:
         self, measurement: Measurement | None, finding: Finding, scale: GaugeScale | None = None
     ) -> Markup:
         """Draw a measurement over the shaded range that the requirement allows."""
-        if measurement is None or measurement.value is None:
+        if measurement is None or not measurement.has_figure:
             return Markup()
         limits = [limit for limit in (finding.at_least, finding.at_most) if limit is not None]
         if scale is None:
@@ -66,6 +66,8 @@ class Gauges:
         colour, shapes = self._colours.accent, []
         if measurement.low is not None and measurement.high is not None:
             shapes.append(self._box(scale.x(measurement.low), scale.x(measurement.high), 6, colour))
+        if measurement.value is None:
+            return shapes
         centre = scale.x(measurement.value or 0)
         return [*shapes, f'<circle cx="{centre}" cy="7" r="3.3" fill="{colour}" stroke="#fff"/>']
 

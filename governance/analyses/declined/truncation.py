@@ -1,0 +1,158 @@
+"""Find a score above which the rows themselves vanish, as when a table holds only the approved."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.special import logit
+
+from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.challenger.analysis import ChallengerAnalysis
+from governance.engine.aliases import LABEL, WEIGHT, floats
+from governance.engine.collector import Checked
+from governance.engine.scorer import Scorer
+from governance.record.scoring import ThresholdBy
+from governance.stats.grid import EPSILON
+from governance.stats.sums import Floats
+from governance.tables import ROW
+
+SAMPLE_ROWS = 200_000
+WINDOW_ROWS = (80, 320, 1280)
+MOST_FOUND = 0.3
+"""The share of the expected rows that may lie beyond the edge: some declines are overridden."""
+LEAST_WINDOW_SCORES, LEAST_SEARCHED_SCORES = 3, 50
+"""Distinct scores. A few grades end abruptly by design, so only a threshold can show their edge."""
+SCAN_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Truncation:
+    whose: str
+    at_threshold: bool
+    found: float
+    expected: float
+    """Both are rows in the band just beyond the edge."""
+
+
+@dataclass(frozen=True)
+class Density:
+    """A sample's distinct scores in rising order, as log-odds if they are probabilities."""
+
+    scores: Floats
+    weights: Floats
+    events: Floats
+    unit: float
+    """The weight of one independent row."""
+
+    @cached_property
+    def _below(self) -> Floats:
+        return np.concatenate([[0], np.cumsum(self.weights)])
+
+    def drop_after(self, last: int) -> tuple[float, float] | None:
+        """Return the rows found and expected beyond a score, if every usable window shows a steep drop."""
+        drops = [drop for rows in WINDOW_ROWS if (drop := self._window(last, rows * self.unit))]
+        return drops[0] if drops and all(found < MOST_FOUND * expected for found, expected in drops) else None
+
+    def _window(self, last: int, weight: float) -> tuple[float, float] | None:
+        """Continue the density through three windows up to a score into three beyond, if it is smooth."""
+        first = int(np.searchsorted(self._below, self._below[last + 1] - weight, "right")) - 1
+        first = min(first, last + 1 - LEAST_WINDOW_SCORES)
+        if first < 1:
+            return None
+        gaps = np.diff(self.scores[first - 1 : last + 1])
+        is_lattice = gaps.max() <= 2.01 * np.median(gaps)
+        if (
+            not is_lattice
+            and self.weights[first : last + 1].max() > 0.2 * self.weights[first : last + 1].sum()
+        ):
+            return None
+        bounds = self.scores[last] + gaps.min() / 2 + gaps.sum() * np.arange(-3, 4)
+        places = np.searchsorted(self.scores, bounds)
+        far, middle, near, *beyond = np.diff(self._below[places])
+        if not (0.6 * middle <= near <= 1.6 * middle and 0.5 * far <= middle <= 2 * far):
+            return None
+        inside, outside = self.events[places[2] : places[3]].sum(), self.events[places[3] : places[6]].sum()
+        if outside > max(0.5, 3 * inside / near) * sum(beyond):
+            return near, near  # the non-events end there, which is no sign that rows were left out
+        return float(max(beyond)), float(near * min(near / middle, 1))
+
+    def edges(self) -> list[int]:
+        """Return where the rows end, and where they thin out most, if that is well down the risky tail."""
+        if len(self.scores) < LEAST_SEARCHED_SCORES:
+            return []
+        whole, reach = self._below[-1], SCAN_ROWS * self.unit
+        if whole < 20 * reach:
+            return []
+
+        def score_at(below: Floats | float) -> Floats:
+            return np.asarray(np.interp(below, self._below[1:] - self.weights / 2, self.scores))
+
+        inner = np.flatnonzero((self._below[1:] > whole / 2) & (self._below[1:] < whole - reach))
+        below = self._below[inner + 1]
+        thinning = (score_at(below + reach) - score_at(below)) / (score_at(below) - score_at(below - reach))
+        lasts = [*inner[np.argsort(-thinning)[:1]].tolist(), len(self.scores) - 1]
+        usual = score_at(0.55 * whole) - score_at(0.45 * whole)
+        return [
+            last
+            for last in lasts
+            if 0.85 * (self.scores[last] - score_at(self._below[last + 1] - 0.1 * whole)) > usual
+        ]
+
+
+@dataclass(frozen=True)
+class TruncationAnalysis(Analysis):
+    name = "truncation"
+    builds_on = (ChallengerAnalysis,)
+    scorers: tuple[Scorer, ...]
+    every: int = 1
+
+    @classmethod
+    def planned(cls, run: Run) -> Self | None:
+        scorers = tuple(scorer for scorer in (run.scorer, run.rival) if scorer and not scorer.grades)
+        return cls(scorers) if scorers and (run.scorer.thresholds or run.rival) else None
+
+    def ready(self, checked: Checked, inspected: None) -> Self:
+        return replace(self, every=checked.facts.rows_read // SAMPLE_ROWS | 1)
+
+    def collect(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
+        names = [ROW, LABEL, *(scorer.risk for scorer in self.scorers), *([WEIGHT] if WEIGHT in rows else [])]
+        return [rows.select(names).filter(rows[ROW] % self.every == 0)]
+
+    def finish(self, collected: list[pl.DataFrame], observed: Observed) -> Result:
+        sample = pl.concat(collected).sort(ROW)
+        cluster_rows = observed.subject().distribution.whole.cluster_rows
+        for scorer in self.scorers if sample.height else ():
+            density, cuts = _density(sample, scorer, cluster_rows), _cuts(scorer)
+            at_cuts = [int(np.searchsorted(density.scores, cut - 1e-9)) - 1 for cut in cuts]
+            # A threshold beyond the last score is its edge only if it is within a step of it.
+            step = np.diff(density.scores[-SCAN_ROWS:]).max(initial=0)
+            at_cuts = [
+                last for last, cut in zip(at_cuts, cuts, strict=True) if cut <= density.scores[-1] + 3 * step
+            ]
+            for last in (*at_cuts, *density.edges()):
+                if drop := density.drop_after(last):
+                    found, expected = (rows * self.every for rows in drop)
+                    return Result(
+                        inputs={"truncation": Truncation(scorer.role, last in at_cuts, found, expected)}
+                    )
+        return Result()
+
+
+def _spread_out(risks: Floats, scorer: Scorer) -> Floats:
+    return risks if scorer.risk_scale.ranks else logit(np.clip(risks, EPSILON, 1 - EPSILON))
+
+
+def _cuts(scorer: Scorer) -> Floats:
+    fixed = [cut for cut in scorer.thresholds.values() if not isinstance(cut, ThresholdBy)]
+    return _spread_out(scorer.scale.risk(np.array(fixed, float)), scorer)
+
+
+def _density(sample: pl.DataFrame, scorer: Scorer, cluster_rows: float) -> Density:
+    scores, places = np.unique(_spread_out(sample[scorer.risk].to_numpy(), scorer), return_inverse=True)
+    given = floats(sample, WEIGHT)
+    weights = np.ones(sample.height) if given is None else given
+    events = np.bincount(places, weights * sample[LABEL].fill_null(False).to_numpy()).astype(float)
+    unit = float(weights.max()) * min(cluster_rows, sample.height / len(scores))
+    return Density(scores, np.bincount(places, weights).astype(float), events, unit)
