@@ -44,7 +44,7 @@ class BackTestsAnalysis(Analysis):
     @classmethod
     def planned(cls, run: Run) -> Self | None:
         holdout = run.plan.holdout
-        if not (run.scorer.grades and holdout.label):
+        if not run.scorer.grades:
             return None
         periods = SegmentColumn(holdout.time, holdout.period) if holdout.time else None
         return cls(run.scorer, run.plan.model.grade or "grade", periods)
