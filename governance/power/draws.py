@@ -103,7 +103,7 @@ class Draws:
             return self
         counted = replace(self, size=size, support=self.support * growth)
         narrowing = math.sqrt((1 + 1 / size) / (1 + 1 / self.size))
-        if is_p_value(metric):
+        if is_p_value(metric) and metric.grows_with_events:
             pilot = _probit(self.truth)
             error = _probit(self.value) / math.sqrt(self.size) - pilot
             return replace(counted, value=ndtr(math.sqrt(size) * (pilot + narrowing * error)))

@@ -72,6 +72,13 @@ def test_a_bad_year_in_a_large_book_marks_no_grade():
     assert [book.grade_p(grade) for grade in range(4)] == [1, 1, 1, 1]
 
 
+@pytest.mark.parametrize("correlation", [0, 0.99])
+def test_years_in_which_nobody_or_everybody_defaults(correlation):
+    book = cohorts([[5, 0, 5, 5]] * 2, [[0, 0, 0, 0], [5, 0, 5, 5]], correlation=correlation)
+    assert book.level_p() < 0.025
+    assert all(0 < book.grade_p(grade) <= 1 for grade in book.held_grades)
+
+
 def test_a_grade_within_its_pd_is_not_marked_for_the_others_being_prudent():
     assert cohorts([50_000] * 4, [95, 50, 200, 1000]).grade_p(0) == 1
 

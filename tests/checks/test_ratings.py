@@ -129,6 +129,26 @@ def test_grades_whose_default_rates_are_the_wrong_way_round(review):
     return review(book((50, 8, 50)))
 
 
+def test_a_grade_with_no_default_is_never_red(review, tmp_path):
+    (tmp_path / "tiny.csv").write_text("grade,pd\nA,0.00002\nB,0.02\nC,0.1\n")
+    rule = {
+        "id": "ecb",
+        "metric": "jeffreys_p",
+        "segment": "grade",
+        "at_least": 0.01,
+        "warn": {"at_least": 0.05},
+    }
+    rows = book((0, 30, 50), obligors=(2, 1500, 500))
+    record = review(rows, {"requirements": [rule]}, {"master_scale": str(tmp_path / "tiny.csv")})
+    assert record.measurement("jeffreys_p", segment=("grade", "A")).value < 0.01 and record.decision == "go"
+
+
+def test_a_policy_may_ask_for_each_grades_own_level(review):
+    rule = {"id": "own", "metric": "vasicek_p", "segment": "grade", "at_least": 0.01}
+    (finding,) = review(book((10, 150, 50)), {"requirements": [rule]}).findings[:1]
+    assert [result.measurement.segment.value for result in finding.checks if result.light == "red"] == ["B"]
+
+
 def test_too_little_evidence_is_no_red_light(review):
     record = review(book((0, 1, 2), obligors=(50, 30, 20)))
     assert lights(record) == {"gini": "grey"} and record.decision == "go_with_conditions"

@@ -35,7 +35,7 @@ _p_value = partial(
 )
 
 
-@_p_value("Vasicek p-value", "number", "higher", back_test=True)
+@_p_value("Vasicek p-value", "number", "higher", back_test=True, grows_with_events=False)
 def vasicek_p(cohorts: Cohorts) -> Estimate:
     """The chance of this many events or more, if the PDs are right and each year's obligors share an economy.
 

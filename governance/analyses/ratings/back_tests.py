@@ -11,7 +11,7 @@ from governance.analyses.ratings.back_test_metrics import GradesTested, relative
 from governance.analyses.ratings.cohorts import Cohorts
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import SegmentColumn
-from governance.engine.aliases import LABEL, TIME, WEIGHT
+from governance.engine.aliases import LABEL, TIME, WEIGHT, with_outcome_weights
 from governance.engine.grading import by_name
 from governance.engine.scorer import Scorer
 from governance.metrics.subject import Absent
@@ -51,8 +51,8 @@ class BackTestsAnalysis(Analysis):
 
     def collect(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
         """Return the labelled rows' sums by period, month and grade."""
-        labelled = rows.filter(pl.col(LABEL).is_not_null())
-        time, weight = pl.col(TIME), pl.col(WEIGHT) if WEIGHT in rows else pl.lit(1.0)
+        labelled = with_outcome_weights(rows.filter(pl.col(LABEL).is_not_null()))
+        time, weight = pl.col(TIME), pl.col(WEIGHT) if WEIGHT in labelled else pl.lit(1.0)
         keyed = labelled.with_columns(
             period=pl.col(self.periods.mark) if self.periods else pl.lit(None, pl.String),
             month=time.dt.year() * 12 + time.dt.month() - 1 if self.periods else pl.lit(None, pl.Int32),
@@ -103,15 +103,15 @@ class BackTestsAnalysis(Analysis):
         """Give each cell the year whose economy it shares.
 
         Unless the periods are calendar years, a year is twelve months counted from the first. So one cohort
-        that was rated over a winter does not count as two.
+        that was rated over a winter does not count as two. Rows without a date join the latest year.
         """
         calendar = self.periods is None or self.periods.kind == "year"
         first_month = pl.lit(0) if calendar else pl.col("month").min() % 12
-        return cells.with_columns(year=(pl.col("month") - first_month) // 12)
+        year = (pl.col("month") - first_month) // 12
+        return cells.with_columns(year=year.fill_null(year.max()).fill_null(0))
 
     def _cohorts(self, cells: pl.DataFrame, row_weights: Floats) -> Cohorts:
-        """Rows without a date count as one more year, the first."""
-        years, places = np.unique(cells["year"].fill_null(0).to_numpy(), return_inverse=True)
+        years, places = np.unique(cells["year"].to_numpy(), return_inverse=True)
         grades = self.scorer.grades
         flat = places * len(grades) + cells["grade"].to_numpy()
         obligors, defaults = (

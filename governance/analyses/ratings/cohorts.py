@@ -34,7 +34,7 @@ class Cohorts:
     """By grade: the weight that is worth one independent obligor. It is 1 without weights or clusters."""
     grade_names: tuple[str, ...] = ()
     years: tuple[int, ...] = ()
-    """The calendar year in which each begins, or 0 for rows without a date."""
+    """The calendar year in which each begins, or 0 if no row has a date."""
 
     @cached_property
     def expected(self) -> Floats:

@@ -34,7 +34,10 @@ def factor_loading(correlation: float) -> float:
 
 def fitted_shifts(obligors: Floats, defaults: Floats, grade_probits: Floats) -> Floats:
     """Return each year's shift in the probits at which its obligors, by grade, expect just its defaults."""
-    low, high = np.full(len(defaults), -9 - grade_probits.max()), np.full(len(defaults), 9 - grade_probits.min())
+    low, high = (
+        np.full(len(defaults), -9 - grade_probits.max()),
+        np.full(len(defaults), 9 - grade_probits.min()),
+    )
     for _ in range(45):  # bisection, of all years at once
         middle = (low + high) / 2
         too_many = (obligors * ndtr(grade_probits + middle[:, None])).sum(axis=1) > defaults

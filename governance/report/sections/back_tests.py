@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from governance.formatting import counted, figure
-from governance.record import Record
+from governance.record import Measurement, Record
 from governance.record.ratings import GradeInPeriod, PeriodGrades
 from governance.record.results import Light
 from governance.report.lookup import Lookup
@@ -86,6 +86,12 @@ class BackTestsPresenter(Presenter):
         columns = self.columns()
         count = -(-len(columns) // PERIODS_ACROSS)
         return [columns[len(columns) * at // count : len(columns) * (at + 1) // count] for at in range(count)]
+
+    def p_value(self, test: Measurement | None) -> str:
+        """Word a p-value for a narrow column. In a good year the ECB's is 1 to many digits."""
+        if test is None or test.value is None:
+            return "\u2013"
+        return ">0.999" if 0.999 < test.value < 1 else self._say.value(test)
 
     def grade_light(self, cell: GradeInPeriod) -> Light | None:
         p_values = {"relative_grade_p": cell.relative_grade_p, "jeffreys_p": cell.jeffreys_p}

@@ -89,7 +89,8 @@ def _of_type(table: Table, column: Column, key: str, field: Field) -> Iterator[R
     elif field.form == "datetime":
         remedy = (
             f"Correct the values, or set {section}.date_format to day_first, month_first, epoch_seconds, "
-            f"epoch_milliseconds or a pattern such as %d.%m.%Y. {absent}"
+            f"epoch_milliseconds or a pattern such as %d.%m.%Y. For bare years, set holdout.period to year. "
+            f"{absent}"
         )
         yield Rule(column, key, "a date", bad, remedy, "date")
     elif field.form == "boolean":
