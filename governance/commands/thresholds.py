@@ -163,7 +163,7 @@ def _conflict(choice: ThresholdChoice, chosen: Chosen) -> ThresholdChoice:
     if len(chosen.search.start) > 1:
         names = ", ".join(f"'{name}'" if name else "the main one" for name in chosen.search.start)
         notes.insert(0, f"The thresholds keep the plan's order, from the most alerts to the fewest: {names}.")
-    if len(reasons) > 1:
+    if len(conflicts) > 1:
         reasons = (f"These limits conflict: {verbatim(', '.join(conflicts))}.", *reasons)
     texts = {"reasons": reasons, "notes": notes}
     worded = {key: [reword(text, choice.words) for text in sentences] for key, sentences in texts.items()}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 
@@ -40,6 +41,10 @@ class Ladder:
     def position(self, threshold: float) -> int:
         return int(np.flatnonzero(self.thresholds == threshold)[0])
 
+    def digits(self, position: int) -> int:
+        """Return how long a threshold is to write."""
+        return len(f"{self.thresholds[position]:.15g}")
+
     def cells(self, scores: Floats) -> Indexes:
         """Count the thresholds at which each score is an alert. It is one at every position below that."""
         reached = np.searchsorted(self.rising, scores, side="right")
@@ -72,7 +77,7 @@ def fine_thresholds(event_scores: Floats, *, probability: bool) -> list[float]:
         multiples = range(math.ceil(start / step - 1e-9), math.floor(end / step + 1e-9) + 1)
         thresholds += [float(f"{multiple * digit}e{power}") for multiple in multiples]
         if step > least_step:  # one more lies just below the score, so that no false alert need come with it
-            thresholds.append(float(f"{math.floor(end / 10.0 ** (power - 2))}e{power - 2}"))
+            thresholds.append(float(f"{math.floor(Decimal(repr(end)).scaleb(2 - power))}e{power - 2}"))
     return thresholds
 
 

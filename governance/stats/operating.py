@@ -131,6 +131,6 @@ def chances_of_alert(risks: Floats, weights: Floats, places: float) -> Floats:
     [0.5, 1.0, 0.5, 0.0]
     """
     levels = np.unique(-risks, return_inverse=True)[1]
-    tied = np.bincount(levels, weights)
+    tied = np.bincount(levels, weights).astype(float)
     left = places - (np.cumsum(tied) - tied)
     return np.asarray(np.clip(ratio(left, tied), 0, 1)[levels])

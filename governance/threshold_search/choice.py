@@ -1,10 +1,11 @@
 """What `governance thresholds` found."""
 
+import io
 import json
 from typing import Literal
 
-import yaml
 from pydantic import Field
+from ruamel.yaml import YAML
 
 from governance.record import Finding
 from governance.record.base import Stored
@@ -74,7 +75,10 @@ class ThresholdChoice(Stored):
     @property
     def plan_lines(self) -> str:
         """The same as YAML."""
-        return yaml.safe_dump({"model": self.plan_keys}, sort_keys=False, width=1000)
+        text, writer = io.StringIO(), YAML()
+        writer.width = 1000
+        writer.dump({"model": self.plan_keys}, text)
+        return text.getvalue()
 
     def __bool__(self) -> bool:
         return not self.conflicts

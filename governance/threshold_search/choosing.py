@@ -23,7 +23,7 @@ from governance.threshold_search.worth import Curves
 Cuts = Mapping[Name, float | ThresholdBy]
 
 MOST_SEARCHED = 4
-TRADE_OFF_RECALLS = np.array([1, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1])
+TRADE_OFF_RECALLS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,11 @@ def trade_off(holdout: MovableHoldout, chosen: Chosen) -> Iterator[TradeOffPoint
     for name in (name for name in base if name in search.searched):
         path = search.path(name)
         caught = np.take_along_axis(search.curves[name].caught, path, axis=1).sum(0)
-        steps = np.searchsorted(-caught, -caught[0] * TRADE_OFF_RECALLS, side="right") - 1
+        steps = []
+        for recall in TRADE_OFF_RECALLS:
+            gaps = np.abs(caught / max(caught[0], 1e-300) - recall)
+            near = np.flatnonzero(gaps <= gaps.min() + 0.01)
+            steps.append(min(near, key=lambda step: (search.ladder.digits(path[0, step]), gaps[step])))
         shown = {tuple(path[:, step].tolist()) for step in steps}
         for positions in sorted(shown | {base[name]} if chosen.setting else shown, key=sum, reverse=True):
             setting, values = {**base, name: positions}, search.ladder.thresholds[list(positions)]

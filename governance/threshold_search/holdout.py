@@ -74,8 +74,8 @@ class Placed:
     def alerted(self, name: Name, values: Floats, markets: int, positions: int) -> Floats:
         """Sum the values of the alerts, by market and position."""
         cells = self[CELL] + (self[market_mark(name)] * (positions + 1) if markets > 1 else 0)
-        sums = np.bincount(cells, values, markets * (positions + 1)).reshape(markets, -1)
-        return np.array([from_top(market)[1:] for market in sums], float)
+        sums = np.bincount(cells, values, markets * (positions + 1)).astype(float).reshape(markets, -1)
+        return np.array([from_top(market)[1:] for market in sums])
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,8 @@ class MovableHoldout:
         self._measured, self._marks, self._scorer, self._rival = measured, marks, scorer, rival
         self.whole, self.subject = whole, measured.subjects[None]
         self._parts: dict[Segment | None, Part] = {None: whole}
-        self.divisions = [division for division in measured.divisions if division.column in marks]
-        self.segments = dict.fromkeys(
-            segment for segment in measured.subjects if segment is None or segment.column in marks
-        )
-        self._reference_groups = {division.column: division.reference_group for division in self.divisions}
+        self.divisions, self.segments = measured.divisions, measured.subjects.keys()
+        self._segment_of = {id(subject.tally): segment for segment, subject in measured.subjects.items()}
 
     @classmethod
     def of(cls, measured: Measured, tallied: Tallied, analysis: CellsAnalysis) -> "MovableHoldout":
@@ -130,7 +127,11 @@ class MovableHoldout:
         return Measured(_MovedSubjects(self, setting, confidence), self.divisions)
 
     def moved(self, segment: Segment | None, setting: Setting) -> Subject:
-        subject, part = self._measured.subjects[segment], self._part(segment)
+        """A segment that no requirement is about stays as it is: the judge asks only if its labels are due."""
+        subject = self._measured.subjects[segment]
+        if segment and segment.column not in self._marks:
+            return subject
+        part = self._part(segment)
         tally = self._tally(subject.tally, part, setting)
         inputs: dict[str, object] = {"tally": tally}
         for name, rows in (("unlabelled", part.unlabelled), ("every_row", part.every_row)):
@@ -143,9 +144,8 @@ class MovableHoldout:
             )
         if self._rival and (pair := subject.get("challenger")):
             inputs["challenger"] = self._pair(pair, tally, part.others, setting)
-        if segment and subject.get("reference_group"):
-            group = Segment(column=segment.column, value=self._reference_groups[segment.column])
-            inputs["reference_group"] = self.moved(group, setting)
+        if isinstance(group := subject.get("reference_group"), Subject):
+            inputs["reference_group"] = self.moved(self._segment_of[id(group.tally)], setting)
         return subject.with_(**inputs)
 
     def _part(self, segment: Segment | None) -> Part:

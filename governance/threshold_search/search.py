@@ -98,7 +98,7 @@ class Search:
         name, looser = names[0], names[1:]
         steps, best = self._steps(setting, name, looser)
         if best is None or not looser:
-            return best and {**setting, name: best}
+            return None if best is None else {**setting, name: best}
         places, tried = range(len(steps)), {best: self._best({**setting, name: best}, looser)}
         count = TRIED_ABOVE_MORE if looser[1:] else TRIED_ABOVE_ONE
 
@@ -275,7 +275,7 @@ class Search:
                     self.curves[name].same_alerts[market] == self.curves[name].same_alerts[market, chosen]
                 )
                 ranked = [
-                    (len(f"{self.ladder.thresholds[at]:.15g}"), abs(at - chosen), at)
+                    (self.ladder.digits(at), abs(at - chosen), at)
                     for at in same.tolist()
                     if low <= at <= high
                 ]

@@ -13,7 +13,7 @@ from governance.record.vocabulary import reword
 from governance.threshold_search.choice import Range, ThresholdChoice, TradeOffPoint
 from governance.threshold_search.choosing import span_text
 
-BAR_WIDTH = 8
+BAR_WIDTH = 5
 
 
 def show(choice: ThresholdChoice, console: Console) -> None:
@@ -67,7 +67,7 @@ def _trade_off(choice: ThresholdChoice, name: str | None, points: list[TradeOffP
     )
     for heading in ("Recall", "Precision"):
         table.add_column(heading, no_wrap=True)
-    for heading in ("Alert rate", "Net utility")[: 1 + has_money]:
+    for heading in ("Alerts", "Net utility")[: 1 + has_money]:
         table.add_column(reword(heading, choice.words), justify="right", overflow="fold")
     table.add_column("Not met", overflow="fold")
     for point in points:

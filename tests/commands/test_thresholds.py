@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
-import yaml
+from ruamel.yaml import YAML
 from scipy.stats import beta, binom
 
 import governance
@@ -210,7 +210,7 @@ def test_rows_that_cannot_be_believed_give_no_threshold(choose, make_rows):
 def test_the_printed_lines_make_a_plan_that_knows_its_rows(command, make_plan, rows, make_rows):
     rules = rule("recall", at_least=0.5), rule("precision", at_least=0.3)
     result = command("thresholds", make_plan(rows, *rules), "--out", "choice.json")
-    model = yaml.safe_load(result.out[result.out.index("model:") : result.out.index("Wrote")])["model"]
+    model = YAML(typ="safe").load(result.out[result.out.index("model:") : result.out.index("Wrote")])["model"]
     assert result.code == 0 and "The release needs other rows" in result.out
     for other, is_same in ((rows, True), (rows.reverse().drop("x3"), True), (make_rows(seed=5), False)):
         assert governance.validate(make_plan(other, *rules, model=model)).chosen_on_holdout is is_same

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from operator import iadd
 from typing import Self
 
 import numpy as np
@@ -102,7 +101,10 @@ class ChallengerAnalysis(Analysis):
     @staticmethod
     def merge(total: PairedSums, more: PairedSums) -> PairedSums:
         for place, sums in more.items():
-            total[place] = iadd(total[place], sums) if place in total else sums
+            if place in total:
+                total[place] += sums
+            else:
+                total[place] = sums
         return total
 
     def finish(self, collected: PairedSums, observed: Observed) -> Result:

@@ -34,7 +34,10 @@ class DailyAlerts:
         bands, taken = {}, np.zeros(len(days), bool)
         for name in reversed(list(alerts)):
             inside, taken = alerts[name] & ~taken, taken | alerts[name]
-            bands[name] = np.bincount(days, totals * inside), np.bincount(days, squares * inside)
+            of_weights, of_squares = (
+                np.bincount(days, sums * inside).astype(float) for sums in (totals, squares)
+            )
+            bands[name] = of_weights, of_squares
         return cls({name: bands[name] for name in alerts})
 
     def at_threshold(self, name: str) -> Self:
