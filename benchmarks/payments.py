@@ -157,7 +157,10 @@ class System:
             fraud = np.where(self.attack.covers(day), attacked, fraud)
             looks_fraudulent = fraud if self.attack.seen else looks_fraudulent & fraud
         signals = {name: normal() + shift * looks_fraudulent for name, shift in SHIFTS.items()}
-        device_age = np.exp(5 - signals["device_age"])
+        velocity = signals["velocity"] = signals["velocity"].round(2)
+        device_age = np.exp(5 - signals["device_age"]).round(1).clip(0.1)
+        distance = np.exp(3 + signals["distance"]).round(1).clip(0.1)
+        signals |= {"device_age": 5 - np.log(device_age), "distance": np.log(distance) - 3}
         if self.dead_feed:
             dead = self.dead_feed.covers(day) & (market == list(MARKETS).index(self.dead_feed.market))
             device_age[dead], signals["device_age"][dead] = np.nan, 5 - np.log(UNKNOWN_DEVICE_AGE)
@@ -178,9 +181,9 @@ class System:
             "market": pl.Series(list(MARKETS)).gather(market),
             "channel": pl.Series(["shop", "online"]).gather(online.astype(np.uint32)),
             "amount": amount.round(2),
-            "velocity": signals["velocity"],
+            "velocity": velocity,
             "device_age": pl.Series(device_age, nan_to_null=True),
-            "distance": np.exp(2 + signals["distance"]),
+            "distance": distance,
             **scores,
             "action": pl.Series(["approve", "decline"]).gather(declined.astype(np.uint32)),
             "propensity": propensity,

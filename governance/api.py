@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ def validate(
     holdout: object = None,
     model: object = None,
     policy: Where | Mapping[str, Any] | None = None,
+    as_of: date | str | None = None,
     out: Where | None = None,
     formats: str | Collection[str] = DEFAULT_FORMATS,
     force: bool = False,
@@ -38,6 +40,7 @@ def validate(
         holdout: Replaces the plan's: a path, or a polars or pandas frame.
         model: Replaces the plan's: a path, a fitted estimator, a booster or a function.
         policy: Replaces the plan's: a file, the name of a ready policy, or its keys as a mapping.
+        as_of: Replaces the plan's holdout.as_of: the day on which the labels were taken.
         out: The folder for the record, the reports and the seal. Without it, nothing is written.
         formats: Any of json, html, pdf, md, junit and xlsx. The record is always written.
         force: Replace an earlier run in `out`.
@@ -56,6 +59,7 @@ def validate(
         holdout=holdout,
         model=model,
         policy=policy,
+        as_of=as_of,
         out=_path(out),
         formats=parse_formats(formats),
         force=force,

@@ -23,6 +23,7 @@ from governance.analyses.explain.analysis import ExplainAnalysis
 from governance.analyses.labels import metrics as labels_metrics
 from governance.analyses.labels.analysis import LabelsAnalysis
 from governance.analyses.labels.timeline import TimelineAnalysis
+from governance.analyses.late_labels.analysis import LateLabelsAnalysis
 from governance.analyses.latency import metrics as latency_metrics
 from governance.analyses.latency.analysis import LatencyAnalysis
 from governance.analyses.leakage import metrics as leakage_metrics
@@ -77,6 +78,7 @@ ANALYSES: list[type[Analysis]] = [
     SwapSetAnalysis,
     DriftAnalysis,
     LabelsAnalysis,
+    LateLabelsAnalysis,
     EstimatesAnalysis,
     LeakageAnalysis,
     TrainingOverlapAnalysis,

@@ -79,6 +79,10 @@ def validate(
             help="Replaces the plan's: a file, or a ready one such as credit-review@2.",
         ),
     ] = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="Replaces the plan's: the day on which the labels were taken."),
+    ] = None,
     out: NewFolder = None,
     formats: Formats = DEFAULT_FORMATS,
     force: Force = False,
@@ -114,6 +118,7 @@ def validate(
             holdout=holdout,
             model=model,
             policy=policy,
+            as_of=as_of,
             out=out,
             formats=parse_formats(formats),
             force=force,

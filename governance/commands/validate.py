@@ -1,6 +1,7 @@
 """Run a plan, decide, and write the sealed folder."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def validate(
     holdout: object = None,
     model: object = None,
     policy: Where | Mapping[str, Any] | None = None,
+    as_of: date | str | None = None,
     out: Path | None = None,
     formats: Collection[str] = (),
     force: bool = False,
@@ -50,6 +52,8 @@ def validate(
         )
     destination = out and Destination(out, force=force)
     with Setup(plan, snapshots=snapshots, replaying=replaying) as setup:
+        if as_of is not None:
+            setup.set_as_of(as_of)
         rules, waivers = setup.policy(policy), setup.waivers()
         look = report.load_look(setup.plan.report, setup.base)
         named = named_files(setup, plan, holdout, model, policy, sign)

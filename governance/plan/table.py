@@ -108,10 +108,14 @@ class HoldoutSpec(HoldoutSource):
     """The zone whose days and months count, such as Europe/Berlin. Default: UTC."""
     period: Literal["day", "week", "month", "quarter", "year"] = "month"
     """The periods that `time` is divided into. With year, a whole number such as 2019 is a year."""
+    arrived: Annotated[Text | None, Filled] = None
+    """The column of the day on which each event's label arrived. Young rows then count for what is due."""
     maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
-    """Leave out rows that are younger than this, because their outcome is not known yet."""
+    """The age by which every label has come. With `arrived`, the default is the age that the labels show."""
     as_of: Annotated[Day | None, Filled] = None
-    """The day on which the labels were taken, for `maturity_days`. Default: the day of the latest row."""
+    """The day on which the labels were taken. Default: the day of the latest row, or of the latest label."""
+    window_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
+    """Judge only the rows of this many days, up to and including `as_of`."""
     segments: tuple[
         Annotated[Segmentation, BeforeValidator(spelled_out, json_schema_input_type=str | Segmentation)], ...
     ] = ()
@@ -120,6 +124,18 @@ class HoldoutSpec(HoldoutSource):
     """Rules for columns, by name."""
     max_bad_share: float = Field(0, ge=0, le=0.5)
     """The share of rows that may break a rule and be set aside."""
+
+    @property
+    def dates_labels(self) -> bool:
+        """Whether either table says when each label arrived."""
+        return bool(self.arrived or (self.labels and self.labels.arrived))
+
+    @property
+    def has_window(self) -> bool:
+        """Whether rows are left out by their date. Beside `maturity_days` alone, `as_of` only dates the
+        labels.
+        """
+        return bool(self.window_days or self.dates_labels or (self.as_of and not self.maturity_days))
 
     @field_validator("time_zone")
     @classmethod
@@ -135,11 +151,15 @@ class HoldoutSpec(HoldoutSource):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for key in ("period", "maturity_days", "time_zone"):
+        for key in ("period", "maturity_days", "time_zone", "as_of", "window_days", "arrived"):
             if key in self.model_fields_set and not self.time:
                 raise ValueError(f"'{key}' needs 'time', the column that dates each row.")
-        if self.as_of and not self.maturity_days:
-            raise ValueError("'as_of' has no effect without 'maturity_days'. Add that, or remove it.")
+        if self.dates_labels and not self.time:
+            raise ValueError("'labels.arrived' needs 'time', the column that dates each row.")
+        if self.arrived and not (self.label or self.labels):
+            raise ValueError("'arrived' needs 'label', the column whose arrival it dates.")
+        if self.arrived and self.arrived == self.time:
+            raise ValueError("'arrived' and 'time' name one column. Give the day of the label in 'arrived'.")
         if self.as_of and self.as_of > date.today() + timedelta(days=1):
             raise ValueError("'as_of' is in the future. Give the day on which the labels were taken.")
         if len(self.segments) > MAX_SEGMENT_COLUMNS:

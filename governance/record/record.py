@@ -1,7 +1,7 @@
 """The record: everything that one run read, measured and decided."""
 
 import json
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -34,6 +34,7 @@ from governance.record.exhibits import (
 )
 from governance.record.inputs import Input, Role
 from governance.record.labels import LabelCount
+from governance.record.late_labels import LateLabels
 from governance.record.migration import migrate
 from governance.record.models import ModelFacts
 from governance.record.own_metrics import OwnMetric
@@ -67,6 +68,8 @@ class Record(Stored):
     decision: Decision
     created: datetime
     """In UTC."""
+    as_of: date | None = None
+    """The day that the plan or --as-of gave, which a replay repeats."""
     model: ModelFacts
     policy: PolicyFacts
     findings: list[Finding]
@@ -103,6 +106,7 @@ class Record(Stored):
     labels: list[LabelCount] = Field(default_factory=list)
     """By period, if some rows have no label."""
     declined: Declines | None = None
+    late_labels: LateLabels | None = None
     estimates: Estimates | None = None
     weak_segments: list[WeakSegment] = Field(default_factory=list)
     """Worst first. `diagnosis` says whether there was a search."""

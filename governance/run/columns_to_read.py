@@ -109,6 +109,7 @@ def _without_roles(plan: Plan, table: Table) -> list[str]:
         spec.weight,
         spec.propensity,
         spec.time,
+        spec.arrived,
         spec.id,
         spec.cluster,
         plan.reference and plan.reference.label,

@@ -55,6 +55,7 @@ def make_record(
     record = Record(
         decision=decide(findings),
         created=now,
+        as_of=plan.holdout.as_of,
         policy=PolicyFacts(**policy.model_dump(exclude={"requirements"})),
         findings=findings,
         caveats=[],

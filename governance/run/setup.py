@@ -19,7 +19,7 @@ from governance.plan.source import TableSource
 from governance.policy import Policy, WaiverFile, load_policy, locate_policy
 from governance.policy.policy import check_policy
 from governance.record import Input, Role, Waiver
-from governance.run.arguments import Where, is_path
+from governance.run.arguments import Where, is_path, parse_as_of
 from governance.run.inputs import Inputs
 from governance.run.own_metrics import load_registry
 from governance.run.sources import Sources
@@ -149,7 +149,22 @@ class Setup:
                 ("holdout", "id"), "is missing. Name the column that the labels are joined on."
             )
         table = self._sources.open(role, source, holdout, self.base, given)
-        return self._sources.join(table, holdout, self.base) if labels else table
+        table = self._sources.join(table, holdout, self.base) if labels else table
+        if labelled and role == "holdout" and holdout.has_window:
+            from governance.tables.dating.as_of import as_of_table
+
+            return as_of_table(table, holdout)
+        return table
+
+    def set_as_of(self, day: date | str) -> None:
+        """Replace the plan's holdout.as_of."""
+        holdout = self.plan.holdout
+        if not holdout.time:
+            raise self.refusal(
+                ("holdout", "time"), "is missing. A run as of a day needs the column that dates each row."
+            )
+        holdout = holdout.model_copy(update={"as_of": parse_as_of(day)})
+        self.plan = self.plan.model_copy(update={"holdout": holdout})
 
 
 def policy_bytes(policy: Mapping[str, Any]) -> bytes:

@@ -38,7 +38,14 @@ def replay_run(
             raise
         hint = "That plan is the run's own copy. Give the original, where its relative paths hold."
         raise InputError(f"{error}\n{hint}", problems=error.problems) from error
-    fresh = validate(plan, policy=policy, snapshots=snapshots, replaying=stored.inputs, progress=progress)
+    fresh = validate(
+        plan,
+        policy=policy,
+        as_of=stored.as_of,
+        snapshots=snapshots,
+        replaying=stored.inputs,
+        progress=progress,
+    )
     # A run that took --holdout, --model or --policy is replayed with a plan that names those files.
     same_plan = [stored.input("plan") if read.role == "plan" else read for read in fresh.inputs]
     differences, notes = compare_replay(stored, fresh.model_copy(update={"inputs": same_plan}))

@@ -1,0 +1,76 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from benchmarks.payments import Attack, Spell, System
+from tests.checks.cases import fires, stays_quiet
+
+SYSTEM = System(days=154, per_day=300, fraud_rate=0.05, decline_rate=0)
+LEVEL = {"id": "level", "metric": "observed_expected", "at_least": 0.5, "at_most": 3}
+VOLUME = {"id": "volume", "metric": "alert_rate", "at_most": 0.5}
+KEYS = {"time": "paid_at", "arrived": "arrived_at", "maturity_days": 90}
+
+
+@pytest.fixture
+def run_late(run_plan):
+    def run(requirement=LEVEL, keys=None, **changes):
+        system = replace(SYSTEM, **changes)
+        rows = system.draw(np.random.default_rng(0)).labelled(system.last_day)
+        rows = rows.select("label", "paid_at", "arrived_at", score="live")
+        return run_plan(rows, requirement, holdout=KEYS | (keys or {}))
+
+    return run
+
+
+@fires("delay_changed", says="sooner")
+def test_chargebacks_that_have_sped_up(run_late):
+    record = run_late(faster=Spell(80))
+    assert next(finding for finding in record.findings if finding.id == "level").status == "inconclusive"
+    return record
+
+
+@fires("delay_changed", "note")
+def test_a_changed_delay_leaves_the_alert_rate_as_it_is(run_late):
+    return run_late(VOLUME, faster=Spell(80))
+
+
+@fires("delay_depends_on_score", says="sooner")
+def test_risky_frauds_that_are_reported_first(run_late):
+    return run_late(risky_come_sooner=True)
+
+
+@stays_quiet("delay_changed", "delay_depends_on_score", "delay_unknown", "labels_later_than_stated")
+def test_an_attack_changes_no_delay(run_late):
+    return run_late(attack=Attack(110), seasons=True)
+
+
+@fires("delay_unknown", says="too short")
+def test_two_months_of_a_three_month_delay(run_late):
+    return run_late(days=60)
+
+
+@fires("labels_later_than_stated", says="not the 21")
+def test_a_maturity_that_is_too_short(run_late):
+    return run_late(keys={"maturity_days": 21})
+
+
+@fires("young_rows_used", says="should have arrived by 2025-06-08")
+def test_the_last_eight_weeks(run_late):
+    return run_late(keys={"window_days": 56})
+
+
+@fires("later_rows_ignored", says="that arrived later")
+def test_a_past_day(run_late):
+    return run_late(keys={"as_of": str(SYSTEM.last_day - timedelta(14))})
+
+
+@stays_quiet("young_rows_used", "later_rows_ignored", "delay_unknown")
+def test_every_row_is_mature(run_plan):
+    rows = (
+        SYSTEM.draw(np.random.default_rng(0))
+        .labelled()
+        .select("label", "paid_at", "arrived_at", score="live")
+    )
+    return run_plan(rows, LEVEL, holdout=KEYS | {"as_of": str(SYSTEM.last_day + timedelta(90))})
