@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from governance.formatting import confidence_text, figure, limits_text
 from governance.metrics.registry import Metric
 from governance.policy.policy import Requirement
-from governance.record import Judgement, Measurement
+from governance.record import Judgement, Measurement, Segment
+from governance.record.review.cells import parts
 from governance.record.vocabulary import verbatim
+
+NAMED_PLACES = 3
+ASK_ONCE = "To try again as the table grows, set `looks` in the policy: repeated tries can pass by luck."
 
 
 def statement(
@@ -90,7 +94,8 @@ def prospect(
 
 
 def where(column: str, value: str | None) -> str:
-    return f"{column} is {'missing' if value is None else value}"
+    own = parts(Segment(column=column, value=value))
+    return " and ".join(f"{part.column} is {'missing' if part.value is None else part.value}" for part in own)
 
 
 def summary(checks: Sequence[Judgement], each: str | None) -> str:
@@ -99,6 +104,19 @@ def summary(checks: Sequence[Judgement], each: str | None) -> str:
     met = sum(check.status == "pass" for check in checks)
     lead = "Closest" if met == len(checks) else "Worst"
     return f"Met for {met} of {len(checks):,} values of {each}. {lead} case: {checks[0].explanation}"
+
+
+def worst_first(checks: Sequence[Judgement]) -> str:
+    """Sum up a requirement on cells or on the latest periods: where it is worst, and then where else."""
+    others = [
+        where(segment.column, segment.value)
+        for check in checks[1:]
+        if check.light == checks[0].light != "green" and (segment := check.measurement.segment)
+    ]
+    more = f" and in {len(others) - NAMED_PLACES} more" if len(others) > NAMED_PLACES else ""
+    also = f" The same holds where {', and where '.join(others[:NAMED_PLACES])}{more}." if others else ""
+    met = sum(check.status == "pass" for check in checks)
+    return checks[0].explanation + also + (f" Met in {met} of {len(checks):,}." if checks[1:] else "")
 
 
 def about(number: float) -> int:

@@ -6,24 +6,28 @@ from dataclasses import dataclass, replace
 
 from governance.errors import suggest
 from governance.formatting import counted, limits_text, shortened
+from governance.metrics.subject import Absent
 from governance.policy import explaining, let_through
 from governance.policy.gaps import gaps
 from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
+from governance.policy.scope import Scope
 from governance.policy.verdict import Limits, growth_to_settle
 from governance.record import Decision, Division, Finding, Judgement, Measurement, Segment
 from governance.record.declared import Words
-from governance.record.results import LIGHTS, Evidence, Light, Outcome, Purpose
+from governance.record.results import LIGHTS, Evidence, Light, Outcome
 from governance.record.vocabulary import reword, verbatim
 
-_WORST_FIRST = ("red", "grey", "amber", "green")
+NEW_SEGMENT_ROWS = 500
+"""A segment of this size that the reference lacks is worth a reader's attention."""
+WORST_FIRST = ("red", "grey", "amber", "green")
 _NO_ROWS = "No row falls there. Supply its rows, or choose bands or periods that all have some."
 
 
 def judge(policy: Policy, measured: Measured, currency: str = "", words: Words = "general") -> list[Finding]:
     """Return a finding for each requirement, explained in the reader's words."""
     return [
-        _RequirementJudge(requirement, policy.purpose, measured, policy.confidence, currency, words).finding()
+        RequirementJudge(requirement, policy, measured, policy.confidence_per_look, currency, words).finding()
         for requirement in policy.requirements
     ]
 
@@ -47,28 +51,26 @@ class _Absent(Exception):
 
 
 @dataclass(frozen=True)
-class _RequirementJudge:
+class RequirementJudge:
     requirement: Requirement
-    purpose: Purpose
+    policy: Policy
     measured: Measured
     confidence: float
     currency: str
     words: Words
 
     def finding(self) -> Finding:
-        requirement, each_column, awaits_labels = self.requirement, None, False
+        requirement, each_column, too_young = self.requirement, None, False
         try:
             segments, each_column = self._segments()
-            with_rows = [segment for segment in segments if segment in self.measured.subjects]
-            sharing = self
-            if requirement.judged_on == "not_rejected" and len(with_rows) > 1:  # Bonferroni's correction
-                sharing = replace(self, confidence=1 - (1 - self.confidence) / len(with_rows))
-            checks = [sharing._check(*sharing._evidence(segment)) for segment in segments]
-            awaits_labels = all(map(self._too_young, segments))
+            sharing = self.shared_among(segments)
+            checks = [sharing.judgement(segment) for segment in segments]
+            checks = [check for check in checks if not self.is_too_small(check)] or checks
+            too_young = all(map(self._too_young, segments))
         except _Absent as why:
             checks = [self._check(self._no_value(None, str(why)), 0, 0)]
-        checks.sort(key=lambda check: (_WORST_FIRST.index(check.light), self._headroom(check.measurement)))
-        keys = {"id", "metric", "at_least", "at_most", "warn", "rationale"}
+        checks.sort(key=lambda check: (WORST_FIRST.index(check.light), self._headroom(check.measurement)))
+        keys = {"id", "title", "latest", "metric", "at_least", "at_most", "warn", "rationale"}
         excused = checks[0].status == "inconclusive" and (
             requirement.if_inconclusive == "advisory"
             or (requirement.without_threshold == "advisory" and self._lacks_threshold)
@@ -79,12 +81,34 @@ class _RequirementJudge:
             measured=checks[0].status,
             light=checks[0].light,
             evidence=requirement.judged_on,
-            explanation=explaining.summary(checks, each_column),
+            explanation=explaining.worst_first(checks)
+            if requirement.is_scoped
+            else explaining.summary(checks, each_column),
             min_events=requirement.least_events,
             each=each_column,
             checks=checks,
-            awaits_labels=awaits_labels and excused and self.purpose == "review",
+            awaits_labels=too_young and excused and self.policy.purpose == "review",
             **requirement.model_dump(include=keys),
+        )
+
+    def shared_among(self, segments: Iterable[Segment | None]) -> "RequirementJudge":
+        """Share the confidence among segments that could each raise an alarm (Bonferroni)."""
+        with_rows = sum(segment in self.measured.subjects for segment in segments)
+        if self.requirement.judged_on != "not_rejected" or with_rows < 2:
+            return self
+        return replace(self, confidence=1 - (1 - self.confidence) / with_rows)
+
+    def judgement(self, segment: Segment | None) -> Judgement:
+        return self._check(*self._evidence(segment))
+
+    def is_too_small(self, check: Judgement) -> bool:
+        """Whether a review's cell has too few rows to say anything, which is no cause to watch it."""
+        subject = self.measured.subjects.get(check.measurement.segment)
+        if self.policy.purpose != "review" or not self.requirement.is_scoped or subject is None:
+            return False
+        is_new = isinstance(subject.get("drift"), Absent) and subject.distribution.rows >= NEW_SEGMENT_ROWS
+        return check.status == "inconclusive" and not (
+            is_new and "drift" in self.requirement.definition.needs
         )
 
     @property
@@ -99,6 +123,8 @@ class _RequirementJudge:
     def _segments(self) -> tuple[list[Segment | None], str | None]:
         """Return the segments to check, and their column if the requirement is for each."""
         choice, about_groups = self.requirement.segment, self.requirement.definition.scope == "groups"
+        if self.requirement.is_scoped:
+            return self._scoped_segments()
         if choice is None and not about_groups:
             return [None], None
         divisions = self._divisions(about_groups)
@@ -122,6 +148,17 @@ class _RequirementJudge:
             due = [value for value in due if not self._all_declined(Segment(column=column, value=value))]
             segments += [Segment(column=column, value=value) for value in (*(due or values[:1]), *empty)]
         return segments, " and ".join(division.column for division in divisions)
+
+    def _scoped_segments(self) -> tuple[list[Segment | None], str | None]:
+        scope = Scope(self.requirement, self.measured)
+        if not self.requirement.splits:
+            raise _Absent("It cannot be measured without fairness in the plan.")
+        if column := scope.unknown_column():
+            raise _Absent(f"The plan does not divide the rows by '{column}': see holdout.segments.")
+        if not (segments := scope.segments()):
+            raise _Absent("There are no rows to compare there.")
+        judged = [own for own in segments if own not in self.measured.subjects or not self._all_declined(own)]
+        return judged or segments, " and ".join(self.requirement.columns) or None
 
     def _divisions(self, about_groups: bool) -> list[Division]:
         """Return the segment columns that a requirement covers.
@@ -152,7 +189,7 @@ class _RequirementJudge:
             return False
         return self.requirement.definition.awaits_labels(self.measured.subjects[segment])
 
-    def _all_declined(self, segment: Segment) -> bool:
+    def _all_declined(self, segment: Segment | None) -> bool:
         """Whether the metric is about the approved rows, and the segment could have none."""
         metric = self.requirement.definition
         subject = metric.measured_on(self.measured.subjects[segment])
@@ -202,12 +239,12 @@ class _RequirementJudge:
         spotless = metric.back_test and not events and requirement.at_most is None
         if measurement.value is None:
             sentences.append(explaining.reason(metric, measurement))
-        elif spotless and status == "fail":
-            status = "pass" if support >= requirement.least_events else "inconclusive"
-            sentences.append("But there was no event, so the forecast cannot have been too low.")
             if status == "pass" and support < requirement.least_events:
                 status = "inconclusive"
                 sentences.append(f"It rests on {counted(support, self._unit)}, which is too few.")
+        elif spotless and status == "fail":
+            status = "pass" if support >= requirement.least_events else "inconclusive"
+            sentences.append("But there was no event, so the forecast cannot have been too low.")
         elif support < requirement.least_events and on_interval != "fail":
             least = explaining.about(support * growth) if growth and status == "inconclusive" else 0
             least, status = max(requirement.least_events, least), "inconclusive"
@@ -219,6 +256,8 @@ class _RequirementJudge:
             lead = "The estimate passes, but its interval" if passes else "The interval"
             more = explaining.prospect(requirement, measurement, growth, events, support)
             sentences.append(f"{lead} crosses the limit{more}.")
+            if growth and status == "inconclusive" and self.policy.looks == 1:
+                sentences.append(explaining.ASK_ONCE)
             if metric.needs_labels and not metric.estimated:
                 tally = metric.measured_on(self.measured.subjects[measurement.segment]).tally
                 shortfall = growth_to_settle(measurement, limits, self.confidence)

@@ -1,10 +1,12 @@
 """A run's measurements: those that its inputs allow, and whatever else its policy asks for."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from governance.metrics.registry import Metric
 from governance.metrics.subject import Subject
 from governance.record import Division, Measurement, Parameters, Segment
+from governance.record.review.cells import is_cell
 
 
 def measure(subject: Subject, metrics: Iterable[Metric]) -> list[Measurement]:
@@ -29,6 +31,14 @@ class Measured:
             subject: {} for subject in subjects
         }
 
+    @cached_property
+    def by_column(self) -> dict[str, list[Segment]]:
+        """The segments that have rows, by their plain or crossed column."""
+        segments: dict[str, list[Segment]] = {}
+        for segment in filter(None, self.subjects):
+            segments.setdefault(segment.column, []).append(segment)
+        return segments
+
     def of(self, metric: Metric, parameters: Parameters, segment: Segment | None) -> list[Measurement]:
         """Return one measurement or, of a per-feature metric, the largest and then every feature's."""
         by_key, parameters = self._measurements[segment], {} if metric.per_feature else parameters
@@ -39,8 +49,9 @@ class Measured:
 
     def take_usual(self, metrics: Iterable[Metric]) -> None:
         """Measure all that the whole holdout allows, and the main metrics on each segment."""
+        plain = [segment for segment in self.subjects if not is_cell(segment)]
         for metric in metrics:
-            for segment in self.subjects if metric.main else [None]:
+            for segment in plain if metric.main else [None]:
                 if not (metric.needs_parameters or metric.lacks(self.subjects[segment])):
                     self.of(metric, {}, segment)
 

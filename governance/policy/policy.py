@@ -12,15 +12,19 @@ from governance import yamlfile
 from governance.errors import InputError, suggest
 from governance.metrics import OF_A_TALLY
 from governance.metrics.registry import Metric, Registry
+from governance.plan import Plan
 from governance.plan.table import spelled_out
 from governance.record import Parameters
 from governance.record.declared import CheckSetting, Warn
 from governance.record.results import Evidence, Purpose
+from governance.record.review.cells import column_name, joined, separated
 from governance.yamlfile import Day, Filled, KeyPath, LoadedFile, Section, Text, YamlFile
 
 SEGMENT_MIN_EVENTS = 20
 MAX_REQUIREMENTS = 1000
+MAX_CROSSED = 3
 BUILT_IN = "built-in:"
+Each = Literal["segment", "period"]
 
 
 def _registry(info: ValidationInfo) -> Registry:
@@ -43,9 +47,26 @@ class SegmentChoice(Section):
         return "value" not in self.model_fields_set
 
 
+def _as_choice(given: object) -> object:
+    """Expand a column's name, or a list of columns to cross."""
+    if not isinstance(given, list | tuple):
+        return spelled_out(given)
+    if not 1 <= len(given) <= MAX_CROSSED or not all(isinstance(name, str) for name in given):
+        raise ValueError(f"should list up to {MAX_CROSSED} columns to cross, as in [market, paid_at].")
+    if len(set(given)) < len(given):
+        raise ValueError("names a column twice. List each once.")
+    return {"column": column_name(given)}
+
+
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
 class Requirement(Section):
     id: Text
     """A name of your choice, unique in the policy."""
+    title: Text | None = None
+    """What it asks, in your words. Reports print it beside the id."""
     metric: str
     """See `governance metrics`."""
     parameters: dict[str, Any] = Field(default_factory=dict)
@@ -71,18 +92,74 @@ class Requirement(Section):
     """With fewer it cannot pass. Default: 20 for a segment, but 0 for not_rejected or a back-test."""
     segment: Annotated[
         SegmentChoice | None,
-        BeforeValidator(spelled_out, json_schema_input_type=str | SegmentChoice),
+        BeforeValidator(_as_choice, json_schema_input_type=str | list[str] | SegmentChoice),
         Filled,
     ] = None
-    """A column, to hold for each of its values; or a column and one value."""
+    """A column, to hold for each of its values; a list of columns, to cross them; or a column and one value.
+    """
+    each: Annotated[
+        tuple[Each, ...], BeforeValidator(_as_list, json_schema_input_type=Each | list[Each])
+    ] = ()
+    """It must hold in each of the plan's segments, in each period, or with both, in each segment in each
+    period.
+    """
+    latest: Annotated[int | None, Filled] = Field(None, ge=1)
+    """Judge only this many of the last periods or, for outcomes, of the last whose labels are due."""
+    optional: bool = False
+    """In a review, leave it out if the run cannot measure it. The report says so."""
     rationale: Text | None = None
     """Printed in the report beside the finding."""
     _definition: Metric
     _names_evidence: bool
+    _splits: tuple[tuple[str, ...], ...] = ()
 
     @property
     def definition(self) -> Metric:
         return self._definition
+
+    @property
+    def is_scoped(self) -> bool:
+        """Whether it has `each` or `latest`, or crosses columns."""
+        return bool(self.each or self.latest or len(self._named_columns) > 1)
+
+    @property
+    def splits(self) -> tuple[tuple[str, ...], ...]:
+        """The ways in which a scoped requirement divides the plan's rows, each as the columns that it
+        crosses.
+        """
+        return self._splits
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns, plain or crossed, on whose values it is judged."""
+        if not self.is_scoped:
+            return self._named_columns
+        return [column_name(split) for split in self.splits if split]
+
+    @property
+    def _named_columns(self) -> list[str]:
+        if self.segment is None:
+            return []
+        names = [name or "" for name in separated(self.segment.column)]
+        return names if names[1:] and joined(names) == self.segment.column else [self.segment.column]
+
+    def for_plan(self, plan: Plan) -> "Requirement":
+        """Return it with `splits` worked out from the plan's columns. The time comes last in each."""
+        if not self.is_scoped:
+            return self
+        time, attributes = plan.holdout.time, [fairness.attribute for fairness in plan.fairness]
+        named = [(plan.model.grade or name) if name == "grade" else name for name in self._named_columns]
+        splits = [[name for name in named if name != time]]
+        if self.definition.scope == "groups":  # The attribute comes first.
+            groups = [name for name in named if name in attributes][:1] or attributes
+            splits = [[group, *(name for name in splits[0] if name != group)] for group in groups]
+        if "segment" in self.each:
+            columns = [segment.column for segment in plan.holdout.segments]
+            splits = [[*split, name] for split in splits for name in columns if name not in split] or splits
+        by_period = [time] if time and ("period" in self.each or self.latest or time in named) else []
+        bound = self.model_copy()
+        bound._splits = tuple((*split, *by_period) for split in splits)
+        return bound
 
     @property
     def judged_on(self) -> Evidence:
@@ -105,6 +182,8 @@ class Requirement(Section):
             frozenset(self.parameters.items()),
             self.segment,
             self.segment and self.segment.each,
+            frozenset(self.each),
+            self.latest,
         )
 
     @property
@@ -122,7 +201,7 @@ class Requirement(Section):
             return self.min_events
         if self.evidence == "not_rejected" or self.definition.back_test:
             return 0
-        return SEGMENT_MIN_EVENTS if self.segment or self.definition.scope == "groups" else 0
+        return SEGMENT_MIN_EVENTS if self.segment or self.columns or self.definition.scope == "groups" else 0
 
     @model_validator(mode="before")
     @classmethod
@@ -189,8 +268,11 @@ class Requirement(Section):
                     f"'warn' of '{self.id}' needs at_least, at_most or both, in order and inside the values "
                     f"that pass, which run from {low:g} to {high:g}."
                 )
-        if self.segment and metric.scope == "whole":
-            raise ValueError(f"{self.metric} is about the whole holdout. Remove 'segment' from '{self.id}'.")
+        for key in ("segment", "each", "latest"):
+            if getattr(self, key) and metric.scope == "whole":
+                raise ValueError(
+                    f"{self.metric} is about the whole holdout. Remove '{key}' from '{self.id}'."
+                )
         return self
 
     @property
@@ -215,12 +297,24 @@ class Policy(Section):
     """When. A hash cannot show that the limits came before the results, so the report prints this."""
     confidence: float = Field(0.95, ge=0.5, le=0.99999)
     """The level of every interval. Intervals are two-sided."""
+    looks: int = Field(1, ge=1, le=10_000)
+    """How often it will be run, such as 52 for a year of weekly runs. They share the confidence."""
     approvals: tuple[Literal["validator", "approver"], ...] = ()
     """Deployment needs an approval in each of these roles, signed by different keys."""
     checks: dict[str, CheckSetting] = Field(default_factory=dict)
     """Other levels for checks, by id. See `governance checks`."""
     requirements: tuple[Requirement, ...] = Field(json_schema_extra={"maxItems": MAX_REQUIREMENTS})
     """The rules. For a release, at least one must be blocking."""
+
+    @property
+    def confidence_per_look(self) -> float:
+        """The level at which requirements are judged, so that `confidence` holds over all the looks."""
+        return self.confidence if self.looks == 1 else 1 - (1 - self.confidence) / self.looks
+
+    def for_plan(self, plan: Plan) -> Self:
+        return self.model_copy(
+            update={"requirements": tuple(rule.for_plan(plan) for rule in self.requirements)}
+        )
 
     @field_validator("requirements", mode="before")
     @classmethod
@@ -293,6 +387,8 @@ def _faults(policy: Policy) -> Iterator[tuple[KeyPath, str]]:
         if name in ids:
             yield (*place, "id"), f"the id '{name}' is repeated. Give each requirement its own."
         ids.add(name)
+        if requirement.optional and policy.purpose != "review":
+            yield (*place, "optional"), "is for purpose: review. A release must show all that it requires."
         if low == high and requirement.judged_on == "interval" and not requirement.interval_by_default:
             remedy = "Widen the limits, or use evidence: estimate."
             yield place, f"nothing could meet '{name}': no interval fits on the one value {low:g}. {remedy}"

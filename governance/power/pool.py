@@ -52,7 +52,7 @@ class Keeper(Analysis):
 
     @classmethod
     def planned(cls, run: Run) -> Self:
-        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer)}
+        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer, run.policy)}
         return cls((run.scorer, run.rival) if run.rival else (run.scorer,), marks)
 
     def ready(self, checked: Checked, inspected: None) -> Self:

@@ -81,7 +81,7 @@ class Judgement(Stored):
     """About how many events would settle it, if the estimate held."""
     light: Light = Field(default_factory=lambda known: LIGHTS[known.get("status", "fail")])
     confidence: float | None = None
-    """The level of this interval, where the policy's was shared among segments."""
+    """The level of this interval, where the policy's was shared among segments or looks."""
 
 
 class Finding(Stored):
@@ -92,6 +92,7 @@ class Finding(Stored):
     severity: Literal["blocking", "advisory"]
     explanation: str
     """One or two plain sentences."""
+    title: str | None = None
     built_in: bool = False
     """Raised by the tool itself. It has no metric or checks, and cannot be waived."""
     metric: str | None = None
@@ -102,6 +103,8 @@ class Finding(Stored):
     rationale: str | None = None
     each: str | None = None
     """The column, if the requirement must hold for each of its values."""
+    latest: int | None = None
+    """If only the last periods were judged: how many."""
     checks: list[Judgement] = Field(default_factory=list)
     """One, or one for each segment with the worst first."""
     waiver: Waiver | None = None
@@ -110,6 +113,10 @@ class Finding(Stored):
     """Amber is a pass that misses the warning limit. A waiver does not change the light."""
     awaits_labels: bool = False
     """In a review, its labels are not yet due, so it is no condition."""
+    state: Literal["new", "ongoing"] | None = None
+    """If it is not met and the run was given the previous one: whether it was unmet there too."""
+    since: date | None = None
+    """With `state`: the day of the first run in which it was not met."""
 
     @property
     def is_clear(self) -> bool:
@@ -137,6 +144,10 @@ class PolicyFacts(Stored):
     approvals: list[Literal["validator", "approver"]] = Field(default_factory=list)
     """The roles that must each approve a deployment, by different keys."""
     purpose: Purpose = "release"
+    looks: int = 1
+    """The runs among which the confidence is shared."""
+    left_out: dict[str, str] = Field(default_factory=dict)
+    """The optional requirements that could not be measured, by id, each with the reason."""
     checks: dict[str, CheckSetting] = Field(default_factory=dict)
     """The checks whose level the policy sets, by id."""
 

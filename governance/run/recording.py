@@ -39,7 +39,7 @@ def make_record(
             if metric.needs_threshold and not metric.lacks(subject):
                 measured.of(metric, {"threshold": name}, None)
     for requirement in policy.requirements:
-        if requirement.segment and requirement.definition.scope == "any":
+        if requirement.segment and not requirement.is_scoped and requirement.definition.scope == "any":
             measured.take_by(requirement.definition, requirement.parameters, requirement.segment.column)
     words = words_of(plan, policy)
     judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)

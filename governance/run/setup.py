@@ -111,7 +111,9 @@ class Setup:
             title, document = path.stem, load_policy(path, self.registry)
         check_settings(document.content, document.file)
         self.inputs.add_text("policy", name, document.file.data)
-        return document.content.model_copy(update={"name": document.content.name or title})
+        return document.content.model_copy(update={"name": document.content.name or title}).for_plan(
+            self.plan
+        )
 
     def _policy_file(self, given: object) -> tuple[str, Path]:
         if given is not None and not is_path(given):

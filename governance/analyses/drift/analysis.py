@@ -13,7 +13,7 @@ from governance.analyses.drift.by_segment import SegmentDrift
 from governance.analyses.drift.compared_columns import ComparedColumns, TypedColumns, comparable
 from governance.analyses.drift.histograms import SCORE, Bins, Counts
 from governance.analyses.segments.analysis import SegmentsAnalysis
-from governance.analyses.segments.segment_columns import MAX_VALUES, SegmentColumn, segment_columns
+from governance.analyses.segments.segment_columns import MAX_VALUES, SegmentColumn, marks, segment_columns
 from governance.columns import Need
 from governance.engine.collector import Checked, Collector
 from governance.engine.scorer import Scorer
@@ -54,7 +54,7 @@ class _OfReference(_Counter):
     """
 
     def columns(self) -> dict[str, Need]:
-        return {column.alias: column.need for column in self.segment_columns if not column.scorers_mark}
+        return {column.alias: column.need for column in self.segment_columns if column.is_read}
 
     def inspect(self, rows: pl.DataFrame) -> list[dict[str, CategoryHashes]]:
         texts = (alias for alias in self.compared.needs if not rows[alias].dtype.is_numeric())
@@ -77,31 +77,31 @@ class _OfReference(_Counter):
         bounded = (
             column
             for column in self.segment_columns
-            if column.scorers_mark or column.names(checked.sample).n_unique() <= 4 * MAX_VALUES
+            if all(
+                part.names(checked.sample).n_unique() <= 4 * MAX_VALUES for part in column.parts or [column]
+            )
         )
         return replace(
             self, segment_columns=tuple(bounded), bins=Bins(self.scorer, comparison, score, features)
         )
 
     def mark(self, rows: pl.DataFrame) -> list[pl.Series]:
-        return [
-            column.names(rows).alias(column.mark)
-            for column in self.segment_columns
-            if not column.scorers_mark
-        ]
+        return marks(self.segment_columns, rows, self.scorer)
 
 
 def _divides(segment_column: SegmentColumn, reference: Table) -> bool:
     """Whether the reference has the same segments. Its periods are not the holdout's."""
     if segment_column.scorers_mark:
         return True
+    if segment_column.parts:
+        return all(_divides(part, reference) for part in segment_column.parts)
     if segment_column.need.kind == "time" or segment_column.column in reference.unreadable:
         return False
     if (name := reference.find(segment_column.column)) is None:
         return False
     stored = reference.schema[name]
     return (
-        stored.is_numeric()
+        stored.is_numeric() or name in reference.untyped
         if segment_column.cuts
         else not (stored.is_nested() or stored in (pl.Binary, pl.Duration))
     )
@@ -118,8 +118,14 @@ class DriftAnalysis(_Counter, Analysis):
     def planned(cls, run: Run) -> Self | None:
         if not (run.comparing and run.reference):
             return None
-        all_columns = segment_columns(run.plan, run.scorer)
-        shared = tuple(column for column in all_columns if _divides(column, run.reference))
+        all_columns = segment_columns(run.plan, run.scorer, run.policy)
+        timeless = (
+            SegmentColumn.crossing([part for part in column.parts if not part.is_time])
+            if column.parts
+            else column
+            for column in all_columns
+        )
+        shared = tuple(column for column in dict.fromkeys(timeless) if _divides(column, run.reference))
         return cls(run.scorer, run.comparing, all_columns, shared=shared)
 
     def columns(self) -> dict[str, Need]:
@@ -149,7 +155,7 @@ class DriftAnalysis(_Counter, Analysis):
             score_edges=scale.own(self.bins.score.edges.astype(float))[::order].tolist(),
             reference_shares=reference[::order].tolist(),
             holdout_shares=holdout[::order].tolist(),
-            segment_columns=shared,
+            segment_columns=[column.column for column in self.shared if not column.parts],
             moved=moved,
         )
         return Result(

@@ -49,12 +49,12 @@ class EstimatesAnalysis(Analysis):
     def planned(cls, run: Run) -> Self | None:
         if run.reference is None:
             return None
-        limited = (
-            requirement.segment for requirement in run.policy.requirements if requirement.definition.estimated
-        )
-        asked = frozenset(choice.column if choice else None for choice in limited)
+        limited = (requirement for requirement in run.policy.requirements if requirement.definition.estimated)
+        asked = frozenset(column for requirement in limited for column in requirement.columns or [None])
         wanted = {*asked, run.plan.holdout.time}
-        columns = tuple(column for column in segment_columns(run.plan, run.scorer) if column.column in wanted)
+        columns = tuple(
+            column for column in segment_columns(run.plan, run.scorer, run.policy) if column.column in wanted
+        )
         return cls(ReferenceOutcomes(run.scorer, tuple(run.compared), columns, run.plan.seed), asked)
 
     def for_reference(self) -> Collector:

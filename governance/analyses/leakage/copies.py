@@ -34,10 +34,10 @@ class OtherRows:
     @classmethod
     def of(cls, run: Run, key: Slice) -> "OtherRows":
         blocking = (rule for rule in run.policy.requirements if rule.severity == "blocking")
-        segmented = any(rule.segment or rule.definition.scope == "groups" for rule in blocking)
+        segmented = any(rule.columns or rule.definition.scope == "groups" for rule in blocking)
         marks = {
             segment_column.column: segment_column.mark
-            for segment_column in segment_columns(run.plan, run.scorer)
+            for segment_column in segment_columns(run.plan, run.scorer, run.policy)
             if segmented
         }
         return cls(key, run.scorer, marks)

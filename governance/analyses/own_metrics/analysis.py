@@ -49,7 +49,7 @@ class OwnMetricsAnalysis(Analysis):
             for metric in metrics
             for column in metric.columns
         }
-        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer)}
+        marks = {column.column: column.mark for column in segment_columns(run.plan, run.scorer, run.policy)}
         return cls(run.scorer, run.table.name, needs, marks)
 
     def columns(self) -> dict[str, Need]:

@@ -33,10 +33,10 @@ class ExposureAnalysis(Analysis):
         if not (column := run.plan.holdout.exposure):
             return None
         asked = any(
-            requirement.segment and _INPUT in requirement.definition.needs
+            requirement.columns and _INPUT in requirement.definition.needs
             for requirement in run.policy.requirements
         )
-        return cls(column, run.scorer, segment_columns(run.plan, run.scorer) if asked else ())
+        return cls(column, run.scorer, segment_columns(run.plan, run.scorer, run.policy) if asked else ())
 
     def columns(self) -> dict[str, Need]:
         return {EXPOSURE: Need(self.column, "exposure", nullable=False, asked_by="holdout.exposure")}

@@ -1,7 +1,7 @@
 """Divide rows by a column's values, bands or periods."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -14,10 +14,13 @@ from governance.engine.scorer import Scorer
 from governance.errors import InputError, suggest
 from governance.formatting import LONGEST_VALUE, shortened
 from governance.plan import Plan
+from governance.policy import Policy
 from governance.record import Division, TableFacts
+from governance.record.review import cells
 
 MAX_VALUES = 500
 MAX_PERIODS = 2_000
+MAX_CELLS = 20_000
 
 _PERIODS = {
     "day": ("1d", "%Y-%m-%d"),
@@ -31,12 +34,29 @@ _PERIODS = {
 @dataclass(frozen=True)
 class SegmentColumn:
     column: str
-    kind: Literal["values", "bands", "grades", "day", "week", "month", "quarter", "year"]
+    kind: Literal["values", "bands", "grades", "cells", "day", "week", "month", "quarter", "year"]
     cuts: tuple[float, ...] = ()
     reference_group: str | None = None
     grades: tuple[str, ...] = ()
     scorers_mark: str | None = None
     """For grades, which the scorer works out."""
+    parts: tuple["SegmentColumn", ...] = ()
+    """For cells: the columns that are crossed."""
+
+    @classmethod
+    def crossing(cls, parts: Sequence["SegmentColumn"]) -> "SegmentColumn":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(cells.joined(part.column for part in parts), "cells", parts=tuple(parts))
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in _PERIODS
+
+    @property
+    def is_read(self) -> bool:
+        """Whether it is a column of the table, and not worked out from the scores or from other columns."""
+        return not (self.scorers_mark or self.parts)
 
     @property
     def alias(self) -> str:
@@ -56,7 +76,11 @@ class SegmentColumn:
 
     def names(self, rows: pl.DataFrame) -> pl.Series:
         """Return the name of each row's segment."""
-        values = rows[self.alias]
+        if self.parts:
+            return self._cell_names(rows)
+        values = rows[self.scorers_mark or self.alias]
+        if self.scorers_mark:
+            return values
         if self.kind in _PERIODS:
             length, pattern = _PERIODS[self.kind]
             starts = values.dt.truncate(length)
@@ -73,18 +97,34 @@ class SegmentColumn:
         named = pl.Series(self.alias, self._band_names).gather(bands)
         return named.set(values.is_null(), None)
 
+    def _cell_names(self, rows: pl.DataFrame) -> pl.Series:
+        def escaped(names: pl.Series) -> pl.Series:
+            spelled = {name: cells.joined([name]) for name in names.unique().drop_nulls()}
+            changed = {name: text for name, text in spelled.items() if text != name}
+            return (names.replace(changed) if changed else names).fill_null(cells.MISSING)
+
+        names = (escaped(part.names(rows).cast(pl.String)) for part in self.parts)
+        return pl.select(pl.concat_str(*names, separator=cells.SEPARATOR)).to_series()
+
     def distinct(self, rows: pl.DataFrame, table: str) -> set[str | None]:
         names = self.names(rows).unique()
-        self._check_size(len(names), table)
+        self.check_size(len(names), table)
         return set(names)
 
-    def _check_size(self, values: int, table: str) -> None:
+    def check_size(self, values: int, table: str) -> None:
+        if self.parts and values > MAX_CELLS:
+            raise InputError(
+                f"{table}: the policy crosses the columns '{self.column}', which gives more than the limit "
+                f"of "
+                f"{MAX_CELLS:,} cells. Set holdout.window_days or a longer holdout.period, or use fewer "
+                f"segments."
+            )
         if self.kind in _PERIODS and values > MAX_PERIODS:
             raise InputError(
                 f"{table}: '{self.column}' spans more than the limit of {MAX_PERIODS:,} periods. "
                 "Set holdout.period to a longer one."
             )
-        if self.kind not in _PERIODS and values > MAX_VALUES:
+        if not (self.is_time or self.parts) and values > MAX_VALUES:
             raise InputError(
                 f"{table}: the segment column '{self.column}' has more than the limit of "
                 f"{MAX_VALUES} values. "
@@ -92,7 +132,7 @@ class SegmentColumn:
             )
 
     def division(self, seen: Collection[str | None], facts: TableFacts, table: str) -> Division:
-        self._check_size(len(seen), table)
+        self.check_size(len(seen), table)
         names = [name for name in seen if name is not None]
         if self.reference_group is not None and self.reference_group not in names:
             hint = suggest(self.reference_group, sorted(names))
@@ -106,6 +146,7 @@ class SegmentColumn:
             )
         order = self._band_names if self.cuts else self.grades
         ordered: list[str | None] = [*sorted(names, key=order.index if order else _natural)]
+        assert self.kind != "cells"
         return Division(
             column=self.column,
             kind=self.kind,
@@ -144,7 +185,8 @@ def _natural(name: str) -> tuple[float, str, str]:
     return np.inf, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def segment_columns(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
+def segment_columns(plan: Plan, scorer: Scorer, policy: Policy | None = None) -> tuple[SegmentColumn, ...]:
+    """Return the plan's columns, and then any that the policy crosses."""
     cuts = {segment.column: segment.bands or () for segment in plan.holdout.segments}
     groups = {fairness.attribute: shortened(fairness.reference_group) for fairness in plan.fairness}
     graded = (plan.model.grade or "grade") if scorer.grades else None
@@ -160,4 +202,18 @@ def segment_columns(plan: Plan, scorer: Scorer) -> tuple[SegmentColumn, ...]:
         columns.insert(0, SegmentColumn(graded, "grades", (), groups.get(graded), order, scorer.grade))
     if plan.holdout.time:
         columns.append(SegmentColumn(plan.holdout.time, plan.holdout.period))
-    return tuple(columns)
+    by_name = {column.column: column for column in columns}
+    splits = dict.fromkeys(split for rule in (policy.requirements if policy else ()) for split in rule.splits)
+    crossings = (
+        SegmentColumn.crossing([by_name[name] for name in split])
+        for split in splits
+        if len(split) > 1 and by_name.keys() >= {*split}
+    )
+    return (*columns, *crossings)
+
+
+def marks(columns: Sequence[SegmentColumn], rows: pl.DataFrame, scorer: Scorer) -> list[pl.Series]:
+    """Name the segments of rows that are not yet scored. The scorer marks the grades itself."""
+    if any(part.scorers_mark for column in columns for part in column.parts):
+        rows = rows.with_columns(scorer.score(rows))
+    return [column.names(rows).alias(column.mark) for column in columns if not column.scorers_mark]

@@ -1,0 +1,1 @@
+"""What a review of a model in use adds to a record."""
