@@ -18,7 +18,7 @@ NEGLIGIBLE_SHARE = 0.01
     "Write the ids alike in both tables or, if those rows are not in the holdout, set holdout.labels.match "
     "to "
     "exact.",
-    explains=["downsampling", "labels_still_coming"],
+    explains=["downsampling", "labels_still_coming", "labels_only_above_threshold"],
 )
 def listed_ids_in_another_form(record: Record, stakes: Stakes) -> Iterator[Sign]:
     """Listed events match no row, and their ids have a prefix, punctuation or length that no row's has."""

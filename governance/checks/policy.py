@@ -8,8 +8,8 @@ from governance.policy import Policy, Requirement
 from governance.policy.verdict import Limits
 from governance.record import Finding, Record
 
-_WORKLOAD = {"alert_rate", "review_reduction"}
-"""A floor on the alerts is a guard too: it shows that the model is alive."""
+_WORKLOAD = {"alert_rate", "review_reduction", "alerts_per_day"}
+"""Beside other guards, a floor on the alerts is one too: it shows that the model is alive."""
 
 
 def _guards(requirement: Requirement) -> bool:
@@ -17,7 +17,7 @@ def _guards(requirement: Requirement) -> bool:
     metric = requirement.definition
     limits = requirement.warn if requirement.warn and requirement.only_warns else requirement
     worse_side = {"higher": limits.at_least, "lower": limits.at_most}.get(metric.better, 0)
-    return worse_side is not None or metric.either_side or metric.name in _WORKLOAD
+    return worse_side is not None or metric.either_side
 
 
 @check(
@@ -28,6 +28,7 @@ def _guards(requirement: Requirement) -> bool:
 def limit_backwards(policy: Policy, stakes: Stakes) -> Iterator[Sign]:
     """A metric's only limits are on the side where the model is better, such as at_most on recall."""
     guarded = {requirement.metric for requirement in policy.requirements if _guards(requirement)}
+    guarded |= _WORKLOAD if guarded else set()
     if backwards := [
         requirement.id for requirement in policy.requirements if requirement.metric not in guarded
     ]:

@@ -1,6 +1,9 @@
 """The scores and thresholds: whether they are what the plan takes them for."""
 
+import math
 from collections.abc import Iterator
+
+import numpy as np
 
 from governance.analyses.data.plausibility import ScoreValues
 from governance.analyses.performance.bands import ThresholdKeys
@@ -8,7 +11,11 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
 from governance.metrics.subject import Absent, Subject
+from governance.plan import Plan
 from governance.record import Record
+from governance.stats.grid import ROWS, SCORE, WEIGHT
+from governance.stats.tally import Tally
+from governance.tables.table import folded
 
 LEAST_ROWS = 200
 LEAST_EVENTS = 10
@@ -29,6 +36,61 @@ def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator
             lambda metric: uses_outcomes(metric) and not metric.needs_threshold and metric.unit != "count"
         )
         yield Sign(at_stake, values=" or ".join(f"{value:g}" for value in model_scores.distinct))
+
+
+@check(
+    "block",
+    "The holdout seems to have been cut by score: it has no row safer than {edge:g}. The events that the "
+    "model "
+    "missed by the widest margin are then left out, which flatters it.",
+    "Include the safer rows, or a sample of them with holdout.weight.",
+    explains=["idle_threshold"],
+)
+def cut_by_score(
+    plan: Plan, subject: Subject, score_values: dict[str, ScoreValues], stakes: Stakes
+) -> Iterator[Sign]:
+    """The plan's where leaves out the safest scores, or the probabilities stop at a round number that events
+    are
+    still common at, as in an export of alerts and near misses.
+    """
+    scores, scale = score_values["model"], plan.model.scale
+    safest = scores.highest if scale and scale.safer else scores.lowest
+    near = 0.02 * (scores.highest - scores.lowest)
+    limits = (limit for limit in _limits_on_score(plan) if abs(limit - safest) <= near)
+    edge = next((limit for limit in limits if scale or limit > 0), None)
+    if edge is None and plan.model.is_probability and not scores.graded:
+        edge = _round_edge(subject.tally, scores.lowest)
+    if edge is not None:
+        yield Sign(stakes.on_outcomes(but={"precision", "false_positives", "true_positives"}), edge=edge)
+
+
+def _limits_on_score(plan: Plan) -> Iterator[float]:
+    """Yield the numbers that holdout.where compares the column of scores with."""
+    where, score = plan.holdout.where, plan.model.score
+    if not (where and score):
+        return
+    from sqlglot import exp
+
+    from governance.tables.where.syntax import Syntax, name_of
+
+    for _, values in Syntax(where).comparisons():
+        if any(isinstance(value, exp.Column) and folded(name_of(value)) == folded(score) for value in values):
+            yield from (float(value.to_py()) for value in values if value.is_number)
+
+
+def _round_edge(tally: Tally, lowest: float) -> float | None:
+    """Return a round number such as 0.08 or 0.15, if sound probabilities run densely down to it and stop."""
+    if not 0 < lowest < 1 or tally.event_rows < LEAST_EVENTS:
+        return None
+    step = 10 ** math.floor(math.log10(lowest)) / 2
+    edge, grid = round(math.floor(lowest / step) * step, 12), tally.grid
+    band = slice(*np.searchsorted(grid.edges, [edge, 1.5 * edge], "right"))
+    rows, expected = (float(grid.cells[layer, band].sum()) for layer in (ROWS, SCORE))
+    events = float(grid.events.cells[WEIGHT, band].sum())
+    # Rounded scores, and a floor that the model sets, lie on the edge itself.
+    is_dense = rows >= LEAST_ROWS / 2 and 0 < lowest - edge < 3 * edge / rows
+    matters = events >= 0.08 * tally.event_count.total and expected / 2 <= events <= 2 * expected
+    return edge if is_dense and matters else None
 
 
 @check(

@@ -141,7 +141,7 @@ def verify(
         proof = (
             "signed by a given key"
             if checked.trusted
-            else "signed by a key not given"
+            else "signed by a key not given for that role"
             if checked.key_id
             else "unsigned"
         )

@@ -83,7 +83,7 @@ def test_copies_that_change_no_finding(run_plan, make_rows):
     return run_plan(pl.concat([make_rows()] * 2), recall(0.3))
 
 
-@pytest.mark.parametrize("column", ["sample_weight", "Weight", "samplingWt"])
+@pytest.mark.parametrize("column", ["sample_weight", "Weight", "samplingWt", "SAMP_WT"])
 @fires("unused_weights")
 def test_weights_that_the_plan_leaves_out(run_plan, make_rows, column):
     return run_plan(make_rows().with_columns((10 - 9 * pl.col("label")).alias(column)))
@@ -115,7 +115,7 @@ def test_weights_in_use(run_plan, make_rows):
     return run_plan(make_rows().with_columns(weight=10 - 9 * pl.col("label")), holdout={"weight": "weight"})
 
 
-@pytest.mark.parametrize("column", ["card_id", "CustomerID", "account", "device_key"])
+@pytest.mark.parametrize("column", ["card_id", "CustomerID", "account", "device_key", "acct_nbr", "CUSTNO"])
 @fires("cluster_found")
 def test_an_unnamed_cluster_is_used_as_if_it_were_named(run_plan, column):
     rows = on_cards(column)

@@ -91,8 +91,9 @@ def test_a_list_that_stops_within_one_period(run_plan, weekly):
 
 
 @fires("labels_still_coming", "note")
-def test_a_last_week_without_labels_leaves_the_ranking_as_it_is(run_plan, weekly):
-    return run_plan(weekly(lambda scores, weeks: scores * (weeks < 7)), holdout=DATED)
+def test_a_few_last_days_without_labels_leave_the_ranking_as_it_is(run_plan, weekly):
+    rows = weekly().with_columns(pl.col("label") & (pl.col("day") < date(2026, 2, 26)))
+    return run_plan(rows, holdout=DATED)
 
 
 @stays_quiet("labels_still_coming")

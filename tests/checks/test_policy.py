@@ -66,3 +66,8 @@ def test_few_events(run_plan, make_rows):
 def test_one_huge_amount(run_plan, make_rows):
     huge = pl.int_range(pl.len()) == pl.col("label").arg_max()
     return run_plan(make_rows().with_columns(pl.col("amount") + 1e6 * huge), holdout={"amount": "amount"})
+
+
+@fires("limit_backwards")
+def test_a_floor_on_alerts_as_the_only_limit(run_plan, make_rows):
+    return run_plan(make_rows(), {"id": "alerts", "metric": "alert_rate", "at_least": 0.02})

@@ -100,3 +100,23 @@ def test_thresholds_chosen_on_other_rows(make_plan, run_plan, make_rows):
     return run_plan(
         make_rows(seed=1), floor, model=governance.thresholds(make_plan(make_rows(), floor)).plan_keys
     )
+
+
+@pytest.mark.parametrize("exported", [True, False])
+@fires("cut_by_score", says="safer than 0.15")
+def test_alerts_and_near_misses_alone(run_plan, make_rows, exported):
+    rows = make_rows(8000).filter(pl.col("score") >= (0.15 if exported else 0))
+    return run_plan(rows, RECALL, holdout={} if exported else {"where": "score >= 0.15"})
+
+
+@pytest.mark.parametrize(
+    ("score", "where"),
+    [
+        (pl.col("score").clip(0.15), "score >= 0"),
+        (pl.col("score").round(1), "score < 0.9"),
+        (pl.col("score"), "x3 > 0.01"),
+    ],
+)
+@stays_quiet("cut_by_score")
+def test_a_floor_rounding_and_other_conditions(run_plan, make_rows, score, where):
+    return run_plan(make_rows(8000).with_columns(score), RECALL, holdout={"where": where})

@@ -29,19 +29,35 @@ _OWNERS = (
         "cardholder",
         "applicant",
         "person",
+        "party",
+        "cif",
+        "ssn",
     },
     {"account", "acct"},
     {"card", "pan", "cc", "loan", "contract", "facility"},
 )
 """Whom or what a row belongs to, the widest first: a customer's cards are correlated too."""
-_KEY = {"id", "no", "nr", "num", "number", "key", "hash", "token", "ref", "uuid"}
+_KEY = {"id", "no", "nr", "nbr", "num", "number", "key", "hash", "token", "ref", "uuid"}
 _NOT_AN_OWNER = {
     *("row", "record", "transaction", "txn", "tx", "payment", "application", "order", "event", "request"),
     *("merchant", "terminal", "branch", "product", "store", "shop", "country", "region", "market", "channel"),
     *("model", "batch", "category", "type", "segment", "campaign", "issuer", "bank", "agent", "dealer"),
 }
 """A single row's id, or a category that the population has in fixed proportions."""
-_SAMPLING = {"sample", "sampling", "sampled", "case", "row", "obs", "freq", "frequency", "inverse", "ipw"}
+_SAMPLING = {
+    "samp",
+    "smpl",
+    "sample",
+    "sampling",
+    "sampled",
+    "case",
+    "row",
+    "obs",
+    "freq",
+    "frequency",
+    "inverse",
+    "ipw",
+}
 _WEIGHT = {"weight", "weights", "wt", "wgt", "w", "ipw"}
 
 MOST_CANDIDATES = 4
@@ -269,19 +285,21 @@ def _cluster_candidates(columns: list[str], features: set[str]) -> Iterator[str]
     ids = [
         name
         for name in columns
-        if re.search(r"(?i)(^|[^a-z])(id|no|nr|key|uuid|ref|hash)$|(?-i:[a-z]I[dD])$", name)
+        if re.search(r"(?i)(^|[^a-z])(id|no|nr|nbr|key|uuid|ref|hash)$|(?-i:[a-z]I[dD])$", name)
     ]
     owners = [
         name
         for names in _OWNERS
         for name, words in named.items()
         if words & names and words <= names | _KEY and (name in ids or name.casefold() not in features)
-        if not re.match(r"(?i)(num|number|no|nr)[^a-z]", name)
+        if not re.match(r"(?i)(num|number|no|nr|nbr)[^a-z]", name)
     ]
     yield from owners
     yield from (name for name in ids if name not in owners and not named[name] & _NOT_AN_OWNER)
 
 
 def _words(name: str) -> set[str]:
-    """Split cardId, card_id and 'Card ID' alike."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    """Split cardId, card_id, CARDID and 'Card ID' alike."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    starts, ends = "|".join(sorted(_SAMPLING.union(*_OWNERS))), "|".join(sorted(_KEY | _WEIGHT - {"w"}))
+    return set(re.findall(r"[^\W_]+", re.sub(rf"^({starts})({ends})$", r"\1 \2", spaced)))
