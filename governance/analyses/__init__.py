@@ -20,6 +20,7 @@ from governance.analyses.estimates import metrics as estimates_metrics
 from governance.analyses.estimates.analysis import EstimatesAnalysis
 from governance.analyses.explain import metrics as explain_metrics
 from governance.analyses.explain.analysis import ExplainAnalysis
+from governance.analyses.explain.contributions import ContributionsAnalysis
 from governance.analyses.labels import metrics as labels_metrics
 from governance.analyses.labels.analysis import LabelsAnalysis
 from governance.analyses.labels.timeline import TimelineAnalysis
@@ -83,6 +84,7 @@ ANALYSES: list[type[Analysis]] = [
     LeakageAnalysis,
     TrainingOverlapAnalysis,
     ExplainAnalysis,
+    ContributionsAnalysis,
     WeakSegmentsAnalysis,
     OwnMetricsAnalysis,
     LatencyAnalysis,

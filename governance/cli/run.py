@@ -138,6 +138,12 @@ def validate(
 def score(
     plan: Annotated[Path, typer.Argument(help="The plan.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .parquet or .csv file.")],
+    reasons: Annotated[
+        int, typer.Option(metavar="N", min=0, max=20, help="Add each alert's N gravest reasons.")
+    ] = 0,
+    contributions: Annotated[
+        bool, typer.Option("--contributions", help="Add each feature's contribution to the score.")
+    ] = False,
     holdout: HoldoutOption = None,
     model: ModelOption = None,
     force: Force = False,
@@ -151,7 +157,17 @@ def score(
     from governance.commands.score import score as run
 
     with working() as progress:
-        rows = run(plan, out, holdout=holdout, model=model, force=force, threads=threads, progress=progress)
+        rows = run(
+            plan,
+            out,
+            holdout=holdout,
+            model=model,
+            reasons=reasons,
+            contributions=contributions,
+            force=force,
+            threads=threads,
+            progress=progress,
+        )
     say(f"Scored {counted(rows, 'row')}: {out}")
 
 

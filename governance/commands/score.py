@@ -1,9 +1,10 @@
-"""Write each row's id and final score to a file. No label is needed."""
+"""Write each row's id and final score to a file, with reasons or contributions. No label is needed."""
 
 from pathlib import Path
 
 import polars as pl
 
+from governance.engine.passes import MODEL_BATCH_ROWS
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
 from governance.run.arguments import Where
@@ -22,6 +23,8 @@ def score(
     *,
     holdout: Where | None = None,
     model: Where | None = None,
+    reasons: int = 0,
+    contributions: bool = False,
     force: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
@@ -35,21 +38,31 @@ def score(
         spec = setup.plan.holdout
         table = setup.table("holdout", holdout, labelled=False)
         scorer = open_scorer(setup, "model", table, model)
+        explaining = None
+        if reasons or contributions:
+            from governance.run.explaining_rows import RowExplaining
+
+            explaining = RowExplaining(setup, scorer, reasons, contributions=contributions)
         outcome = {name.casefold() for name in (spec.label, spec.weight) if name}
         rules = {name: rule for name, rule in spec.columns.items() if name.casefold() not in outcome}
         strict = spec.model_copy(update={"columns": rules, "max_bad_share": 0, "maturity_days": None})
-        reader = Reader(table, id_needs(spec, scorer) | (scorer.needs or scorer.columns), strict)
-        total, done = check_rows(reader, progress), 0
-        key, name = id_column(spec.id, reserved=["score"])
+        needs = scorer.columns if reasons else scorer.needs or scorer.columns
+        reader = Reader(table, id_needs(spec, scorer) | needs, strict)
+        total, done = check_rows(reader, progress, explaining.see if explaining else lambda rows: None), 0
+        explanations = explaining.ready(reader, threads, progress) if explaining else None
+        key, name = id_column(spec.id, reserved=["score", *(explanations.names if explanations else ())])
 
         def scored(rows: pl.DataFrame) -> pl.DataFrame:
-            return pl.DataFrame({name: rows[key], "score": scorer.final(rows)})
+            return pl.DataFrame({name: rows[key], "score": scorer.final(rows)}).hstack(
+                explanations.columns(rows) if explanations else []
+            )
 
         def count(rows: pl.DataFrame) -> None:
             nonlocal done
             done += rows.height
             progress("Scoring", done, total)
 
-        export_rows(reader, scorer, scored, staged, threads=threads, each_batch=count)
+        batch_rows = explanations.batch_rows if explanations else MODEL_BATCH_ROWS
+        export_rows(reader, scorer, scored, staged, threads=threads, each_batch=count, batch_rows=batch_rows)
         setup.inputs.confirm()
     return total

@@ -73,9 +73,8 @@ class ScikitLearnModel(Model):
         last = self._estimator[-1] if isinstance(self._estimator, Pipeline) else self._estimator
         if type(last) not in (LogisticRegression, LogisticRegressionCV) or len(last.classes_) > 2:
             return super().log_odds(rows)
-        return self._output.sign * np.asarray(
-            self._estimator.decision_function(self._table(rows)), np.float64
-        )
+        margins = self._estimator.decision_function(self._table(rows))
+        return self._output.sign * np.asarray(margins, np.float64)
 
     def _table(self, rows: pl.DataFrame) -> Any:
         # By position: a worker that loaded this model without the header may spell the names otherwise.

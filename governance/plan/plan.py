@@ -34,6 +34,8 @@ class Explain(Section):
     """The most non-events in the sample. It keeps up to a quarter as many events."""
     noise: float = Field(0.05, gt=0, le=1)
     """The noise added to each continuous feature, as a share of its standard deviation."""
+    expect: dict[Text, Literal["riskier", "safer"]] = Field(default_factory=dict)
+    """How each of these features should act as it rises. One that clearly acts the other way blocks."""
 
 
 class ReportSettings(Section):
@@ -73,7 +75,7 @@ class Plan(Section):
     ] = ()
     """The groups to compare: one attribute, or a list of them."""
     explain: Explain | None = None
-    """Measure feature importance and stability. `explain: {}` takes the defaults."""
+    """Measure contributions, reasons, importance and stability. `explain: {}` takes the defaults."""
     diagnose: Diagnose | None = None
     """Search for weak segments. `diagnose: {}` searches every feature."""
     metrics: Annotated[tuple[Text, ...], Filled] = ()

@@ -32,6 +32,7 @@ from governance.record.exhibits import (
     ThresholdCurve,
     View,
 )
+from governance.record.explain import Explanation
 from governance.record.inputs import Input, Role
 from governance.record.labels import LabelCount
 from governance.record.late_labels import LateLabels
@@ -100,6 +101,7 @@ class Record(Stored):
     swap_set: SwapSet | None = None
     reference: Reference | None = None
     sample: Sample | None = None
+    explain: Explanation | None = None
     bands: list[ScoreBand] = Field(default_factory=list)
     """Safest first."""
     clusters: Clusters | None = None

@@ -1,6 +1,6 @@
 """The two passes that write a file with a line for each row: check the table, then score it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -35,6 +35,12 @@ def check_rows(
     return reader.conclude(audit).rows_used
 
 
+def read_batches(reader: Reader, batch_rows: int = MODEL_BATCH_ROWS) -> Iterator[pl.DataFrame]:
+    for part in reader.parts:
+        for rows in reader.read(part):
+            yield from rows.iter_slices(batch_rows)
+
+
 def export_rows(
     reader: Reader,
     scorer: Scorer,
@@ -43,14 +49,10 @@ def export_rows(
     *,
     threads: int | None,
     each_batch: Callable[[pl.DataFrame], None],
+    batch_rows: int = MODEL_BATCH_ROWS,
 ) -> None:
     """Transform the checked rows on several threads, and write them. `each_batch` sees what was written."""
-    batches = (
-        batch
-        for part in reader.parts
-        for rows in reader.read(part)
-        for batch in rows.iter_slices(MODEL_BATCH_ROWS)
-    )
+    batches = read_batches(reader, batch_rows)
     with local_executor([scorer.model] if scorer.model else [], threads or cores()) as executor:
         for rows in written(executor.results(transform, batches), path):
             each_batch(rows)

@@ -69,3 +69,52 @@ def noise_alert_change(probes: Probes, confidence: float) -> Estimate:
     dropped, alerts = lost + pair.false_alerts_removed, pair.first.confusion.alerts
     changed = dropped + gained + pair.false_alerts_added
     return rate(changed, alerts.without(dropped), confidence, "There are no alerts.")
+
+
+@metric(
+    "Share of the contributions",
+    "share",
+    "neither",
+    per_feature=True,
+    needs_labels=False,
+    grows_with_events=False,
+    has_interval=True,
+    requires="explain",
+)
+def contribution_share(feature_shares: dict[str, Estimate]) -> dict[str, Estimate]:
+    """A feature's mean absolute contribution, as a share of all the features'. By default, the largest."""
+    return feature_shares
+
+
+@metric(
+    "Rows with a wrong direction",
+    "share",
+    "lower",
+    per_feature=True,
+    needs_labels=False,
+    grows_with_events=False,
+    has_interval=True,
+    requires="explain.expect",
+)
+def direction_violations(wrong_way_shares: dict[str, Estimate]) -> dict[str, Estimate]:
+    """The share of rows whose score first moves against `explain.expect` when the feature alone is changed.
+
+    By default, the largest.
+    """
+    return wrong_way_shares
+
+
+@metric(
+    "Fidelity of the reasons",
+    "share",
+    "higher",
+    needs_labels=False,
+    grows_with_events=False,
+    has_interval=True,
+    requires="explain",
+)
+def reason_fidelity(fidelity: Estimate) -> Estimate:
+    """The share of alerts whose risk falls more without their top reasons than without as many other
+    features.
+    """
+    return fidelity

@@ -1,0 +1,44 @@
+"""Compare the demo bundle's sampled contributions with the shap library's. Run it where both are installed.
+
+python benchmarks/peers/shap_agreement.py
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import shap
+from scipy.special import logit
+
+from governance.commands.score import score
+from governance.models.bundle import load_bundle
+
+DEMO = Path(__file__).parents[2] / "examples" / "card-fraud"
+ROWS, EXPLAINED, BACKGROUND = 600, 10, 300
+
+model = load_bundle(DEMO / "model")
+names = [need.column for need in model.features]
+holdout = pl.read_parquet(DEMO / "holdout.parquet")
+# Half of the compared rows are frauds.
+rows = pl.concat([holdout.filter(pl.col("Class") == 1).head(EXPLAINED // 2), holdout.sample(ROWS, seed=0)])
+with tempfile.TemporaryDirectory() as folder:
+    table, out = Path(folder, "rows.parquet"), Path(folder, "scores.parquet")
+    rows.write_parquet(table)
+    score(DEMO / "plan.yaml", out, holdout=table, contributions=True)
+    ours = pl.read_parquet(out).head(EXPLAINED)
+
+explainer = shap.PermutationExplainer(
+    lambda matrix: logit(model.predict(pl.DataFrame(matrix, names, orient="row"))),
+    shap.maskers.Independent(rows[names].sample(BACKGROUND, seed=1).to_numpy(), max_samples=BACKGROUND),
+    seed=0,
+)
+theirs = explainer(rows[names].head(EXPLAINED).to_numpy(), max_evals=4 * (2 * len(names) + 1)).values
+values = ours.select(f"contribution_{name}" for name in names).to_numpy()
+gaps, errors = np.abs(values - theirs), ours["standard_error"].to_numpy()[:, None]
+print(f"shap {shap.__version__}: correlation {np.corrcoef(values.ravel(), theirs.ravel())[0, 1]:.4f}")
+print(f"within one stated error {(gaps <= errors).mean():.1%}, within two {(gaps <= 2 * errors).mean():.1%}")
+print(
+    f"mean gap {gaps.mean():.4f}, mean size {np.abs(theirs).mean():.4f}, stated errors "
+    f"{errors.ravel().round(3)}"
+)
