@@ -29,13 +29,16 @@ def correction(record: Record) -> Iterator[Sign]:
     "If the model was trained so, set model.negative_sampling_rate to the true share: ask the developer, "
     "because one that is estimated from the holdout must not be used.",
 )
-def downsampling(record: Record) -> Iterator[Sign]:
+def downsampling(record: Record, subject: Subject) -> Iterator[Sign]:
     """The probabilities are too high by a constant shift in log-odds, as after training on downsampled rows.
 
-    Points and grades are set to a PD by design, and no sampling rate can correct them.
+    Points and grades are set to a PD by design, and no sampling rate can correct them. Downsampling would
+    hold on every day alike, so events that dwindle in the latest rows are late, and not its sign.
     """
     model, implied = record.model, record.calibration and record.calibration.implied_sampling_rate
     if implied and not (model.scale or model.master_scale):
+        if (timeline := subject.get("timeline")) and timeline.fall_in_events(least_fall=1):
+            return
         on_top = Phrase(" on top of the correction" if model.negative_sampling_rate else "")
         yield Sign(share=implied.value, low=implied.low, high=implied.high, on_top=on_top)
 

@@ -63,7 +63,7 @@ def unused_propensities(unnamed_propensity: str) -> Iterator[Sign]:
 )
 def declined_labelled_as_non_events(record: Record, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """Events stop abruptly above some score of either model, where the rows below it promise many."""
-    tallies = {"model": subject.tally}
+    tallies = {"model": subject.tally_so_far}
     if record.challenger and (pair := subject.get("challenger")):
         baseline = record.challenger.baseline
         tallies["baseline" if baseline else "challenger"] = pair.first if baseline else pair.second

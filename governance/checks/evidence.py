@@ -24,9 +24,9 @@ def one_class(subject: Subject) -> Iterator[Sign]:
 @check("note", "With {events:#event}{clusters}, {doubt}", "")
 def few_events(record: Record, subject: Subject) -> Iterator[Sign]:
     """There are under 200 events, or under 200 clusters with one."""
-    tally, recall = subject.tally, record.measurement("recall")
-    draws = record.clusters.event_clusters if record.clusters else tally.event_rows
-    if subject.get("labels") or not (tally.event_rows and tally.other_rows) or draws >= FEW_EVENTS:
+    tally, recall = subject.tally_so_far, record.measurement("recall")
+    draws = tally.event_clusters
+    if not (tally.event_rows and tally.other_rows) or draws >= FEW_EVENTS:
         return
     shown = recall or record.measurement("roc_auc")
     if shown and shown.low is not None:

@@ -86,7 +86,7 @@ def event_is_majority(record: Record, plan: Plan, subject: Subject) -> Iterator[
 )
 def labels_only_above_threshold(record: Record, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """Events stop abruptly below some score of either model, where the rows above it promise many more."""
-    tallies = {"model": subject.tally}
+    tallies = {"model": subject.tally_so_far}
     if record.challenger and (pair := subject.get("challenger")):
         baseline = record.challenger.baseline
         tallies["baseline" if baseline else "challenger"] = pair.first if baseline else pair.second
@@ -113,7 +113,9 @@ def labels_depend_on_score(timeline: Timeline, stakes: Stakes) -> Iterator[Sign]
     "block",
     "From {start} on there are {found:#event}, where the earlier rows lead one to expect {expected:count}. "
     "Their labels have probably not all come, and count as non-events.",
-    "Export the labels again, or set holdout.maturity_days and holdout.as_of.",
+    "Export the labels again, or set holdout.maturity_days and holdout.as_of. To use the young rows too, "
+    "name "
+    "the day on which each label arrived in holdout.arrived or holdout.labels.arrived.",
     explains=["downsampling", "latest_period_misses", "periods_unjudged"],
 )
 def labels_still_coming(timeline: Timeline, subject: Subject, stakes: Stakes) -> Iterator[Sign]:

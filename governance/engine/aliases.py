@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from governance.stats.sums import Floats
+from governance.tables import DELAY
 
 LABEL, AMOUNT, WEIGHT, TIME, ID = "label", "amount", "weight", "time", "id"
 PROPENSITY = "propensity"
@@ -13,6 +14,13 @@ CLUSTER = "cluster"
 
 def floats(rows: pl.DataFrame, alias: str) -> Floats | None:
     return rows[alias].to_numpy() if alias in rows else None
+
+
+def events_so_far(rows: pl.DataFrame) -> pl.Series:
+    """Mark the events, with the young ones whose labels have arrived."""
+    if DELAY in rows:
+        return rows[DELAY].is_not_null()
+    return rows[LABEL].fill_null(False) if LABEL in rows else pl.repeat(False, rows.height, eager=True)
 
 
 def outcome_weights(rows: pl.DataFrame) -> Floats | None:

@@ -62,6 +62,12 @@ class Subject:
         return tally
 
     @property
+    def tally_so_far(self) -> Tally:
+        """The tally with any young rows that the metrics use, for the checks that look at labels."""
+        tally: Tally = (self.get("so_far") or self).tally
+        return tally
+
+    @property
     def confidence(self) -> float:
         return float(self.inputs["confidence"])
 

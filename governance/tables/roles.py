@@ -57,6 +57,7 @@ _OF_A_SAMPLE = {"sample", "sampling", "samp", "case", "row", "record", "obs", "i
 _OF_A_SAMPLE |= {"freq", "frequency", "pop", "population", "inverse", "ipw", "downsampling", "final"}
 _SCORE = {"score", "probability", "prob", "proba", "pd", "p", "prediction", "pred", "predicted", "yhat"}
 _NOT_OUTCOME = _SCORE | {"alert", "flagged", "prior", "previous", "prev", "past"}
+_ARRIVAL = {"arrived", "arrival", "reported", "disputed", "dispute", "confirmed", "labelled", "labeled"}
 _AMOUNT = {"amount", "amt", "exposure", "ead"}
 _ROW_ID = {"row", "record", "transaction", "txn", "tx", "payment", "application", "loan"}
 _FRAUD = {"fraud", "fraudulent", "chargeback"}
@@ -258,6 +259,13 @@ def grades_before_override(columns: Sequence[Summary]) -> list[Summary]:
         column for column in columns if {"grade", "rating"} & _words(column) and _BEFORE & _words(column)
     ]
     return [column for column in named if _words(column) <= _GRADE | _BEFORE | {"override", "overrides"}]
+
+
+def arrivals(dates: Sequence[Summary], rows_without_event: int) -> list[Summary]:
+    """Return the dates that are named for an outcome or its report, or that only the events have."""
+    named = [column for column in dates if _words(column) & (_ARRIVAL | _LABEL - {"event"})]
+    named = [column for column in named if not _words(column) & _NOT_OUTCOME]
+    return named or [column for column in dates if column.nulls == rows_without_event > 0]
 
 
 def ids(columns: Sequence[Summary]) -> list[Summary]:

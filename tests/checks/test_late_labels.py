@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
 from benchmarks.payments import Attack, Spell, System
@@ -74,3 +75,34 @@ def test_every_row_is_mature(run_plan):
         .select("label", "paid_at", "arrived_at", score="live")
     )
     return run_plan(rows, LEVEL, holdout=KEYS | {"as_of": str(SYSTEM.last_day + timedelta(90))})
+
+
+def young_rows(system=SYSTEM):
+    rows = system.draw(np.random.default_rng(0)).labelled(system.last_day)
+    return rows.select("label", "paid_at", "arrived_at", "action", score="live")
+
+
+@fires("unnamed_declines")
+def test_declines_are_seen_where_no_row_is_mature(run_plan):
+    rows = young_rows(replace(SYSTEM, decline_rate=0.03, let_through=0))
+    return run_plan(rows, LEVEL, holdout=KEYS | {"window_days": 56})
+
+
+@fires("declined_labelled_as_non_events")
+def test_their_cliff_is_seen_where_no_row_is_mature(run_plan):
+    system = replace(SYSTEM, decline_rate=0.03, let_through=0)
+    rows, model = young_rows(system).drop("action"), {"threshold": system.threshold()}
+    return run_plan(rows, LEVEL, model=model, holdout=KEYS | {"window_days": 56})
+
+
+@fires("repeated_rows", "note", says="2 times over")
+def test_pasted_rows_are_seen_where_no_row_is_mature(run_plan):
+    return run_plan(pl.concat([young_rows()] * 2), LEVEL, holdout=KEYS | {"window_days": 56})
+
+
+@stays_quiet("downsampling")
+def test_late_labels_are_not_taken_for_downsampling(run_plan):
+    rows = young_rows(replace(SYSTEM, days=56, per_day=1000, fraud_rate=0.005)).drop("arrived_at")
+    record = run_plan(rows, VOLUME, holdout={"time": "paid_at", "maturity_days": 14})
+    assert record.calibration.implied_sampling_rate
+    return record

@@ -74,11 +74,11 @@ class PlausibilityAnalysis(Analysis):
         return {role: values + more[role] for role, values in total.items()}
 
     def finish(self, collected: dict[str, ScoreValues] | None, observed: Observed) -> Result:
-        repeats = _repeats(observed.subject().tally, observed.run.table)
+        repeats = find_repeats(observed.subject().tally, observed.run.table)
         return Result(inputs={"score_values": collected, "repeats": repeats})
 
 
-def _repeats(tally: Tally, table: Table) -> RepeatedRows | None:
+def find_repeats(tally: Tally, table: Table) -> RepeatedRows | None:
     """Measure duplication from tied scores.
 
     Rows that were pasted or joined many times tie only with each other.

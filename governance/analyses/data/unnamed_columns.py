@@ -10,7 +10,7 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.columns import Need
-from governance.engine.aliases import LABEL, TIME
+from governance.engine.aliases import TIME, events_so_far
 from governance.engine.cluster_hashes import cluster_hashes
 from governance.engine.collector import Checked
 from governance.stats.sums import Hashes, Indexes
@@ -224,7 +224,7 @@ class UnnamedColumnsAnalysis(Analysis):
         return dict(self.needs)
 
     def inspect(self, rows: pl.DataFrame) -> ByColumn:
-        events = rows[LABEL].fill_null(False) if LABEL in rows else pl.repeat(False, rows.height, eager=True)
+        events = events_so_far(rows)
         seen: ByColumn = {name: _Weights.of(rows[_alias(name)], events) for name in self.weights}
         for name in self.clusters:
             known = rows[_alias(name)].is_not_null()

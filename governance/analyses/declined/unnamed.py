@@ -9,9 +9,9 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.columns import Need
-from governance.engine.aliases import LABEL, WEIGHT
+from governance.engine.aliases import LABEL, WEIGHT, events_so_far
 from governance.engine.scorer import Scorer
-from governance.tables import IMMATURE, actions
+from governance.tables import DELAY, IMMATURE, actions
 
 MOST_CANDIDATES, MOST_VALUES = 4, 200
 LEAST_EXPECTED, MOST_FOUND = 3, 0.2
@@ -67,7 +67,9 @@ class UnnamedDeclinesAnalysis(Analysis):
     def collect(self, rows: pl.DataFrame) -> Sums:
         weight = pl.col(WEIGHT) if WEIGHT in rows else pl.repeat(1.0, pl.len())
         forecast = weight if self.scorer.risk_scale.ranks else weight * pl.col(self.scorer.risk)
-        due = rows.lazy().filter(~pl.col(IMMATURE)) if IMMATURE in rows else rows.lazy()
+        due = rows.lazy().with_columns(events_so_far(rows).alias(LABEL))
+        if IMMATURE in rows and DELAY not in rows:
+            due = due.filter(~pl.col(IMMATURE))
         due = due.with_columns(weight.alias("action weight"), forecast.alias("action forecast"))
         totals = {
             "rows": pl.len(),

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.data.plausibility import PlausibilityAnalysis, find_repeats
 from governance.analyses.late_labels.corrections import CORRECTIONS, LabelsSoFar
 from governance.analyses.late_labels.delays import Delays, curve_points
 from governance.analyses.segments.analysis import SegmentsAnalysis
@@ -48,7 +49,7 @@ class _Sums:
 @dataclass(frozen=True)
 class LateLabelsAnalysis(Analysis):
     name = "late_labels"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = (SegmentsAnalysis, PlausibilityAnalysis)
     scorer: Scorer
     segments: SegmentsAnalysis
     time: SegmentColumn
@@ -158,7 +159,11 @@ class LateLabelsAnalysis(Analysis):
         delays = Delays(arrivals.ages, arrivals.delays, *window, self.ages - 1, effect)
         return Result(
             section.model_copy(update=used),
-            inputs={"so_far": whole, "delays": delays},
+            inputs={
+                "so_far": whole,
+                "delays": delays,
+                "repeats": find_repeats(whole.tally, observed.run.table),
+            },
             segment_inputs={segment: {"so_far": own} for segment, own in by_segment.items()},
         )
 
