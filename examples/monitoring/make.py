@@ -1,50 +1,39 @@
 """Write the example's made-up payments beside this file. The same seed gives the same rows.
 
-Over the twelve weeks, three things happen:
+Run it from the project's folder, as `python -m examples.monitoring.make`.
 
-- more payments are made online, where fraud is likelier than the model thinks;
-- from week 6, fraudsters learn to keep their velocity low, which only the chargebacks can show;
-- from week 11, Brazil's feed of device ages is empty.
+The live model declines its riskiest 2% of payments, but lets one in twenty of those through. Over the 26
+weeks,
+two things happen:
+
+- from 9 February 2026, fraud doubles. The new frauds look honest, so only the chargebacks can show them;
+- from 23 March 2026, Brazil's feed of device ages is empty.
 """
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.payments import MODELS, Attack, DeadFeed, System
+
 HERE = Path(__file__).parent
-random = np.random.default_rng(0)
+QUIET = System(per_day=600, start=date(2025, 10, 6), first_id=100_001, fraud_rate=0.02, decline_rate=0.02)
+LIVE = replace(QUIET, attack=Attack(start=126), dead_feed=DeadFeed(start=168))
+EARLIER = replace(QUIET, days=56, start=date(2025, 8, 11), first_id=1)
 
 
-def payments(rows: int, first_id: int, start: date, *, eventful: bool) -> pl.DataFrame:
-    day = np.sort(random.integers(84, size=rows))
-    week = (day // 7 + 1) * eventful
-    velocity, device_age = random.standard_normal(rows), random.lognormal(5, 1, rows)
-    online = random.random(rows) < 0.2 + 0.015 * week
-    market = random.choice(["BR", "DE", "FR", "MX", "UK", "US"], rows)
-    odds = (
-        -4.9
-        + np.where(week >= 6, 0.6 * velocity + 1, 1.6 * velocity)
-        - 0.6 * (np.log(device_age) - 5)
-        + online
-    )
-    return pl.DataFrame(
-        {
-            "payment": first_id + np.arange(rows),
-            "paid_at": np.datetime64(start) + day,
-            "market": market,
-            "channel": np.where(online, "online", "shop"),
-            "velocity": velocity.astype(np.float32),
-            "device_age": pl.Series(
-                np.where((week >= 11) & (market == "BR"), np.nan, np.ceil(device_age)), nan_to_null=True
-            ),
-            "fraud": (random.random(rows) < 1 / (1 + np.exp(-odds))).astype(np.int8),
-        }
-    )
+def save(rows: pl.DataFrame, name: str) -> None:
+    """Leave the scores out, because model.py gives them."""
+    rows.drop(*MODELS).write_parquet(HERE / name, compression_level=19)
 
 
-payments(30_000, 1, date(2025, 10, 13), eventful=False).write_parquet(HERE / "reference.parquet")
-live = payments(48_000, 100_001, date(2026, 1, 5), eventful=True)
-live.drop("fraud").write_parquet(HERE / "payments.parquet")
-live.filter(pl.col("fraud") == 1).select("payment").write_csv(HERE / "chargebacks.csv")
+if __name__ == "__main__":
+    random = np.random.default_rng(0)
+    live = LIVE.draw(random)
+    save(live.log(), "payments.parquet")
+    live.chargebacks(LIVE.last_day).sort("arrived_at", "payment").write_csv(HERE / "chargebacks.csv")
+    earlier = EARLIER.draw(random).labelled()
+    save(earlier.drop("arrived_at").rename({"label": "fraud"}), "reference.parquet")

@@ -1,7 +1,8 @@
 name: weekly-monitoring
+purpose: review
 requirements:
   - {id: scores, metric: score_psi, at_most: 0.25}
   - {id: feeds-by-week, metric: missing_share_change, segment: paid_at, at_most: 0.05}
-  - {id: features-by-market, metric: feature_psi, segment: market, at_most: 0.25, evidence: not_rejected}
-  - {id: expected-ranking, metric: estimated_roc_auc, at_least: 0.8, severity: advisory}
-  - {id: ranking, metric: roc_auc, at_least: 0.8, severity: advisory}
+  - {id: expected-ranking, metric: estimated_roc_auc, at_least: 0.9, severity: advisory}
+  - {id: ranking, metric: roc_auc, at_least: 0.9, severity: advisory}
+  - {id: level, metric: observed_expected, at_least: 0.8, at_most: 1.1}

@@ -1,6 +1,7 @@
 """Estimates, held to what the labels later give. benchmarks/simulate_estimates.py uses more pairs."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
 import governance
+from benchmarks.payments import Attack, System
 from governance.report import draw
 from tests.metrics.oracle import given, oracle
 from tests.report.reading import body
@@ -133,13 +135,17 @@ def test_each_period_is_estimated_whether_or_not_its_labels_have_come(estimate):
     assert "8,000 of 16,000" in text.partition("Contents")[0]
 
 
-def test_the_example_says_which_weeks_the_estimates_missed(project):
-    """Its fraudsters change their ways from the sixth week, 2026-W07. The last three have no labels yet."""
-    record = governance.validate(project / "examples/monitoring/plan.yaml")
-    said = {one.topic: one.text for one in record.caveats}
-    assert re.findall(r"W\d+", said["estimates_missed"]) == ["W07", "W08", "W09", "W10"]
-    assert {one.segment.value for one in record.reference.moved} == {"BR", "2026-W12", "2026-W13"}
-    assert "overlap" not in said
+def test_the_weeks_that_the_estimates_missed_are_named(run_plan):
+    """New frauds that look honest begin in the fourth week, 2025-W05. The last has no labels yet."""
+    quiet, random = System(days=49, per_day=500, fraud_rate=0.03, decline_rate=0), np.random.default_rng(0)
+    past, rows = (
+        system.draw(random).truth.select("paid_at", score="live", label="fraud")
+        for system in (quiet, replace(quiet, attack=Attack(start=21)))
+    )
+    keys = {"time": "paid_at", "period": "week", "maturity_days": 7}
+    record = run_plan(rows, holdout=keys, reference_rows=past.drop("paid_at"))
+    said = {caveat.topic: caveat.text for caveat in record.caveats}
+    assert re.findall(r"W\d+", said["estimates_missed"]) == ["W05", "W06", "W07"]
 
 
 def test_an_estimate_can_block_but_never_earns_a_go_alone(estimate):
