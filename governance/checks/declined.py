@@ -85,10 +85,14 @@ def declined_labelled_as_non_events(record: Record, subject: Subject, stakes: St
     explains=["idle_threshold", "downsampling"],
 )
 def declined_missing(truncation: Truncation, stakes: Stakes) -> Iterator[Sign]:
-    """The rows thin out abruptly beyond a threshold of either model, or part of the way down its risky tail."""
+    """The rows thin out abruptly beyond a threshold of either model, or part way down its risky tail."""
     place = "the {whose}'s threshold" if truncation.at_threshold else "one of the {whose}'s scores"
     where = Phrase(place, whose=truncation.whose)
-    yield Sign(stakes.on(_needs_every_applicant), where=where, **vars(truncation))
+    at_stake = stakes.on(_needs_every_applicant)
+    if not truncation.at_threshold:  # a weaker sign, which stops only what selection distorts most
+        gravest = stakes.on(lambda metric: metric.scope == "groups" or "challenger" in metric.needs)
+        at_stake = [name for name in at_stake if name in gravest]
+    yield Sign(at_stake, where=where, **vars(truncation))
 
 
 @check(

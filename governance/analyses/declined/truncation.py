@@ -25,6 +25,8 @@ MOST_FOUND = 0.3
 LEAST_WINDOW_SCORES, LEAST_SEARCHED_SCORES = 3, 50
 """Distinct scores. A few grades end abruptly by design, so only a threshold can show their edge."""
 SCAN_ROWS = 30
+MOST_BEYOND = 0.03
+"""The share of all rows that may lie beyond an edge that is not a threshold."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Density:
     def _below(self) -> Floats:
         return np.concatenate([[0], np.cumsum(self.weights)])
 
+    @cached_property
+    def _is_lattice(self) -> bool:
+        """Whether the scores go in equal steps, as a scorecard's points do."""
+        gaps = np.diff(self.scores)
+        return len(gaps) >= 5 and bool(np.quantile(gaps, 0.7) < 1.01 * gaps.min())
+
     def drop_after(self, last: int) -> tuple[float, float] | None:
         """Return the rows found and expected beyond a score, if every usable window shows a steep drop."""
         drops = [drop for rows in WINDOW_ROWS if (drop := self._window(last, rows * self.unit))]
@@ -58,47 +66,54 @@ class Density:
     def _window(self, last: int, weight: float) -> tuple[float, float] | None:
         """Continue the density through three windows up to a score into three beyond, if it is smooth."""
         first = int(np.searchsorted(self._below, self._below[last + 1] - weight, "right")) - 1
-        first = min(first, last + 1 - LEAST_WINDOW_SCORES)
+        first = min(first, last + 1 - (1 if self._is_lattice else LEAST_WINDOW_SCORES))
         if first < 1:
             return None
         gaps = np.diff(self.scores[first - 1 : last + 1])
-        is_lattice = gaps.max() <= 2.01 * np.median(gaps)
-        if (
-            not is_lattice
-            and self.weights[first : last + 1].max() > 0.2 * self.weights[first : last + 1].sum()
-        ):
-            return None
-        bounds = self.scores[last] + gaps.min() / 2 + gaps.sum() * np.arange(-3, 4)
-        places = np.searchsorted(self.scores, bounds)
+        edge, width = self.scores[last] + gaps.min() / 2, gaps.sum()
+        places = np.searchsorted(self.scores, edge + width * np.arange(-3, 4))
         far, middle, near, *beyond = np.diff(self._below[places])
         if not (0.6 * middle <= near <= 1.6 * middle and 0.5 * far <= middle <= 2 * far):
             return None
+        if not self._is_even(slice(places[1], places[3])):
+            return None
+        nearest = self._below[last + 1] - self._below[np.searchsorted(self.scores, edge - width / 3)]
+        if last - first > 5 and nearest < 0.22 * near:  # the rows were already running out
+            return None
         inside, outside = self.events[places[2] : places[3]].sum(), self.events[places[3] : places[6]].sum()
-        if outside > max(0.5, 3 * inside / near) * sum(beyond):
-            return near, near  # the non-events end there, which is no sign that rows were left out
-        return float(max(beyond)), float(near * min(near / middle, 1))
+        has_other_cause = (
+            edge < self.scores[-1] < edge + width  # the scale itself ends a little further on
+            or outside > max(0.5, 3 * inside / near) * sum(beyond)  # only the non-events end there
+        )
+        return float(near if has_other_cause else max(beyond)), float(near * min(near / middle, 1))
+
+    def _is_even(self, chosen: slice) -> bool:
+        """Whether the scores are many and light, or are steps of like weight. A tree's leaves are neither."""
+        weights, gaps = self.weights[chosen], np.diff(self.scores[chosen])
+        if weights.max() <= 0.03 * weights.sum():
+            return True
+        noise = 4 * np.sqrt(weights.mean() * self.unit)
+        alike = np.abs(np.diff(weights)).max() <= 0.4 * weights.mean() + noise
+        return bool(alike and gaps.max() <= 1.6 * gaps.min())
 
     def edges(self) -> list[int]:
-        """Return where the rows end, and where they thin out most, if that is well down the risky tail."""
-        if len(self.scores) < LEAST_SEARCHED_SCORES:
-            return []
+        """Return where the rows end, and where they thin out most, if their density is falling there."""
         whole, reach = self._below[-1], SCAN_ROWS * self.unit
-        if whole < 20 * reach:
+        if len(self.scores) < LEAST_SEARCHED_SCORES or whole < 20 * reach:
             return []
 
-        def score_at(below: Floats | float) -> Floats:
+        def score_at(below: Floats) -> Floats:
             return np.asarray(np.interp(below, self._below[1:] - self.weights / 2, self.scores))
 
-        inner = np.flatnonzero((self._below[1:] > whole / 2) & (self._below[1:] < whole - reach))
+        def is_falling(last: int) -> bool:
+            earlier, latest = np.diff(score_at(self._below[last + 1] - whole * np.array([0.1, 0.05, 0])))
+            return bool(latest > earlier * (1 + 3 * np.sqrt(40 * self.unit / whole)))
+
+        beyond = whole - self._below[1:]
+        inner = np.flatnonzero((beyond > reach) & (beyond < MOST_BEYOND * whole))
         below = self._below[inner + 1]
         thinning = (score_at(below + reach) - score_at(below)) / (score_at(below) - score_at(below - reach))
-        lasts = [*inner[np.argsort(-thinning)[:1]].tolist(), len(self.scores) - 1]
-        usual = score_at(0.55 * whole) - score_at(0.45 * whole)
-        return [
-            last
-            for last in lasts
-            if 0.85 * (self.scores[last] - score_at(self._below[last + 1] - 0.1 * whole)) > usual
-        ]
+        return [*filter(is_falling, [*inner[np.argsort(-thinning)[:1]].tolist(), len(self.scores) - 1])]
 
 
 @dataclass(frozen=True)
