@@ -9,10 +9,12 @@ It exits 1 if a target is missed.
 """
 
 import argparse
+import json
 import math
+import os
+import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -162,7 +164,7 @@ def verdicts(args: argparse.Namespace) -> bool:
 
 
 def speed(args: argparse.Namespace) -> bool:
-    """Take the best of three CPU times of each, in turn."""
+    """Take the best of three CPU times of each command, in turn."""
     system, random = System(days=100, per_day=10_000, fraud_rate=0.002), np.random.default_rng(args.seed)
     policy = {"requirements": [{"id": "recall", "metric": "recall", "at_least": 0.1}]}
     seconds = defaultdict(list)
@@ -170,14 +172,32 @@ def speed(args: argparse.Namespace) -> bool:
         for part in range(10):
             table = system.draw(random).labelled().select("label", "better", "amount", "action", "propensity")
             table.write_parquet(Path(folder, f"{part}.parquet"))
+        Path(folder, "policy.yaml").write_text(json.dumps(policy))
         for _ in range(3):
             for way, keys in (("without", dict.fromkeys(KEYS)), ("with", KEYS)):
-                holdout = {"path": folder, "label": "label", "amount": "amount", **keys}
-                start = time.process_time()
-                governance.validate(
-                    {"model": {"score": "better", "threshold": 0.1}, "holdout": holdout}, policy=policy
-                )
-                seconds[way].append(time.process_time() - start)
+                holdout = {"path": "*.parquet", "label": "label", "amount": "amount", **keys}
+                plan = {
+                    "model": {"score": "better", "threshold": 0.1},
+                    "holdout": holdout,
+                    "policy": "policy.yaml",
+                }
+                Path(folder, "plan.yaml").write_text(json.dumps(plan))
+                command = [
+                    sys.executable,
+                    "-m",
+                    "governance",
+                    "validate",
+                    "plan.yaml",
+                    "--format",
+                    "json",
+                    "--out",
+                    "out",
+                    "--force",
+                ]
+                before = sum(os.times()[2:4])
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+                seconds[way].append(sum(os.times()[2:4]) - before)
+                assert done.returncode < 2, done.stderr
     without, with_keys = min(seconds["without"]), min(seconds["with"])
     print(
         f"{without:.2f} s without the keys and {with_keys:.2f} s with them: {with_keys / without:.2f} times"

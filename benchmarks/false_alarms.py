@@ -18,6 +18,7 @@ from numpy.random import Generator
 from scipy.special import expit, logit
 
 import governance
+from benchmarks.payments import System
 from benchmarks.worlds import CREDIT, FRAUD, HIDDEN, World
 from governance.checks.running import MissingFactsError
 
@@ -119,6 +120,35 @@ def awaited_labels(random: Generator, folder: Path) -> Case:
     return _dated(table.with_columns(label=pl.when(known).then("label")), days), keys
 
 
+def let_through(random: Generator, folder: Path) -> Case:
+    """The plan names the declined rows, and any let-through."""
+    share = random.choice([0, 0.01, 0.05, 0.2])
+    system = System(days=60, per_day=random.integers(150, 600), let_through=share, decline_rate=0.02)
+    holdout = {
+        "declined": "action = 'decline'",
+        "propensity": "propensity",
+        "time": "paid_at",
+        "cluster": "card",
+    }
+    keys = {
+        "model": {"score": "better", "threshold": system.threshold("better")},
+        "baseline": {"score": "live", "threshold": system.threshold()},
+        "holdout": holdout,
+    }
+    return system.draw(random).labelled().drop("arrived_at"), keys
+
+
+def few_leaves(random: Generator, folder: Path) -> Case:
+    """A tree's scores, which are lumpy, and a column of the declines that it would have made."""
+    leaves, rows = random.integers(10, 300), random.integers(2000, 30_000)
+    places = random.choice(leaves, rows, p=random.dirichlet(np.ones(leaves)))
+    score = expit(-3 + 1.3 * random.standard_normal(leaves))[places]
+    threshold = np.quantile(score, random.uniform(0.7, 0.95))
+    action = np.where(score >= threshold, "decline", "approve")
+    table = pl.DataFrame({"score": score, "label": random.random(rows) < score, "action": action})
+    return table, {"model": {"score": "score", "threshold": threshold}}
+
+
 GENERATORS: list[Callable[[Generator, Path], Case]] = [
     rare_fraud,
     credit,
@@ -128,6 +158,8 @@ GENERATORS: list[Callable[[Generator, Path], Case]] = [
     weights,
     seasons,
     awaited_labels,
+    let_through,
+    few_leaves,
 ]
 
 

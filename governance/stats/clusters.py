@@ -55,7 +55,7 @@ class Clustering:
         sums = None if self.groups is None else self.sum(chosen if values is None else values * chosen)
         if values is None:
             rows = float(np.count_nonzero(chosen))
-            return Count(rows, rows, step, sums)
+            return Count(rows, rows, step, sums, heaviest=min(rows, 1))
         return Count.of(values[chosen], step, sums)
 
 

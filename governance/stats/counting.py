@@ -4,7 +4,7 @@ The events' distinct scores make the *rank cells*: counting non-events below, at
 PR-AUC, ROC-AUC, KS and the Kuiper statistic exact.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -71,7 +71,15 @@ class Cuts:
         return np.repeat(np.arange(self.rank_cells), sizes)
 
     def count(self, rows: Rows) -> NonEvents:
-        """Count one batch of non-events."""
+        """Count one batch of non-events. With a let-through most weigh 1, and those are quicker."""
+        if rows.weights is None or rows.propensities is None:
+            return self._count(rows, weighted=rows.weights is not None)
+        is_light, rows = rows.weights == 1, replace(rows, propensities=None)
+        sums = self._count(replace(rows, weights=None)[is_light], weighted=True)
+        sums += self._count(rows[np.flatnonzero(~is_light)], weighted=True)
+        return sums
+
+    def _count(self, rows: Rows, *, weighted: bool) -> NonEvents:
         scores, weights = rows.scores, rows.weights
         clustering = Clustering.of(rows.clusters)
         groups = clustering.groups
@@ -88,6 +96,8 @@ class Cuts:
         layers: list[Floats | None] = (
             [None, scores] if weights is None else [weights, weights * scores, weights**2]
         )
+        if weighted and weights is None:
+            layers.append(None)
         return NonEvents(
             Distribution.of(rows, clustering),
             None if self.edges is None else ClassSums.of(scores, weights, self.edges, groups, event=False),

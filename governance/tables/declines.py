@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from governance.plan import HoldoutSpec
 from governance.tables.rules.layout import Layout
 from governance.tables.rules.row_rules import EVENT, Rule
-from governance.tables.table import DECLINED, IMMATURE, Table
+from governance.tables.table import DECLINED, IMMATURE, Part, Raw, Table, numbered
 
 if TYPE_CHECKING:
     from governance.tables.where.condition import SqlCondition
@@ -21,6 +23,45 @@ def declined_condition(table: Table, sql: str, zone: str | None = None) -> "SqlC
     from governance.tables.where.condition import SqlCondition
 
     return SqlCondition(sql, table, f"{table.section}.declined", zone)
+
+
+class DeclinedRows:
+    """Applies the condition to a part once, and keeps one bit a row for the second pass."""
+
+    def __init__(self, table: Table, sql: str, zone: str | None) -> None:
+        self.condition = declined_condition(table, sql, zone)
+        self.bits: dict[Part, NDArray[np.uint8]] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker may get another part in the next pass, so its copy starts with none."""
+        return vars(self) | {"bits": {}}
+
+    def marks(self, part: Part) -> "Marks":
+        return Marks(self, part)
+
+
+class Marks:
+    """The declined rows of one part, batch by batch. Read `columns` for them."""
+
+    def __init__(self, declined: DeclinedRows, part: Part) -> None:
+        self._declined, self._part = declined, part
+        bits = declined.bits.get(part)
+        self._known = None if bits is None else np.unpackbits(bits).view(bool)
+        self._seen: list[NDArray[np.bool_]] = []
+        self.columns = declined.condition.columns if bits is None else []
+
+    def next(self, raw: Raw, start: int) -> pl.Series:
+        if self._known is not None:
+            return pl.Series(self._known[start - self._part.start :][: raw.cells.height])
+        places = numbered(start, raw.cells.height) if raw.places is None else raw.places
+        met = self._declined.condition.met(Raw(raw.cells, places))
+        self._seen.append(met.to_numpy())
+        return met
+
+    def keep(self) -> None:
+        """Call it when the whole part has been read."""
+        if self._seen:
+            self._declined.bits[self._part] = np.packbits(np.concatenate(self._seen))
 
 
 def has_columns_of(table: Table, sql: str) -> bool:

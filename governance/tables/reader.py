@@ -17,7 +17,7 @@ from governance.plan import HoldoutSpec
 from governance.record.tables import Breach, TableFacts
 from governance.tables.cache import Cache, Ticket, ahead
 from governance.tables.dating.calendar import AGE, DELAY
-from governance.tables.declines import declined_condition, with_declines
+from governance.tables.declines import DeclinedRows, with_declines
 from governance.tables.rules import missing_words, whole_table
 from governance.tables.rules.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.rules.layout import Column, lay_out
@@ -65,8 +65,8 @@ class Reader:
     immature row, and batches have the column IMMATURE too. Such a row that breaks a rule is only left out.
 
     If the spec says which rows were declined, their labels arrive as null, and batches have the column
-    DECLINED.
-    A propensity without that is folded into the weight, because the table then lacks the declined rows.
+    DECLINED. A propensity without that is folded into the weight, because the table then lacks the declined
+    rows.
 
     `in_default` marks, in a batch that is not yet checked, the obligors that began in default. They are only
     counted: no rule applies to them, and they are not among the rows read.
@@ -93,8 +93,7 @@ class Reader:
         self.columns = [column.stored for column in self._layout.columns]
         self._declined = None
         if self.spec.declined and (self._label or self._layout.key_of("propensity")):
-            self._declined = declined_condition(table, self.spec.declined, self.spec.time_zone)
-            self.columns = list(dict.fromkeys([*self.columns, *self._declined.columns]))
+            self._declined = DeclinedRows(table, self.spec.declined, self.spec.time_zone)
         self._watched = missing_words.watched(table, self._layout)
         self._cache = Cache() if table.slow else None
         self._cached: dict[Part, list[Ticket]] = {}
@@ -199,14 +198,17 @@ class Reader:
         return Schema(self.rules)
 
     def _batches(self, part: Part) -> Iterator[_Batch]:
-        start = part.start
-        raws = self.table.batches(part, self.columns or self.table.columns[:1])
+        start, marks = part.start, self._declined and self._declined.marks(part)
+        columns = list(dict.fromkeys([*self.columns, *(marks.columns if marks else ())]))
+        raws = self.table.batches(part, columns or self.table.columns[:1])
         for raw in ahead(raws) if self.table.slow and pl.thread_pool_size() > 1 else raws:
-            batch = self._typed(raw, start)
+            batch = self._typed(raw, start, marks and marks.next(raw, start))
             yield batch if self.keep_immature else batch.mature()
             start += raw.cells.height
+        if marks:
+            marks.keep()
 
-    def _typed(self, raw: Raw, start: int) -> _Batch:
+    def _typed(self, raw: Raw, start: int, declined: pl.Series | None = None) -> _Batch:
         height, stored = raw.cells.height, raw.cells.to_dict()
         none = pl.repeat(False, height, eager=True)
         numbers = numbered(start, height)
@@ -217,8 +219,8 @@ class Reader:
                 columns[unread(key)] = none if unreadable is None else unreadable
         unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True) if self.keep_unlabelled else none
         columns[EVENT] = self._events(columns[self._label]) if self._label else unknown
-        if self._declined:
-            columns[DECLINED] = declined = self._declined.met(Raw(raw.cells, columns[PLACE]))
+        if declined is not None:
+            columns[DECLINED] = declined
             columns[EVENT] = columns[EVENT].set(declined, None)
         if (calendar := self.table.calendar) and calendar.arrivals and self._label and self._time:
             columns[AGE], columns[DELAY] = (

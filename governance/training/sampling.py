@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from governance.columns import Kind, Need
-from governance.engine.aliases import CLUSTER, LABEL, PROPENSITY, WEIGHT, outcome_weights
 from governance.errors import InputError
 from governance.models.base import Scores
 from governance.record.models import TrainingSample
+from governance.stats.sums import Hashes
 from governance.tables import DECLINED, Reader, Table, actions
 from governance.tables.declines import declined_condition
 from governance.tables.table import quoted
@@ -16,6 +16,7 @@ from governance.training.config import TrainingData
 
 LEAST_EXPECTED, MOST_FOUND = 3, 0.2
 """The events that rows marked as declined must promise, and the share of those that they may have."""
+WEIGHT, PROPENSITY, CLUSTER = "weight", "propensity", "cluster"
 _KINDS: dict[str, Kind] = {WEIGHT: "weight", PROPENSITY: "propensity", CLUSTER: "category"}
 
 
@@ -36,8 +37,19 @@ def sampling_columns(table: Table, data: TrainingData) -> set[str | None]:
 
 def training_weights(rows: pl.DataFrame) -> Scores | None:
     """Scale the weights so that a typical event has 1, which is what the members' penalties assume."""
-    weights, labels = outcome_weights(rows), rows[LABEL].to_numpy()
-    return weights if weights is None or not labels.any() else weights / np.median(weights[labels])
+    if WEIGHT not in rows and PROPENSITY not in rows:
+        return None
+    sampled, chances = (rows[role].to_numpy() if role in rows else 1.0 for role in (WEIGHT, PROPENSITY))
+    weights, labels = np.asarray(sampled / chances), rows["label"].to_numpy()
+    return weights / np.median(weights[labels]) if labels.any() else weights
+
+
+def cluster_numbers(rows: pl.DataFrame) -> Hashes | None:
+    """A row with no cluster is one of its own."""
+    if CLUSTER not in rows:
+        return None
+    numbers = pl.col(CLUSTER).rank("dense").fill_null(pl.len() + 1 + pl.int_range(pl.len()))
+    return rows.select(numbers.cast(pl.UInt64)).to_series().to_numpy()
 
 
 def describe_sample(read: pl.DataFrame, data: TrainingData) -> TrainingSample | None:

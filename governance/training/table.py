@@ -7,8 +7,6 @@ import polars as pl
 
 from governance.columns import Kind, Need
 from governance.digests import Watched
-from governance.engine.aliases import CLUSTER
-from governance.engine.cluster_hashes import cluster_hashes
 from governance.errors import InputError, suggest
 from governance.formatting import printable
 from governance.models.base import Scores
@@ -16,11 +14,12 @@ from governance.models.bundle.encoding import Feature
 from governance.plan import HoldoutSpec
 from governance.record.models import TrainingSample
 from governance.stats.sums import Hashes
-from governance.tables import ROW, Reader, Table, open_table
+from governance.tables import Reader, Table, open_table
 from governance.training.config import TrainingData
 from governance.training.features import describe, reason_to_exclude
 from governance.training.fitted import LabelArray
 from governance.training.sampling import (
+    cluster_numbers,
     describe_sample,
     refuse_unnamed_declines,
     sampling_columns,
@@ -88,7 +87,7 @@ def read_table(path: Path, data: TrainingData, source: YamlFile) -> TrainingTabl
         event_label=facts.event_label,
         sha256=watched.digest.sha256,
         weights=training_weights(read),
-        clusters=cluster_hashes(read[CLUSTER], read[ROW]).to_numpy() if data.cluster else None,
+        clusters=cluster_numbers(read),
         sample=describe_sample(whole, data),
     )
 

@@ -68,7 +68,8 @@ class DeclinedAnalysis(Analysis):
         rows = rows.select(name for name in (DECLINED, LABEL, PROPENSITY, WEIGHT, CLUSTER) if name in rows)
         if PROPENSITY not in rows:
             rows = rows.clear().with_columns(pl.Series(PROPENSITY, [], pl.Float64))
-        rows = rows.filter((rows[PROPENSITY] > 0) & (rows[PROPENSITY] < 1))
+        chances = rows[PROPENSITY].to_numpy()
+        rows = rows[np.flatnonzero((chances > 0) & (chances < 1))]
         chances, declined, sampled = (
             rows[PROPENSITY].to_numpy(),
             rows[DECLINED].to_numpy(),

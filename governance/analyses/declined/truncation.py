@@ -105,10 +105,19 @@ class Density:
         def score_at(below: Floats) -> Floats:
             return np.asarray(np.interp(below, self._below[1:] - self.weights / 2, self.scores))
 
-        def is_falling(last: int) -> bool:
-            earlier, latest = np.diff(score_at(self._below[last + 1] - whole * np.array([0.1, 0.05, 0])))
-            return bool(latest > earlier * (1 + 3 * np.sqrt(40 * self.unit / whole)))
+        def falls_over(share: float, last: int) -> bool:
+            """Whether the last share of the rows spans clearly more scores than the share before it."""
+            earlier, latest = np.diff(score_at(self._below[last + 1] - whole * share * np.array([2, 1, 0])))
+            return bool(1 + 3 * np.sqrt(2 * self.unit / (share * whole)) < latest / earlier)
 
+        def is_falling(last: int) -> bool:
+            return falls_over(0.05, last) or falls_over(0.2, last)
+
+        safest, next_safest = np.diff(score_at(whole * np.array([0, 0.05, 0.1])))
+        if (
+            safest < 1.5 * next_safest
+        ):  # the scores end abruptly on the safe side too, as bounded features make them
+            return []
         beyond = whole - self._below[1:]
         inner = np.flatnonzero((beyond > reach) & (beyond < MOST_BEYOND * whole))
         below = self._below[inner + 1]
