@@ -1,7 +1,7 @@
 """What a model or a run asks of a table's columns, and how both sides spell their values."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,32 @@ LABEL_PAIRS = {"1": "0", "true": "false", "yes": "no"}
 """The events that need no `positive`, each with its non-event."""
 LETTER_PAIRS = {"y": "n", "t": "f"}
 """These need none either. But a letter is not another spelling of 0 or 1, for F may stand for fraud."""
+
+
+class Range(NamedTuple):
+    """The numbers between two ends, as the arguments of Polars' `is_between`."""
+
+    low: float
+    high: float
+    closed: Literal["both", "left", "right", "none"]
+
+    @classmethod
+    def of(cls, low: float, high: float, holds_low: bool, holds_high: bool) -> "Range":
+        if holds_low:
+            return cls(low, high, "both" if holds_high else "left")
+        return cls(low, high, "right" if holds_high else "none")
+
+    @property
+    def holds_low(self) -> bool:
+        return self.closed in ("both", "left")
+
+    @property
+    def holds_high(self) -> bool:
+        return self.closed in ("both", "right")
+
+    def holds(self, value: float) -> bool:
+        on_an_end = (value == self.low and self.holds_low) or (value == self.high and self.holds_high)
+        return on_an_end or self.low < value < self.high
 
 
 @dataclass(frozen=True)
@@ -64,6 +90,8 @@ class Need:
     """What a user can do about a value that is not `allowed`, besides correcting it."""
     per_period: bool = False
     """For an id: whether it may come again in another period, as an obligor of a panel does."""
+    ranges: tuple[Range, ...] = ()
+    """For a number: the bins of a points table, one of which must hold it."""
 
 
 def as_text(stored: pl.Series) -> pl.Series:

@@ -15,6 +15,7 @@ from governance.record import Training
 
 if TYPE_CHECKING:
     from governance.models.bundle.training_rows import TrainingRows
+    from governance.models.points_table.bins import Variable
 
 Scores = NDArray[np.float64]
 ViewName = tuple[Literal["member", "stage"], str]
@@ -40,6 +41,8 @@ class Model(ABC):
     """The categorical columns whose values it does not list. `recognises` tells which it knows."""
     contribution_units: Units | None = None
     """What `contributions` add up to. None for a model that has no exact ones of its own."""
+    variables: tuple["Variable", ...] = ()
+    """A points table's bins, in the order of `features`."""
     thread_safe: bool = True
     """Whether several threads may call `predict` at once."""
 

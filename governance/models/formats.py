@@ -63,7 +63,7 @@ def format_of(path: Path) -> Format:
     raise InputError(
         f"{path}: is {'not a model of a known format' if start else 'empty'}. Give a bundle's or an "
         "MLflow model's folder, an XGBoost .json or .ubj file, a LightGBM text file, a .cbm, .skops or .onnx "
-        "file, or file.py:function."
+        "file, a points table as .csv or .xlsx, or file.py:function."
     )
 
 

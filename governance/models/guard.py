@@ -34,6 +34,7 @@ class Guarded(Model):
         self.training = model.training
         self.training_rows = model.training_rows
         self.contribution_units = model.contribution_units
+        self.variables = model.variables
         self.thread_safe = model.thread_safe
 
     def predict(self, rows: pl.DataFrame) -> Scores:

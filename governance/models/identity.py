@@ -8,7 +8,7 @@ from pathlib import Path
 from governance.digests import Digest, Watched, digest_bytes, members
 from governance.errors import InputError
 from governance.models.source import Source, find_source
-from governance.plan.model import ModelSpec
+from governance.plan.model import POINTS, ModelSpec, is_points_table
 from governance.record.models import ModelFile
 
 _LITTER = {"__pycache__", ".git", ".ipynb_checkpoints", ".DS_Store"}
@@ -71,6 +71,10 @@ def with_path(spec: ModelSpec, base: Path, path: str | None) -> ModelSpec:
         names = _names(spec.files, planned, base)
         places = (_place(name, source, Path()) if planned else base / name for name in names)
         files = tuple(map(os.path.relpath, places))
+    if is_points_table(path) and spec.scale is None:
+        spec = spec.model_copy(update={"scale": POINTS})
+    elif is_points_table(spec.path) and not is_points_table(path) and spec.scale is POINTS:
+        spec = spec.model_copy(update={"scale": None})
     return spec.model_copy(update={"path": path, "files": files})
 
 

@@ -17,7 +17,7 @@ from governance.models.libraries import packages_of
 from governance.models.mlflow import MANIFEST, native_file
 from governance.models.request import Request
 from governance.models.source import Imports, Source, find_source
-from governance.plan.model import ModelSpec
+from governance.plan.model import ModelSpec, is_points_table
 
 _NOT_FOR_A_BUNDLE = (
     "features",
@@ -88,7 +88,16 @@ def _from_bundle(folder: Path, request: Request) -> Model:
     return load_bundle(folder, unseen_categories=request.spec.unseen_categories)
 
 
+def _from_points_table(path: Path, request: Request) -> Model:
+    from governance.models.points_table.model import PointsTable
+
+    request.refuse_keys("a points table", *(key for key in _NOT_FOR_A_BUNDLE if key != "features"))
+    return PointsTable(path, request)
+
+
 def _from_file(path: Path, request: Request) -> Model:
+    if is_points_table(path.name):
+        return _from_points_table(path, request)
     name = format_of(path)
     if name == "skops":
         from governance.models import skops

@@ -5,7 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from governance.plan.scoring import Scoring
+from governance.record.scoring import ScoreScale
 from governance.yamlfile import Filled, Text
+
+POINTS = ScoreScale(higher_is="safer")
+"""The scale of a points table whose plan gives none."""
+
+
+def is_points_table(path: object) -> bool:
+    return isinstance(path, str) and path.lower().endswith((".csv", ".tsv", ".xlsx", ".xlsm"))
 
 
 class ModelSpec(Scoring):
@@ -14,7 +22,7 @@ class ModelSpec(Scoring):
     version: Text | None = None
     """Kept as typed. A waiver applies to one version only."""
     path: Text | None = None
-    """A bundle, a model file, or module:function."""
+    """A bundle, a model file, a points table, or module:function."""
     files: tuple[Text, ...] = ()
     """For a function: the files and folders that it loads or imports. They count in the model's hash."""
     negative_sampling_rate: Annotated[float | None, Filled] = Field(None, gt=0, le=1)
@@ -41,12 +49,28 @@ class ModelSpec(Scoring):
     chosen_on: Annotated[str | None, Filled] = Field(None, pattern="^rows(-[0-9a-f]{10}){2}$")
     """The rows that the thresholds were chosen on, as `governance thresholds` printed them."""
 
+    logged_score: Annotated[Text | None, Filled] = None
+    """The column of the scores that production gave, to compare with the model's."""
+    tolerance: Annotated[float | None, Filled] = Field(None, ge=0)
+    """The gap from a logged score that still matches, in the score's units. Default: 1e-6, or its rounding."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _points_are_safer(cls, given: object) -> object:
+        if isinstance(given, dict) and is_points_table(given.get("path")):
+            return {"scale": POINTS} | given
+        return given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.path and self.score:
             raise ValueError(
                 "has both 'path' and 'score'. Keep 'path' to score the rows, or 'score' to read them."
             )
+        if self.tolerance is not None and not self.logged_score:
+            raise ValueError("'tolerance' has no effect without 'logged_score'. Add that, or remove it.")
+        if self.logged_score and self.logged_score == self.score:
+            raise ValueError("'logged_score' is the same column as 'score'. Give the model as 'path'.")
         if self.features and len(set(self.features)) < len(self.features):
             raise ValueError("'features' names a column twice. List each once.")
         for column, values in self.categories.items():

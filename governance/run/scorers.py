@@ -98,4 +98,13 @@ def adopt_training(setup: Setup, scorer: Scorer) -> None:
         setup.plan = setup.plan.model_copy(update={"holdout": holdout, "costs": costs})
 
 
-_FOR_A_COLUMN = {"name", "version", "chosen_on", "negative_sampling_rate", "features", *Scoring.model_fields}
+_FOR_A_COLUMN = {
+    "name",
+    "version",
+    "chosen_on",
+    "negative_sampling_rate",
+    "features",
+    "logged_score",
+    "tolerance",
+    *Scoring.model_fields,
+}

@@ -84,11 +84,23 @@ def write_model(draft: Draft, path: str) -> Model | None:
         _threshold(draft)
         return None
     draft.needs |= {str(index): need for index, need in enumerate(model.features)}
-    if model.threshold is None and model.own_threshold is None:
+    if model.variables:
+        _points_table(draft)
+    elif model.threshold is None and model.own_threshold is None:
         _threshold(draft)
     else:
         draft.has.add("threshold")
     return model
+
+
+def _points_table(draft: Draft) -> None:
+    draft.has.discard("probability")
+    draft.awaits_threshold = True
+    odds = {"base_points": 600, "base_odds": 50, "points_to_double": 20}
+    draft.offer("model.scale", odds, "what the points mean, to test calibration. Without it, higher is safer")
+    draft.offer("model.threshold", "CUT_OFF", "the points below which a row is stopped, once that is decided")
+    logged = next(iter(roles.points(draft.columns)), None)
+    draft.offer("model.logged_score", logged.name if logged else "COLUMN", "the points that production gave")
 
 
 def _threshold(draft: Draft) -> None:

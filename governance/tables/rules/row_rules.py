@@ -151,6 +151,10 @@ def _of_role(column: Column, key: str, need: Need, *, labelled: bool) -> Iterato
         yield Rule(column, key, "at least 0 on an event", (value < 0) & pl.col(EVENT), remedy)
         huge = (value > 1e18) & value.is_finite() & pl.col(EVENT)
         yield Rule(column, key, "at most 1e18 on an event", huge, remedy)
+    elif need.ranges:
+        outside = ~pl.any_horizontal(value.is_between(*span) for span in need.ranges) & value.is_finite()
+        remedy = f"Correct the values, or {need.or_else}."
+        yield Rule(column, key, f"in one of the bins of {need.asked_by}", outside, remedy)
     elif need.kind == "category" and need.allowed is not None:
         expected = _expected_among(need.allowed)
         known = shown(need.allowed, column.name, expected)
