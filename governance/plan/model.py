@@ -52,7 +52,7 @@ class ModelSpec(Scoring):
     logged_score: Annotated[Text | None, Filled] = None
     """The column of the scores that production gave, to compare with the model's."""
     tolerance: Annotated[float | None, Filled] = Field(None, ge=0)
-    """The gap from a logged score that still matches, in the score's units. Default: 1e-6, or its rounding."""
+    """How far a logged score may be off, in the score's units. Default: 1e-6, or the log's rounding."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 import json
 import math
+import subprocess
 
 import numpy as np
 import polars as pl
@@ -133,9 +134,14 @@ def test_from_init_to_the_deployment_question(command, tmp_path):
     assert command("validate", "draft/plan.yaml", "--out", "drafted", "--format", "json").code in (0, 1)
     (tmp_path / "policy.yaml").write_text("requirements: [{id: gini, metric: gini, at_least: 0.3}]")
     (tmp_path / "plan.yaml").write_text(
-        "model: {path: card.xlsx, threshold: 450}\nholdout: {path: loans.csv, label: default}\npolicy: policy.yaml"
+        "model: {path: card.xlsx, threshold: 450}\nholdout: {path: loans.csv, label: default}\n"
+        "policy: policy.yaml"
     )
-    assert command("keygen", "--out", "signer").code == 0
+    for arguments in (
+        "genpkey -algorithm ed25519 -out signer.key",
+        "pkey -in signer.key -pubout -out signer.pub",
+    ):
+        subprocess.run(["openssl", *arguments.split()], check=True)
     run = command("validate", "plan.yaml", "--out", "run", "--format", "json", "--sign", "signer.key")
     assert run.code == 0, run
     question = ("verify", "run", "--key", "signer.pub", "--policy", "policy.yaml", "--threshold", "450")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,12 +71,21 @@ def _is_base(variable: str, label: str) -> bool:
 
 def _rows(path: Path) -> tuple[Table, list[tuple[str, ...]]]:
     try:
-        table = open_table(path, FileOptions(), section="model")
+        table = _open(path)
         return table, list(_cells(table))
     except InputError as error:
         # The reader's advice names reading keys, which a model does not accept.
         problems = [replace(problem, remedy="", key=None) for problem in error.problems]
         raise InputError("\n".join([*map(str, problems), _SHAPE]), problems=problems) from error
+
+
+def _open(path: Path) -> Table:
+    """Try the first row as the header, because pandas leaves its index unnamed. Else look under a title."""
+    with suppress(InputError):
+        table = open_table(path, FileOptions(header_row=1), section="model")
+        _column(table, "points")
+        return table
+    return open_table(path, FileOptions(), section="model")
 
 
 def _cells(table: Table) -> Iterator[tuple[str, ...]]:
