@@ -6,6 +6,9 @@ from governance.analyses.base import Analysis
 from governance.analyses.challenger import metrics as challenger_metrics
 from governance.analyses.challenger.analysis import ChallengerAnalysis
 from governance.analyses.challenger.swap_set import SwapSetAnalysis
+from governance.analyses.characteristics import metrics as characteristics_metrics
+from governance.analyses.characteristics.analysis import CharacteristicsAnalysis
+from governance.analyses.characteristics.samples import SamplesAnalysis
 from governance.analyses.cut_offs.analysis import CutOffsAnalysis
 from governance.analyses.data.analysis import DataAnalysis
 from governance.analyses.data.plausibility import PlausibilityAnalysis
@@ -46,6 +49,8 @@ from governance.analyses.ratings.development import DevelopmentAnalysis
 from governance.analyses.ratings.exposure import ExposureAnalysis
 from governance.analyses.ratings.migration import MigrationAnalysis
 from governance.analyses.ratings.overrides import OverridesAnalysis
+from governance.analyses.replication import metrics as replication_metrics
+from governance.analyses.replication.analysis import ReplicationAnalysis
 from governance.analyses.segments import fairness_metrics
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.weak_segments.analysis import WeakSegmentsAnalysis
@@ -85,6 +90,9 @@ ANALYSES: list[type[Analysis]] = [
     TrainingOverlapAnalysis,
     ExplainAnalysis,
     ContributionsAnalysis,
+    ReplicationAnalysis,
+    SamplesAnalysis,
+    CharacteristicsAnalysis,
     WeakSegmentsAnalysis,
     OwnMetricsAnalysis,
     LatencyAnalysis,
@@ -100,6 +108,8 @@ _METRIC_MODULES = (
     leakage_metrics,
     challenger_metrics,
     explain_metrics,
+    replication_metrics,
+    characteristics_metrics,
     labels_metrics,
     ratings_metrics,
     back_test_metrics,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from governance.analyses.declined.bounds import bounded
 from governance.analyses.drift.compared_columns import ComparedColumns
@@ -20,6 +20,8 @@ from governance.progress import Progress
 from governance.record import Division, Input, Measurement, Role, Segment
 from governance.tables import Table
 
+ModelRole = Literal["model", "challenger", "baseline"]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -36,6 +38,7 @@ class Run:
     comparing: ComparedColumns | None
     threads: int
     progress: Progress
+    samples: Mapping[str, Table] = field(default_factory=dict)
 
     @property
     def compared(self) -> Mapping[str, Need]:
@@ -53,6 +56,8 @@ class Observed:
     executor: LocalExecutor
     unread_labels: str | None = None
     """Why the reference was read without its labels."""
+    samples: Mapping[tuple[str, ModelRole], Tallied] = field(default_factory=dict)
+    """Each model on each further sample, and the second model on the reference."""
 
     def subject(self, key: Slice = MODEL) -> Subject:
         """Return the metrics' inputs for one slice of the holdout."""
@@ -66,6 +71,9 @@ class Observed:
             return None
         subject = self._subject(self.reference, key)
         return subject if subject.tally.rows else Absent("No row of the reference has a label.")
+
+    def sample_subject(self, name: str, role: ModelRole) -> Subject:
+        return self._subject(self.samples[name, role], MODEL)
 
     def _subject(self, table: Tallied, key: Slice) -> Subject:
         tally, plan = table.tallies[key], self.run.plan
@@ -123,6 +131,10 @@ class Analysis(Collector):
     def with_reference(self, reference: Tallied) -> Self:
         """Return the analysis for the holdout's passes."""
         return self
+
+    def for_samples(self) -> Collector | None:
+        """Return what it collects from each of the plan's further samples, after `with_reference`."""
+        return None
 
     def finish(self, collected: Any, observed: Observed) -> Result:
         raise NotImplementedError

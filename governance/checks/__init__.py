@@ -22,6 +22,7 @@ from governance.checks import (
     segments,
     weak_segments,
 )
+from governance.checks.open_model import characteristics, replication
 from governance.checks.registry import declared_in
 
 SUBJECTS = (
@@ -33,6 +34,8 @@ SUBJECTS = (
     model,
     scores,
     explain,
+    replication,
+    characteristics,
     leakage,
     comparison,
     periods,

@@ -24,7 +24,7 @@ from governance.cli.common import (
     working,
 )
 from governance.errors import InputError
-from governance.formatting import counted
+from governance.formatting import counted, listed
 from governance.resources import shipped
 from governance.run.arguments import DEFAULT_FORMATS, parse_formats
 
@@ -182,7 +182,7 @@ def errors(
     force: Force = False,
     threads: Threads = None,
 ) -> None:
-    """Write the missed events and the false alerts to a file, by id."""
+    """Write the missed events, the false alerts and any scores that differ from the log to a file, by id."""
     limit_threads(threads)
     from governance.commands.errors import errors as export
 
@@ -190,8 +190,7 @@ def errors(
         counts = export(
             plan, out, run=run, holdout=holdout, model=model, force=force, threads=threads, progress=progress
         )
-    totals = (counted(counts[kind], kind) for kind in ("missed event", "false alert"))
-    say(f"Wrote {' and '.join(totals)}: {out}")
+    say(f"Wrote {listed(counted(rows, kind) for kind, rows in counts.items())}: {out}")
 
 
 def _as_typed(words: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Write the missed events and the false alerts to a file, by id."""
+"""Write the missed events, the false alerts and the scores that differ from the log to a file, by id."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
+from governance.analyses.replication.comparing import LOGGED, Comparison, Precision
 from governance.analyses.weak_segments.analysis import column_need
 from governance.analyses.weak_segments.columns import meets
 from governance.columns import as_text
 from governance.commands.render import unaltered_record
 from governance.engine.aliases import AMOUNT, LABEL, WEIGHT
+from governance.engine.scorer import Scorer
 from governance.errors import InputError
 from governance.outputs import staged_file
 from governance.progress import Progress, silent
@@ -25,8 +27,9 @@ from governance.run.scorers import adopt_training, open_scorer
 from governance.run.setup import Setup
 from governance.tables import ROW
 
-MISSED, FALSE_ALERT = "missed event", "false alert"
-_OUTPUT_COLUMNS = ("error", "score", AMOUNT, WEIGHT, "weak_segment")
+MISSED, FALSE_ALERT, MISMATCH = "missed event", "false alert", "mismatched score"
+_OUTPUT_COLUMNS = ("error", "score", "logged_score", "decision_flipped", AMOUNT, WEIGHT, "weak_segment")
+_ALIASES = {"logged_score": LOGGED}
 
 
 def errors(
@@ -40,7 +43,7 @@ def errors(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Counter[str]:
-    """Write the file, and count each kind of error. The rows are the labelled ones that a validation uses."""
+    """Write the file, and count each kind of error. The rows are those that a validation uses."""
     check_suffix(out, "errors")
     segments, searched_sha256 = _weak_segments(run) if run else ([], None)
     with (
@@ -51,16 +54,19 @@ def errors(
         scorer = open_scorer(setup, "model", table, model)
         adopt_training(setup, scorer)
         spec = setup.plan.holdout
-        if spec.label is None:
+        comparison = Comparison(scorer) if scorer.spec.logged_score else None
+        if spec.label is None and not comparison:
             raise setup.refusal(("holdout", "label"), "is missing. Without labels, no error is known.")
-        if None not in scorer.thresholds:
+        if None not in scorer.thresholds and not comparison:
             raise setup.refusal(("model", "threshold"), "is missing. Without one, no row is an alert.")
         searched = {
             condition.column: column_need(condition.column, table, scorer, "a weak segment of the run")
             for segment in segments
             for condition in segment.conditions
         }
-        reader = holdout_reader(setup, table, [scorer], dict(searched.values()))
+        wanted = dict(searched.values()) | (comparison.columns if comparison else {})
+        reader = holdout_reader(setup, table, [scorer], wanted)
+        has_decisions = spec.label is not None and None in scorer.thresholds
         withheld = [
             row for segment in segments for part in segment.conditions for row in part.values_of_rows or ()
         ]
@@ -70,7 +76,15 @@ def errors(
                 "Use that run's holdout, or leave out --run."
             )
         examples: list[pl.DataFrame] = []
-        check_rows(reader, progress, lambda rows: examples.append(rows.filter(pl.col(ROW).is_in(withheld))))
+        precisions: list[Precision] = []
+
+        def inspect(rows: pl.DataFrame) -> None:
+            examples.append(rows.filter(pl.col(ROW).is_in(withheld)))
+            if comparison:
+                precisions.append(Precision.of(rows[LOGGED]))
+
+        check_rows(reader, progress, inspect)
+        comparison = comparison and comparison.rounded_to(sum(precisions, Precision()))
         key, name = id_column(spec.id, reserved=_OUTPUT_COLUMNS)
         aliases = {column: alias for column, (alias, _) in searched.items()}
         segments = [
@@ -78,27 +92,46 @@ def errors(
             for segment in segments
         ]
 
-        def misclassified(rows: pl.DataFrame) -> pl.DataFrame:
-            rows = rows.with_columns(scorer.score(rows)).filter(pl.col(LABEL) != pl.col(scorer.alert()))
-            columns = {
-                name: rows[key],
-                "error": rows[LABEL].replace_strict({True: MISSED, False: FALSE_ALERT}).cast(pl.String),
-                "score": rows[scorer.own],
-                **{role: rows[role] for role in (AMOUNT, WEIGHT) if role in rows},
+        def lines(rows: pl.DataFrame) -> pl.DataFrame:
+            rows = rows.with_columns(scorer.score(rows))
+            errors = [_misclassified(rows, scorer)] if has_decisions else []
+            if comparison:
+                errors.append(_mismatched(rows, comparison))
+            rows = pl.concat(errors, how="diagonal_relaxed").sort(ROW, maintain_order=True)
+            columns = {name: rows[key]} | {
+                column: rows[_ALIASES.get(column, column)]
+                for column in _OUTPUT_COLUMNS
+                if _ALIASES.get(column, column) in rows
             }
             return pl.DataFrame(
                 columns | ({"weak_segment": _worst_segments(rows, segments, aliases)} if run else {})
             )
 
-        counts: Counter[str] = Counter()
+        kinds = [*((MISSED, FALSE_ALERT) if has_decisions else ()), *([MISMATCH] if comparison else ())]
+        counts = Counter(dict.fromkeys(kinds, 0))
 
         def count(rows: pl.DataFrame) -> None:
             counts.update(dict(rows["error"].value_counts().rows()))
             progress("Scoring", 0, None)
 
-        export_rows(reader, scorer, misclassified, staged, threads=threads, each_batch=count)
+        export_rows(reader, scorer, lines, staged, threads=threads, each_batch=count)
         setup.inputs.confirm()
     return counts
+
+
+def _misclassified(rows: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
+    return rows.filter(pl.col(LABEL) != pl.col(scorer.alert())).with_columns(
+        error=pl.when(LABEL).then(pl.lit(MISSED)).otherwise(pl.lit(FALSE_ALERT)), score=pl.col(scorer.own)
+    )
+
+
+def _mismatched(rows: pl.DataFrame, comparison: Comparison) -> pl.DataFrame:
+    own, logged = comparison.scores(rows)
+    return rows.with_columns(
+        error=pl.lit(MISMATCH),
+        score=pl.Series(own),
+        decision_flipped=pl.Series(comparison.flipped(rows, logged)),
+    ).filter(comparison.differ(own, logged))
 
 
 def _weak_segments(run: Path) -> tuple[list[WeakSegment], str | None]:

@@ -68,6 +68,8 @@ class Plan(Section):
     """In place of a challenger: the model in use. Gains are then the model's figures minus its."""
     reference: Annotated[ReferenceSpec | None, Filled] = None
     """The development data, for drift and leakage."""
+    samples: dict[Text, ReferenceSpec] = Field(default_factory=dict, max_length=4)
+    """Further labelled samples by name, shown beside the reference and the holdout."""
     fairness: Annotated[
         tuple[Fairness, ...],
         WrapValidator(_one_or_more, json_schema_input_type=Fairness | tuple[Fairness, ...]),
@@ -104,6 +106,17 @@ class Plan(Section):
             raise ValueError("'fairness' names an attribute twice. List each once.")
         if self.challenger and self.baseline:
             raise ValueError("has both 'challenger' and 'baseline'. Keep one: a run compares two models.")
+        for name, sample in self.samples.items():
+            if name.casefold() in ("holdout", "reference"):
+                raise ValueError(f"samples.{name} has the name of the plan's own {name}. Choose another.")
+            if sample.features:
+                raise ValueError(
+                    f"samples.{name}.features has no effect. List them under reference.features."
+                )
+        if (rival := self.challenger or self.baseline) and rival.logged_score:
+            raise ValueError(
+                "'logged_score' is compared only for the model. Remove it from the second model."
+            )
         if self.holdout.time in attributes:
             raise ValueError("fairness.attribute is the time column. Name a column of groups.")
         if self.explain and (self.model.score or self.model.grade):

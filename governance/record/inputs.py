@@ -11,6 +11,7 @@ Role = Literal[
     "holdout",
     "labels",
     "reference",
+    "sample",
     "model",
     "challenger",
     "baseline",

@@ -38,6 +38,8 @@ from governance.record.labels import LabelCount
 from governance.record.late_labels import LateLabels
 from governance.record.migration import migrate
 from governance.record.models import ModelFacts
+from governance.record.open_model.characteristics import Characteristics, SampleFigures
+from governance.record.open_model.replication import Replication
 from governance.record.own_metrics import OwnMetric
 from governance.record.ratings import BackTests, Migration, Overrides, Ratings
 from governance.record.results import (
@@ -118,6 +120,10 @@ class Record(Stored):
     back_tests: BackTests | None = None
     overrides: Overrides | None = None
     migration: Migration | None = None
+    replication: Replication | None = None
+    samples: list[SampleFigures] = Field(default_factory=list)
+    """With a labelled reference or further samples: each model's main figures in each, and in the holdout."""
+    characteristics: Characteristics | None = None
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]

@@ -7,6 +7,7 @@ from datetime import date
 
 from governance.analyses import ANALYSES
 from governance.analyses.base import Analysis, Observed, Result, Run
+from governance.analyses.characteristics.samples import SamplesAnalysis
 from governance.analyses.data.unnamed_columns import ClusterFoundError, FoundCluster
 from governance.engine.aliases import CLUSTER
 from governance.engine.executor import Executor
@@ -18,6 +19,7 @@ from governance.models import Model
 from governance.policy import Policy
 from governance.progress import Progress
 from governance.run import columns_to_read
+from governance.run.samples import tally_samples
 from governance.run.scorers import adopt_training, open_scorer
 from governance.run.setup import Setup
 from governance.run.spellings import learn_spellings
@@ -73,12 +75,24 @@ def open_run(
     if plan.challenger or plan.baseline:
         rival = open_scorer(setup, "baseline" if plan.baseline else "challenger", table)
     reference = setup.table("reference") if plan.reference else None
-    if reference:
-        learn_spellings(scorer, reference)
+    samples = {name: setup.sample(name) for name in plan.samples}
+    for other in filter(None, (reference, *samples.values())):
+        learn_spellings(scorer, other)
     compared = columns_to_read.compared_features(plan, scorer, table, reference) if reference else None
     inputs = setup.inputs.by_role
     return Run(
-        plan, policy, setup.registry, inputs, table, scorer, rival, reference, compared, threads, progress
+        plan,
+        policy,
+        setup.registry,
+        inputs,
+        table,
+        scorer,
+        rival,
+        reference,
+        compared,
+        threads,
+        progress,
+        samples,
     )
 
 
@@ -119,7 +133,7 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type
     )
     edges = grid_edges((cut for scorer in scorers for cut in scorer.risk_thresholds.values()), asked)
     models = [scorer.model for scorer in scorers if scorer.model]
-    users: list[Model | Table] = [*models, table, *filter(None, [reference])]
+    users: list[Model | Table] = [*models, table, *filter(None, [reference]), *run.samples.values()]
     libraries = tuple(dict.fromkeys(name for user in users for name in user.libraries))
 
     with ExitStack() as stack:
@@ -128,9 +142,12 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type
         known, unread = _tally_reference(run, analyses, edges, executor, reader.mature_until)
         if known:
             analyses = [analysis.with_reference(known) for analysis in analyses]
+        samples = {}
+        if SamplesAnalysis in kinds:
+            samples = tally_samples(run, analyses, known, edges, executor, reader.mature_until)
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
         analyses = [collector for collector in tallied.job.collectors if isinstance(collector, Analysis)]
-        observed = Observed(run, tallied, known, local, unread)
+        observed = Observed(run, tallied, known, local, unread, samples)
         return Analysed(observed, analyses, _finish(analyses, observed), libraries, executor.workers)
 
 

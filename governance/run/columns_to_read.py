@@ -115,7 +115,9 @@ def _without_roles(plan: Plan, table: Table) -> list[str]:
         plan.reference and plan.reference.label,
     ]
     roles += [
-        column for model in models for column in (model.score, model.grade, model.grade_before_override)
+        column
+        for model in models
+        for column in (model.score, model.grade, model.grade_before_override, model.logged_score)
     ]
     if plan.reference:
         roles += [plan.reference.weight, plan.reference.propensity, plan.reference.cluster]

@@ -20,7 +20,12 @@ def named_files(setup: Setup, *arguments: object) -> list[Path]:
     named = [(name, setup.base) for name in _names(setup.plan.model_dump(mode="json"))]
     named += [(os.fspath(given), Path()) for given in arguments if is_path(given)]
     places = [path for name, base in named for path in _places(name, base)]
-    for table in (setup.plan.holdout, setup.plan.holdout.labels, setup.plan.reference):
+    for table in (
+        setup.plan.holdout,
+        setup.plan.holdout.labels,
+        setup.plan.reference,
+        *setup.plan.samples.values(),
+    ):
         places += local_paths(table, setup.base) if table and table.database else []
     return [path.absolute() for path in places]
 

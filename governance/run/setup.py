@@ -158,6 +158,13 @@ class Setup:
             return as_of_table(table, holdout)
         return table
 
+    def sample(self, name: str) -> Table:
+        """Open one of the plan's further samples."""
+        source = self.plan.samples[name]
+        if not (source.path or source.database):
+            raise self.refusal(("samples", name, "path"), "is missing. Name the sample's file.")
+        return self._sources.open("sample", source, self.plan.holdout, self.base, None)
+
     def set_as_of(self, day: date | str) -> None:
         """Replace the plan's holdout.as_of."""
         holdout = self.plan.holdout

@@ -44,6 +44,16 @@ class Variable:
     missing: int | None
     otherwise: int | None
 
+    @property
+    def rising(self) -> list[int]:
+        """The bins along the number line, without special codes. A category has none."""
+        starts = [(span.low, not span.holds_low, position) for span, position in self.ranges]
+        for value, position in self.special.items():
+            is_between = self.ranges[0][0].low <= value <= self.ranges[-1][0].high
+            if is_between and not any(span.holds(value) for span, _ in self.ranges):
+                starts.append((value, False, position))
+        return list(dict.fromkeys(position for *_, position in sorted(starts)))
+
     def index(self, values: pl.Series) -> Indexes:
         """Return each value's bin, or -1 for a missing value or a category that has none.
 

@@ -33,6 +33,8 @@ def with_scorecardpy():
     import scorecardpy as sc
     from sklearn.linear_model import LogisticRegression
 
+    # Its scoring looks up the special value as the text 0.0, and so misses it in a column of integers.
+    features["PAY_AMT1"] = features["PAY_AMT1"].astype(float)
     rows = features.assign(bad=labels)
     bins = sc.woebin(rows, y="bad", no_cores=1, special_values={"PAY_AMT1": [0]})
     coded = sc.woebin_ply(features, bins, no_cores=1)

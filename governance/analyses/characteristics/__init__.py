@@ -1,0 +1,1 @@
+"""Each feature bin by bin, and the main figures, in each sample."""

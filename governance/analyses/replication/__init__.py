@@ -1,0 +1,1 @@
+"""The model's own scores against those that production logged."""

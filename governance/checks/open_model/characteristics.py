@@ -1,0 +1,55 @@
+"""The model since development, and the features that it is made of."""
+
+from collections.abc import Iterator
+
+from governance.checks.registry import Sign, check
+from governance.checks.wording import Phrase
+from governance.record import Record
+
+SHARP_FALL, SHARP_SHARE, CLEAR_FALL = 0.10, 0.15, 0.05
+
+
+@check(
+    "condition",
+    "Gini has fallen from {before:number} in the reference to {now:number} in the holdout.",
+    "Find whether the model is overfitted or the population has changed. If it was fitted on the reference, "
+    "compare it with rows that it has not seen.",
+)
+def fall_from_development(record: Record) -> Iterator[Sign]:
+    """Gini is 0.10 and 15% below the reference's, and the whole interval shows a fall of over 0.05."""
+    now, change = record.measurement("gini"), record.measurement("gini_change")
+    if not now or not change or now.value is None or change.value is None or change.high is None:
+        return
+    before = now.value - change.value
+    if -change.value >= max(SHARP_FALL, SHARP_SHARE * before) and change.high < -CLEAR_FALL:
+        yield Sign(before=before, now=now.value, charted_metric="gini")
+
+
+@check(
+    "note",
+    "Some features are nearly the same: {pairs:list}.",
+    "Read their points and contributions together, because either could stand for the other.",
+)
+def similar_features(record: Record) -> Iterator[Sign]:
+    """Two of the model's features have a rank correlation of 0.95 or more, either way."""
+    if record.characteristics and record.characteristics.similar and record.model.features:
+        pairs = record.characteristics.similar
+        yield Sign(pairs=[Phrase("{first} and {second}", **dict(pair)) for pair in pairs])
+
+
+@check(
+    "note",
+    "The points table has a bin called Special for {features:list}, and does not say which codes it holds. "
+    "No row was given its points.",
+    "If there are special codes, write them in its place, as in -9%,%-8.",
+)
+def special_codes_unknown(record: Record) -> Iterator[Sign]:
+    """A points table has optbinning's Special bin, whose codes the export leaves out."""
+    characteristics = record.characteristics
+    features = [
+        feature.name
+        for feature in (characteristics.features if characteristics else ())
+        if any(row.bin == "Special" and row.points is not None and not row.share for row in feature.bins)
+    ]
+    if features:
+        yield Sign(features=features)

@@ -1,0 +1,1 @@
+"""What a validator reads from inside a model: its replication and its characteristics."""
