@@ -75,6 +75,11 @@ def test_a_32_bit_value_on_an_edge_is_in_the_bin_above(card):
     assert model.predict(pl.DataFrame({"x": np.array([0.7, 0.69], np.float32)})).tolist() == [2, 1]
 
 
+def test_a_special_value_comes_before_its_range(card):
+    model = card("x,0.0,-27", 'x,"[-inf,4000.0)%,%missing",-2', 'x,"[4000.0,inf)",18')
+    assert model.predict(pl.DataFrame({"x": [0, 1, None, 4000]})).tolist() == [-27, -2, -2, 18]
+
+
 def test_lists_of_codes_are_categories(card):
     model = card('x,"[1, 4]",1', 'x,"[2, 3]",2', "y,[1. 2.],10", "y,[3.],20")
     assert model.predict(pl.DataFrame({"x": ["4", "2"], "y": ["3", "1"]})).tolist() == [21, 12]

@@ -33,10 +33,9 @@ def with_scorecardpy():
     import scorecardpy as sc
     from sklearn.linear_model import LogisticRegression
 
-    # Its scoring looks up the special value as the text 0.0, and so misses it in a column of integers.
-    features["PAY_AMT1"] = features["PAY_AMT1"].astype(float)
+    # No special values, because its scoring never matches the bin 0.0 that its binning writes for one.
     rows = features.assign(bad=labels)
-    bins = sc.woebin(rows, y="bad", no_cores=1, special_values={"PAY_AMT1": [0]})
+    bins = sc.woebin(rows, y="bad", no_cores=1)
     coded = sc.woebin_ply(features, bins, no_cores=1)
     card = sc.scorecard(bins, LogisticRegression().fit(coded, labels), coded.columns)
     return (
