@@ -49,6 +49,7 @@ def test_the_public_names_are_kept():
         "__version__",
         "metric",
         "table_schema",
+        "thresholds",
         *ARGUMENTS,
     }
     assert set(governance.__all__) == names and all(getattr(governance, name) for name in names)

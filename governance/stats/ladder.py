@@ -47,8 +47,11 @@ class Ladder:
 
     def cells(self, scores: Floats) -> Indexes:
         """Count the thresholds at which each score is an alert. It is one at every position below that."""
-        reached = np.searchsorted(self.rising, scores, side="right")
-        reached += scores == self._in_32_bits[reached]
+        # Most rows lie below every threshold, and need no search.
+        reaching = np.flatnonzero(scores >= np.fmin(self.rising[0], self._in_32_bits[0]))
+        reached, scores = np.zeros(len(scores), np.intp), scores[reaching]
+        places = np.searchsorted(self.rising, scores, side="right")
+        reached[reaching] = places + (scores == self._in_32_bits[places])
         return np.asarray(len(self) - reached if self.safer else reached)
 
     @cached_property

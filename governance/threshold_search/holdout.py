@@ -127,7 +127,7 @@ class MovableHoldout:
         return Measured(_MovedSubjects(self, setting, confidence), self.divisions)
 
     def moved(self, segment: Segment | None, setting: Setting) -> Subject:
-        """A segment that no requirement is about stays as it is: the judge asks only if its labels are due."""
+        """A segment that no requirement is about stays as it is: the judge reads only its labels' age."""
         subject = self._measured.subjects[segment]
         if segment and segment.column not in self._marks:
             return subject

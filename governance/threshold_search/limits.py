@@ -8,6 +8,7 @@ from governance.formatting import shortened
 from governance.policy import Policy, Requirement, judge
 from governance.policy.policy import SegmentChoice
 from governance.record import Finding
+from governance.record.review.cells import is_cell
 from governance.record.scoring import ThresholdBy
 from governance.threshold_search.holdout import MOVABLE_INPUTS, MovableHoldout, Name, Setting
 
@@ -87,15 +88,20 @@ class LimitJudge:
             return
         segments = [check.measurement.segment for check in self._judge(requirement, setting, 1).checks]
         by_value = {division.column for division in self._holdout.divisions if division.kind == "values"}
-        if not all(segment and segment.column == cut.by and cut.by in by_value for segment in segments):
+        plain = [segment for segment in segments if segment and not is_cell(segment)]
+        if len(plain) < len(segments) or cut.by not in by_value & {segment.column for segment in plain}:
             yield None, 1, requirement
             return
         markets: dict[str | None, int] = {shortened(value): place for place, value in enumerate(cut.values)}
         shared_by = len(segments) if requirement.judged_on == "not_rejected" else 1
-        for segment in filter(None, segments):
+        for segment in plain:
             choice = SegmentChoice(column=segment.column, value=segment.value)
-            market = markets.get(segment.value, len(markets))
-            yield market, shared_by, requirement.model_copy(update={"segment": choice})
+            market = markets.get(segment.value, len(markets)) if segment.column == cut.by else None
+            yield (
+                market,
+                shared_by,
+                requirement.model_copy(update={"segment": choice, "each": (), "latest": None}),
+            )
 
 
 def _sides(requirement: Requirement) -> Iterator[tuple[Requirement, Literal["more", "fewer"] | None]]:

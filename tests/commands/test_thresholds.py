@@ -100,8 +100,16 @@ def test_points_get_a_whole_cut_off(choose, rows):
     assert choice.ranges[0].low is None and choice.ranges[0].high == choice.threshold
 
 
-def test_each_market_gets_its_own_threshold_at_a_shared_confidence(choose, rows):
-    each = rule("false_alert_rate", at_most=0.05, segment="region")
+def test_a_limit_on_each_segment_in_each_period_is_searched(choose, rows):
+    each = rule("alert_rate", at_most=0.3, each=["segment", "period"])
+    choice = choose(each, holdout={"segments": ["region"], "time": "day", "period": "week"})
+    checks = choice.findings[0].checks
+    assert len(checks) == 12 and 0.29 < max(check.measurement.high for check in checks) <= 0.3
+
+
+@pytest.mark.parametrize("scope", [{"segment": "region"}, {"each": "segment"}])
+def test_each_market_gets_its_own_threshold_at_a_shared_confidence(choose, rows, scope):
+    each = rule("false_alert_rate", at_most=0.05, **scope)
     choice = choose(each, model={"threshold": BY_REGION}, holdout={"segments": ["region"]})
     for region, cut in (choice.threshold.values | {"east": choice.threshold.default}).items():
         others = scores(rows.filter(region=region), 0)
