@@ -12,9 +12,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.worlds import FRAUD, HIDDEN, Holdout, World
+from governance.analyses import REGISTRY
 from governance.analyses.drift.histogram import Histogram, Shift
 from governance.analyses.drift.metrics import Drift
 from governance.metrics import Subject, Tally
+from governance.plan import Plan
 from governance.policy import Measured, Policy, decide, judge, load_policy, ready_policies
 from governance.record import Costs, Division, Segment
 from governance.stats.rows import Rows
@@ -60,7 +62,7 @@ TABLES = {
             Model("five times the odds", replace(FRAUD, odds=5)),
         ),
     ),
-    "monitoring@2": Table(
+    "monitoring@3": Table(
         (100, 300, 600),
         (
             Model("unchanged, ROC-AUC 0.75", GOOD),
@@ -74,7 +76,8 @@ SEGMENTS = {"id": "each", "metric": "roc_auc", "segment": "part", "at_least": 0.
 
 
 def ready(name: str) -> Policy:
-    policy = load_policy(ready_policies()[name]).content
+    plan = Plan.model_validate({"model": {"score": "score"}, "holdout": {"label": "label"}})
+    policy = load_policy(ready_policies()[name], REGISTRY).content.for_plan(plan)
     kept = [one for one in policy.requirements if one.severity == "blocking" and not one.definition.timed]
     return policy.model_copy(update={"requirements": kept})
 

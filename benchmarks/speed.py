@@ -131,7 +131,7 @@ def drift(bench: Bench) -> Iterator[str]:
 
     def run(features: int) -> Command:
         reference, holdout = sides(features)
-        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring@2"}
+        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring@3"}
         return ours(bench, holdout, plan=bench.plan(f"drift-{features}", {"model": MODEL} | keys))
 
     own, wider, evidently = bench.compare(run(300), run(3000), peer(bench, "evidently", "drift", *sides(300)))
@@ -155,7 +155,7 @@ def estimates(bench: Bench) -> Iterator[str]:
     reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
     file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
     keys = {"model": MODEL, "reference": {"path": reference, "label": "label"}}
-    plan = bench.plan("estimates", keys | {"policy": "monitoring@2"})
+    plan = bench.plan("estimates", keys | {"policy": "monitoring@3"})
     own, other = bench.compare(
         ours(bench, file, plan=plan), peer(bench, "nannyml", "estimate", reference, file)
     )

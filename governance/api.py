@@ -32,6 +32,7 @@ def validate(
     scheduler: str | None = None,
     threads: int | None = None,
     keep_snapshots: Where | None = None,
+    previous: Record | Where | None = None,
 ) -> Record:
     """Validate a model, and return the record. A no-go is a result, not an exception: read `record.decision`.
 
@@ -42,12 +43,13 @@ def validate(
         policy: Replaces the plan's: a file, the name of a ready policy, or its keys as a mapping.
         as_of: Replaces the plan's holdout.as_of: the day on which the labels were taken.
         out: The folder for the record, the reports and the seal. Without it, nothing is written.
-        formats: Any of json, html, pdf, md, junit and xlsx. The record is always written.
+        formats: Any of json, html, pdf, md, junit, xlsx and prometheus. The record is always written.
         force: Replace an earlier run in `out`.
         sign: An Ed25519 private key, in PEM.
         scheduler: The address of a Dask scheduler.
         threads: The most threads to score with. Default: every core.
         keep_snapshots: A folder for the copies of databases and remote tables, to replay from.
+        previous: The run before, as a Record or its folder. Each unmet finding is then new or ongoing.
 
     Raises:
         InputError: Nothing was decided or written. The message gives the place and the remedy.
@@ -67,6 +69,7 @@ def validate(
         scheduler=scheduler,
         threads=threads,
         snapshots=_path(keep_snapshots),
+        previous=previous if isinstance(previous, Record) else _path(previous),
     )
 
 

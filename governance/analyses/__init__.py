@@ -49,6 +49,7 @@ from governance.analyses.ratings.development import DevelopmentAnalysis
 from governance.analyses.ratings.exposure import ExposureAnalysis
 from governance.analyses.ratings.migration import MigrationAnalysis
 from governance.analyses.ratings.overrides import OverridesAnalysis
+from governance.analyses.remedies.analysis import RemediesAnalysis
 from governance.analyses.replication import metrics as replication_metrics
 from governance.analyses.replication.analysis import ReplicationAnalysis
 from governance.analyses.segments import fairness_metrics
@@ -94,6 +95,7 @@ ANALYSES: list[type[Analysis]] = [
     SamplesAnalysis,
     CharacteristicsAnalysis,
     WeakSegmentsAnalysis,
+    RemediesAnalysis,
     OwnMetricsAnalysis,
     LatencyAnalysis,
 ]

@@ -8,6 +8,7 @@ from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.policy.explaining import where
 from governance.record import Record
+from governance.record.review.cells import split_off_period
 
 _REMEDY = "List the columns to compare under reference.features."
 
@@ -38,14 +39,21 @@ def taken_for_ids(uncompared: Uncompared) -> Iterator[Sign]:
 
 @check("note", "The rows have clearly moved from the reference where {segments:list}.", "")
 def segment_drift(record: Record) -> Iterator[Sign]:
-    """The score or a feature has clearly moved in a segment or period. That makes no finding wrong."""
+    """The score or a feature has clearly moved in a segment or period. That makes no finding wrong. A review
+    names only the latest period.
+    """
+    time = next((division for division in record.divisions if division.is_time), None)
+    moves = record.reference.moved if record.reference else []
+    if time and record.policy.purpose == "review":
+        latest = max(filter(None, time.values), default=None)
+        moves = [move for move in moves if split_off_period(move.segment, time.column)[1] in (None, latest)]
     segments = [
         Phrase(
             "{segment} ({columns:list})",
             segment=where(moved.segment.column, moved.segment.value),
             columns=["the score", *moved.features] if moved.score else moved.features,
         )
-        for moved in (record.reference.moved if record.reference else [])
+        for moved in moves
     ]
     if segments:
         yield Sign(segments=segments)

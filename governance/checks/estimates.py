@@ -8,10 +8,13 @@ from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.record import Measurement, Record, Segment
 from governance.record.labels import incomplete_periods
+from governance.stats.intervals import z_score
 
 MARGINS = 2
 """How many times further below the estimate than its interval reaches. Many periods are looked at."""
 LEAST_EVENTS = 20
+LARGE_SHORTFALL = 0.1
+"""In a review, the share of its estimate by which an outcome must fall short."""
 
 
 @check(
@@ -45,7 +48,9 @@ def estimates_unmatched(record: Record, stakes: Stakes) -> Iterator[Sign]:
     otherwise="condition",
 )
 def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
-    """In rows that all have their labels, the outcome is far below its estimate."""
+    """In rows that all have their labels, the outcome is far below its estimate. A review looks only at the
+    latest such period.
+    """
     if record.estimates is None:
         return
     names = {"events", *OUTCOMES, *OUTCOMES.values()}
@@ -55,32 +60,42 @@ def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
         if measurement.metric in names and not measurement.parameters
     }
 
+    is_review, level = record.policy.purpose == "review", record.policy.confidence
+    stretch = z_score(1 - (1 - level) / record.policy.looks) / z_score(level)
+    least = LARGE_SHORTFALL if is_review else 0
+
     def falls_short(place: Segment | None) -> bool:
         events = measured.get(("events", place))
         pairs = (
             (measured.get((guess, place)), measured.get((known, place))) for guess, known in OUTCOMES.items()
         )
         enough = events is not None and (events.value or 0) >= LEAST_EVENTS
-        return enough and any(guess and known and _is_far_below(known, guess) for guess, known in pairs)
+        return enough and any(
+            guess and known and _is_far_below(known, guess, stretch, least) for guess, known in pairs
+        )
 
     waiting = incomplete_periods(record.labels)
-    periods = [
-        value
+    labelled = [
+        Segment(column=division.column, value=value)
         for division in record.divisions
         if division.is_time
         for value in division.values
-        if value and value not in waiting and falls_short(Segment(column=division.column, value=value))
+        if value and value not in waiting
     ]
+    periods = [period.value for period in (labelled[-1:] if is_review else labelled) if falls_short(period)]
     complete = not (record.holdout.unlabelled_rows or record.holdout.immature_rows)
-    if periods or (complete and falls_short(None)):
+    if periods or (complete and not (is_review and labelled) and falls_short(None)):
         when = Phrase(" in {periods:list}" if periods else "", periods=periods)
         yield Sign(stakes.passes_on(lambda metric: metric.estimated), when=when)
 
 
-def _is_far_below(known: Measurement, guess: Measurement) -> bool:
+def _is_far_below(known: Measurement, guess: Measurement, stretch: float, least: float) -> bool:
+    """`stretch` widens the outcome's interval, and `least` is the share of the estimate that must be lost."""
     if known.value is None or known.high is None or guess.value is None or guess.low is None:
         return False
-    return known.high < guess.low and guess.value - known.value > MARGINS * (guess.value - guess.low)
+    high = known.value + stretch * (known.high - known.value)
+    margin = max(MARGINS * (guess.value - guess.low), least * guess.value)
+    return high < guess.low and guess.value - known.value > margin
 
 
 @check(

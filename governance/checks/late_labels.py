@@ -37,6 +37,7 @@ def _sooner_or_later(contrast: DelayContrast) -> Phrase:
     "Leave out the rows from before the change with holdout.where, or judge only the mature rows by removing "
     "the key 'arrived'.",
     voids=True,
+    pages=False,
 )
 def delay_changed(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
     """Recent rows' labels clearly take more or less time than older rows' did, by a log-rank test."""
@@ -50,6 +51,7 @@ def delay_changed(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterat
     "arrived are no fair sample of the young rows' events.",
     "Judge only the mature rows: remove the key 'arrived', and keep holdout.maturity_days.",
     voids=True,
+    pages=False,
 )
 def delay_depends_on_score(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
     """The labels of high-scored events clearly take more or less time than the rest, by a log-rank test."""

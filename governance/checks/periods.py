@@ -11,6 +11,7 @@ from governance.metrics.confusion import events
 from governance.metrics.ranking import roc_auc
 from governance.policy.verdict import Limits
 from governance.record import Division, Finding, Measurement, Record
+from governance.record.review.cells import separated
 from governance.stats.intervals import z_score
 
 LEAST_EVENTS = 20
@@ -24,10 +25,17 @@ _RANKING = {"roc_auc", "gini", "ks"}
     "Look for a feed that broke or a new kind of event, and then validate on later rows.",
     explains=["latest_period_misses", "periods_unjudged"],
 )
-def blind_periods(timeline: Timeline) -> Iterator[Sign]:
+def blind_periods(timeline: Timeline, record: Record) -> Iterator[Sign]:
     """On the latest labelled days, the Gini is clearly under half of what it was before. It always blocks."""
-    if loss := timeline.loss_of_ranking():
-        yield Sign(charted_metric=roc_auc.name, **vars(loss))
+    if not (loss := timeline.loss_of_ranking()):
+        return
+    if record.policy.purpose == "review":  # A loss that is over needs no action.
+        latest = (
+            own.checks[0].measurement for own in record.findings if own.latest and own.metric == roc_auc.name
+        )
+        if timeline.has_recovered(loss) or any((own.low or 0) > (loss.early + 0.5) / 2 for own in latest):
+            return
+    yield Sign(charted_metric=roc_auc.name, **vars(loss))
 
 
 _MISSED = (
@@ -47,8 +55,11 @@ def latest_period_misses(record: Record) -> Iterator[Sign]:
 
 @check("condition", _MISSED, _JUDGE_EACH)
 def periods_unjudged(record: Record) -> Iterator[Sign]:
-    """A blocking requirement passes on all rows together, and an earlier period clearly misses it."""
-    return (Sign(**miss.values) for miss in _misses(record) if not miss.includes_latest)
+    """A blocking requirement passes on all rows together, and an earlier period clearly misses it. In a
+    review that is past, and only a note.
+    """
+    at_stake: list[str] | None = [] if record.policy.purpose == "review" else None
+    return (Sign(at_stake, **miss.values) for miss in _misses(record) if not miss.includes_latest)
 
 
 @dataclass(frozen=True)
@@ -76,7 +87,7 @@ def _misses(record: Record) -> Iterator[_Miss]:
         pooled = [finding for finding in record.findings if _passes_pooled(finding, division, record)]
         for finding in pooled:
             # Intervals widen as if the confidence were shared among all that is looked at (Bonferroni).
-            chance = (1 - level) / (len(pooled) * len(division.values))
+            chance = (1 - level) / (len(pooled) * len(division.values) * record.policy.looks)
             stretch = z_score(1 - chance) / z_score(level)
             missed = {
                 period: measurement
@@ -103,7 +114,8 @@ def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool
         return False
     info = record.glossary[str(finding.metric)]
     judged = any(
-        other.metric == finding.metric and other.each == division.column for other in record.findings
+        other.metric == finding.metric and division.column in separated(other.each or "")
+        for other in record.findings
     )
     comparable = info.unit in ("share", "number") and info.needs_labels and not info.custom
     return bool(comparable) and not judged and not finding.checks[0].measurement.segment

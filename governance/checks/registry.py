@@ -47,6 +47,10 @@ class Check:
     """A metric of this very thing. A policy with a blocking at_most limit on it has weighed the matter."""
     voids: bool = False
     """Whether the findings at stake show neither a pass nor a failure, and so become inconclusive."""
+    pages: bool = True
+    """If not, it is at most a condition in a review: it says that the evidence is lacking, not that anything
+    is wrong.
+    """
     explains: Sequence[str] = field(default_factory=tuple)
     """The checks whose sign this one accounts for. They are left out, because their remedy would do harm."""
 

@@ -30,6 +30,8 @@ class Raised:
     at_stake: Sequence[str]
     plan_lines: Sequence[str]
     charted_metric: str | None
+    spares_pager: bool = False
+    """Whether it would block, but is a condition because this is a review."""
 
     @property
     def text(self) -> str:
@@ -54,11 +56,16 @@ def run_checks(
             sign.at_stake or (),
             [fill(line, sign.values) for line in check.plan_lines],
             sign.charted_metric,
+            level == "block" and _spares_pager(check, policy),
         )
         for check, sign, level in seen
         if not any(check.id in cause.explains and rank(own) <= rank(level) for cause, _, own in seen)
     ]
     return sorted(raised, key=lambda sign: rank(sign.level))
+
+
+def _spares_pager(check: Check, policy: Policy) -> bool:
+    return policy.purpose == "review" and not check.pages and check.id not in policy.checks
 
 
 def _own_level(check: Check, sign: Sign) -> Level:
@@ -72,6 +79,8 @@ def _under_policy(check: Check, level: Level, policy: Policy) -> Level:
         # A policy that lowers a check does not thereby raise the signs of it that have nothing at stake.
         lowers = GRAVEST_FIRST.index(setting.level) > GRAVEST_FIRST.index(check.level)
         return max(level, setting.level, key=GRAVEST_FIRST.index) if lowers else setting.level
+    if level == "block" and _spares_pager(check, policy):
+        return "condition"
     accepted = any(
         requirement.metric == check.accepted_by and (requirement.can_earn_a_go or policy.purpose == "review")
         for requirement in policy.requirements
@@ -119,8 +128,8 @@ def with_built_in_findings(findings: Sequence[Finding], raised: Sequence[Raised]
     for sign in raised:
         if sign.level != "note":
             by_check.setdefault(sign.check.id, []).append(sign)
-    blocks = (sign for sign in raised if sign.level == "block" and sign.check.voids)
-    voided = {name: sign.check.id for sign in blocks for name in sign.at_stake}
+    voiding = (sign for sign in raised if sign.check.voids and (sign.level == "block" or sign.spares_pager))
+    voided = {name: sign for sign in voiding for name in sign.at_stake}
     built_in = [_built_in(signs) for signs in by_check.values()]
     return [
         *(finding for finding in built_in if finding.blocks),
@@ -141,8 +150,11 @@ def _built_in(signs: Sequence[Raised]) -> Finding:
     )
 
 
-def _voided(finding: Finding, check_id: str) -> Finding:
-    why = f"These rows can show neither a pass nor a failure: see {BUILT_IN}{check_id}."
+def _voided(finding: Finding, sign: Raised) -> Finding:
+    why = f"These rows can show neither a pass nor a failure: see {BUILT_IN}{sign.check.id}."
     unsettled = {"status": "inconclusive", "light": "grey", "explanation": why}
     results = [result.model_copy(update=unsettled | {"fragile": False}) for result in finding.checks]
-    return finding.model_copy(update=unsettled | {"measured": "inconclusive", "checks": results})
+    severity = "advisory" if sign.spares_pager else finding.severity
+    return finding.model_copy(
+        update=unsettled | {"measured": "inconclusive", "checks": results, "severity": severity}
+    )

@@ -19,7 +19,11 @@ from governance.progress import Progress
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
 Formats = Annotated[
     str,
-    typer.Option("--format", metavar="LIST", help="Any of json, html, pdf, md, junit and xlsx, with commas."),
+    typer.Option(
+        "--format",
+        metavar="LIST",
+        help="Any of json, html, pdf, md, junit, xlsx and prometheus, with commas.",
+    ),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The most threads to use. Default: every core.")

@@ -97,6 +97,10 @@ def validate(
             metavar="DIR", help="Keep the copies of databases and remote tables here, for a replay."
         ),
     ] = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="The run before this one, to tell new findings from ongoing ones."),
+    ] = None,
 ) -> None:
     """Judge a model against a policy, and write the report.
 
@@ -125,6 +129,7 @@ def validate(
             sign=sign,
             scheduler=scheduler,
             snapshots=keep_snapshots,
+            previous=previous,
             threads=threads,
             command=_as_typed(sys.argv[1:]),
             tell=say,

@@ -15,6 +15,7 @@ from governance.run.analysing import observe
 from governance.run.arguments import Where
 from governance.run.destination import Destination
 from governance.run.named_files import named_files
+from governance.run.previous import Previous
 from governance.run.recording import make_record
 from governance.run.setup import PlanArgument, Setup
 
@@ -33,6 +34,7 @@ def validate(
     scheduler: str | None = None,
     threads: int | None = None,
     snapshots: Path | None = None,
+    previous: Path | Record | None = None,
     replaying: Sequence[Input] = (),
     command: str | None = None,
     progress: Progress = silent,
@@ -50,6 +52,7 @@ def validate(
         raise InputError(
             f"{snapshots}: is in the run's folder, whose seal it would break. Keep the snapshots apart."
         )
+    earlier = None if previous is None else Previous.of(previous)
     destination = out and Destination(out, force=force)
     with Setup(plan, snapshots=snapshots, replaying=replaying) as setup:
         if as_of is not None:
@@ -77,6 +80,8 @@ def validate(
         progress("Measuring", 0, None)
         setup.inputs.confirm()
         record = make_record(setup, rules, waivers, observed, look, command)
+    if earlier:
+        record = earlier.compare(record)
     if destination:
         progress("Writing the report", 0, None)
         data = record.to_json()

@@ -19,7 +19,7 @@ from governance.stats.grid import (
 )
 from governance.stats.intervals import Estimate, Undefined, gamma_ends, normal, z_score
 from governance.stats.logistic import recalibrate
-from governance.stats.sums import Floats, Indexes
+from governance.stats.sums import Flags, Floats, Indexes
 from governance.stats.tally import Tally
 
 Binning = Literal["equal_width", "equal_count"]
@@ -103,8 +103,12 @@ def ece(
 
 
 @metric("Observed / expected", "number", "target", target=1, main=True, for_views=True)
-def observed_expected(grid: Grid, confidence: float) -> Estimate:
+def observed_expected(
+    grid: Grid, confidence: float, *, lowest: Annotated[float, Field(gt=0, le=1)] = 1
+) -> Estimate:
     """Events divided by the sum of the scores. Above 1, risk is understated.
+
+    With `lowest` under 1, only in the lowest scores that hold that share of the expected events.
 
     Interval: `gamma_ends` with the ratio's linearised variance, for one more event above, and below for half
     a non-event with the highest score seen. With small scores that is the exact Poisson interval.
@@ -112,6 +116,10 @@ def observed_expected(grid: Grid, confidence: float) -> Estimate:
     expected = float(grid.cells[SCORE].sum())
     if expected < 1e-100:
         raise Undefined("Every score is 0, so no events are expected.")
+    if lowest < 1:
+        return _of_low_scores(
+            grid, confidence, np.cumsum(grid.cells[SCORE]) - grid.cells[SCORE] < lowest * expected
+        )
     value, step = grid.event_count.total / expected, grid.event_count.step
     scaled = value * grid.mean_scores
     variance = grid.spread(1 - scaled, scaled) / expected**2
@@ -119,6 +127,20 @@ def observed_expected(grid: Grid, confidence: float) -> Estimate:
     variance = max(variance, min(value, 1) * float(grid.null_variance.sum()) / expected**2)
     variance *= grid.residual_effect(1, confidence)
     extra = step * float(grid.mean_scores.max())
+    ends = gamma_ends(value, variance, value * extra / (expected + extra) / 2, step / expected, confidence)
+    return Estimate(value, *ends, "gamma_ratio")
+
+
+def _of_low_scores(grid: Grid, confidence: float, chosen: Flags) -> Estimate:
+    """Estimate observed / expected in some cells of the grid."""
+    expected, step = float(grid.cells[SCORE][chosen].sum()), grid.event_count.step
+    value = float(grid.events.cells[WEIGHT][chosen].sum()) / expected
+    scaled = value * grid.mean_scores * chosen
+    variance = max(
+        grid.spread(chosen - scaled, scaled), min(value, 1) * float(grid.null_variance[chosen].sum())
+    )
+    variance *= grid.design_effect(chosen - scaled, -scaled, confidence) / expected**2
+    extra = step * float(grid.mean_scores[chosen].max())
     ends = gamma_ends(value, variance, value * extra / (expected + extra) / 2, step / expected, confidence)
     return Estimate(value, *ends, "gamma_ratio")
 

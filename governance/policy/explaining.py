@@ -28,12 +28,21 @@ def statement(
         f"{verbatim(key) if is_own else key} {verbatim(value)}"
         for key, value in measurement.parameters.items()
     ]
-    if metric.per_feature and measurement.note:
+    leads_with_place = requirement.is_scoped and measurement.segment and measurement.value is not None
+    if metric.per_feature and measurement.note and not leads_with_place:
         details.append(f"largest: {verbatim(measurement.note)}")
     subject = (verbatim(metric.title) if is_own else metric.title) + (
         f" ({', '.join(details)})" if details else ""
     )
-    if segment := measurement.segment:
+    verb = ":"
+    if (segment := measurement.segment) and leads_with_place:
+        feature = (
+            f", in {verbatim(measurement.note)}"
+            if metric.per_feature and measurement.note and measurement.value
+            else ""
+        )
+        subject, verb = f"Where {verbatim(where(segment.column, segment.value))}{feature}: {subject}", " is"
+    elif segment:
         subject += f" where {verbatim(where(segment.column, segment.value))}"
     if measurement.value is None and not measurement.bounds:
         return f"{subject}: no value."
@@ -42,7 +51,7 @@ def statement(
         level = confidence_text(confidence)
         interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
     if requirement.only_warns:
-        return f"{subject}: {show(measurement.value)}{interval}."
+        return f"{subject}{verb} {show(measurement.value)}{interval}."
     bound = limits_text(*limits, metric.unit, currency)
     rule = f"it must be {verbatim(bound)}"
     if requirement.judged_on == "not_rejected":
@@ -51,7 +60,7 @@ def statement(
     if measurement.bounds:
         least, most = map(show, measurement.bounds)
         return f"{subject}: anywhere from {least} to {most}{interval}; it must be {verbatim(bound)}."
-    return f"{subject}: {show(measurement.value)}{interval}; {rule}."
+    return f"{subject}{verb} {show(measurement.value)}{interval}; {rule}."
 
 
 def _beyond(requirement: Requirement, bound: str) -> str:

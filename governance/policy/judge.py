@@ -56,8 +56,10 @@ class RequirementJudge:
     policy: Policy
     measured: Measured
     confidence: float
-    currency: str
-    words: Words
+    currency: str = ""
+    words: Words = "general"
+    records: bool = True
+    """Whether the record should hold what is measured, at the policy's plain confidence."""
 
     def finding(self) -> Finding:
         requirement, each_column, too_young = self.requirement, None, False
@@ -206,8 +208,8 @@ class RequirementJudge:
         counts = metric.events(subject), metric.support(subject)
         if not subject.get("labels") and (why := metric.unjudgeable(subject)):
             return Measurement(metric=metric.name, segment=segment, reason=why), *counts
-        measurements = self.measured.of(metric, parameters, segment)
-        if self.confidence != subject.confidence:
+        measurements = self.measured.of(metric, parameters, segment) if self.records else []
+        if self.confidence != subject.confidence or not measurements:
             subject = subject.with_(confidence=self.confidence)
             measurements = metric.measure(subject, {} if metric.per_feature else parameters, segment)
         for measurement in measurements:

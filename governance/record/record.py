@@ -52,6 +52,7 @@ from governance.record.results import (
     Segment,
     WaiverUse,
 )
+from governance.record.review.changes import Grid, PreviousRun, Worsening
 from governance.record.tables import TableFacts
 from governance.record.vocabulary import DECISIONS
 from governance.record.weak_segments import Diagnosis, WeakSegment
@@ -124,6 +125,11 @@ class Record(Stored):
     samples: list[SampleFigures] = Field(default_factory=list)
     """With a labelled reference or further samples: each model's main figures in each, and in the holdout."""
     characteristics: Characteristics | None = None
+    grid: Grid | None = None
+    worsening: Worsening | None = None
+    previous: PreviousRun | None = None
+    resolved: list[str] = Field(default_factory=list)
+    """The ids of the findings that were not met in the previous run, and now are."""
     glossary: dict[str, MetricInfo]
     """Each metric that appears in this record."""
     methods: dict[str, str]
@@ -132,6 +138,11 @@ class Record(Stored):
     command: str | None = None
     environment: Environment
     look: Look
+
+    @property
+    def day(self) -> date:
+        """The day that the run speaks for: its `as_of`, or else the day on which it was made."""
+        return self.holdout.window.as_of if self.holdout.window else self.created.date()
 
     def measurement(
         self, metric: str, *, segment: tuple[str, str | None] | None = None, **parameters: float | str

@@ -11,11 +11,14 @@ from governance.checks.stakes import Stakes
 from governance.metrics.subject import Subject
 from governance.plan import Plan
 from governance.policy import Measured, Policy, apply_waivers, decide, judge
+from governance.policy.grid import grid
+from governance.policy.optional import left_out
 from governance.record import Look, PolicyFacts, Record, Segment, Waiver
 from governance.record.declared import Words
 from governance.record.vocabulary import reword
 from governance.run.analysing import Analysed
 from governance.run.environment import environment
+from governance.run.reviewing import worst_outcomes
 from governance.run.setup import Setup
 from governance.stats.methods import METHODS
 
@@ -43,6 +46,11 @@ def make_record(
             measured.take_by(requirement.definition, requirement.parameters, requirement.segment.column)
     words = words_of(plan, policy)
     judged = judge(policy, measured, (plan.costs and plan.costs.currency) or "", words)
+    unjudged = left_out(policy, judged)
+    judged = [finding for finding in judged if finding.id not in unjudged]
+    policy = policy.model_copy(
+        update={"requirements": [r for r in policy.requirements if r.id not in unjudged]}
+    )
     findings, uses = apply_waivers(judged, waivers, plan.model.version, now.date())
     measurements = measured.all()
     everything = measurements + [
@@ -56,7 +64,9 @@ def make_record(
         decision=decide(findings),
         created=now,
         as_of=plan.holdout.as_of,
-        policy=PolicyFacts(**policy.model_dump(exclude={"requirements"})),
+        policy=PolicyFacts(**policy.model_dump(exclude={"requirements"}), left_out=unjudged),
+        grid=grid(policy, measured),
+        worsening=worst_outcomes(policy, judged, measured),
         findings=findings,
         caveats=[],
         waivers=uses,

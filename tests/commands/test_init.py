@@ -285,18 +285,13 @@ def test_a_card_or_customer_that_repeats_is_the_cluster(start, columns, cluster)
 
 def test_with_no_label_the_plan_monitors(start, make_rows):
     plan, said = start(make_rows(500).drop("label"))
-    assert plan.holdout.label is None and "monitoring@2" in said and "reference" in said.partition("To do")[2]
+    assert plan.holdout.label is None and "monitoring@3" in said and "reference" in said.partition("To do")[2]
     assert run_as_written().policy.purpose == "review"
     make_rows(500, seed=1).drop("label").write_parquet("out/review/development.parquet")
     file = Path("out/review/plan.yaml")
     file.write_text(file.read_text().replace("# reference:", "reference:"))
     record = run_as_written()
-    assert record.decision == "go_with_conditions"  # what awaits labels stays in view
-    assert [one.id for one in record.findings if not one.is_clear] == [
-        "alert-volume",
-        "roc-auc",
-        "observed-expected",
-    ]
+    assert record.decision == "go" and {"alert-volume", "roc-auc"} <= set(record.policy.left_out)
 
 
 @pytest.mark.parametrize("kind", ["glob", "delta", "sas", "database"])

@@ -35,6 +35,11 @@ def test_a_bare_name_is_the_newest_version_and_the_first_is_withdrawn(family, tm
         locate_policy(f"{family}@99", tmp_path)
 
 
+def test_the_second_monitoring_policy_is_withdrawn(tmp_path):
+    with pytest.raises(InputError, match=r"monitoring@2 was withdrawn .* Use monitoring@3"):
+        locate_policy("monitoring@2", tmp_path)
+
+
 def test_the_credit_policy_speaks_of_credit():
     assert not re.search("fraud|alert", ready_policies()["credit-review@2"].read_text(), re.IGNORECASE)
 
@@ -74,7 +79,7 @@ def test_fraud_release(run_plan, odds, unmet):
     ("world", "label", "decision"),
     [
         (GOOD, "label", "go"),
-        (GOOD, None, "go_with_conditions"),
+        (GOOD, None, "go"),
         (replace(GOOD, odds=3), None, "no_go"),
         (replace(GOOD, hidden=0.7), "label", "no_go"),
     ],
@@ -83,7 +88,7 @@ def test_monitoring_awaits_labels_but_blocks_on_them(run_plan, world, label, dec
     record = run_plan(
         draw(world, 300).select("score", "amount", *filter(None, [label])),
         reference_rows=draw(GOOD, 300, seed=1).select("score", "amount"),
-        policy="monitoring@2",
+        policy="monitoring@3",
         holdout={"label": label},
     )
     assert record.decision == decision

@@ -69,6 +69,15 @@ class Histogram:
 
     def noise(self, confidence: float) -> float:
         """Return 1 / the effective rows, with the bins' mean design effect (Rao and Scott 1981)."""
+        if confidence not in self._noises:  # Every segment's interval asks for the whole table's.
+            self._noises[confidence] = self._noise(confidence)
+        return self._noises[confidence]
+
+    @cached_property
+    def _noises(self) -> dict[float, float]:
+        return {}
+
+    def _noise(self, confidence: float) -> float:
         whole, filled = self.whole, np.flatnonzero(self.weights)
         if self.groups is None or len(filled) < 2:
             return whole.cluster_rows / whole.effective

@@ -22,7 +22,7 @@ NON_EVENTS, EVENTS, UNLABELLED, YOUNG = range(4)
 MOST_SLOTS = 4_000
 """A slot is one day, unless the rows span more days than this."""
 MOST_SPLITS = 60
-LEAST_EVENTS = 15
+LEAST_EVENTS, LEAST_BLIND_EVENTS = 15, 8
 CHANCE = 5e-4
 _DAY = 86_400_000_000
 
@@ -107,23 +107,35 @@ class Timeline:
         return min(float(np.median(ratio(observed, np.diff(expected[ends], prepend=0)))), 1)
 
     def loss_of_ranking(self) -> LossOfRanking | None:
-        """Find the day from which the Gini is clearly under half of what it was."""
+        """Find the day from which the Gini is clearly under half of what it was, or has all but gone."""
         losses = {}
         for slot, early, late in self._splits():
-            if not ((before := self._area(early)) and (after := self._area(late))):
+            if not ((before := self._area(early)) and (after := self._area(late, LEAST_BLIND_EVENTS))):
                 continue
             halfway = (before[0] + 0.5) / 2
             z = (halfway - after[0]) / math.hypot(after[1], before[1] / 2)
-            if z > 3 and before[0] - 2 * before[1] > 0.6:
+            is_halved = z > 3 and self._area(late) is not None
+            # Few events cannot show that it is under half, but can show a fall to next to nothing.
+            is_gone = after[0] - 0.5 < (before[0] - 0.5) / 3 and before[0] - after[0] > 3.5 * math.hypot(
+                after[1], before[1]
+            )
+            if (is_halved or is_gone) and before[0] - 2 * before[1] > 0.6:
                 losses[LossOfRanking(self.day(slot), before[0], after[0])] = z
         return max(losses, key=losses.__getitem__, default=None)
 
-    def _area(self, weights: Floats) -> tuple[float, float] | None:
+    def has_recovered(self, loss: LossOfRanking) -> bool:
+        """Whether the days from some later one on have got back over half of the earlier Gini."""
+        areas = (self._area(late) for slot, _, late in self._splits() if self.day(slot) > loss.start)
+        return any(area - error > (loss.early + 0.5) / 2 for area, error in filter(None, areas))
+
+    def _area(self, weights: Floats, least: int = LEAST_EVENTS) -> tuple[float, float] | None:
         """Return the ROC-AUC of banded scores, and its standard error if they ranked at random."""
         others, events = weights
         sizes = events.sum() / self.event_unit, others.sum() / self.other_unit
-        if min(sizes) < LEAST_EVENTS:
+        if min(sizes) < least:
             return None
+        if np.count_nonzero(weights.sum(axis=0)) == 1:  # The scores are all alike, so chance plays no part.
+            return 0.5, 0.0
         area = events @ (np.cumsum(others) - others / 2) / events.sum() / others.sum()
         return float(area), math.sqrt((1 / sizes[0] + 1 / sizes[1]) / 12)
 

@@ -5,6 +5,7 @@ import polars as pl
 from governance.columns import LABEL_PAIRS, Need
 from governance.commands.init.declines import write_declines
 from governance.commands.init.draft import Draft
+from governance.commands.init.monitoring import is_scoring_log, write_monitoring
 from governance.commands.init.panel import write_panel
 from governance.commands.init.yaml_text import inline
 from governance.formatting import figure
@@ -35,8 +36,9 @@ def _label(draft: Draft, model: Model | None) -> str | None:
         draft.assign("holdout.label", training.label, "label", "the bundle was trained on it")
     elif likely := roles.labels(draft.unassigned()):
         draft.choose("holdout.label", "label", likely, "the outcome")
-    elif possible := roles.possible_labels(draft.unassigned()):
+    elif (possible := roles.possible_labels(draft.unassigned())) and not is_scoring_log(draft, possible):
         draft.leave_open("holdout.label", possible, "the outcome, or to null if there is none yet")
+        draft.sentences.append("To watch a model in use, whose outcomes come later, set policy: monitoring.")
     else:
         draft.guess("holdout.label", None, "no column looks like an outcome, so this plan only monitors")
         listed = {"path": "outcomes.csv", "absent": 0}
@@ -112,6 +114,8 @@ def _optional_roles(draft: Draft) -> None:
     if any(column.doubt and column.doubt.key == "holdout.date_format" for column in spare):
         draft.offer("holdout.date_format", "day_first", "or month_first: the file's dates could be either")
     draft.sentences += [f"Not used: the column {quoted(c.name)} {c.doubt}" for c in spare if c.doubt][:10]
+    if "labels" not in draft.has and write_monitoring(draft):
+        return
     segments = [column.name for column in roles.segments(draft.columns) if column in spare][:5]
     draft.offer("holdout.segments", segments or ["COLUMN"], "for results by group")
 

@@ -58,18 +58,10 @@ name: first-review
 version: "1"
 purpose: {purpose}
 confidence: 0.95
-requirements:"""
+{looks}requirements:"""
 _BURDENS = {
     "release": "A blocking requirement must be shown to hold, unless its `evidence` says otherwise.",
     "review": "A blocking requirement calls for action only if its whole interval misses the limit.",
-}
-_FEEDS = {
-    "id": "missing-values-by-period",
-    "metric": "missing_share_change",
-    "at_most": 0.05,
-    "evidence": "not_rejected",
-    "severity": "advisory",
-    "rationale": "A feed that broke in the last period hardly shows in the whole table.",
 }
 _OF_PROBABILITIES = [*declared_in(calibration), *declared_in(calibration_tests)]
 
@@ -82,11 +74,21 @@ def first_policy(draft: Draft) -> str:
     else:
         text, origin = _GENERAL, "The ready policies fraud-release and credit-review ask more."
     purpose = "review" if family in ("monitoring", "rating-review") else "release"
-    lines = [_HEAD.format(origin=origin, purpose=purpose, burden=_BURDENS[purpose])]
-    rules, awaiting = YAML(typ="safe").load(text)["requirements"], []
-    if family == "monitoring" and (time := draft.needs.get("holdout.time")):
-        rules.append(_FEEDS | {"segment": time.column})
-    for rule in rules:
+    ready, awaiting = YAML(typ="safe").load(text), []
+    looks = (
+        f"looks: {ready['looks']}  # the runs in a year, which share the confidence\n"
+        if "looks" in ready
+        else ""
+    )
+    lines = [_HEAD.format(origin=origin, purpose=purpose, burden=_BURDENS[purpose], looks=looks)]
+    if family == "monitoring" and draft.awaits_threshold:
+        draft.sentences.append(
+            "Give model.threshold in plan.yaml. Until then the volume of alerts is not watched."
+        )
+    for rule in ready["requirements"]:
+        if rule.get("optional"):  # It is left out for as long as the plan cannot measure it.
+            lines += [f"  {line}" for line in _lines(rule)]
+            continue
         # One that awaits labels stays, so that it is judged as soon as they come.
         has = draft.has | ({"labels"} if rule.get("if_inconclusive") == "advisory" else set())
         metric = REGISTRY[rule["metric"]]

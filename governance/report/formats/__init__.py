@@ -14,6 +14,7 @@ FILES = {
     "md": "summary.md",
     "junit": "junit.xml",
     "xlsx": "tables.xlsx",
+    "prometheus": "metrics.prom",
 }
 
 
@@ -61,4 +62,8 @@ def draw(
         from governance.report.formats.workbook import draw_workbook
 
         files[FILES["xlsx"]] = draw_workbook(record, sha256, signoffs, review)
+    if "prometheus" in formats:
+        from governance.report.formats.prometheus import draw_prometheus
+
+        files[FILES["prometheus"]] = draw_prometheus(record)
     return files
