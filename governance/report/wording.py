@@ -179,14 +179,17 @@ class Wording:
         return self.words("; ".join(terms))
 
     def limit(self, finding: Finding) -> str:
+        if finding.warn and finding.at_least is None and finding.at_most is None:
+            return self._green(finding)
         unit = self.info(finding.metric).unit if finding.metric else "number"
         return limits_text(finding.at_least, finding.at_most, unit, self.currency)
 
     def warning(self, finding: Finding) -> str:
         """Say what a green light takes, where that is more than a pass."""
-        if not finding.warn:
-            return ""
-        return "green: " + self.limit(finding.model_copy(update=dict(finding.warn)))
+        return self._green(finding) if finding.warn and (finding.at_least, finding.at_most) != (None, None) else ""
+
+    def _green(self, finding: Finding) -> str:
+        return "green: " + self.limit(finding.model_copy(update=dict(finding.warn or ())))
 
     def segment(self, segment: Segment) -> str:
         return f"{segment.column} = {self.group(segment.value)}"

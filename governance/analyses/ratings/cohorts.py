@@ -169,8 +169,8 @@ class Cohorts:
         weight = self.row_weights[pair].max()
         obligors, defaults = (np.round(table[:, pair] / weight) for table in (self.obligors, self.defaults))
         by_year = [
-            _hypergeometric(*sizes, drawn)
-            for sizes, drawn in zip(obligors, defaults.sum(axis=1), strict=True)
+            _hypergeometric(own, others, drawn)
+            for (own, others), drawn in zip(obligors, defaults.sum(axis=1), strict=True)
         ]
         return economy.upper_tail(economy.convolved(by_year), defaults[:, 0].sum())
 

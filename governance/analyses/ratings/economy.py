@@ -42,7 +42,7 @@ def fitted_shifts(obligors: Floats, defaults: Floats, grade_probits: Floats) -> 
         middle = (low + high) / 2
         too_many = (obligors * ndtr(grade_probits + middle[:, None])).sum(axis=1) > defaults
         low, high = np.where(too_many, low, middle), np.where(too_many, middle, high)
-    return (low + high) / 2
+    return np.asarray((low + high) / 2)
 
 
 def shift_precision(obligors: Floats, shifted_probits: Floats) -> Floats:

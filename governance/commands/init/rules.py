@@ -35,6 +35,8 @@ def write_rules(draft: Draft) -> dict[str, dict[str, object]]:
 def _rule(table: Table, column: Summary, kinds: set[Kind]) -> dict[str, object]:
     if kinds & {"label", "id"}:
         return {} if column.nulls else {"nullable": False}
+    if "time" in kinds and column.numeric:  # whole years
+        return {}
     if "score" in kinds:
         return {"type": "float", "min": 0, "max": 1, "nullable": False}
     # A declared type decides what an untyped column reaches a model as, so it must not change that.

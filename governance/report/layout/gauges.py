@@ -45,6 +45,8 @@ class Gauges:
         """Draw a measurement over the shaded range that the requirement allows."""
         if measurement is None or not measurement.has_figure:
             return Markup()
+        if finding.warn and finding.at_least is None and finding.at_most is None:
+            finding = finding.model_copy(update=dict(finding.warn))
         limits = [limit for limit in (finding.at_least, finding.at_most) if limit is not None]
         if scale is None:
             # Without an interval, only zero can show whether the value is near its limit or far from it.
