@@ -38,7 +38,7 @@ def _findings_on(record: Record, *metrics: str) -> list[Finding]:
     "the grades.",
     "Review those grades. The ready policy rating-review back-tests each one.",
 )
-def grades_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+def grades_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
     """A grade has clearly more than its share of the defaults, and no requirement back-tests it."""
     measurements = (result.measurement for finding in record.findings for result in finding.checks)
     tests = [test for test in measurements if test.metric in REGISTRY and REGISTRY[test.metric].back_test]
@@ -46,10 +46,10 @@ def grades_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
         return
     judged = {test.segment for test in tests}
     missed = [
-        cohorts.grade_names[grade]
-        for grade in cohorts.held_grades
-        if Segment(column=_grade_column(record), value=cohorts.grade_names[grade]) not in judged
-        if cohorts.grade_p(grade) < FALSE_ALARMS
+        labelled_cohorts.grade_names[grade]
+        for grade in labelled_cohorts.held_grades
+        if Segment(column=_grade_column(record), value=labelled_cohorts.grade_names[grade]) not in judged
+        if labelled_cohorts.grade_p(grade) < FALSE_ALARMS
     ]
     if missed:
         yield Sign(grades=missed)
@@ -61,11 +61,11 @@ def grades_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
     "level.",
     "Review the PDs. The ready policy rating-review tests their level.",
 )
-def level_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+def level_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
     """The PDs are clearly too low, allowing for the economy, and no requirement has noticed."""
     on_level = _findings_on(record, observed_expected.name, *_INDEPENDENT_TESTS)
     noticed = _findings_on(record, vasicek_p.name) or not all(finding.is_clear for finding in on_level)
-    if not noticed and cohorts.level_p() < FALSE_ALARMS:
+    if not noticed and labelled_cohorts.level_p() < FALSE_ALARMS:
         yield Sign()
 
 
@@ -74,9 +74,9 @@ def level_unjudged(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
     "Grades are out of order: {pairs:list}.",
     "Review the boundary between them, or merge them.",
 )
-def grades_out_of_order(cohorts: Cohorts) -> Iterator[Sign]:
+def grades_out_of_order(labelled_cohorts: Cohorts) -> Iterator[Sign]:
     """Within the same years, a grade defaults clearly more often than the next riskier one."""
-    names, neighbours = cohorts.grade_names, cohorts.next_safer
+    names, neighbours = labelled_cohorts.grade_names, labelled_cohorts.next_safer
     pairs = [
         Phrase(
             "'{safer}' has a clearly higher event rate than '{riskier}'",
@@ -84,7 +84,7 @@ def grades_out_of_order(cohorts: Cohorts) -> Iterator[Sign]:
             riskier=names[grade],
         )
         for grade, safer in neighbours.items()
-        if cohorts.riskier_p(safer, grade) < FALSE_ALARMS / len(neighbours)
+        if labelled_cohorts.riskier_p(safer, grade) < FALSE_ALARMS / len(neighbours)
     ]
     if pairs:
         yield Sign(pairs=pairs)
@@ -97,17 +97,17 @@ def grades_out_of_order(cohorts: Cohorts) -> Iterator[Sign]:
     "and at that it fails.",
     "Justify model.asset_correlation, or lower it.",
 )
-def correlation_too_high(record: Record, cohorts: Cohorts) -> Iterator[Sign]:
+def correlation_too_high(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
     """The level of the PDs passes only at a correlation that is clearly above what the years suggest."""
     tests = record.back_tests
     if not (tests and tests.suggested_correlation and _findings_on(record, vasicek_p.name)):
         return
     most = tests.suggested_correlation.high
     if (
-        most < cohorts.correlation
-        and replace(cohorts, correlation=most).level_p() < tests.limit <= cohorts.level_p()
+        most < labelled_cohorts.correlation
+        and replace(labelled_cohorts, correlation=most).level_p() < tests.limit <= labelled_cohorts.level_p()
     ):
-        yield Sign(used=cohorts.correlation, most=most)
+        yield Sign(used=labelled_cohorts.correlation, most=most)
 
 
 @check(

@@ -51,7 +51,8 @@ def statement(
         level = confidence_text(confidence)
         interval = f" ({level} interval {show(measurement.low)} to {show(measurement.high)})"
     if requirement.only_warns:
-        return f"{subject}{verb} {show(measurement.value)}{interval}."
+        note = f" {verbatim(measurement.note)}" if measurement.note and not metric.per_feature else ""
+        return f"{subject}{verb} {show(measurement.value)}{interval}.{note}"
     bound = limits_text(*limits, metric.unit, currency)
     rule = f"it must be {verbatim(bound)}"
     if requirement.judged_on == "not_rejected":

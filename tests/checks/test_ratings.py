@@ -149,6 +149,15 @@ def test_a_policy_may_ask_for_each_grades_own_level(review):
     assert [result.measurement.segment.value for result in finding.checks if result.light == "red"] == ["B"]
 
 
+@stays_quiet(*CONDITIONS)
+def test_a_panel_without_labels_has_its_migration_and_no_back_test(review, tmp_path):
+    rows = book(AS_FORECAST, AS_FORECAST).with_columns(default=pl.lit(None, pl.Int8))
+    record = review(rows, holdout=PANEL | {"unlabelled": "keep"}, out=tmp_path / "run", formats="html")
+    assert record.back_tests is None and record.measurement("vasicek_p").value is None
+    assert not record.migration.labelled and lights(record)["level"] == "grey"
+    return record
+
+
 def test_too_little_evidence_is_no_red_light(review):
     record = review(book((0, 1, 2), obligors=(50, 30, 20)))
     assert lights(record) == {"gini": "grey"} and record.decision == "go_with_conditions"

@@ -96,7 +96,8 @@ class BackTestsAnalysis(Analysis):
                 if period and position >= len(by_period) - MOST_PERIODS:
                     periods.append(_period_grades(period, cohorts, own_cells))
         section = self._section(whole, periods, observed)
-        inputs = {"cohorts": whole, "grades_tested": GradesTested(whole)}
+        # The checks ask for `labelled_cohorts`, and so are skipped where no row has a label.
+        inputs = {"cohorts": whole, "grades_tested": GradesTested(whole), "labelled_cohorts": whole}
         return Result(section, inputs=inputs, segment_inputs=segment_inputs)
 
     def _with_years(self, cells: pl.DataFrame) -> pl.DataFrame:
