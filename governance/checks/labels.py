@@ -25,7 +25,16 @@ CLEAR_MAJORITY = 0.55
 RARE_GOOD_YEAR = 0.001
 NEGLIGIBLE_MISSING, LARGE_MISSING = 0.02, 0.1
 """Shares of all events. Between the two, only the metrics that depend on the event rate are in doubt."""
-_BLIND_TO_EVENT_RATE = {"roc_auc", "gini", "ks", "recall", "specificity", "amount_recall", "roc_auc_gain"}
+_BLIND_TO_EVENT_RATE = {
+    "roc_auc",
+    "gini",
+    "ks",
+    "recall",
+    "specificity",
+    "false_alert_rate",
+    "amount_recall",
+    "roc_auc_gain",
+}
 _NAMES_THE_EVENT = re.compile(r"(?<!no[nt].)(?<!no[nt])(?<!no.)(fraud|default|chargeback|bad)", re.IGNORECASE)
 
 

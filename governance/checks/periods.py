@@ -117,7 +117,7 @@ def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool
         other.metric == finding.metric and division.column in separated(other.each or "")
         for other in record.findings
     )
-    comparable = info.unit in ("share", "number") and info.needs_labels and not info.custom
+    comparable = info.unit in ("share", "rare_share", "number") and info.needs_labels and not info.custom
     return bool(comparable) and not judged and not finding.checks[0].measurement.segment
 
 

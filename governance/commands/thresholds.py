@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from governance.analyses import ANALYSES
 from governance.analyses.base import Run
 from governance.analyses.challenger.analysis import ChallengerAnalysis
 from governance.analyses.cut_offs.fingerprint import fingerprint
 from governance.analyses.data.unnamed_columns import UnnamedColumnsAnalysis
+from governance.analyses.late_labels.analysis import LateLabelsAnalysis
 from governance.analyses.operations.daily_alerts import require_time
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.executor import cores
@@ -121,7 +123,10 @@ def _choose(setup: Setup, run: Run) -> ThresholdChoice:
     )
     if chosen.setting is None:
         return _conflict(choice, chosen)
-    record = make_record(setup, policy, [], analyse(setup, _with_cuts(setup, run, chosen.cuts)), Look(), None)
+    # The search has the mature rows alone, so the run that confirms it must judge the same rows.
+    kinds = [kind for kind in ANALYSES if kind is not LateLabelsAnalysis]
+    confirming = analyse(setup, _with_cuts(setup, run, chosen.cuts), kinds)
+    record = make_record(setup, policy, [], confirming, Look(), None)
     if blocking := [finding for finding in record.findings if finding.blocks]:
         reasons = [
             f"{finding.id} blocks the thresholds that were found: {finding.explanation}"
@@ -185,6 +190,8 @@ def _notes(chosen: Chosen, record: Record, tally: Tally, found_cluster: str | No
             f"hold "
             "whatever their outcomes were, but the best was taken among the other rows."
         )
+    if young := record.holdout.immature_rows:
+        yield f"Limits on outcomes leave out {counted(young, 'row')} whose labels may yet come."
     if found_cluster:
         yield f"Rows that share a value of '{found_cluster}' were taken together, as one cluster."
     met = {limit.requirement.id for limit in search.limits}

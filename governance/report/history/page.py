@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from governance.formatting import SHARES
 from governance.record import Caveat, Finding, Measurement
 from governance.report import verdict
 from governance.report.formats.html import VERDICT_NAMES
@@ -124,7 +125,7 @@ def _chart(
         chart.x_axis(dated, (-0.5, len(runs) - 0.5), spaced_labels([str(run.period_end) for run in runs]))
         info = points[-1].run.say.info(points[-1].measurement.metric)
         drawn = [*values.values(), *limits, *(y for span in spans for y in span[1:])]
-        chart.y_range(info.title, drawn, share=info.unit == "share")
+        chart.y_range(info.title, drawn, share=info.unit in SHARES)
         return chart.finish()
 
 

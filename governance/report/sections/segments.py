@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from governance.formatting import counted
+from governance.formatting import SHARES, counted
 from governance.record import Division, Finding, Measurement, Segment
 from governance.record.vocabulary import verbatim
 from governance.report.layout.axes import spaced_labels, with_gaps
@@ -87,7 +87,7 @@ class SegmentsPresenter(Presenter):
             levels = self._draw_levels(chart, ends, metric, self._find.requirement(metric, division.column))
             chart.x_axis(division.kind.capitalize(), ends, spaced_labels(periods))
             known = [y for y in (*values, *lows, *highs, *levels) if not math.isnan(y)]
-            chart.y_range(verbatim(info.title), known, share=info.unit == "share")
+            chart.y_range(verbatim(info.title), known, share=info.unit in SHARES)
             return chart.finish()
 
     def _draw_levels(
