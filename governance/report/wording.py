@@ -186,7 +186,8 @@ class Wording:
 
     def warning(self, finding: Finding) -> str:
         """Say what a green light takes, where that is more than a pass."""
-        return self._green(finding) if finding.warn and (finding.at_least, finding.at_most) != (None, None) else ""
+        has_limit = finding.at_least is not None or finding.at_most is not None
+        return self._green(finding) if finding.warn and has_limit else ""
 
     def _green(self, finding: Finding) -> str:
         return "green: " + self.limit(finding.model_copy(update=dict(finding.warn or ())))

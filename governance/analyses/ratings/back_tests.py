@@ -78,7 +78,7 @@ class BackTestsAnalysis(Analysis):
         whole = self._cohorts(cells, row_weights)
         # Each grade's own test of its level takes as long as the portfolio's, so it is run only on demand.
         levels_asked = any(
-            requirement.metric == vasicek_p.name and requirement.segment
+            requirement.metric == vasicek_p.name and requirement.columns
             for requirement in observed.run.policy.requirements
         )
         for grade in whole.held_grades:
@@ -145,7 +145,7 @@ class BackTestsAnalysis(Analysis):
         limits = (
             requirement.at_least
             for requirement in policy.requirements
-            if requirement.metric == vasicek_p.name and requirement.at_least and not requirement.segment
+            if requirement.metric == vasicek_p.name and requirement.at_least and not requirement.columns
         )
         limit, rates = max(limits, default=USUAL_LIMIT), whole.long_run_rates()
         turning, suggested = whole.turning_correlation(limit), whole.suggested_correlation(policy.confidence)

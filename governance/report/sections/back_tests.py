@@ -51,16 +51,16 @@ class BackTestsPresenter(Presenter):
         tests = self._record.back_tests
         assert tests
         source = "from the plan" if tests.correlation_stated else "the default"
-        suggested = "None: that needs three years with events"
+        suggested = "Not known: that needs three years with events"
         if estimate := tests.suggested_correlation:
             suggested = (
                 f"{estimate.value:g} ({self._say.confidence} interval {estimate.low:g} to {estimate.high:g})"
             )
         if (self._find.value("vasicek_p") or 0) >= tests.limit:
             turning = f"It would fail below {tests.turning_correlation}"
-            otherwise = "None: it passes even if events are independent"
+            otherwise = "There is none: it passes even if events are independent"
         else:
-            turning, otherwise = f"It would pass above {tests.turning_correlation}", "None up to 0.5"
+            turning, otherwise = f"It would pass above {tests.turning_correlation}", "There is none up to 0.5"
         rows = [
             ("Used", f"{tests.asset_correlation:g}, {source}"),
             ("Suggested by the years", suggested),
