@@ -1,4 +1,4 @@
-"""Show what each way of labelling gives, beside the truth. It prints two tables of docs/hidden-outcomes.md."""
+"""Show what each way of labelling gives, beside the truth: two tables of docs/hidden-outcomes.md."""
 
 from dataclasses import replace
 

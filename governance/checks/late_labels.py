@@ -31,6 +31,21 @@ def _sooner_or_later(contrast: DelayContrast) -> Phrase:
 
 @check(
     "block",
+    "No label has arrived in the last {days:#day}, in which about {expected:#event} should have. The "
+    "labels were "
+    "probably taken earlier, so the young rows look safer than they are.",
+    "Export the labels again, or set holdout.as_of to the day on which they were taken.",
+    voids=True,
+    explains=["delay_changed"],
+)
+def labels_stopped(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
+    """No label has arrived for longer than is usual, though the delay curve expects many."""
+    if silence := delays.silence(so_far):
+        yield Sign(_at_stake(so_far, stakes), days=silence[0], expected=silence[1])
+
+
+@check(
+    "block",
     "The labels of rows from the last {days:#day} arrive clearly {when} than those of older rows. So the "
     "delay "
     "curve misjudges how many of the young rows' events are due.",
@@ -82,9 +97,9 @@ def labels_later_than_stated(record: Record, plan: Plan) -> Iterator[Sign]:
 
 @check(
     "note",
-    "About {due:share} of the events should have arrived by {as_of}. {titles:list} allow for the rest, "
-    "through "
-    "the delay curve. The other figures that need labels leave out the {rows:#row} dated after {day}.",
+    "About {due:share} of the events should have arrived by {as_of}. Observed / expected and the main rates "
+    "allow for the rest, through the delay curve. The other figures that need labels leave out the "
+    "{rows:#row} dated after {day}.",
     "",
     explains=["immature", "no_labels"],
 )
@@ -92,10 +107,8 @@ def young_rows_used(record: Record) -> Iterator[Sign]:
     """Some figures use rows whose labels have not all come."""
     late, table = record.late_labels, record.holdout
     if late and late.share_due is not None and table.window:
-        names = ("observed_expected", "precision", "recall", "specificity", "roc_auc")
-        titles = [record.glossary[name].title for name in names if name in record.glossary]
         days = {"as_of": table.window.as_of, "day": table.mature_until}
-        yield Sign(due=late.share_due, titles=titles, rows=table.immature_rows, **days)
+        yield Sign(due=late.share_due, rows=table.immature_rows, **days)
 
 
 @check("note", "The run is as of {as_of}. It leaves out {rows:#row} dated after {day}{labels}.", "")

@@ -18,6 +18,8 @@ class DuePeriod(Stored):
     rows: int
     """Those that were not declined."""
     share_due: float
+    is_due: bool
+    """Whether that share is enough for a requirement on each period to judge it."""
     events: int
     """So far."""
 

@@ -97,6 +97,7 @@ class Reader:
         self._watched = missing_words.watched(table, self._layout)
         self._cache = Cache() if table.slow else None
         self._cached: dict[Part, list[Ticket]] = {}
+        self._has_bad_rows = True
         self.mature_until = self._last_mature_day()
         if self._layout.problems:
             self.check_all()
@@ -133,7 +134,7 @@ class Reader:
     def _read_again(self, part: Part) -> Iterator[pl.DataFrame]:
         for batch in self._batches(part):
             good = batch.typed
-            if (self.spec.max_bad_share or good[IMMATURE].any()) and (broken := self._schema.breaches(good)):
+            if self._has_bad_rows and (broken := self._schema.breaches(good)):
                 good = good.filter(~reduce(or_, (rows for _, rows in broken)))
             yield self._aliased(good)
 
@@ -167,6 +168,7 @@ class Reader:
             raise whole_table.refusal(self.table, [Problem(text, remedy)])
         if problems := list(self._problems(audit)):
             raise whole_table.refusal(self.table, problems)
+        self._has_bad_rows = bool(audit.counts["set_aside_rows"] or audit.counts["immature_breaches"])
         return TableFacts(
             reading=whole_table.reading(self.table, self._layout),
             rows_read=audit.rows,

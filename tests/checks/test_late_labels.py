@@ -106,3 +106,20 @@ def test_late_labels_are_not_taken_for_downsampling(run_plan):
     record = run_plan(rows, VOLUME, holdout={"time": "paid_at", "maturity_days": 14})
     assert record.calibration.implied_sampling_rate
     return record
+
+
+def stale_rows(days):
+    rows = young_rows().drop("action")
+    arrived = pl.col("arrived_at") <= SYSTEM.last_day - timedelta(days)
+    return rows.with_columns(label=arrived.fill_null(False), arrived_at=pl.when(arrived).then("arrived_at"))
+
+
+@fires("labels_stopped", says="last 10 days")
+def test_an_export_of_labels_that_is_ten_days_old(run_plan):
+    return run_plan(stale_rows(10), LEVEL, holdout=KEYS | {"window_days": 56})
+
+
+@stays_quiet("labels_stopped")
+def test_labels_that_come_each_monday(run_plan):
+    rows = young_rows().with_columns(pl.col("arrived_at").dt.truncate("1w") + timedelta(7))
+    return run_plan(rows, LEVEL, holdout=KEYS | {"window_days": 56, "as_of": str(SYSTEM.last_day)})

@@ -97,9 +97,12 @@ class LateLabelsAnalysis(Analysis):
     def _slices(self, scored: pl.DataFrame) -> Iterator[tuple[Slice, Rows]]:
         """Yield the whole and its segments, but for the periods whose rows are all mature."""
         yield MODEL, self.scorer.rows(scored)
-        for key, rows in self.segments.slices(scored):
-            if key[1] != self.time.column or (key[2] or "") >= self.first_young_period:
-                yield key, rows
+        columns = self.segments.segment_columns
+        periods = tuple(column for column in columns if self.time in (column, *column.parts))
+        others = tuple(column for column in columns if column not in periods)
+        yield from replace(self.segments, segment_columns=others).slices(scored)
+        young = scored.filter(pl.col(self.time.mark) >= self.first_young_period)
+        yield from replace(self.segments, segment_columns=periods).slices(young)
 
     def collect(self, rows: pl.DataFrame) -> _Sums | None:
         if self.no_cuts is None:
@@ -144,6 +147,7 @@ class LateLabelsAnalysis(Analysis):
                 period=segment.value,
                 rows=own.tally.rows,
                 share_due=own.share_due,
+                is_due=own.is_due,
                 events=own.tally.event_rows,
             )
             for segment, own in by_segment.items()

@@ -1,18 +1,22 @@
-"""Describe the delay curve, and test the two things that its use assumes."""
+"""Describe the delay curve, and test what its use assumes."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from governance.analyses.late_labels.corrections import LabelsSoFar
 from governance.record.late_labels import DelayPoint
 from governance.stats.delay import DelayContrast, DelayCurve
 from governance.stats.intervals import z_score
-from governance.stats.sums import Flags, Floats, Indexes
+from governance.stats.sums import Flags, Floats, Indexes, dot
 
 MOST_POINTS = 120
 CLEAR_Z = 3.5
 LEAST_HAZARD_RATIO = 1.25
+RECENT_DAYS = 30
+LEAST_MISSING, LEAST_EXPECTED = 0.05, 10
+"""The share and the number of events that a silence must hide."""
 
 
 def curve_points(curve: DelayCurve, design_effect: float, confidence: float) -> list[DelayPoint]:
@@ -49,6 +53,19 @@ class Delays:
         cuts = np.quantile(risks, [0.25, 0.5, 0.75]) if len(risks) else []
         contrasts = (self._clear(self.window_ages, self.window_delays, risks > cut) for cut in cuts)
         return max(filter(None, contrasts), key=lambda contrast: abs(contrast.z), default=None)
+
+    def silence(self, so_far: LabelsSoFar) -> tuple[int, float] | None:
+        """Return the days since the last label, if many were due in them, with the events that were."""
+        days_ago = np.unique(self.ages - self.delays)
+        silent, shares = int(days_ago[0]), so_far.curve.shares
+        if silent <= np.diff(days_ago[:RECENT_DAYS]).max(initial=0):  # Labels may come in batches.
+            return None
+        young = so_far.ages.rows[:-1]  # The last age stands for every later one.
+        before = np.append(np.zeros(silent), shares)[: len(young)]
+        missing_share = dot(young, shares[:-1] - before) / max(dot(so_far.ages.rows, shares), 1e-12)
+        expected = missing_share * so_far.tally.event_rows
+        is_clear = missing_share > LEAST_MISSING and expected > LEAST_EXPECTED * self.design_effect
+        return (silent, expected) if is_clear else None
 
     def _clear(self, ages: Indexes, delays: Indexes, chosen: Flags) -> DelayContrast | None:
         contrast = DelayContrast.of(ages, delays, self.longest, chosen)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from governance.columns import LABEL_PAIRS, Need
+from governance.commands.init.arrivals import write_arrivals
 from governance.commands.init.declines import write_declines
 from governance.commands.init.draft import Draft
 from governance.commands.init.monitoring import is_scoring_log, write_monitoring
@@ -41,8 +42,10 @@ def _label(draft: Draft, model: Model | None) -> str | None:
         draft.sentences.append("To watch a model in use, whose outcomes come later, set policy: monitoring.")
     else:
         draft.guess("holdout.label", None, "no column looks like an outcome, so this plan only monitors")
-        listed = {"path": "outcomes.csv", "absent": 0}
-        draft.offer("holdout.labels", listed, "a table of the events, joined on the id")
+        listed = {"path": "outcomes.csv", "absent": 0, "arrived": "COLUMN"}
+        draft.offer(
+            "holdout.labels", listed, "a table of the events, joined on the id, with the day that each came"
+        )
         draft.offer("holdout.maturity_days", 90, "how long an outcome can take to come")
         draft.has.discard("labels")
     if "holdout.label" not in draft.needs:
@@ -105,6 +108,7 @@ def _optional_roles(draft: Draft) -> None:
     ids, dates = roles.ids(spare), roles.dates(spare)
     if len(ids) == 1 and "holdout.id" not in draft.needs and draft.fits(Need(ids[0].name, "id")):
         draft.assign("holdout.id", ids[0].name, "id", "its name suggests an id, and no value repeats")
+    dates = write_arrivals(draft, dates)
     if len(dates) == 1 and "holdout.time" not in draft.needs:
         draft.assign("holdout.time", dates[0].name, "time", "it is the only column of dates")
     elif "holdout.time" not in draft.needs:

@@ -43,10 +43,12 @@ class LateLabelsPresenter(Presenter):
             return chart.finish()
 
     def periods_shown(self) -> list[tuple[DuePeriod, Measurement | None]]:
-        """Return the latest periods, each with its observed / expected if it has a value."""
+        """Return the latest periods, each with its observed / expected if its labels are due."""
         column = self.periods.column if self.periods else None
         pairs = (
             (due, self._find.one("observed_expected", column, due.period))
             for due in self._late.periods[-_ROWS:]
         )
-        return [(due, ratio if ratio and ratio.value is not None else None) for due, ratio in pairs]
+        return [
+            (due, ratio if due.is_due and ratio and ratio.value is not None else None) for due, ratio in pairs
+        ]

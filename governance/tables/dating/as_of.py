@@ -27,7 +27,7 @@ STRAY_GAP_DAYS = 31
 def as_of_table(table: Table, spec: HoldoutSpec) -> Table:
     """Return the rows of the plan's window, with their calendar."""
     history = read_history(table, spec)
-    days = np.concatenate(history.days)
+    days = np.concatenate([np.zeros(0, np.int32), *history.days])
     dated = days[days != UNDATED]
     if not len(dated):
         return table  # The reader says what is wrong with it.

@@ -16,6 +16,7 @@ DELAY = "__delay__"
 """The column of the days that an event's label took, if it has arrived. Immature rows have it too."""
 
 _EPOCH = date(1970, 1, 1)
+_MICROSECONDS_A_DAY = 86_400_000_000
 
 
 def day_number(day: date) -> int:
@@ -27,7 +28,7 @@ def day_of(number: int) -> date:
 
 
 def day_numbers(times: pl.Series) -> pl.Series:
-    return times.dt.date().to_physical()
+    return (times.to_physical() // _MICROSECONDS_A_DAY).cast(pl.Int32)
 
 
 @dataclass(frozen=True)
