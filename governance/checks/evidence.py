@@ -28,6 +28,8 @@ def few_events(record: Record, subject: Subject) -> Iterator[Sign]:
     draws = tally.event_clusters
     if not (tally.event_rows and tally.other_rows) or draws >= FEW_EVENTS:
         return
+    if recall and recall.bounds:  # its width is owed to the declined rows
+        recall = None
     shown = recall or record.measurement("roc_auc")
     if shown and shown.low is not None:
         span = "recall could be anywhere from {low:share} to {high:share}."
