@@ -14,7 +14,8 @@ class CutOff(Stored):
     event_rate_alerted: float | None
     """Among the alerts that have a label."""
     event_rate_not_alerted: float | None
-    recall: float
+    recall: float | None
+    """Null, as are the lift and the money, where declined rows' outcomes are unknown."""
     lift: float | None
     """The event rate of the alerts, divided by that of all rows."""
     caught_amount: float | None = None

@@ -78,9 +78,9 @@ class Declined:
             )
 
         sides = {name: (sums(alerts), sums(~alerts)) for name, alerts in rows.alerts.items()}
-        ranks = cuts and CellSums.of(
-            cuts.rank_cells, cuts.rank_cell(rows.scores[~unknown]), weights[~unknown]
-        )
+        ranks = None
+        if cuts:
+            ranks = CellSums.of(cuts.rank_cells, cuts.rank_cell(rows.scores[~unknown]), weights[~unknown])
         return cls(len(rows), int(unknown.sum()), sums(np.ones(len(rows), bool)), sides, ranks)
 
     def __iadd__(self, other: "Declined") -> Self:

@@ -147,7 +147,7 @@ class Tally:
         if self.events.propensities is not None:
             return self.events.propensities
         weights = self.event_weights
-        return np.maximum(weights.min(initial=np.inf) / weights, 1 / self.unseen.stands_for)
+        return np.asarray(np.maximum(weights.min(initial=np.inf) / weights, 1 / self.unseen.stands_for))
 
     def require_both_classes(self) -> None:
         if not self.event_rows or not self.other_rows:

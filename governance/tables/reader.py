@@ -200,11 +200,11 @@ class Reader:
         return Schema(self.rules)
 
     def _batches(self, part: Part) -> Iterator[_Batch]:
-        start, marks = part.start, self._declined and self._declined.marks(part)
+        start, marks = part.start, self._declined.marks(part) if self._declined else None
         columns = list(dict.fromkeys([*self.columns, *(marks.columns if marks else ())]))
         raws = self.table.batches(part, columns or self.table.columns[:1])
         for raw in ahead(raws) if self.table.slow and pl.thread_pool_size() > 1 else raws:
-            batch = self._typed(raw, start, marks and marks.next(raw, start))
+            batch = self._typed(raw, start, marks.next(raw, start) if marks else None)
             yield batch if self.keep_immature else batch.mature()
             start += raw.cells.height
         if marks:

@@ -81,5 +81,7 @@ class CutOffsAnalysis(Analysis):
                 - costs.true_alert * caught
                 - costs.false_alert * false_alerts,
             )
+            if tally.unknown_rows:  # these depend on the declined rows' outcomes
+                row = row.model_copy(update=dict.fromkeys(("recall", "lift", "caught_amount", "net_utility")))
             table.append(row)
         return Result(table[::-1], fields)

@@ -1,7 +1,7 @@
 """How many rows were declined and let through, and whether the propensities account for that."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -41,7 +41,7 @@ class LetThrough:
 
     def __add__(self, other: "LetThrough") -> "LetThrough":
         sums = {name: value + getattr(other, name) for name, value in vars(self).items()}
-        return LetThrough(**sums | {"least": min(self.least, other.least)})
+        return replace(LetThrough(**sums), least=min(self.least, other.least))
 
     @property
     def implied(self) -> float:
