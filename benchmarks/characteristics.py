@@ -1,7 +1,7 @@
 """Time the characteristics of a points table on two large samples, and how surely a wrong bin edge is located.
 
-    python benchmarks/characteristics.py DIR        writes the samples, and prints our figures
-    python benchmarks/peers/optbinning_monitoring.py DIR
+python benchmarks/characteristics.py DIR        writes the samples, and prints our figures
+python benchmarks/peers/optbinning_monitoring.py DIR
 """
 
 import argparse
@@ -73,12 +73,19 @@ def locate_wrong_edges(folder: Path, trials: int) -> None:
         wrong_edge = rows[name].filter(rows[name] >= edge).sort()[40]
         points = load_model(ModelSpec(path="card.csv"), folder).predict(rows)
         served = points + 3 * rows[name].is_between(edge, wrong_edge, "left").to_numpy()
-        plan = {"model": {"path": str(folder / "card.csv"), "logged_score": "served"}, "holdout": {"label": "label"}}
+        plan = {
+            "model": {"path": str(folder / "card.csv"), "logged_score": "served"},
+            "holdout": {"label": "label"},
+        }
         record = governance.validate(plan, holdout=rows.with_columns(served=served), policy=POLICY)
         assert record.replication
         places = [(place.column, place.at_least, place.at_most) for place in record.replication.places]
         is_there = len(places) == 1 and places[0][0] == name
-        located += record.decision == "no_go" and is_there and np.allclose(places[0][1:], (edge, wrong_edge), atol=0.01)
+        located += (
+            record.decision == "no_go"
+            and is_there
+            and np.allclose(places[0][1:], (edge, wrong_edge), atol=0.01)
+        )
     print(f"wrong edges blocked and located: {located} of {trials}")
 
 

@@ -11,7 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 EDGES = [-1.3, -0.8, -0.4, 0.0, 0.4, 0.8, 1.3]
 
-expected, actual = (pd.read_parquet(Path(sys.argv[1]) / f"{name}.parquet") for name in ("reference", "holdout"))
+expected, actual = (
+    pd.read_parquet(Path(sys.argv[1]) / f"{name}.parquet") for name in ("reference", "holdout")
+)
 expected_labels, actual_labels = (rows.pop("label").astype(int) for rows in (expected, actual))
 fixed = {"user_splits": EDGES, "user_splits_fixed": [True] * len(EDGES), "monotonic_trend": None}
 process = BinningProcess(list(expected), binning_fit_params=dict.fromkeys(expected, fixed))

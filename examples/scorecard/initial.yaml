@@ -9,7 +9,7 @@ model:
 holdout: {path: trial.parquet, label: default}
 reference: {path: development.parquet}
 samples:
-  validation: {path: review.parquet, where: year = 2019}
+  Next year: {path: review.parquet, where: year = 2019}
 explain:
   expect: {limit_used: riskier, months_in_arrears: riskier, months_on_book: safer}
 policy: initial-policy.yaml

@@ -80,6 +80,11 @@ def test_a_special_value_comes_before_its_range(card):
     assert model.predict(pl.DataFrame({"x": [0, 1, None, 4000]})).tolist() == [-27, -2, -2, 18]
 
 
+def test_names_of_bands_and_a_plain_special_are_categories(card):
+    model = card('x,"18-24%,%25-34",1', "X,35+,2", "y,special,10", "y,missing,20")
+    assert model.predict(pl.DataFrame({"x": ["25-34", "35+"], "y": ["special", None]})).tolist() == [11, 22]
+
+
 def test_lists_of_codes_are_categories(card):
     model = card('x,"[1, 4]",1', 'x,"[2, 3]",2', "y,[1. 2.],10", "y,[3.],20")
     assert model.predict(pl.DataFrame({"x": ["4", "2"], "y": ["3", "1"]})).tolist() == [21, 12]
@@ -97,6 +102,8 @@ def test_lists_of_codes_are_categories(card):
         (['x,"own%,%rent",1', "x,rent,2"], "both hold 'rent'"),
         (["x,<1,1", "x,1+,1", "x,missing,1", "x,Missing,2"], "line 5.*overlaps"),
         (['x,"[-inf,26)",1', 'x,"[26,oops)",2'], "line 3.*not a range"),
+        (["x,under 25,1", "x,25 ot 34,2", "x,else,0"], "line 3.*not a range"),
+        (["basepoints,,", "x,own,1"], "line 2.*has no points"),
         (["x,35-25,1"], "holds no value"),
         (["x,<30%,1", "x,30%+,1"], "per cent"),
         (["x,own,ten"], "line 2.*'ten', are not a plain number"),

@@ -90,8 +90,14 @@ def read_variable(written: Notation, lines: Sequence[Line]) -> Variable:
     missing = _only(lines, [position for position, part in parts if part.casefold() in notation.MISSING])
     otherwise = _only(lines, [position for position, part in parts if part.casefold() in notation.OTHERWISE])
     parts = [entry for entry in parts if entry[1].casefold() not in notation.MISSING | notation.OTHERWISE]
-    # optbinning always writes this bin, and never the codes that it stands for.
-    parts = [(position, part) for position, part in parts if part != "Special" or missing is None]
+    is_optbinning = missing is not None and any(
+        notation.is_bracketed(part) or notation.listed(part) for _, part in parts
+    )
+    parts = [
+        (position, part)
+        for position, part in parts
+        if not (is_optbinning and part.casefold() == notation.SPECIAL)
+    ]
     ranges, special = _numbers(written, lines, parts)
     return Variable(
         written.variable,
@@ -143,8 +149,14 @@ def _numbers(
             raise lines[position].refusal("is in per cent.", "Write it in the column's units: 0.3 or 30.")
         else:
             words.append((position, part))
-    # [1, 2] may be a list of two codes, and 18-25 the name of a band. No such name is open or endless.
-    is_open = any(span.closed != "both" and notation.is_bracketed(lines[at].label) for span, at in ranges)
+    ranges.sort(key=lambda entry: (entry[0].low, not entry[0].holds_low))
+    # [1, 2] may be a list of two codes, and 18-25 the name of a band, as it is if scorecardpy joined two.
+    typed = [
+        position for _, position in ranges if not any(map(notation.is_bracketed, _parts(lines[position])))
+    ]
+    if len(set(typed)) < len(typed):
+        return (), {}
+    is_open = any(span.closed != "both" for span, _ in ranges) or (ranges and _is_endless(ranges))
     are_lists = all(notation.listed(part) for _, part in parts)
     if words and (is_open or (len(ranges) > len(words) + 1 and not are_lists)):
         raise lines[words[0][0]].refusal(
@@ -152,7 +164,6 @@ def _numbers(
             "Write it as [25,35), as a number, or as missing. If the column holds these very words, put "
             "each in brackets and quotes, as in ['18-25'].",
         )
-    ranges.sort(key=lambda entry: (entry[0].low, not entry[0].holds_low))
     in_steps = all(_adjoin(low, high) for (low, _), (high, _) in pairwise(ranges))
     if words or not ranges or (are_lists and not in_steps and not _is_endless(ranges)):
         return (), {}

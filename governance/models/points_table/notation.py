@@ -2,12 +2,15 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from governance.columns import Range, spell
 
 JOIN = "%,%"
 """What scorecardpy puts between the parts of a bin."""
+SPECIAL = "special"
+"""optbinning always writes this bin, and never the codes that it stands for."""
 MISSING = {"missing", "(missing)", "<missing>", "missing value", "missing values", "null", "nan", "(blank)"}
 OTHERWISE = {"else", "otherwise", "all other", "all others", "anything else", "(other)", "*"}
 """A plain 'other' is not among them, because it is so often a category's own name."""
@@ -72,11 +75,11 @@ class Notation:
         if match := re.fullmatch(rf"(> ?)?{_NUMBER} ?(?:-|to|\.\.) ?(<(?!=)|<=)? ?{_NUMBER}", plain):
             return self._between(match[2], match[4], not match[1], match[3] != "<")
         if match := re.fullmatch(rf"x? ?([<>])(=?) ?{_NUMBER}", plain):
-            ends = ("-inf", match[3]) if match[1] == "<" else (match[3], "inf")
-            return self._between(*ends, bool(match[2]), bool(match[2]))
+            low, high = ("-inf", match[3]) if match[1] == "<" else (match[3], "inf")
+            return self._between(low, high, bool(match[2]), bool(match[2]))
         if match := re.fullmatch(rf"{_NUMBER} ?(\+|or fewer)", plain):
-            ends = (match[1], "inf") if match[2] == "+" else ("-inf", match[1])
-            return self._between(*ends, True, True)
+            low, high = (match[1], "inf") if match[2] == "+" else ("-inf", match[1])
+            return self._between(low, high, True, True)
         return None
 
     def _between(self, low: str, high: str, holds_low: bool, holds_high: bool) -> Range | None:
@@ -130,7 +133,9 @@ def spellings(category: str) -> list[str]:
     """Return a category as it is written, and as the reader spells it if a table stores it typed."""
     if re.fullmatch(r"-?\d+\.0*", category):
         return [category, spell(float(category))]
-    return [category, category.lower()] if category in ("True", "False", "TRUE", "FALSE") else [category]
+    if category.lower() in ("true", "false"):
+        return [category, category.lower()]
+    return [category, unicodedata.normalize("NFC", category).replace("\xa0", " ")]
 
 
 def _tidy(text: str) -> str:

@@ -12,10 +12,10 @@ import polars as pl
 from governance.columns import as_text
 from governance.errors import InputError
 from governance.models.points_table.bins import Line, Variable, read_variable
-from governance.models.points_table.notation import Notation
+from governance.models.points_table.notation import SPECIAL, Notation
 from governance.plan import FileOptions
 from governance.tables import Table, open_table
-from governance.tables.table import quoted
+from governance.tables.table import folded, quoted
 
 MAX_BINS = 5_000
 
@@ -26,7 +26,8 @@ _HEADINGS = {
 }
 """What people call each column, in lower case and with only letters left. The first that is there counts."""
 _BASE = re.compile(r"base(points?|score|line)?|intercept|const(ant)?|offset")
-_SHAPE = "A points table is a file of one plain table, headed variable, bin and points."
+_KEY_ADVICE = re.compile(r"(?<=\.) [A-Z][^.]* model\.(encoding|separator|header_row|sheet)\b.*")
+_SHAPE = "A points table is one plain table, headed variable, bin and points, in UTF-8 CSV or on one sheet."
 
 
 def read_points_table(path: Path) -> tuple[float, list[Variable]]:
@@ -35,9 +36,12 @@ def read_points_table(path: Path) -> tuple[float, list[Variable]]:
     decimal_comma = table.separator == ";"
     base: Line | None = None
     lines: dict[str, list[Line]] = {}
+    spelled: dict[str, str] = {}
     name = ""
     for where, variable, label, points, count in rows:
-        if not (label or points):  # an empty row, or one that only heads a variable's bins
+        if not (
+            label or points or _is_base(variable, label)
+        ):  # an empty row, or one that only heads a variable's bins
             name = variable or name
             continue
         name = variable or name  # a merged cell names the variable only once
@@ -50,13 +54,13 @@ def read_points_table(path: Path) -> tuple[float, list[Variable]]:
         elif not (name and label):
             remedy = "Fill it in. The bin of missing values is written as missing."
             raise InputError(f"has points but no {'bin' if name else 'variable'}.", remedy, place=place)
-        elif label == "Special" and count not in ("", "0"):
+        elif label.casefold() == SPECIAL and count not in ("", "0"):
             raise line.refusal(
                 "had rows at development, and the table does not say which codes they had.",
                 "Write the codes in its place, as in -9%,%-8.",
             )
         else:
-            lines.setdefault(name, []).append(line)
+            lines.setdefault(spelled.setdefault(folded(name), name), []).append(line)
     if not lines:
         raise InputError("has no bins.", _SHAPE, place=str(path))
     variables = [read_variable(Notation(name, decimal_comma), bins) for name, bins in lines.items()]
@@ -75,7 +79,10 @@ def _rows(path: Path) -> tuple[Table, list[tuple[str, ...]]]:
         return table, list(_cells(table))
     except InputError as error:
         # The reader's advice names reading keys, which a model does not accept.
-        problems = [replace(problem, remedy="", key=None) for problem in error.problems]
+        problems = [
+            replace(problem, text=_KEY_ADVICE.sub("", problem.text), remedy="", key=None)
+            for problem in error.problems
+        ]
         raise InputError("\n".join([*map(str, problems), _SHAPE]), problems=problems) from error
 
 
