@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from governance.analyses.late_labels.analysis import LateLabelsAnalysis
 from governance.engine.executor import cores
 from governance.errors import InputError
 from governance.outputs import staged_file
@@ -47,7 +49,11 @@ def power(
             progress=progress,
             further=[Keeper],
         )
-        measured, costs = to_measure(analysed), setup.plan.costs
+        # New holdouts are drawn from the mature rows, so their truth must not rest on the young ones.
+        mature = {
+            name: result for name, result in analysed.results.items() if name != LateLabelsAnalysis.name
+        }
+        measured, costs = to_measure(replace(analysed, results=mature)), setup.plan.costs
         tally = measured.subjects[None].tally
         if tally.event_clusters < 2 or not tally.other_rows:
             unit = "clusters with an event" if tally.clustered else "events"

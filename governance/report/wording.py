@@ -73,6 +73,10 @@ class Wording:
             self.holdout += f", {labelled:,} of them labelled," if labelled else ", none of them labelled"
         if labelled and (events := record.measurement("events")) and events.value is not None:
             self.holdout += self.words(f" with {counted(int(events.value), 'event')}")
+        if (late := record.late_labels) and late.corrected:
+            rows = record.holdout.rows_used + record.holdout.immature_rows
+            self.holdout = counted(rows, "sampled row" if record.weighted else "row")
+            self.holdout += self.words(f" with {counted(late.events, 'event')} so far")
 
     def words(self, message: str) -> str:
         """Put a message of ours into the reader's words. Users' text in it must be marked as `verbatim`."""

@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import governance
 from benchmarks.payments import Attack, System
+from governance.commands.power import power
 from governance.stats.delay import DelayCurve
 
 SYSTEM = System(days=154, per_day=300, fraud_rate=0.05, decline_rate=0)
@@ -169,6 +170,18 @@ def test_rows_that_never_get_a_label_leave_the_young_ones_unused(payments):
     record = judged(rows, KEYS | {"unlabelled": "keep"})
     assert "no label" in record.late_labels.reason
     assert record.measurement("observed_expected").value == pytest.approx(1, abs=0.15)
+
+
+def test_power_draws_from_the_mature_rows(payments):
+    rows = payments.labelled(TODAY).select("live", "label", "paid_at", "arrived_at").gather_every(5)
+    policy = {"requirements": [{"id": "recall", "metric": "recall", "at_least": 0.3}]}
+    dated, undated = (
+        power(
+            {"model": {"score": "live", "threshold": THRESHOLD}, "holdout": keys}, holdout=rows, policy=policy
+        )
+        for keys in (KEYS | {"label": "label"}, {"label": "label", "time": "paid_at", "maturity_days": 90})
+    )
+    assert dated == undated
 
 
 def test_a_window_needs_no_arrival_dates(payments):

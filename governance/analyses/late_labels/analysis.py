@@ -159,8 +159,8 @@ class LateLabelsAnalysis(Analysis):
             "share_due": whole.share_due,
             "periods": sorted(periods, key=lambda period: period.period),
         }
-        window = (self.events[name].to_numpy() for name in (AGE, DELAY, self.scorer.risk))
-        delays = Delays(arrivals.ages, arrivals.delays, *window, self.ages - 1, effect)
+        ages, lags, risks = (self.events[name].to_numpy() for name in (AGE, DELAY, self.scorer.risk))
+        delays = Delays(arrivals.ages, arrivals.delays, ages, lags, risks, self.ages - 1, effect)
         return Result(
             section.model_copy(update=used),
             inputs={

@@ -50,7 +50,7 @@ class Delays:
     def by_score(self) -> DelayContrast | None:
         """Compare the riskier events with the rest, at the median score and at each quartile."""
         risks = self.window_risks
-        cuts = np.quantile(risks, [0.25, 0.5, 0.75]) if len(risks) else []
+        cuts = np.quantile(risks, [0.25, 0.5, 0.75]) if len(risks) else risks
         contrasts = (self._clear(self.window_ages, self.window_delays, risks > cut) for cut in cuts)
         return max(filter(None, contrasts), key=lambda contrast: abs(contrast.z), default=None)
 

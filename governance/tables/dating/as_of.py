@@ -64,7 +64,7 @@ def as_of_table(table: Table, spec: HoldoutSpec) -> Table:
         arrived = events.filter(pl.col("arrived") <= as_of)
         ages = as_of - arrived["day"].to_numpy().astype(np.intp)
         delays = (arrived["arrived"] - arrived["day"]).to_numpy().astype(np.intp)
-        curve, maturity, reason = _delay_curve(ages, delays, spec.maturity_days)
+        curve, maturity, reason = delay_curve(ages, delays, spec.maturity_days)
         maturity = maturity or as_of - int(dated.min()) + 1
         if curve and (reason := _unlabelled_reason(history, dated, as_of - maturity)):
             curve = None
@@ -87,7 +87,7 @@ def _last_usual_day(days: Indexes) -> int:
     return first + int(filled[bulk + stray[0]] if len(stray) else filled[-1])
 
 
-def _delay_curve(
+def delay_curve(
     ages: Indexes, delays: Indexes, stated: int | None
 ) -> tuple[DelayCurve | None, int | None, str | None]:
     """Return the curve, the age at which rows are mature if that is known, and why there is no curve."""
