@@ -39,7 +39,7 @@ _p_value = partial(
 def vasicek_p(cohorts: Cohorts) -> Estimate:
     """The chance of this many events or more, if the PDs are right and each year's obligors share an economy.
 
-    It is the one-factor model of Basel Working Paper 14, at `model.asset_correlation`.
+    It is the one-factor model of Basel Working Paper 14, at the plan's asset correlation.
     """
     return statistic(cohorts.level_p())
 
