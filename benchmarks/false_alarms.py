@@ -149,6 +149,17 @@ def few_leaves(random: Generator, folder: Path) -> Case:
     return table, {"model": {"score": "score", "threshold": threshold}}
 
 
+def late_labels(random: Generator, folder: Path) -> Case:
+    """Chargebacks are dated, and half of the plans judge a window in which no row is mature."""
+    system = System(days=int(random.integers(125, 200)), per_day=random.integers(60, 200), fraud_rate=0.03)
+    system = replace(system, decline_rate=0, seasons=True)
+    table = system.draw(random).labelled(system.last_day)
+    holdout = {"time": "paid_at", "arrived": "arrived_at", "maturity_days": 90, "cluster": "card"}
+    holdout |= {"window_days": 56} if random.random() < 0.5 else {}
+    keys = {"model": {"score": "score", "threshold": 0.2}, "holdout": holdout}
+    return table.select("label", "paid_at", "arrived_at", "card", score="live"), keys
+
+
 GENERATORS: list[Callable[[Generator, Path], Case]] = [
     rare_fraud,
     credit,
@@ -158,6 +169,7 @@ GENERATORS: list[Callable[[Generator, Path], Case]] = [
     weights,
     seasons,
     awaited_labels,
+    late_labels,
     let_through,
     few_leaves,
 ]
