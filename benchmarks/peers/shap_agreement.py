@@ -15,7 +15,7 @@ from governance.commands.score import score
 from governance.models.bundle import load_bundle
 
 DEMO = Path(__file__).parents[2] / "examples" / "card-fraud"
-ROWS, EXPLAINED, BACKGROUND = 600, 10, 300
+ROWS, EXPLAINED, BACKGROUND, RUNS = 600, 10, 8, 120
 
 model = load_bundle(DEMO / "model")
 names = [need.column for need in model.features]
@@ -28,12 +28,17 @@ with tempfile.TemporaryDirectory() as folder:
     score(DEMO / "plan.yaml", out, holdout=table, contributions=True)
     ours = pl.read_parquet(out).head(EXPLAINED)
 
-explainer = shap.PermutationExplainer(
-    lambda matrix: logit(model.predict(pl.DataFrame(matrix, names, orient="row"))),
-    shap.maskers.Independent(rows[names].sample(BACKGROUND, seed=1).to_numpy(), max_samples=BACKGROUND),
-    seed=0,
-)
-theirs = explainer(rows[names].head(EXPLAINED).to_numpy(), max_evals=4 * (2 * len(names) + 1)).values
+
+def from_shap(seed):
+    """One order and its reverse, against a few background rows. The mean of many such runs is precise."""
+    background = rows[names].sample(BACKGROUND, seed=seed).to_numpy()
+    explainer = shap.PermutationExplainer(
+        lambda matrix: logit(model.predict(pl.DataFrame(matrix, names, orient="row"))), background, seed=seed
+    )
+    return explainer(rows[names].head(EXPLAINED).to_numpy(), max_evals=2 * len(names) + 1, silent=True).values
+
+
+theirs = np.mean([from_shap(seed) for seed in range(RUNS)], axis=0)
 values = ours.select(f"contribution_{name}" for name in names).to_numpy()
 gaps, errors = np.abs(values - theirs), ours["standard_error"].to_numpy()[:, None]
 print(f"shap {shap.__version__}: correlation {np.corrcoef(values.ravel(), theirs.ravel())[0, 1]:.4f}")

@@ -231,6 +231,16 @@ def test_the_report_shows_ten_features_and_keeps_their_names_as_text(make_plan, 
     assert "&lt;b&gt;spare 0" in page and "<b>spare" not in page
 
 
+def test_a_feature_that_is_a_list_has_a_share_but_no_shape(explained, make_rows):
+    rows = make_rows(300).with_columns(history=pl.concat_list("x2", "x3"))
+
+    def model(rows):
+        return linear(rows.with_columns(x2=pl.col("history").list.first()))
+
+    history = explained(rows, model, RUN | {"features": ["x1", "history"]}).explain.features[1]
+    assert history.share == pytest.approx(0.7 / 2.7, abs=0.03) and history.shape == []
+
+
 def test_no_customers_detail_reaches_the_shape(explained, make_rows):
     rows = make_rows(600).with_columns(contact=pl.format("user{}@example.org", pl.int_range(600) % 4))
 

@@ -40,6 +40,8 @@ def shares(distances: Floats, sample: WeightedSample, confidence: float) -> list
 
 def shape(feature: pl.Series, contributions: Floats, sample: WeightedSample) -> list[EffectBand]:
     """Return the mean contribution in up to ten bands of a number, or of the commonest categories."""
+    if not (feature.dtype.is_numeric() or feature.dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum)):
+        return []
     if has_personal_name(feature.name) and feature.n_unique() > FEW_VALUES:
         return []
     centred, weights = contributions - sample.mean(contributions), sample.weights

@@ -143,12 +143,14 @@ class Measuring:
         fields: dict[str, Any] = {"reasons": []}
         if self._samples.alerts:
             fields = {"reasons": list(self._counts(alerts, reasons)), "just_passed": passed.height}
-        top = reasons[:, : len(self._names) // 2]
-        testable = (top != NO_REASON).any(axis=1)
+        given = (reasons != NO_REASON).sum(axis=1)
+        testable = (given > 0) & (given < len(self._names))
         if not testable.any():
             return fields, Absent("No row has both a reason and another feature to compare it with.")
         tested = alerts.where(testable)
-        own, other = falls_in_risk(self._explainer, self._scorer.features(tested.rows), top[testable], passed)
+        own, other = falls_in_risk(
+            self._explainer, self._scorer.features(tested.rows), reasons[testable], passed
+        )
         fields |= {"fall_without_reasons": tested.mean(own), "fall_without_others": tested.mean(other)}
         return fields, tested.share(own > other, self._confidence)
 

@@ -83,17 +83,20 @@ def falls_in_risk(
 ) -> tuple[Floats, Floats]:
     """Return how far each row's risk falls without its reasons, and without as many other features.
 
-    A feature is taken away by giving it the value of a row that just passed. A row needs at least as many
-    other features as it has reasons.
+    A feature is taken away by giving it the value of a row that just passed. Where a row has fewer
+    other features than reasons, only that many of its gravest reasons are taken away.
     """
     random = np.random.default_rng(explainer.seed)
     falls, done = [], 0
     for chunk in in_chunks(rows, 2 * DONORS):
-        is_reason = (reasons[done : done + chunk.height, :, None] == np.arange(rows.width)).any(axis=1)
+        by_rank = reasons[done : done + chunk.height, :, None] == np.arange(rows.width)
         done += chunk.height
+        is_reason = by_rank.any(axis=1)
+        counts = np.minimum(is_reason.sum(axis=1), (~is_reason).sum(axis=1))[:, None, None]
+        is_top = (by_rank & (np.arange(reasons.shape[1])[:, None] < counts)).any(axis=1)
         draws = random.random((chunk.height, DONORS, rows.width)) + is_reason[:, None]
-        is_other = draws.argsort().argsort() < is_reason.sum(axis=1)[:, None, None]
-        taken = np.stack([np.broadcast_to(is_reason[:, None], is_other.shape), is_other], axis=1)
+        is_other = draws.argsort().argsort() < counts
+        taken = np.stack([np.broadcast_to(is_top[:, None], is_other.shape), is_other], axis=1)
         donors = chunk.height + random.integers(passed.height, size=(chunk.height, 1, DONORS))
         made_up = mixed_rows(stacked(chunk, passed), np.arange(chunk.height)[:, None, None], donors, ~taken)
         after = explainer.score(made_up).reshape(chunk.height, 2, DONORS).mean(axis=2)
