@@ -62,8 +62,10 @@ def column_types(schema: Any) -> tuple[dict[str, pl.DataType], dict[str, Problem
 def _can_hold(stored: Any) -> bool:
     import pyarrow as pa
 
-    stored = getattr(stored, "storage_type", stored)
     kinds = pa.types
+    if kinds.is_floating(stored) or kinds.is_integer(stored):
+        return True
+    stored = getattr(stored, "storage_type", stored)
     lacking = (
         kinds.is_union,
         kinds.is_run_end_encoded,

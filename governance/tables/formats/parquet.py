@@ -1,75 +1,71 @@
 """A Parquet file, or a folder of them."""
 
-from base64 import b64decode
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 
-from governance.errors import InputError, Problem
+from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.formats.columnar import (
-    column_types,
-    pandas_index,
-    read_errors_as_input_errors,
-    to_frame,
-)
-from governance.tables.stores.table_folders import holds_rows, live_files
-from governance.tables.table import Part, Raw, Table, batch_rows, check_names, in_batches, quoted
+from governance.tables.formats.columnar import read_errors_as_input_errors, to_frame
+from governance.tables.formats.parquet_files import INSTANT, SUMMARY, LocalFiles, ParquetFiles, Storage
+from governance.tables.table import WIDE_CELLS, Part, Raw, Table, batch_rows, in_batches, quoted
 from governance.tables.values.fields import is_text
 
 TINY_ROWS = 100_000
 """Row groups and files are merged until a part has this many rows."""
-
-_INSTANT = pl.Datetime("us", "UTC")
-
-
-@dataclass(frozen=True, eq=False)
-class _Storage:
-    """How a run of files stores its columns."""
-
-    schema: dict[str, pl.DataType]
-    index: frozenset[str]
-    instants: frozenset[str]
-    """The columns of times that are in UTC, though their type does not say so."""
-    unreadable: dict[str, Problem]
+THREADED_ROWS = 20_000
+"""For fewer rows than this, decoding each column on its own thread costs more than it saves."""
+MANY_CHUNKS = 1000
+"""Each column of each row group has a fixed cost. With this many short ones, decoding twice is slow."""
 
 
-@dataclass(frozen=True)
-class _File:
+@dataclass(frozen=True, slots=True)
+class DataFile:
     name: str
     start: int
     groups: tuple[int, ...]
     """The rows of each row group."""
-    storage: _Storage
-    keys: dict[str, str | None]
-    """The values that folders named key=value give to every row."""
+    storage: Storage
+    keys: Mapping[str, Any]
+    """The values that every row has, though the file does not store them."""
 
 
 class ParquetTable(Table):
-    def __init__(self, path: Path, options: FileOptions, section: str, files: Sequence[Path] = ()) -> None:
-        """`files` chooses some of those below a folder."""
-        self.folder = path.is_dir()
-        self.root = path.absolute() if self.folder else path.absolute().parent
-        names = [file.relative_to(path).as_posix() for file in files]
-        names = names or (_part_names(path) if self.folder else [path.name])
-        self.name, self.files = str(path), []
+    def __init__(self, files: Path | ParquetFiles, options: FileOptions, section: str) -> None:
+        self.source = source = LocalFiles(files) if isinstance(files, Path) else files
+        if not source.names:
+            raise InputError(
+                "is a folder with no Parquet files, or none that was committed.",
+                "Give a file, or the folder of its parts.",
+                place=source.name,
+            )
+        self.files: list[DataFile] = []
         self.rows = 0
-        for name, storage, groups in self._footers(names):
-            keys = {key: value for key, value in hive_keys(name).items() if key not in storage.schema}
-            self.files.append(_File(name, self.rows, groups, storage, keys))
-            self.rows += sum(groups)
-        super().__init__(str(path), _common_schema(path, self.files), options, section)
+        for name, footer in zip(source.names, source.footers(), strict=True):
+            keys = self._keys(name, footer.storage)
+            self.files.append(DataFile(name, self.rows, footer.groups, footer.storage, keys))
+            self.rows += sum(footer.groups)
+        super().__init__(source.name, self._schema(), options, section)
         self.index_columns |= self.files[0].storage.index
         self.unreadable = self.files[0].storage.unreadable
         self.untyped = frozenset(key for file in self.files for key in file.keys)
-        self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if self.folder else {})
-        if self.folder and not files:
+        self.unstored = self.untyped.intersection(*(file.keys for file in self.files))
+        """The columns that can be given without opening any file."""
+        self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if source.is_folder else {})
+        groups = sum(len(file.groups) for file in self.files)
+        self.slow = (
+            groups * len(self.columns) >= MANY_CHUNKS
+            and self.rows < groups * THREADED_ROWS
+            and self.rows * len(self.columns) <= 2 * WIDE_CELLS
+        )
+        if source.has_summary:
             self._check_summary()
 
     def parts(self) -> Sequence[Part]:
@@ -83,109 +79,101 @@ class ParquetTable(Table):
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         end, size = part.start + (part.rows or 0), batch_rows(len(columns))
-        files = [
-            file for file in self.files[self._holding(part.start + 1) : self._holding(end) + 1] if file.groups
-        ]
-        held: list[pl.DataFrame] = []
+        held: list[tuple[DataFile, Any]] = []
         rows = 0
-        for file in files:
-            for cells in self._cells(file, part.start, end, columns):
-                held.append(cells)
-                if (rows := rows + cells.height) >= size:
-                    yield from in_batches(pl.concat(held, rechunk=len(files) > 1))
+        for file in self.files[self._holding(part.start + 1) : self._holding(end) + 1]:
+            for batch in self._read(file, part.start, end, columns):
+                held.append((file, batch))
+                if (rows := rows + batch.num_rows) >= size:
+                    yield from in_batches(self._cells(held, columns))
                     held, rows = [], 0
         if held:
-            yield from in_batches(pl.concat(held, rechunk=len(files) > 1))
+            yield from in_batches(self._cells(held, columns))
 
     def locate(self, places: Sequence[int]) -> str:
-        if not self.folder:
+        if not self.source.is_folder:
             return super().locate(places)
         files = (self.files[self._holding(at)] for at in places)
         return ", ".join(
             f"row {at - file.start} of {file.name}" for at, file in zip(places, files, strict=True)
         )
 
+    def _keys(self, name: str, storage: Storage) -> Mapping[str, Any]:
+        return {key: value for key, value in hive_keys(name).items() if key not in storage.schema}
+
+    def _schema(self) -> dict[str, pl.DataType]:
+        return _common_schema(self.source.name, self.files)
+
     def _holding(self, row: int) -> int:
         return bisect_left(self.files, row, key=lambda file: file.start) - 1
 
-    def _shown(self, name: str) -> str:
-        return f"{self.name}/{name}" if self.folder else self.name
-
-    def _footers(self, names: Sequence[str]) -> Iterator[tuple[str, _Storage, tuple[int, ...]]]:
-        """Yield each file's layout and row groups from its footer.
-
-        Types are slow to work out, so a file that is stored like the one before it shares them.
-        """
-        before: Any = None
-        for name in names:
-            with read_errors_as_input_errors(self._shown(name), "Parquet"), self._open(name) as file:
-                footer, stored = file.metadata, file.schema_arrow
-                own = footer.schema, stored.remove_metadata(), _instants(footer, stored)
-                if (
-                    not before
-                    or own[2] != before[2]
-                    or not own[0].equals(before[0])
-                    or not own[1].equals(before[1], True)
-                ):
-                    check_names(self._shown(name), stored.names)
-                    before, storage = own, _storage(stored, own[2])
-                groups = (footer.row_group(at).num_rows for at in range(footer.num_row_groups))
-                yield name, storage, tuple(filter(None, groups))
-
-    def _open(self, name: str) -> Any:
+    def _read(self, file: DataFile, start: int, end: int, columns: Sequence[str]) -> Iterator[Any]:
+        """Yield, as Arrow batches, the file's row groups that come after `start` and up to `end`."""
         import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        try:
-            data = pa.OSFile(f"{self.root}/{name}")
-            return pq.ParquetFile(
-                data, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit="us"
-            )
-        except pa.ArrowInvalid as error:
-            if not self.folder or name.endswith(".parquet") or holds_rows(self.root / name):
-                raise
-            raise InputError(
-                f"holds {quoted(name)}, which is not Parquet.",
-                "A folder is read as the parts of one Parquet table. Name a single file, or choose the "
-                "table's files with a glob such as *.csv. If that file lists the parts, check that no "
-                "others are left from an earlier export.",
-                place=self.name,
-            ) from error
-
-    def _cells(self, file: _File, start: int, end: int, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        """Yield the rows of the file's row groups that come after `start` and up to `end`."""
-        stored = [column for column in columns if column not in file.keys]
-        missing = min(end, file.start + sum(file.groups)) - max(start, file.start)
-        with read_errors_as_input_errors(self._shown(file.name), "Parquet"), self._open(file.name) as source:
-            sizes = [source.metadata.row_group(at).num_rows for at in range(source.num_row_groups)]
-            starts = enumerate(accumulate(sizes[:-1], initial=file.start))
-            groups = [index for index, first in starts if start <= first < end]
-            for batch in source.iter_batches(batch_rows(len(columns)), groups, stored):
-                given = to_frame(batch).to_dict()
-                for column in file.storage.instants & given.keys():
-                    given[column] = given[column].cast(_INSTANT)
-                for key in file.keys.keys() & set(columns):
-                    given[key] = pl.Series(key, [file.keys[key]], pl.String).new_from_index(0, batch.num_rows)
-                yield pl.DataFrame([_cast(given[column], self.schema[column]) for column in columns])
+        starts = enumerate(accumulate(file.groups, initial=file.start))
+        groups = [
+            at
+            for (at, first), rows in zip(starts, file.groups, strict=False)
+            if rows and start <= first < end
+        ]
+        missing, size = sum(file.groups[at] for at in groups), batch_rows(len(columns))
+        leaves = [
+            leaf for column in columns if column not in file.keys for leaf in file.storage.leaves[column]
+        ]
+        if not (leaves and groups):
+            for done in range(0, missing, size):
+                yield pa.record_batch({"rows": pa.nulls(min(size, missing - done))}).select([])
+            return
+        with self.source.open(file.name) as reader:
+            for batch in reader.iter_batches(size, groups, leaves, use_threads=missing >= THREADED_ROWS):
                 missing -= batch.num_rows
+                yield batch
         if missing:
             raise InputError(
                 "holds other rows than its footer says.",
                 "Export or copy it again.",
-                place=self._shown(file.name),
+                place=self.source.shown(file.name),
             )
+
+    def _cells(self, batches: Sequence[tuple[DataFile, Any]], columns: Sequence[str]) -> pl.DataFrame:
+        """Convert Arrow batches. Each conversion has a fixed cost, so those stored alike share one."""
+        runs = groupby(batches, lambda held: (held[0].storage, *held[0].keys))
+        frames = [self._alike(*zip(*run, strict=True), columns=columns) for _, run in runs]
+        return pl.concat(frames, rechunk=batches[0][0] is not batches[-1][0])
+
+    def _alike(
+        self, files: Sequence[DataFile], batches: Sequence[Any], columns: Sequence[str]
+    ) -> pl.DataFrame:
+        import pyarrow as pa
+
+        first = files[0]
+        with read_errors_as_input_errors(
+            self.source.shown(first.name) if first is files[-1] else self.name, "Parquet"
+        ):
+            cells = pl.DataFrame()
+            if batches[0].num_columns:
+                stored = pa.Table.from_batches(batches)
+                cells = to_frame(stored if first is files[-1] else stored.combine_chunks())
+            as_stored = not first.storage.instants and cells.columns == list(columns)
+            if as_stored and cells.dtypes == [self.schema[column] for column in columns]:
+                return cells
+            given = cells.to_dict()
+            for column in first.storage.instants & given.keys():
+                given[column] = given[column].cast(INSTANT)
+            if keys := first.keys.keys() & set(columns):
+                owners = np.repeat(np.arange(len(files)), [batch.num_rows for batch in batches])
+                for key in keys:
+                    values = pl.Series(key, [file.keys[key] for file in files], self.schema[key])
+                    given[key] = values.gather(owners)
+            return pl.DataFrame([_cast(given[column], self.schema[column]) for column in columns])
 
     def _check_summary(self) -> None:
         """Dask keeps the parts of an earlier, longer write, and lists the live ones in _metadata."""
-        if not (self.root / "_metadata").is_file():
-            return
-        with (
-            read_errors_as_input_errors(self._shown("_metadata"), "Parquet"),
-            self._open("_metadata") as file,
-        ):
+        with self.source.open(SUMMARY) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             listed = {group.column(0).file_path for group in groups} - {""}
-        held = {file.name for file in self.files if file.groups}
+        held = {file.name for file in self.files if any(file.groups)}
         if listed and (odd := sorted(held - listed) or sorted(listed - {file.name for file in self.files})):
             raise InputError(
                 f"its _metadata and its files disagree about {quoted(odd[0])}, so a part is stale or lost.",
@@ -200,42 +188,11 @@ def hive_keys(name: str) -> dict[str, str | None]:
     return {unquote(k): None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs}
 
 
-def _part_names(folder: Path) -> list[str]:
-    if names := live_files(folder, str(folder)):
-        return names
-    raise InputError(
-        "is a folder with no Parquet files, or none that was committed.",
-        "Give a file, or the folder of its parts.",
-        place=folder,
-    )
-
-
-def _storage(stored: Any, instants: frozenset[str]) -> _Storage:
-    schema, unreadable = column_types(stored)
-    return _Storage(schema | dict.fromkeys(instants, _INSTANT), pandas_index(stored), instants, unreadable)
-
-
-def _instants(footer: Any, stored: Any) -> frozenset[str]:
-    """Return the INT96 columns that are in UTC, which that type cannot say.
-
-    Those from Spark and Hive are. Impala stores the clock's own time, and Arrow notes which had a zone.
-    """
-    import pyarrow as pa
-
-    int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
-    if not int96 or (footer.created_by or "").startswith("impala"):
-        return frozenset()
-    if noted := (footer.metadata or {}).get(b"ARROW:schema"):
-        written = pa.ipc.read_schema(pa.py_buffer(b64decode(noted)))
-        int96 &= {field.name for field in written if getattr(field.type, "tz", None)}
-    return frozenset(int96.intersection(stored.names))
-
-
 def _cast(values: pl.Series, dtype: pl.DataType) -> pl.Series:
     return values if values.dtype == dtype else values.cast(dtype)
 
 
-def _common_schema(folder: Path, files: Sequence[_File]) -> dict[str, pl.DataType]:
+def _common_schema(folder: str, files: Sequence[DataFile]) -> dict[str, pl.DataType]:
     unlike = {(file.storage, *file.keys): file for file in reversed(files)}
     schemas = {
         file.name: file.storage.schema | dict.fromkeys(file.keys, pl.String())

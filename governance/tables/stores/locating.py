@@ -13,6 +13,7 @@ from governance.plan.source import TableSource, scheme_of
 from governance.tables.formats.frames import SpooledTable
 from governance.tables.formats.opening import open_table
 from governance.tables.formats.parquet import ParquetTable
+from governance.tables.formats.parquet_files import LocalFiles
 from governance.tables.formats.sas import sas_format, sas_frames
 from governance.tables.labels.spool import Spool
 from governance.tables.stores import globs, snapshot
@@ -142,7 +143,7 @@ class Opener:
 
     def _files(self, located: Located) -> Table:
         if all(file.suffix == ".parquet" or holds_rows(file) for file in located.files):
-            table = ParquetTable(located.path, self.source, self.section, located.files)
+            table = ParquetTable(LocalFiles(located.path, located.files), self.source, self.section)
             table.name = located.name
             return table
         tables = {file.relative_to(located.path).as_posix(): self._file(file) for file in located.files}
