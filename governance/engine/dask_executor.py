@@ -1,4 +1,4 @@
-"""Run tasks on a Dask cluster, one part of a table at a time."""
+"""Run tasks on a Dask cluster, a few parts of a table at a time."""
 
 import logging
 import time
@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 from governance.digests import Watched
 from governance.engine.executor import Task, Total
@@ -22,6 +23,12 @@ from governance.version import __version__, installed_version
 
 CONNECT_SECONDS = 4
 NO_WORKER_SECONDS = 30
+TASKS_PER_THREAD, MOST_IN_A_TASK = 16, 64
+"""Parts are grouped into tasks, so that the scheduler has less to do and fewer tallies travel."""
+_QUEUED_PER_THREAD = 4
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 _CHECKING = Lock()
 
@@ -37,13 +44,11 @@ class Terms:
 
 
 @contextmanager
-def connect(address: str, files: Mapping[Path, str], libraries: Sequence[str]) -> Iterator["ClusterExecutor"]:
-    """Reach a scheduler. `files` gives the SHA-256 that each path must have on every worker."""
+def connect(address: str) -> Iterator["ClusterExecutor"]:
     try:
         from distributed import Client
     except ImportError as error:
         raise missing_extra("--scheduler", "dask") from error
-    terms = Terms(uuid4().hex, _versions(("polars", *libraries)), tuple(files.items()))
     with ExitStack() as stack:
         logger = logging.getLogger("distributed")
         stack.callback(logger.setLevel, logger.level)
@@ -55,21 +60,80 @@ def connect(address: str, files: Mapping[Path, str], libraries: Sequence[str]) -
                 f"{address}: no Dask scheduler answers there. Check the address, such as tcp://host:8786, "
                 "and start one with `dask scheduler`."
             ) from error
-        yield ClusterExecutor(stack.enter_context(client), address, terms)
+        yield ClusterExecutor(stack.enter_context(client), address)
 
 
 class ClusterExecutor:
-    def __init__(self, client: Any, address: str, terms: Terms) -> None:
+    """Runs the passes, and serves a table as its `Workers`."""
+
+    def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
-        self._terms = terms
+        self._sent: WeakKeyDictionary[Callable[..., Any], Any] = WeakKeyDictionary()
+        self._counted = 0, 0.0
         self.workers: int | None = 0
+        self.require({}, ())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Arrive on a worker as None, so that a table there reads its own rows."""
+        return type(None), ()
+
+    def require(self, files: Mapping[Path, str], libraries: Sequence[str]) -> None:
+        """From now on, refuse a worker that lacks these files, by their SHA-256, or these libraries."""
+        self._terms = Terms(uuid4().hex, _versions(("polars", *libraries)), tuple(files.items()))
+
+    @property
+    def threads(self) -> int:
+        """The workers' threads, as the scheduler counted them within the last second."""
+        threads, counted_at = self._counted
+        if not threads or time.monotonic() - counted_at > 1:
+            with self._failures():
+                by_worker = self._client.nthreads()
+            threads = int(sum(by_worker.values()))
+            self._counted, self.workers = (threads, time.monotonic()), max(self.workers or 0, len(by_worker))
+        return threads
 
     def run(self, task: Task[Total], parts: Sequence[Part], report: Callable[[int], None]) -> Total:
+        total = task.zero()
+        for result in self._results(self._send(partial(_add_up, task)), parts):
+            total = task.merge(total, result)
+            report(total.rows)
+        if self._terms.files:
+            with self._failures():
+                self._client.run(_confirm, self._terms)
+        return total
+
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        if function not in self._sent:
+            self._sent[function] = self._send(partial(_apply, function))
+        for results in self._results(self._sent[function], items):
+            yield from results
+
+    def _send(self, function: Callable[..., Any]) -> Any:
+        """Send a function, with all that it holds, once for all the tasks that will call it."""
+        with self._failures(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # A task's result, unlike scattered data, can be made again if its worker dies.
+            return self._client.submit(_same, _Wrapped((function, self._terms)), pure=False)
+
+    def _results(self, sent: Any, items: Sequence[Any]) -> Iterator[Any]:
+        """Yield what the function that was sent gives for each group of items, in order."""
+        size = min(max(len(items) // (TASKS_PER_THREAD * max(self.threads, 1)), 1), MOST_IN_A_TASK)
+        waiting = deque(items[start : start + size] for start in range(0, len(items), size))
+        pending = deque[Any]()
+        while waiting or pending:
+            with self._failures():
+                while waiting and len(pending) < _QUEUED_PER_THREAD * max(self.threads, 1):
+                    pending.append(self._client.submit(_call, sent, _Wrapped(waiting.popleft()), pure=False))
+                result = self._result(pending.popleft())
+            yield result
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
         from distributed import KilledWorker
 
         try:
-            return self._run(task, parts, report)
+            yield
         except KilledWorker as error:
             raise InputError(
                 f"{self._address}: workers keep dying on one part of the table. Check their logs and memory."
@@ -79,33 +143,13 @@ class ClusterExecutor:
                 f"{self._address}: the cluster failed during the run ({error}). Check it, and run again."
             ) from error
 
-    def _run(self, task: Task[Total], parts: Sequence[Part], report: Callable[[int], None]) -> Total:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            # A task's result, unlike scattered data, can be made again if its worker dies.
-            shared = self._client.submit(_same, _Wrapped(task, self._terms), pure=False)
-        total, waiting, pending = task.zero(), deque(parts), deque[Any]()
-        while waiting or pending:
-            room = 4 * max(self._threads(), 1) - len(pending)
-            for _ in range(min(room, len(waiting))):
-                pending.append(self._client.submit(_run_part, shared, waiting.popleft(), pure=False))
-            total = task.merge(total, self._result(pending.popleft()))
-            report(total.rows)
-        self._client.run(_confirm, self._terms)
-        return total
-
-    def _threads(self) -> int:
-        threads = self._client.nthreads()
-        self.workers = max(self.workers or 0, len(threads))
-        return int(sum(threads.values()))
-
     def _result(self, future: Any) -> Any:
         last_seen = time.monotonic()
         while True:
             try:
                 return future.result(timeout=1)
             except TimeoutError:
-                if self._threads():
+                if self.threads:
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
                     raise InputError(
@@ -117,20 +161,29 @@ class ClusterExecutor:
 class _Wrapped:
     """A wrapper that stops Dask from unpacking a dataclass in search of futures."""
 
-    def __init__(self, task: Task[Any], terms: Terms) -> None:
-        self.task, self.terms = task, terms
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
 def _same(wrapped: _Wrapped) -> _Wrapped:
     return wrapped
 
 
-def _run_part(wrapped: _Wrapped, part: Part) -> Any:
+def _call(sent: _Wrapped, items: _Wrapped) -> Any:
+    function, terms = sent.value
     with _CHECKING:
-        _agree(wrapped.terms)
-    total = wrapped.task.zero()
-    for batch in wrapped.task.batches(part):
-        total = wrapped.task.merge(total, wrapped.task.process(batch))
+        _agree(terms)
+    return function(items.value)
+
+
+def _apply(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    return [function(item) for item in items]
+
+
+def _add_up(task: Task[Total], parts: Sequence[Part]) -> Total:
+    total = task.zero()
+    for batch in (batch for part in parts for batch in task.batches(part)):
+        total = task.merge(total, task.process(batch))
     return total
 
 
@@ -153,7 +206,8 @@ def _agree(terms: Terms) -> list[Watched]:
     for path, sha256 in terms.files:
         if not path.exists():
             raise InputError(
-                f"{path}: a worker cannot see it. Put it on storage that all share, at the same path."
+                f"{path}: a worker cannot see it. Put it on storage that all share, at the same path, or "
+                "keep the holdout as Parquet in an object store."
             )
         watched.append(Watched(path))
         if watched[-1].digest.sha256 != sha256:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from governance.engine.aliases import AMOUNT, CLUSTER, PROPENSITY, WEIGHT, outco
 from governance.models import Model, Scores, ViewName, load_model
 from governance.models.calibration import correct_downsampling
 from governance.plan import ModelSpec
+from governance.private_folders import PrivateFolder
 from governance.record import ModelFacts
 from governance.record.models import ModelFile
 from governance.record.scoring import Grade, ScoreScale, ThresholdBy
@@ -24,6 +25,9 @@ from governance.stats.rows import Rows
 from governance.stats.scale import Scale
 from governance.stats.sums import Floats
 from governance.tables import AGE, IMMATURE
+
+if TYPE_CHECKING:
+    from governance.models.parcel import Parcel
 
 VIEW = "view:"
 UNCORRECTED: ViewName = ("stage", "Before the correction")
@@ -40,6 +44,8 @@ class Origin:
     base: Path
     positive: str | None
     sha256: str
+    parcel: "Parcel | None" = None
+    """The model's files, for a worker that cannot see them."""
 
 
 @dataclass
@@ -65,7 +71,7 @@ class Scorer:
         """The model, or None if the scores are read from a column."""
         if self.loaded is None and self.origin:
             with _LOADING:
-                self.loaded = _load_on_worker(
+                self.loaded, _ = _load_on_worker(
                     self.spec.model_dump_json(exclude_unset=True), self.origin, self.role
                 )
         return self.loaded
@@ -317,7 +323,12 @@ class Scorer:
 
 
 @lru_cache(maxsize=4)
-def _load_on_worker(spec: str, origin: Origin, role: str) -> Model:
-    model = load_model(ModelSpec.model_validate_json(spec), origin.base, origin.positive, section=role)
+def _load_on_worker(spec: str, origin: Origin, role: str) -> tuple[Model, PrivateFolder | None]:
+    """Load a model, and keep any folder of its files for as long as the model is kept."""
+    keys, base, folder = ModelSpec.model_validate_json(spec), origin.base, None
+    if origin.parcel:
+        folder = PrivateFolder()
+        keys, base = origin.parcel.unpack(folder.path, keys, base, origin.sha256)
+    model = load_model(keys, base, origin.positive, section=role)
     model.set_threads(1)
-    return model
+    return model, folder

@@ -143,7 +143,7 @@ class Pool:
             segment: groups[segment.column] for segment in segments if segment and segment.column in groups
         }
         subjects = {
-            segment: self._subject(self._rows_of(segment), copies, salt, paired=paired and segment is None)
+            segment: self._subject(self._rows_of(segment), copies, salt, paired=paired)
             for segment in {*segments, *compared.values()}
         }
         return subjects | {

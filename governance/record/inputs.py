@@ -32,6 +32,8 @@ class Input(Stored):
     query: str | None = None
     version: int | None = None
     """Of a Delta table."""
+    parts: int | None = None
+    """How many data files a Delta table's hash covers. Null if it is the hash of a snapshot of its rows."""
     where: str | None = None
     """The condition that chose the rows."""
 

@@ -1,7 +1,6 @@
 """Open a plan's tables and models, and take its analyses through the passes."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -59,8 +58,10 @@ def observe(
     progress: Progress,
     further: Sequence[type[Analysis]] = (),
 ) -> Analysed:
+    if scheduler:
+        setup.connect(scheduler)
     run = open_run(setup, policy, holdout=holdout, model=model, threads=threads, progress=progress)
-    return analyse(setup, run, [*ANALYSES, *further], scheduler)
+    return analyse(setup, run, [*ANALYSES, *further])
 
 
 def open_run(
@@ -96,25 +97,23 @@ def open_run(
     )
 
 
-def analyse(
-    setup: Setup, run: Run, kinds: Sequence[type[Analysis]] = ANALYSES, scheduler: str | None = None
-) -> Analysed:
+def analyse(setup: Setup, run: Run, kinds: Sequence[type[Analysis]] = ANALYSES) -> Analysed:
     """Take these analyses through the passes, and start again if the first finds a cluster."""
     plan, scorer, table, reference = run.plan, run.scorer, run.table, run.reference
     try:
-        return _analyse(setup, run, scheduler, kinds)
+        return _analyse(setup, run, kinds)
     except ClusterFoundError as found:
         clustered = plan.holdout.model_copy(update={"cluster": found.column})
         setup.plan = plan.model_copy(update={"holdout": clustered})
         compared = (
             columns_to_read.compared_features(setup.plan, scorer, table, reference) if reference else None
         )
-        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), scheduler, kinds)
+        analysed = _analyse(setup, replace(run, plan=setup.plan, comparing=compared), kinds)
         found_cluster = Result(inputs={"found_cluster": FoundCluster(found.column)})
         return replace(analysed, results=analysed.results | {"found_cluster": found_cluster})
 
 
-def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type[Analysis]]) -> Analysed:
+def _analyse(setup: Setup, run: Run, kinds: Sequence[type[Analysis]]) -> Analysed:
     table, scorer, reference, policy, progress = (
         run.table,
         run.scorer,
@@ -136,9 +135,12 @@ def _analyse(setup: Setup, run: Run, scheduler: str | None, kinds: Sequence[type
     users: list[Model | Table] = [*models, table, *filter(None, [reference]), *run.samples.values()]
     libraries = tuple(dict.fromkeys(name for user in users for name in user.libraries))
 
-    with ExitStack() as stack:
-        local = stack.enter_context(local_executor(models, run.threads))
-        executor = _cluster(stack, scheduler, setup, libraries) if scheduler else local
+    with local_executor(models, run.threads) as local:
+        executor: Executor = local
+        if setup.cluster:
+            from governance.run.cluster import cluster_executor
+
+            executor = cluster_executor(setup.cluster, local, setup.inputs, table, scorers, libraries)
         known, unread = _tally_reference(run, analyses, edges, executor, reader.mature_until)
         if known:
             analyses = [analysis.with_reference(known) for analysis in analyses]
@@ -184,15 +186,3 @@ def _tally_reference(
             raise
         why = " ".join(str(error.problems[0]).split())
     return tally(None), f"The reference's labels could not be read. {why}"
-
-
-def _cluster(stack: ExitStack, address: str, setup: Setup, libraries: tuple[str, ...]) -> Executor:
-    from governance.engine.dask_executor import connect
-
-    sources = setup.inputs
-    for role in ("holdout", "model"):
-        if role in sources.by_role and role not in sources.watched:
-            raise InputError(
-                f"{role}: a cluster cannot read a Python object. Save it to a file that workers share."
-            )
-    return stack.enter_context(connect(address, sources.hashes(), libraries))

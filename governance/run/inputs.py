@@ -1,7 +1,7 @@
 """A run's inputs: where each is, what its hash is, and that it does not change while it is in use."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ class Inputs:
     """The small files that go into the run's folder, as they were read."""
     libraries: set[str] = field(default_factory=set)
     """The distributions that read the tables, beside Polars and Arrow."""
+    in_store: list[Callable[[], None]] = field(default_factory=list)
+    """For each table that workers read from a store, a function that refuses if it has changed."""
 
     def add(self, read: Input) -> None:
         if read not in self.all:
@@ -59,6 +61,10 @@ class Inputs:
         self.watched.setdefault(role, file)
         return file.digest
 
+    def add_in_store(self, read: Input, confirm: Callable[[], None]) -> None:
+        self.add(read)
+        self.in_store.append(confirm)
+
     def add_frame(self, role: Role, frame: object, **facts: Any) -> pl.DataFrame:
         """Take a polars or pandas frame. Its hash is that of its Parquet form, as this Polars writes it."""
         if not isinstance(frame, pl.DataFrame | pl.LazyFrame) and not _is_pandas(frame):
@@ -89,6 +95,8 @@ class Inputs:
     def confirm(self) -> None:
         for file in self.files:
             file.confirm()
+        for confirm in self.in_store:
+            confirm()
 
 
 def _is_pandas(frame: object) -> bool:

@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from governance import yamlfile
 from governance.checks.catalogue import check_settings
@@ -26,6 +26,9 @@ from governance.run.sources import Sources
 from governance.tables import Table
 from governance.tables.stores.locating import is_plain
 from governance.yamlfile import KeyPath, YamlFile
+
+if TYPE_CHECKING:
+    from governance.engine.dask_executor import ClusterExecutor
 
 PlanArgument = Where | Mapping[str, Any] | None
 
@@ -64,8 +67,16 @@ class Setup:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Remove the working copies of the tables."""
-        self._sources.scratch.close()
+        """Remove the working copies of the tables, and leave any cluster."""
+        self._sources.close()
+
+    def connect(self, scheduler: str) -> None:
+        """Run on a Dask cluster. Call it before any table is opened."""
+        self._sources.connect(scheduler)
+
+    @property
+    def cluster(self) -> "ClusterExecutor | None":
+        return self._sources.cluster
 
     @cached_property
     def registry(self) -> Registry:

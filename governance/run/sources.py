@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from governance.digests import digest
 from governance.errors import InputError
@@ -18,7 +19,11 @@ from governance.run.inputs import Inputs
 from governance.tables import Table, open_table
 from governance.tables.labels.joining import JoinedTable
 from governance.tables.stores.locating import Located, Opener, copy_at
+from governance.tables.stores.object_stores import changed
 from governance.tables.stores.scratch import Scratch
+
+if TYPE_CHECKING:
+    from governance.engine.dask_executor import ClusterExecutor
 
 S = TypeVar("S", bound=TableSource)
 
@@ -29,6 +34,18 @@ class Sources:
         self.inputs, self.snapshots = inputs, snapshots
         self.earlier = {read.role: read for read in replaying}
         self.scratch = Scratch(None if replaying else snapshots)
+        self.cluster: ClusterExecutor | None = None
+        self._connections = ExitStack()
+
+    def connect(self, scheduler: str) -> None:
+        """Reach a cluster, whose workers will read the tables that are in object stores."""
+        from governance.engine.dask_executor import connect
+
+        self.cluster = self._connections.enter_context(connect(scheduler))
+
+    def close(self) -> None:
+        self.scratch.close()
+        self._connections.close()
 
     def open(self, role: Role, source: TableSource, holdout: HoldoutSpec, base: Path, given: object) -> Table:
         """Open a table. `given` is a path or a frame that overrides the plan's source."""
@@ -39,28 +56,56 @@ class Sources:
         if given is not None and not is_path(given):
             frame = self.inputs.add_frame(role, given, where=source.where)
             return opener.filtered(open_table(frame, source, section=section))
+        if table := self._in_store(role, opener, base):
+            return table
         located = self._locate(role, opener, base)
         name = source.path or located.name
         if located.files and not located.copied:
             self.inputs.add_files(role, name, located.path, located.files, where=source.where)
         else:
             facts = {"snapshot": located.copied, "query": located.query, "version": located.version}
-            self.inputs.add_file(role, name, located.path, where=source.where, **facts)
+            self.inputs.add_file(role, name, located.path, where=source.where, parts=located.parts, **facts)
         table = opener.open(located)
         self.inputs.libraries.update(table.libraries)
         return table
 
     def join(self, table: Table, holdout: HoldoutSpec, base: Path) -> Table:
         assert holdout.labels
-        return JoinedTable(
-            table, self.open("labels", holdout.labels, holdout, base, None), holdout, self.scratch
+        labels = self.open("labels", holdout.labels, holdout, base, None)
+        return JoinedTable(table, labels, holdout, self.scratch)
+
+    def _in_store(self, role: Role, opener: Opener, base: Path) -> Table | None:
+        """Open a table for the workers to read from its store, if they can."""
+        source = opener.source
+        if self.cluster is None or source.path is None or not scheme_of(source.path):
+            return None
+        from governance.tables.stores.in_store import open_in_store
+
+        if (opened := open_in_store(opener, self.cluster)) is None:
+            return None
+        if self.snapshots:
+            kept = _keep(opener.locate(base, opened.version).path, self.snapshots)
+            if not kept.name.startswith(opened.digest.sha256):
+                raise changed(source.path)
+        read = Input(
+            role=role,
+            path=source.path,
+            snapshot=self.snapshots is not None,
+            version=opened.version,
+            parts=opened.parts,
+            where=source.where,
+            **vars(opened.digest),
         )
+        self.inputs.add_in_store(read, opened.confirm)
+        self.inputs.libraries.update(opened.table.libraries)
+        return opened.table
 
     def _locate(self, role: Role, opener: Opener, base: Path) -> Located:
         earlier = self.earlier.get(role)
         if earlier and earlier.snapshot and self.snapshots:
             return _kept(earlier, opener.source, self.snapshots, opener.section)
-        located = opener.locate(base, earlier.version if earlier else None)
+        by_parts = earlier is None or earlier.parts is not None
+        located = opener.locate(base, earlier.version if earlier else None, by_parts=by_parts)
         if located.copied and self.snapshots and not self.earlier:
             kept = _keep(located.path, self.snapshots)
             return replace(
@@ -117,5 +162,5 @@ def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Locat
         )
     if digest(path).sha256 != then.sha256:
         raise InputError(f"{path}: was altered, for its name is no longer its SHA-256. Restore it.")
-    located = Located(path, then.path, copied=True, query=then.query, version=then.version)
-    return copy_at(path, then.path) if scheme_of(then.path) and not located.format else located
+    located = Located(path, then.path, copied=True, query=then.query, version=then.version, parts=then.parts)
+    return copy_at(path, then.path) if scheme_of(then.path) and then.version is None else located

@@ -6,13 +6,14 @@ lists its categories is matched to those. CatBoost lists none, so it is asked ab
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
 from governance.columns import as_text
 from governance.engine.scorer import Scorer
 from governance.errors import InputError
-from governance.tables import Table
+from governance.tables import Part, Table
 from governance.tables.values.categories import as_if_typed
 from governance.tables.values.fields import is_text
 
@@ -32,11 +33,17 @@ def learn_spellings(scorer: Scorer, table: Table) -> None:
         for name in model.hashed_categories
         if (stored := table.find(name)) and (stored in table.untyped or table.schema[stored].is_numeric())
     }
+
+    def count(part: Part) -> list[tuple[str, pl.DataFrame]]:
+        return [
+            (name, raw.cells[stored].rename("stored").drop_nulls().value_counts())
+            for raw in table.batches(part, list(dict.fromkeys(columns.values())))
+            for name, stored in columns.items()
+        ]
+
     counts: dict[str, list[pl.DataFrame]] = {name: [] for name in columns}
-    for part in table.parts() if columns else ():
-        for raw in table.batches(part, list(dict.fromkeys(columns.values()))):
-            for name, stored in columns.items():
-                counts[name].append(raw.cells[stored].rename("stored").drop_nulls().value_counts())
+    for name, counted in chain.from_iterable(table.each_part(count)) if columns else ():
+        counts[name].append(counted)
     for name, batches in counts.items():
         if not batches:
             continue

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -35,6 +36,19 @@ WIDE_ROWS, WIDE_CELLS = 10_000, 32_000_000
 _INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0(\.\d+)*|[Rr]ow[._]?names?|")
 _UNNAMED_FIRST = ("...1", "_c0")
 """What readr and Spark call a first column that had no name."""
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class Workers(Protocol):
+    """A cluster, as a table sees it."""
+
+    @property
+    def threads(self) -> int: ...
+
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        """Call a function on the workers, and yield its results in order."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,8 @@ class Table(ABC):
     """Whether it is so slow to parse that a reader should keep its rows for the next pass."""
     unreadable: Mapping[str, Problem] = {}
     """Columns that do no harm until something asks for them."""
+    workers: Workers | None = None
+    """The cluster that reads it, if this machine does not."""
     joined: Joined | None = None
     """How a table of labels met it, if one did."""
     calendar: Calendar | None = None
@@ -108,6 +124,10 @@ class Table(ABC):
 
     def parts(self) -> Sequence[Part]:
         return (Part(),)
+
+    def each_part(self, function: Callable[[Part], Outcome]) -> Iterator[Outcome]:
+        """Yield a function's result for each part, in order. It runs where the rows are read."""
+        return self.workers.map(function, self.parts()) if self.workers else map(function, self.parts())
 
     @abstractmethod
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:

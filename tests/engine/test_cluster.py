@@ -1,20 +1,15 @@
 """A real scheduler and two worker processes, on the loopback address."""
 
-import json
-import os
 import socket
-import subprocess
-import sys
-from pathlib import Path
-from types import SimpleNamespace
 
 import polars as pl
 import pytest
-from distributed import Client
 
 import governance
 from governance import InputError
 from governance.engine import dask_executor as cluster_module
+from governance.run.inputs import Inputs
+from tests.sources import servers
 
 MODEL = """
 import os, pathlib, signal
@@ -35,28 +30,8 @@ def predict(rows):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    folder, processes = tmp_path_factory.mktemp("cluster"), []
-
-    def start(*arguments):
-        dask = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1", "--no-dashboard"]
-        dask += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "scheduler.json"]
-        environment = os.environ | {"IS_WORKER": "1"}
-        processes.append(subprocess.Popen(dask, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
-
-    try:
-        start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny")
-        with Client(
-            scheduler_file=str(folder / "scheduler.json"), set_as_default=False, timeout=60
-        ) as client:
-            client.wait_for_workers(2, timeout=60)
-        address = json.loads((folder / "scheduler.json").read_text())["address"]
-        yield SimpleNamespace(address=address, workers=processes[1:])
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    with servers.cluster(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
 
 
 @pytest.fixture
@@ -99,14 +74,8 @@ def test_a_schema_failure_reads_the_same(cluster, plan, make_rows, tmp_path):
 
 
 def test_a_worker_with_another_model_is_refused(cluster, plan, tmp_path, monkeypatch):
-    connect = cluster_module.connect
-    monkeypatch.setattr(
-        cluster_module,
-        "connect",
-        lambda address, files, libraries: connect(
-            address, files | {tmp_path / "scorer.py": "0" * 64}, libraries
-        ),
-    )
+    hashes = Inputs.hashes
+    monkeypatch.setattr(Inputs, "hashes", lambda self: hashes(self) | {tmp_path / "scorer.py": "0" * 64})
     with pytest.raises(InputError, match=r"scorer\.py: a worker's copy has another SHA-256"):
         governance.validate(plan, scheduler=cluster.address)
 

@@ -1,11 +1,13 @@
-"""Servers on loopback: a real PostgreSQL and MariaDB, and a mock of the three object stores."""
+"""Servers on loopback: PostgreSQL, MariaDB, a Dask cluster, and a mock of the three object stores."""
 
+import json
 import os
 import re
 import select
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -13,6 +15,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from xml.sax.saxutils import escape
 
@@ -109,6 +112,40 @@ def freezing(url, trigger):
             done.set()
 
 
+@contextmanager
+def cluster(folder, variables=None, workers=2):
+    """Yield a scheduler and one-thread workers, each with its own working and temporary folder."""
+    from distributed import Client
+
+    card, processes = folder / "scheduler.json", []
+    clean = {name: value for name, value in os.environ.items() if not is_about_a_store(name)}
+
+    def start(*arguments):
+        home = folder / str(len(processes))
+        home.mkdir()
+        dask = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        dask += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
+        environment = clean | (variables or {}) | {"IS_WORKER": "1", "TMPDIR": str(home)}
+        processes.append(subprocess.Popen(dask, cwd=home, env=environment, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(workers):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        with Client(scheduler_file=str(card), set_as_default=False, timeout=60) as client:
+            client.wait_for_workers(workers, timeout=60)
+        address = json.loads(card.read_text())["address"]
+        yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def is_about_a_store(variable):
+    return variable.startswith(("AWS_", "AZURE_", "GOOGLE_")) or variable.lower().endswith("_proxy")
+
+
 class Store(ThreadingHTTPServer):
     """Lists and serves the files below a folder. `fault` is None, 'refuse', 'cut' or 'stall'."""
 
@@ -116,6 +153,8 @@ class Store(ThreadingHTTPServer):
         self.root, self.fault, self.asked = root, None, []
         self.on_get = lambda: None
         self.tokens = set()
+        self.fetched = []
+        """The token and the path of each request for an object's bytes."""
         self.markers = []
         """The keys of empty objects, which end in a slash."""
         self.busy = {}
@@ -173,7 +212,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _object(self, data):
         headers = {"ETag": f'"{sha256(data).hexdigest()}"', "Last-Modified": _MODIFIED}
         if self.command == "GET":
+            self.server.fetched.append((self.headers.get("x-amz-security-token"), urlsplit(self.path).path))
             self.server.on_get()
+        if self.headers.get("If-Match", headers["ETag"]) != headers["ETag"]:
+            self._answer(412, b"<Error><Code>PreconditionFailed</Code></Error>")
+            return
         if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", "")):
             low = int(asked[1]) if asked[1] else max(len(data) - int(asked[2]), 0)
             piece = data[low : int(asked[2]) + 1 if asked[1] and asked[2] else None]

@@ -6,7 +6,9 @@ one byte for each row of the holdout, in the holdout's order.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -25,6 +27,7 @@ from governance.tables.table import BATCH_ROWS, Part, Raw, Table, numbered, quot
 from governance.tables.values.categories import event_labels, label_of
 from governance.tables.views import TableView, with_starts
 from governance.tables.where.filtering import FilteredTable
+from governance.tables.workers import HeldTable
 
 _UNLISTED = 255
 
@@ -33,15 +36,18 @@ class JoinedTable(TableView):
     def __init__(self, holdout: Table, labels: Table, spec: HoldoutSpec, scratch: Scratch) -> None:
         assert spec.label
         super().__init__(holdout)
-        join = _Join(holdout, labels, spec)
-        self._codes, self.joined = join.run(scratch)
-        self._values = join.vocabulary.values()
-        self.label = join.own_label or spec.label
+        if holdout.workers:
+            sent = labels if labels.workers else HeldTable(labels)
+            (join,) = holdout.workers.map(partial(_join_on_worker, holdout, sent), [spec])
+        else:
+            join = _join(holdout, labels, spec, scratch)
+        self._codes, self.joined, self._values = join.codes, join.facts, join.values
+        self.label = holdout.find(spec.label) or spec.label
         self.schema[self.label] = self._values.dtype
         self.columns = tuple(self.schema)
         self.untyped = holdout.untyped - {self.label}
         self.rows = len(self._codes)
-        self.label_table, self.listed_events = labels, pl.concat(join.listed_events)
+        self.label_table, self.listed_events = labels, join.listed_events
         """With labels.arrived: the `row` of each event in the table of labels, and its `place` there."""
 
     def __getstate__(self) -> dict[str, object]:
@@ -56,6 +62,26 @@ class JoinedTable(TableView):
             labels = self._values.gather(self._codes[start : start + raw.cells.height]).alias(self.label)
             cells = [labels if column == self.label else raw.cells[column] for column in columns]
             yield replace(raw, cells=pl.DataFrame(cells))
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    codes: NDArray[np.uint8]
+    facts: Joined
+    values: pl.Series
+    """The label that each code stands for."""
+    listed_events: pl.DataFrame
+
+
+def _join(holdout: Table, labels: Table, spec: HoldoutSpec, scratch: Scratch) -> _Outcome:
+    join = _Join(holdout, labels, spec)
+    codes, facts = join.run(scratch)
+    return _Outcome(codes, facts, join.vocabulary.values(), pl.concat(join.listed_events))
+
+
+def _join_on_worker(holdout: Table, labels: Table, spec: HoldoutSpec) -> _Outcome:
+    with closing(Scratch()) as scratch:
+        return _join(holdout, labels, spec, scratch)
 
 
 class _Join:

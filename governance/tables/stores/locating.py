@@ -19,6 +19,7 @@ from governance.tables.labels.spool import Spool
 from governance.tables.stores import globs, snapshot
 from governance.tables.stores.database import Query
 from governance.tables.stores.delta import LOG, Delta
+from governance.tables.stores.delta_parts import MANIFEST, DeltaParts, Manifest
 from governance.tables.stores.object_stores import Remote
 from governance.tables.stores.scratch import Scratch
 from governance.tables.stores.table_folders import holds_rows, live_matches
@@ -39,13 +40,15 @@ class Located:
     """Whether `path` is a snapshot, rather than the user's own file."""
     query: str | None = None
     version: int | None = None
+    parts: int | None = None
+    """For a copy of a Delta table's files: how many."""
     libraries: tuple[str, ...] = ()
     """The distributions that fetched it."""
 
     @property
     def format(self) -> str | None:
         """The origin of a snapshot of the rows that met `where`. None for a copy of a store's bytes."""
-        return "database" if self.query else None if self.version is None else "Delta"
+        return "database" if self.query else None if self.version is None or self.parts else "Delta"
 
 
 @dataclass(frozen=True)
@@ -58,24 +61,25 @@ class Opener:
     key: str | None = None
     """A Delta table's files have no order, so their rows are sorted: by this column first."""
 
-    def locate(self, base: Path, version: int | None = None) -> Located:
+    def locate(self, base: Path, version: int | None = None, *, by_parts: bool = True) -> Located:
         """Find the files, reading a remote or changing source into a snapshot.
 
-        A Delta table is read at `version` if the source names none.
+        A Delta table is read at `version` if the source names none. Without `by_parts`, the snapshot of one
+        in a store holds its rows, and not its files.
         """
         source = self.source
         version = version if source.version is None else source.version
         if source.database:
-            self._refuse_version()
+            self.refuse_version()
             return self._query(Query(source.database, self.section))
         if source.path is None:
             raise InputError(f"{self.section}: needs 'path' or 'database'.")
         if scheme_of(source.path):
-            return self._remote(Remote(source.path, self.section), version)
+            return self._remote(Remote(source.path, self.section), version, by_parts=by_parts)
         path = base / source.path
         if _is_delta(path):
-            return self._delta(Delta(str(path.absolute()), str(path), version, source, self.section))
-        self._refuse_version()
+            return self._delta(self._open_delta(str(path.absolute()), str(path), version))
+        self.refuse_version()
         if is_plain(source, base):
             return Located(path, str(path))
         folder, pattern = globs.split(source.path)
@@ -88,7 +92,10 @@ class Opener:
     def open(self, located: Located) -> Table:
         origin = globs.split(located.name)[0] if located.files else located.name
         with known_as(located.path, origin if located.copied else str(located.path)):
-            table = self._files(located) if located.files else self._file(located.path)
+            if located.parts:
+                table = self._delta_parts(located.path)
+            else:
+                table = self._files(located) if located.files else self._file(located.path)
         if located.copied:
             table = CopiedTable(table, located.path, origin, self.scratch, located.libraries)
             table.name = located.name
@@ -100,23 +107,44 @@ class Opener:
     def filtered(self, table: Table) -> Table:
         return FilteredTable(table, self.source.where, self.zone) if self.source.where else table
 
-    def _refuse_version(self) -> None:
+    def refuse_version(self) -> None:
         if self.source.version is not None:
             raise InputError(
                 f"{self.source.path or 'the database'}: is not a Delta table, so it has no versions. "
                 f"Give the folder that holds {LOG}, or remove {self.section}.version."
             )
 
-    def _remote(self, remote: Remote, version: int | None) -> Located:
-        if remote.is_delta:
-            delta_table = self._delta(
-                Delta(remote.root, remote.address, version, self.source, self.section, remote.delta_options)
-            )
-        else:
-            self._refuse_version()
+    def delta_in(self, remote: Remote, version: int | None) -> Delta:
+        return self._open_delta(remote.root, remote.address, version, remote.delta_options)
+
+    def _open_delta(
+        self, address: str, name: str, version: int | None, storage: dict[str, str] | None = None
+    ) -> Delta:
+        delta = Delta(address, name, version, self.source, self.section, storage)
+        if self.source.where:
+            delta.skip_partitions(self.source.where, self.zone)
+        return delta
+
+    def _remote(self, remote: Remote, version: int | None, *, by_parts: bool) -> Located:
+        if not remote.is_delta:
+            self.refuse_version()
             with self.scratch.folder(lasting=True) as home:
-                delta_table = copy_at(remote.download(home), remote.address)
-        return replace(delta_table, libraries=("obstore", *delta_table.libraries))
+                return replace(copy_at(remote.download(home), remote.address), libraries=("obstore",))
+        delta, libraries = self.delta_in(remote, version), ("obstore", "deltalake")
+        if not by_parts or (manifest := delta.manifest()) is None:
+            return replace(self._delta(delta), libraries=libraries)
+        with self.scratch.folder(lasting=True) as home:
+            copy = remote.download(home, list(manifest.files))
+            (copy / MANIFEST).write_bytes(manifest.to_bytes())
+        parts = len(manifest.files)
+        return Located(
+            copy, remote.address, copied=True, version=delta.version, parts=parts, libraries=libraries
+        )
+
+    def _delta_parts(self, folder: Path) -> Table:
+        manifest = (folder / MANIFEST).read_bytes()
+        files = LocalFiles(folder, [folder / name for name in Manifest.from_bytes(manifest).files])
+        return DeltaParts(files, manifest, self.source, self.section)
 
     def _query(self, query: Query) -> Located:
         with self.scratch.folder() as first, self.scratch.folder() as second:
@@ -128,8 +156,6 @@ class Opener:
         return Located(copy, query.name, copied=True, query=query.database.query, libraries=query.libraries)
 
     def _delta(self, delta: Delta) -> Located:
-        if self.source.where:
-            delta.skip_partitions(self.source.where, self.zone)
         with self.scratch.folder() as work:
             spool = Spool(rows_meeting(delta, self.source.where, self.zone), work)
             if not spool.rows:

@@ -1,4 +1,4 @@
-"""Copy objects from S3, Google Cloud Storage or Azure, byte for byte."""
+"""List objects in S3, Google Cloud Storage or Azure, and copy them byte for byte."""
 
 import os
 import re
@@ -32,14 +32,51 @@ _LOGS = (LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
 _COMMIT = re.compile(r"(?:(.*)/)?_(?:started|committed)_\w+")
 
 
+def open_store(address: str, remedy: str) -> Any:
+    """Return a client of the address's bucket. Credentials come from this machine's environment."""
+    try:
+        from obstore.store import from_url
+    except ImportError as error:
+        raise missing_extra(f"{scheme_of(address)}:// in a path", "cloud") from error
+    settings = StoreSettings(address, os.environ)
+    settings.check()
+    client: Any = {"connect_timeout": "5s", "read_timeout": f"{SILENT_SECONDS}s", "timeout": "1day"}
+    backoff = {
+        "init_backoff": timedelta(milliseconds=_FIRST_PAUSE_MS),
+        "max_backoff": timedelta(milliseconds=_LONGEST_PAUSE_MS),
+        "base": 2,
+    }
+    retry: Any = {
+        "max_retries": _RETRIES,
+        "retry_timeout": timedelta(seconds=BUSY_SECONDS),
+        "backoff": backoff,
+    }
+    bucket = f"{scheme_of(address)}://{address.partition('://')[2].partition('/')[0]}"
+    with redacting_errors(address, remedy):
+        return from_url(bucket, client_options=client | _plain_http(settings), retry_config=retry)
+
+
+def _plain_http(settings: StoreSettings) -> dict[str, str]:
+    """Whoever sets an http:// endpoint has asked for it."""
+    return {"allow_http": "true"} if settings.endpoint.startswith("http://") else {}
+
+
+def is_as_listed(answer: "ObjectMeta", listed: "ObjectMeta") -> bool:
+    """Whether a request was answered with the version that a listing gave. Azure lists tags unquoted."""
+    return len({tag.strip('"') for tag in (answer["e_tag"], listed["e_tag"]) if tag}) < 2
+
+
+def changed(address: str) -> InputError:
+    return InputError(
+        f"{address}: changed, vanished or was cut short while it was being read. "
+        "Run again when nothing is writing to it."
+    )
+
+
 class Remote:
     """One object, a folder or a glob in a store. Credentials come from the environment."""
 
     def __init__(self, address: str, section: str) -> None:
-        try:
-            from obstore.store import from_url
-        except ImportError as error:
-            raise missing_extra(f"{scheme_of(address)}:// in {section}.path", "cloud") from error
         self.address, self.section = address, section
         bucket, _, key = address.partition("://")[2].partition("/")
         self.bucket = f"{scheme_of(address)}://{bucket}"
@@ -51,23 +88,9 @@ class Remote:
             "endpoint in the environment."
         )
         self._settings = StoreSettings(address, os.environ)
-        self._settings.check()
         self._markers: dict[str, bool] = {}
-        # Whoever sets an http:// endpoint has asked for it.
-        self._plain = {"allow_http": "true"} if self._settings.endpoint.startswith("http://") else {}
-        client: Any = {"connect_timeout": "5s", "read_timeout": f"{SILENT_SECONDS}s", "timeout": "1day"}
-        backoff = {
-            "init_backoff": timedelta(milliseconds=_FIRST_PAUSE_MS),
-            "max_backoff": timedelta(milliseconds=_LONGEST_PAUSE_MS),
-            "base": 2,
-        }
-        retry: Any = {
-            "max_retries": _RETRIES,
-            "retry_timeout": timedelta(seconds=BUSY_SECONDS),
-            "backoff": backoff,
-        }
+        self._store = open_store(address, self.remedy)
         with redacting_errors(address, self.remedy):
-            self._store = from_url(self.bucket, client_options=client | self._plain, retry_config=retry)
             self._object = None if self.pattern or address.endswith("/") else self._head()
             self.is_delta = (
                 not self._object and not self.pattern and bool(self._first(PurePosixPath(self.key, LOG), 1))
@@ -88,20 +111,48 @@ class Remote:
         # deltalake has its own list of variables.
         if self._settings.is_s3 and self._settings.endpoint:
             options["endpoint"] = self._settings.endpoint
-        return options | self._plain
+        return options | _plain_http(self._settings)
 
-    def download(self, folder: Path) -> Path:
+    @property
+    def is_one_object(self) -> bool:
+        return self._object is not None
+
+    def objects(self, names: Sequence[str] = ()) -> Mapping[str, "ObjectMeta"]:
+        """List the table's objects by name. `names` chooses those that a Delta table's log gives."""
+        if self._object:
+            return {PurePosixPath(self.key).name: self._object}
+        if not names:
+            return self._listing()
+        named = self._entries()
+        if lost := next((name for name in names if name not in named), None):
+            raise InputError(
+                f"{self.address}: its log lists {quoted(lost)}, which has vanished. No row of it was used. "
+                "Check that the table is whole, and that this version has not been vacuumed."
+            )
+        return {name: named[name] for name in names}
+
+    def confirm(self, listed: Mapping[str, "ObjectMeta"], names: Sequence[str] = ()) -> None:
+        """Refuse if `objects` would no longer give what it gave."""
+        with redacting_errors(self.address, self.remedy):
+            is_same = self._head() == self._object if self._object else self.objects(names) == listed
+        if not is_same:
+            raise changed(self.address)
+
+    def download(self, folder: Path, names: Sequence[str] = ()) -> Path:
         """Return the copy: a file, or a folder with the objects under their own names."""
         if self._object:
             copy = folder / PurePosixPath(self.key).name
             self._copy(self._object, copy)
             return copy
-        listed = self._listing()
+        listed = self.objects(names)
         for name, metadata in listed.items():
             self._copy(metadata, folder / "rows" / name)
-        if self._listing() != listed:
-            raise self._changed()
+        self.confirm(listed, names)
         return folder / "rows"
+
+    def read(self, name: str) -> bytes:
+        with redacting_errors(self.address, self.remedy):
+            return bytes(self._store.get(str(PurePosixPath(self.key, name))).bytes())
 
     def _head(self) -> "ObjectMeta | None":
         try:
@@ -127,11 +178,15 @@ class Remote:
             with suppress(PermissionDeniedError):  # The user may be allowed only their own folder.
                 refuse_marked(self._first(table / log, 1000), self.address)
 
-    def _listing(self) -> Mapping[str, "ObjectMeta"]:
+    def _entries(self) -> dict[str, "ObjectMeta"]:
         with redacting_errors(self.address, self.remedy):
             entries = self._store.list(self.key or None).collect()
+        return {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in entries}
+
+    def _listing(self) -> Mapping[str, "ObjectMeta"]:
+        named = self._entries()
+        with redacting_errors(self.address, self.remedy):
             self._refuse_managed_parent()
-        named = {entry["path"].removeprefix(self.key).lstrip("/"): entry for entry in entries}
         folders = {str(parent) for name in named for parent in PurePosixPath(name).parents}
         names = sorted(name for name in named if name and name not in folders)
         names = [name for name in names if not self._marks_folder(named[name])]
@@ -166,10 +221,6 @@ class Remote:
     def _matched(self, names: Sequence[str]) -> list[str]:
         """Judge the files that match by the logs and commit files that lie beside and above them."""
 
-        def read(name: str) -> bytes:
-            with redacting_errors(self.address, self.remedy):
-                return bytes(self._store.get(str(PurePosixPath(self.key, name))).bytes())
-
         matched = [name for name in names if globs.matches(name, self.pattern)]
         above = {
             "/".join(name.split("/")[:depth]) for name in matched for depth in range(name.count("/") + 1)
@@ -177,7 +228,7 @@ class Remote:
         logs = tuple(f"{folder}/{log}/".lstrip("/") for folder in above for log in _LOGS)
         refuse_marked((name for name in names if name.startswith(logs)), self.address)
         commits = [name for name in names if (match := _COMMIT.fullmatch(name)) and (match[1] or "") in above]
-        live = live_names([*matched, *commits], read, self.address)
+        live = live_names([*matched, *commits], self.read, self.address)
         if hidden := next(filter(is_skipped, matched), None):
             raise InputError(
                 f"{self.address}: matches {quoted(hidden)}, which Spark and Arrow would skip for its leading "
@@ -191,14 +242,8 @@ class Remote:
         copy.parent.mkdir(parents=True, exist_ok=True)
         with redacting_errors(f"{self.bucket}/{metadata['path']}", self.remedy), copy.open("wb") as file:
             answer = self._store.get(metadata["path"])
-            tags = {tag.strip('"') for tag in (answer.meta["e_tag"], metadata["e_tag"]) if tag}
+            is_same = is_as_listed(answer.meta, metadata)
             for chunk in answer.stream():
                 file.write(chunk)
-            if len(tags) > 1 or file.tell() != metadata["size"]:
-                raise self._changed()
-
-    def _changed(self) -> InputError:
-        return InputError(
-            f"{self.address}: changed or was cut short while it was being read. "
-            "Run again when nothing is writing to it."
-        )
+            if not is_same or file.tell() != metadata["size"]:
+                raise changed(self.address)

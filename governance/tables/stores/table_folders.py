@@ -40,10 +40,15 @@ def is_skipped(name: str) -> bool:
     return bool(_SKIPPED.search(name))
 
 
+def is_summary(name: str) -> bool:
+    """Whether a Parquet file holds only other files' footers."""
+    return bool(_SUMMARY.search(name))
+
+
 def holds_rows(file: Path) -> bool:
     """Whether a file is Parquet, and not a summary of other files' footers."""
     with suppress(OSError), file.open("rb") as data:
-        return data.read(4) == b"PAR1" and not _SUMMARY.search(file.name)
+        return data.read(4) == b"PAR1" and not is_summary(file.name)
     return False
 
 
@@ -100,7 +105,7 @@ def live_matches(root: Path, files: Sequence[Path], shown: str) -> list[Path]:
     )
     live = live_names([*names, *commits], lambda name: (root / name).read_bytes(), shown)
     if hidden := next((name for name in names if is_skipped(name) and "/_" in f"/{name}"), None):
-        raise _skipped_rows(hidden, shown)
+        raise skipped_rows(hidden, shown)
     return [names[name] for name in live]
 
 
@@ -125,10 +130,10 @@ def _refuse_skipped_rows(folder: Path, skipped: Iterable[str], live: Sequence[st
     if hidden := [name for name in skipped if holds_rows(folder / name)]:
         read = {(folder / name).resolve() for name in live}
         if name := next((name for name in hidden if (folder / name).resolve() not in read), None):
-            raise _skipped_rows(name, shown)
+            raise skipped_rows(name, shown)
 
 
-def _skipped_rows(name: str, shown: str) -> InputError:
+def skipped_rows(name: str, shown: str) -> InputError:
     return InputError(
         f"holds {quoted(name)}, which has rows but is hidden: Spark and Arrow skip a name that starts with "
         "a dot or an underscore, and other readers do not.",

@@ -1,5 +1,6 @@
 """A table of the rows that meet `where`, or that a mask keeps."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from governance.tables.views import TableView, Within, with_starts
 
 
 class MaskedTable(TableView):
-    """Holds one bit for each row of the table that it filters, so there is no copy."""
+    """Holds at most one bit for each row of the table that it filters, so there is no copy."""
 
     rows: int
 
@@ -26,7 +27,7 @@ class MaskedTable(TableView):
             self._inner_rows += len(mask)
             if count := int(mask.sum()):
                 self._parts.append(Within(self.rows, count, part, len(self._masks)))
-                self._masks.append(np.packbits(mask).tobytes())
+                self._masks.append(zlib.compress(np.packbits(mask).tobytes(), 1))
                 self.rows += count
 
     def parts(self) -> Sequence[Part]:
@@ -34,7 +35,7 @@ class MaskedTable(TableView):
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
         assert isinstance(part, Within)
-        bits = np.frombuffer(self._masks[part.table], np.uint8)
+        bits = np.frombuffer(zlib.decompress(self._masks[part.table]), np.uint8)
         for start, raw in with_starts(self.inner, part.inner, columns):
             byte, bit = divmod(start - part.inner.start, 8)
             height = raw.cells.height
@@ -49,11 +50,11 @@ class FilteredTable(MaskedTable):
 
         condition = SqlCondition(sql, inner, f"{inner.section}.where", zone)
 
-        def mask(part: Part) -> NDArray[np.bool_]:
+        def mask(part: Part) -> pl.Series:
             batches = with_starts(inner, part, condition.columns or inner.columns[:1])
-            return np.concatenate([np.empty(0, bool), *(condition.met(raw).to_numpy() for _, raw in batches)])
+            return pl.concat([pl.Series(dtype=pl.Boolean), *(condition.met(raw) for _, raw in batches)])
 
-        super().__init__(inner, map(mask, inner.parts()))
+        super().__init__(inner, (marks.to_numpy() for marks in inner.each_part(mask)))
         if not self.rows:
             raise none_met(inner, sql)
         self.reading["rows that met the condition"] = f"{self.rows:,} of {self._inner_rows:,}"
