@@ -163,4 +163,5 @@ def _kept(then: Input, source: TableSource, folder: Path, section: str) -> Locat
     if digest(path).sha256 != then.sha256:
         raise InputError(f"{path}: was altered, for its name is no longer its SHA-256. Restore it.")
     located = Located(path, then.path, copied=True, query=then.query, version=then.version, parts=then.parts)
-    return copy_at(path, then.path) if scheme_of(then.path) and then.version is None else located
+    is_of_objects = scheme_of(then.path) and not (located.format or located.parts)
+    return copy_at(path, then.path) if is_of_objects else located

@@ -2,6 +2,7 @@
 
 import socket
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -88,6 +89,29 @@ def test_clustered_rows_give_the_local_result(cluster, plan, tmp_path):
     local, remote = governance.validate(plan), governance.validate(plan, scheduler=cluster.address)
     assert_same(local, remote)
     assert remote.clusters == local.clusters and remote.measurement("pr_auc").method.startswith("clustered")
+
+
+def test_declined_rows_give_the_local_result(cluster, make_plan, make_rows, tmp_path):
+    (tmp_path / "parts").mkdir()
+    for index in range(4):
+        rows = make_rows(1500, seed=index)
+        chances = np.select([rows["x1"] > 2.5, rows["x1"] > 1.3], [0, 0.3], 1)
+        action = np.where(np.random.default_rng(index + 9).random(1500) < chances, "approve", "decline")
+        rows.with_columns(action=pl.Series(action), chance=chances).write_parquet(
+            tmp_path / "parts" / f"{index}.parquet"
+        )
+    holdout = {
+        "path": "parts",
+        "declined": "action = 'decline'",
+        "propensity": "chance",
+        "segments": ["region"],
+        "amount": "amount",
+    }
+    plan = make_plan(make_rows(1), holdout=holdout, challenger={"score": "score", "threshold": 0.2})
+    local, remote = governance.validate(plan), governance.validate(plan, scheduler=cluster.address)
+    assert remote.declined.rows == local.declined.rows > local.declined.unknown_rows > 0
+    for one, two in zip(local.measurements, remote.measurements, strict=True):
+        assert (two.low, two.value, two.high) == pytest.approx((one.low, one.value, one.high), abs=1e-7)
 
 
 def test_the_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, plan, tmp_path):
