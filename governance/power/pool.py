@@ -15,6 +15,7 @@ from governance.engine.cluster_hashes import mixed
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import TALLIED, Scorer
 from governance.metrics.subject import Subject
+from governance.power.drawn_tally import DrawnTally, SortedRows
 from governance.record import Division, Segment
 from governance.stats.paired import Pair, PairedNonEvents, Side
 from governance.stats.sums import Hashes, Indexes
@@ -109,6 +110,7 @@ class Pool:
         self._order = -1 if keeper.scorers[-1].role == "baseline" else 1
         self._marks = {column: rows[mark] for column, mark in keeper.marks.items()}
         self._edges, self._whole = observed.holdout.job.edges, observed.subject()
+        self._sorted: dict[Segment | None, SortedRows] = {}
         self._members: dict[Segment | None, Indexes] = {None: np.arange(rows.height)}
         clusters, first = self._sides[0].clusters, np.arange(rows.height)
         self._units = first
@@ -143,7 +145,7 @@ class Pool:
             segment: groups[segment.column] for segment in segments if segment and segment.column in groups
         }
         subjects = {
-            segment: self._subject(self._rows_of(segment), copies, salt, paired=paired)
+            segment: self._subject(segment, copies, salt, paired=paired)
             for segment in {*segments, *compared.values()}
         }
         return subjects | {
@@ -170,7 +172,13 @@ class Pool:
             self._members[segment] = np.flatnonzero(self._marks[segment.column].eq_missing(segment.value))
         return self._members[segment]
 
-    def _subject(self, members: Indexes, copies: Indexes, salt: np.uint64, *, paired: bool) -> Subject:
+    def _subject(self, segment: Segment | None, copies: Indexes, salt: np.uint64, *, paired: bool) -> Subject:
+        if SortedRows.suits(self._sides[0]) and not (paired and len(self._sides) > 1):
+            if (rows := self._sorted.get(segment)) is None:
+                rows = SortedRows(self._labels, self._sides[0], self._rows_of(segment), self._edges)
+                self._sorted[segment] = rows
+            return self._whole.with_(tally=DrawnTally(rows, copies), unlabelled=None)
+        members = self._rows_of(segment)
         times = copies[members]
         taken = np.repeat(members, times)
         labels, sides = self._labels[taken], [side[taken] for side in self._sides[: 1 + paired]]
