@@ -15,4 +15,4 @@ holdout:
   declined: "action = 'decline'"
   propensity: propensity
 reference: {path: reference.parquet, label: fraud}
-policy: policy.yaml
+policy: monitoring@3

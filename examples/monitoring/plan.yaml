@@ -18,4 +18,4 @@ holdout:
   labels: {path: chargebacks.csv, absent: 0, arrived: arrived_at}
   maturity_days: 90
 reference: {path: reference.parquet, label: fraud}
-policy: policy.yaml
+policy: monitoring@3

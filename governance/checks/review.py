@@ -7,11 +7,15 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
 from governance.formatting import figure
+from governance.metrics.calibration import observed_expected
 from governance.metrics.ranking import roc_auc
 from governance.metrics.subject import Subject
 from governance.plan import Plan
+from governance.policy import Policy
 from governance.policy.explaining import where
-from governance.record import Record
+from governance.policy.recent import SPANS, lasting_excess
+from governance.policy.scope import Scope
+from governance.record import Record, Segment
 from governance.record.review.changes import Regain, Worsening
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
@@ -92,6 +96,39 @@ def window_too_short(record: Record, plan: Plan) -> Iterator[Sign]:
     awaits = any(finding.awaits_labels for finding in record.findings)
     if awaits and not holdout.dates_labels and 0 < (holdout.window_days or 0) <= (holdout.maturity_days or 0):
         yield Sign(window=holdout.window_days, maturity=holdout.maturity_days)
+
+
+@check(
+    "block",
+    "No single period is clear, but over the last {periods} whose labels are due, up to {last}, '{id}' "
+    "averages "
+    "{mean:.2f} events for each one expected, and at least {low:.2f}.",
+    "Look for a new kind of event. Longer periods would show whether the level or the ranking has moved.",
+    otherwise="condition",
+)
+def events_stay_high(policy: Policy, stakes: Stakes) -> Iterator[Sign]:
+    """A review's limit on observed / expected holds in the latest period, but the last few together are above
+    it.
+    It blocks if they clearly are, and is a condition if they are only clearly above 1.
+    """
+    rules = [
+        pair for pair in stakes.blocking() if pair[0].metric == observed_expected.name and pair[0].latest
+    ]
+    if policy.purpose != "review" or any(finding.status == "fail" for _, finding in rules):
+        return
+    for rule, finding in rules:
+        scope = Scope(rule, stakes.measured)
+        if scope.time is None or rule.columns != [scope.time.column] or (rule.at_most or 0) <= 1:
+            continue
+        periods = [
+            Segment(column=scope.time.column, value=period) for period in scope.due_periods[-max(SPANS) :]
+        ]
+        ratios = [stakes.measured.of(rule.definition, rule.parameters, period)[0] for period in periods]
+        limit = rule.allowed[1]
+        if excess := lasting_excess(ratios, policy.confidence, policy.confidence_per_look, limit):
+            yield Sign(
+                None if excess.low > limit else [], id=finding.id, last=periods[-1].value, **vars(excess)
+            )
 
 
 @check("note", "{place} {cause}", "{advice}")

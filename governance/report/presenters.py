@@ -4,6 +4,7 @@ from governance.report.sections.back_tests import BackTestsPresenter
 from governance.report.sections.base import Presenter
 from governance.report.sections.calibration import CalibrationPresenter
 from governance.report.sections.challenger import ChallengerPresenter
+from governance.report.sections.changes import ChangesPresenter
 from governance.report.sections.data import DataPresenter
 from governance.report.sections.drift import DriftPresenter
 from governance.report.sections.estimates import EstimatesPresenter
@@ -22,6 +23,7 @@ PRESENTERS: dict[str, type[Presenter]] = {
     "back_tests": BackTestsPresenter,
     "calibration": CalibrationPresenter,
     "challenger": ChallengerPresenter,
+    "changes": ChangesPresenter,
     "data": DataPresenter,
     "drift": DriftPresenter,
     "estimates": EstimatesPresenter,

@@ -112,6 +112,23 @@ def _release_grounds(record: Record) -> str:
     return text
 
 
+def state(finding: Finding) -> str:
+    """Say whether an unmet finding is new, if the run was given the previous one."""
+    if finding.state is None or finding.since is None:
+        return ""
+    return "New." if finding.state == "new" else f"Ongoing since {day(finding.since)}."
+
+
+def changes(record: Record) -> str:
+    """Sum up what differs from the previous run, or return nothing without one."""
+    if record.previous is None:
+        return ""
+    states = Counter(finding.state for finding in record.findings)
+    counts = f"{states['new']} new, {states['ongoing']} ongoing and {len(record.resolved)} resolved"
+    names = f": {listed(record.resolved)}" if record.resolved else ""
+    return f"Findings since the run of {day(record.previous.day)}: {counts}{names}."
+
+
 def other_caveats(record: Record) -> list[Caveat]:
     """Return the notes. A check that blocks or is a condition is among the findings."""
     return [caveat for caveat in record.caveats if caveat.level == "note"]

@@ -275,6 +275,8 @@ def test_a_bad_day_is_refused(payments, as_of, keys, says):
 def test_the_example_shows_its_attack_its_dead_feed_and_its_worse_candidate(project):
     record = governance.validate(project / "examples/monitoring/plan.yaml")
     assert record.measurement("observed_expected").low > 1 and record.decision == "no_go"
-    assert {"BR", "2026-W13", "2026-W14"} <= {moved.segment.value for moved in record.reference.moved}
+    assert {"BR × 2026-W13", "BR × 2026-W14", "2026-W14"} <= {
+        moved.segment.value for moved in record.reference.moved
+    }
     candidate = governance.validate(project / "examples/monitoring/candidate.yaml")
     assert [(finding.id, finding.status) for finding in candidate.findings] == [("catches-more", "fail")]

@@ -63,6 +63,7 @@ def review(tmp_path):
 
 @stays_quiet(
     "nothing_to_watch",
+    "events_stay_high",
     "outcomes_worsened",
     "too_few_outcomes",
     "log_has_stopped",
@@ -166,6 +167,14 @@ def test_a_ranking_that_has_moved_is_retrained(review):
     return record
 
 
+@fires("events_stay_high", says="No single period")
+def test_small_weeks_add_up(review):
+    """The scores expect under half of the events, in weeks of about 13."""
+    rows = log(weeks=13, per_day=15).with_columns(pl.col("score") / 2.3)
+    rule = {"id": "level", "metric": "observed_expected", "at_most": 1.5, "latest": 1}
+    return review(rows, policy={"purpose": "review", "looks": 52, "requirements": [rule]}, reference=False)
+
+
 def test_remedies_allow_for_labels_that_have_yet_to_come(review):
     rows = log(weeks=8, per_day=800, odds=4)
     waits = pl.Series(np.random.default_rng(5).integers(0, 12, rows.height))
@@ -180,7 +189,7 @@ def test_remedies_allow_for_labels_that_have_yet_to_come(review):
 @stays_quiet("blind_periods", "estimates_missed")
 def test_a_blind_spell_that_is_over_needs_no_action(review):
     record = review(blind(log(weeks=8), [4, 5, 6, 7, 8]), holdout={"unlabelled": "keep"})
-    assert record.decision == "go"
+    assert [finding.explanation for finding in record.findings if not finding.is_clear] == []
     return record
 
 

@@ -11,6 +11,7 @@ A cell is a segment like any other. Its column joins the crossed columns' names,
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from governance.record.results import Segment
 
@@ -43,7 +44,8 @@ def crossed(segments: Sequence[Segment]) -> Segment:
     )
 
 
-def parts(segment: Segment) -> list[Segment]:
+@lru_cache(maxsize=65_536)
+def parts(segment: Segment) -> Sequence[Segment]:
     """Return the segments that a cell is in. Any other segment is its own only part."""
     if SEPARATOR not in segment.column:
         return [segment]

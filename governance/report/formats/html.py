@@ -17,13 +17,14 @@ from governance.report.layout.templating import Engine, has_section
 from governance.report.lookup import Lookup
 from governance.report.presenters import PRESENTERS
 from governance.report.sections.assessment import Review
-from governance.report.sections.front import ON_SCREEN, Room, front_page
+from governance.report.sections.front import ON_SCREEN, Room, front_page, has_short_form
 from governance.report.wording import Wording, in_utc
 from governance.report.words import reworded
 
 # Functions are handed over one by one: through a module, a template could reach that module's imports.
 _HANDED = (
     "changed_checks",
+    "changes",
     "decision",
     "grounds",
     "headings",
@@ -32,6 +33,7 @@ _HANDED = (
     "judgement",
     "measured",
     "signature",
+    "state",
     "status_counts",
     "worst_first",
 )
@@ -84,9 +86,18 @@ class HtmlReport:
             # A firm's own page one may leave out anything.
             is_ours = not self._templates.keys() & {"front.html", "report.html"}
             parts = ["sections.html", "further.html"]
+            if (
+                is_short := room is not ON_SCREEN
+                and has_short_form(self.record)
+                and "sections.html" not in self._templates
+            ):
+                parts = ["sections-short.html"]
             if self.review:
                 parts.insert(0, "sections/assessment.html")
-            drawn = (self._engine.render(part, page_one=front if is_ours else None) for part in parts)
+            drawn = (
+                self._engine.render(part, page_one=front if is_ours else None, is_short=is_short)
+                for part in parts
+            )
             sections = self._unused_notice() + Markup("".join(drawn))
         return self._engine.page("report.html", front=front, sections=None if front_only else sections)
 

@@ -31,7 +31,7 @@ def draw_markdown(
     lines = [
         f"## {verdict.decision(record)}: {_plain(say.model)}",
         "",
-        verdict.grounds(record),
+        f"{verdict.grounds(record)} {_plain(verdict.changes(record))}".rstrip(),
         "",
         _plain(facts),
         "",
@@ -66,7 +66,7 @@ def _row(finding: Finding, say: Wording) -> str:
     limit += f"; {say.warning(finding)}" if finding.warn else ""
     cells = (
         finding.id,
-        say.subject(finding),
+        f"{finding.title}: {say.subject(finding)}" if finding.title else say.subject(finding),
         say.value(measurement) if measurement else "",
         say.judged(finding),
         limit,
@@ -76,7 +76,8 @@ def _row(finding: Finding, say: Wording) -> str:
 
 
 def _reason(finding: Finding, presenter: FindingsPresenter) -> str:
-    return f"**{_plain(finding.id)}**: {_plain(f'{finding.explanation} {presenter.lights_text(finding)}')}"
+    text = f"{verdict.state(finding)} {finding.explanation} {presenter.lights_text(finding)}"
+    return f"**{_plain(finding.id)}**: {_plain(text)}"
 
 
 def _waiver(finding: Finding) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from governance.errors import InputError
 from governance.record import RECORD_FILE
-from governance.report.sections.front import ON_PAPER, Room, likely_room
+from governance.report.sections.front import Room, likely_room, rooms_on_paper
 from governance.report.wording import in_utc
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ def lay_out(document: "HtmlReport", spelled: dict[int, str], **options: object) 
         whole = pages(room)
         if "page-one-ends" in whole.pages[0].anchors:
             return whole
-    room = first_that_fits(ON_PAPER)
+    room = first_that_fits(rooms_on_paper(document.record))
     if len(document.record.findings) > room.rows:
         room = first_that_fits([replace(room, rows=room.rows + extra) for extra in (6, 4, 2, 0)])
     return pages(room)

@@ -38,7 +38,8 @@ def show(record: Record, console: Console) -> None:
     for title, is_amber in (("Not passed", False), ("Amber", True)):
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
         lines = [
-            f"{f.id} ({f.status}): {f.explanation} {presenter.lights_text(f)}" for f in unmet[:_MOST_REASONS]
+            f"{f.id} ({f.status}): {verdict.state(f)} {f.explanation} {presenter.lights_text(f)}"
+            for f in unmet[:_MOST_REASONS]
         ]
         _bullets(console, title, lines, len(unmet))
     changed = [f"{name}: {text}" for name, text in verdict.changed_checks(record)]
@@ -46,6 +47,8 @@ def show(record: Record, console: Console) -> None:
     caveats = verdict.other_caveats(record)
     shown = verdict.main_caveats(caveats, _MOST_CAVEATS)
     _bullets(console, "Caveats", [*map(verdict.with_id, shown)], len(caveats))
+    if record.previous:
+        console.print(_text(verdict.changes(record)))
     decision = (f"Decision: {verdict.decision(record)}.", _DECISION_STYLES[record.decision])
     console.print(Text.assemble(decision, " ", verdict.grounds(record)))
 

@@ -15,6 +15,8 @@ from governance.report.verdict import (
 )
 
 _LONGEST_ID = 48
+ADVICE = "outcomes_worsened"
+"""Page one gives this check a heading of its own."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,19 @@ ON_PAPER = (
     Room(3, 1, 1, headlines=False, characters=160),
     Room(1, 0, 0, headlines=False, characters=80),
 )
+# A review's table of requirements gives way first, because its grid and its reasons say what has changed.
+_IN_REVIEW = (
+    Room(24, 8, 8, contents=True),
+    Room(12, 6, 4, headlines=False),
+    Room(5, 4, 2, headlines=False),
+    Room(2, 4, 1, headlines=False),
+    Room(1, 3, 1, headlines=False, characters=320),
+    *ON_PAPER[-2:],
+)
+
+
+def rooms_on_paper(record: Record) -> Sequence[Room]:
+    return _IN_REVIEW if has_short_form(record) and record.grid else ON_PAPER
 
 
 @dataclass(frozen=True)
@@ -71,7 +86,13 @@ class Front:
 
     def left_out(self, caveats: Sequence[Caveat]) -> list[Caveat]:
         """Return the caveats that page one shortens or does not hold."""
+        caveats = [caveat for caveat in caveats if caveat.topic != ADVICE]
         return [c for c in caveats if c not in self.caveats or len(c.text) > self.room.characters + 240]
+
+
+def has_short_form(record: Record) -> bool:
+    """Whether its PDF holds only what has changed. A rating system's yearly review needs all its sections."""
+    return record.policy.purpose == "review" and record.ratings is None
 
 
 def front_page(record: Record, room: Room) -> Front:
@@ -82,7 +103,7 @@ def front_page(record: Record, room: Room) -> Front:
         other_findings=ranked[room.rows :],
         obstacles=[finding for finding in ranked if blocks(finding)],
         conditions=[finding for finding in ranked if is_condition(finding)],
-        caveats=main_caveats(other_caveats(record), room.caveats),
+        caveats=main_caveats([own for own in other_caveats(record) if own.topic != ADVICE], room.caveats),
     )
 
 
@@ -93,5 +114,6 @@ def likely_room(record: Record) -> Room | None:
     texts += [*(caveat.text for caveat in other_caveats(record)), record.inventory.limitations or ""]
     texts += [name + text for name, text in changed_checks(record)]
     lines = sum(len(text) // 125 + 1.2 for text in texts)
+    lines += len(record.grid.rows) + 5 if record.grid else 0
     lines += sum(2.4 if f.each or f.severity == "advisory" else 1.7 for f in record.findings)
     return ON_PAPER[0] if lines < 26 else ON_PAPER[1] if lines < 42 else None
