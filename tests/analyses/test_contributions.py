@@ -1,6 +1,6 @@
 """Contributions, shares, shifts and reasons, against values that are worked out here."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import comb
 
 import numpy as np
@@ -130,6 +130,22 @@ def test_reasons_are_the_points_lost_against_the_rows_that_just_passed(scored, m
     for at, row in enumerate(scores.iter_rows()):
         behind = sorted((name for name in lost if lost[name][at] > 0), key=lambda name: -lost[name][at])
         assert list(row[2:]) == ([*behind, None, None, None, None][:4] if row[1] < 583 else [None] * 4)
+
+
+def test_a_points_table_gives_its_bins_points_and_the_same_reasons(scored, make_rows, tmp_path):
+    bins = {"x1": ([0, 1], 20), "x2": ([-1, 0, 1], 7)}
+    lines = ["variable,bin,points", "basepoints,,610"]
+    for name, (cuts, step) in bins.items():
+        edges = enumerate(pairwise(["-inf", *cuts, "inf"]))
+        lines += [f'{name},"[{low},{high})",{-step * place}' for place, (low, high) in edges]
+    (tmp_path / "card.csv").write_text("\n".join(lines))
+    rows, table = make_rows(1000), {"score": None, "path": "card.csv", "threshold": 583}
+    assert scored(rows, None, table)["contribution_x2"].to_list() == [
+        *-7 * np.digitize(rows["x2"], [-1, 0, 1])
+    ]
+    assert scored(rows, None, table, reasons=2).equals(
+        scored(rows, card, POINTS | {"threshold": 583}, reasons=2)
+    )
 
 
 def test_one_applicant_is_compared_with_the_reference(scored, make_rows):

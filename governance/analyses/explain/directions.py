@@ -96,7 +96,7 @@ def acts_wrongly(values: Floats, grid: Floats, changes: Floats) -> Flags:
     rows = np.arange(len(values))
     on_rising = changes[rows, rising.argmax(axis=1)] < 0
     on_falling = changes[:, ::-1][rows, falling[:, ::-1].argmax(axis=1)] > 0
-    return np.where(rising.any(axis=1), on_rising, falling.any(axis=1) & on_falling)
+    return np.asarray(np.where(rising.any(axis=1), on_rising, falling.any(axis=1) & on_falling))
 
 
 def worst_reversal(curves: Floats, grid: Floats, weights: Floats, rules: tuple[Rule, ...]) -> Reversal | None:

@@ -183,7 +183,7 @@ class Measuring:
                 alerts=len(reasons),
                 given=int(given.sum()),
                 given_first=int((reasons[:, 0] == at).sum()),
-                share=float(alerts.mean(given * 1.0).round(12)),
+                share=float(alerts.mean(given.astype(np.float64)).round(12)),
             )
             for at, name in enumerate(self._names)
             if (given := (reasons == at).any(axis=1)).any()

@@ -71,9 +71,13 @@ class WeightedSample:
             Count.of(weights[part], float((weights**2).sum() / weights.sum())) for part in (hits, ~hits)
         )
         if CLUSTER in self.rows:
-            independent = WeightedSample(self.rows.drop(CLUSTER)).variance_of_mean(hits * 1.0)
+            independent = WeightedSample(self.rows.drop(CLUSTER)).variance_of_mean(hits.astype(np.float64))
             mean_cluster = self.rows.height / self.rows[CLUSTER].n_unique()
-            effect = self.variance_of_mean(hits * 1.0) / independent if np.ptp(hits * 1) else mean_cluster
+            effect = (
+                self.variance_of_mean(hits.astype(np.float64)) / independent
+                if np.ptp(hits * 1)
+                else mean_cluster
+            )
             counts = (
                 replace(count.deflated(float(effect)), step=count.step * float(effect)) for count in counts
             )
