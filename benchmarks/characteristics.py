@@ -1,4 +1,4 @@
-"""Time the characteristics of a points table on two large samples, and how surely a wrong bin edge is located.
+"""Time the characteristics of a points table on two large samples, and count the wrong edges located.
 
 python benchmarks/characteristics.py DIR        writes the samples, and prints our figures
 python benchmarks/peers/optbinning_monitoring.py DIR

@@ -1,4 +1,4 @@
-"""Time optbinning's ScorecardMonitoring on the samples that ../characteristics.py wrote, with the same bins."""
+"""Time optbinning's ScorecardMonitoring on the samples and bins of ../characteristics.py."""
 
 import sys
 import time

@@ -174,7 +174,7 @@ class Setup:
         source = self.plan.samples[name]
         if not (source.path or source.database):
             raise self.refusal(("samples", name, "path"), "is missing. Name the sample's file.")
-        return self._sources.open("sample", source, self.plan.holdout, self.base, None)
+        return self._sources.open_sample(name, source, self.plan.holdout, self.base)
 
     def set_as_of(self, day: date | str) -> None:
         """Replace the plan's holdout.as_of."""

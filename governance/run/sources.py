@@ -33,6 +33,7 @@ class Sources:
         """A run keeps its snapshots in `snapshots`. A replay of the inputs `replaying` reads them there."""
         self.inputs, self.snapshots = inputs, snapshots
         self.earlier = {read.role: read for read in replaying}
+        self._earlier_samples = [read for read in replaying if read.role == "sample"]
         self.scratch = Scratch(None if replaying else snapshots)
         self.cluster: ClusterExecutor | None = None
         self._connections = ExitStack()
@@ -47,11 +48,22 @@ class Sources:
         self.scratch.close()
         self._connections.close()
 
-    def open(self, role: Role, source: TableSource, holdout: HoldoutSpec, base: Path, given: object) -> Table:
-        """Open a table. `given` is a path or a frame that overrides the plan's source."""
+    def open(
+        self,
+        role: Role,
+        source: TableSource,
+        holdout: HoldoutSpec,
+        base: Path,
+        given: object,
+        section: str = "",
+    ) -> Table:
+        """Open a table. `given` is a path or a frame that overrides the plan's source.
+
+        `section` is the plan's key for it, where that is not its role.
+        """
         if is_path(given):
             source, base = at_address(source, os.fspath(given), role), Path()
-        section = "holdout.labels" if role == "labels" else role
+        section = section or ("holdout.labels" if role == "labels" else role)
         opener = Opener(source, section, self.scratch, holdout.time_zone, holdout.id)
         if given is not None and not is_path(given):
             frame = self.inputs.add_frame(role, given, where=source.where)
@@ -68,6 +80,18 @@ class Sources:
         table = opener.open(located)
         self.inputs.libraries.update(table.libraries)
         return table
+
+    def open_sample(self, name: str, source: TableSource, holdout: HoldoutSpec, base: Path) -> Table:
+        """Samples share a role, so a replay tells them apart by where their rows came from."""
+        query = source.database.query if source.database else None
+        self.earlier.pop("sample", None)
+        for read in self._earlier_samples:
+            is_same_place = (read.query, read.where) == (query, source.where) and (
+                query or read.path == source.path
+            )
+            if is_same_place and source.version in (None, read.version):
+                self.earlier["sample"] = read
+        return self.open("sample", source, holdout, base, None, f"samples.{name}")
 
     def join(self, table: Table, holdout: HoldoutSpec, base: Path) -> Table:
         assert holdout.labels

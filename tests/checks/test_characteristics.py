@@ -1,5 +1,7 @@
 import json
 import math
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import polars as pl
@@ -144,3 +146,20 @@ def test_a_model_that_ranked_far_better_at_development(run_plan, make_rows):
 @stays_quiet("fall_from_development")
 def test_a_model_that_holds_up(run_plan, make_rows, rows):
     return run_plan(make_rows(rows, 2), reference_rows=make_rows(seed=1))
+
+
+def test_each_sample_is_replayed_from_its_own_snapshot(make_plan, make_rows, tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "loans.db")) as database:
+        for seed in (1, 2):
+            make_rows(400, seed).select("score", "label").to_pandas().to_sql(
+                f"year{seed}", database, index=False
+            )
+    monkeypatch.setenv("LOANS", f"sqlite:///{tmp_path / 'loans.db'}")
+    samples = {
+        name: {"database": {"url_from": "LOANS", "query": f"select * from {name}"}}
+        for name in ("year1", "year2")
+    }
+    plan = make_plan(make_rows(1000), samples=samples)
+    governance.validate(plan, out=tmp_path / "run", formats="json", keep_snapshots=tmp_path / "kept")
+    (tmp_path / "loans.db").unlink()
+    assert governance.verify(tmp_path / "run", replay=plan, snapshots=tmp_path / "kept")
