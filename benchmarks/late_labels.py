@@ -90,7 +90,7 @@ def main() -> int:
         cells = " | ".join(f"{ratios[metric] - 1:+.1%} ({covered[metric]:.1%})" for metric in METRICS)
         print(f"| {name} | {cells} | {alarms / args.holdouts:.1%} |", flush=True)
         missed |= abs(ratios["observed_expected"] - 1) > 0.05 or covered["observed_expected"] < 0.92
-    return missed
+    return int(missed)
 
 
 if __name__ == "__main__":

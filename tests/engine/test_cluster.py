@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import governance
+from benchmarks.payments import System
 from governance import InputError
 from governance.engine import dask_executor as cluster_module
 from governance.run.inputs import Inputs
@@ -112,6 +113,23 @@ def test_declined_rows_give_the_local_result(cluster, make_plan, make_rows, tmp_
     assert remote.declined.rows == local.declined.rows > local.declined.unknown_rows > 0
     for one, two in zip(local.measurements, remote.measurements, strict=True):
         assert (two.low, two.value, two.high) == pytest.approx((one.low, one.value, one.high), abs=1e-7)
+
+
+def test_late_labels_in_a_window_give_the_local_result(cluster, tmp_path):
+    system = System(days=154, per_day=60, fraud_rate=0.08)
+    payments = system.draw(np.random.default_rng(0))
+    payments.log().write_parquet(tmp_path / "log.parquet", row_group_size=2000)
+    payments.chargebacks().write_csv(tmp_path / "chargebacks.csv")
+    holdout = {"path": tmp_path / "log.parquet", "id": "payment", "time": "paid_at", "window_days": 56}
+    holdout |= {"declined": "action = 'decline'", "propensity": "propensity", "as_of": system.last_day}
+    holdout["labels"] = {"path": tmp_path / "chargebacks.csv", "absent": 0, "arrived": "arrived_at"}
+    plan = {"model": {"score": "live", "threshold": 0.3}, "holdout": holdout}
+    policy = {"requirements": [{"id": "level", "metric": "observed_expected", "at_most": 2}]}
+    local, remote = (governance.validate(plan, policy=policy, scheduler=at) for at in (None, cluster.address))
+    for metric in ("observed_expected", "precision", "roc_auc"):
+        ours, theirs = local.measurement(metric), remote.measurement(metric)
+        assert (theirs.value, theirs.low) == pytest.approx((ours.value, ours.low))
+    assert remote.late_labels.events == local.late_labels.events > 0
 
 
 def test_the_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, plan, tmp_path):
