@@ -60,7 +60,7 @@ def test_declines_that_were_only_logged_and_a_propensity_to_buy(run_plan, make_r
     return run_plan(make_rows().with_columns(action=action, propensity=pl.col("x3").abs() / 10), RECALL)
 
 
-@pytest.mark.parametrize("let_through", [0, 0.15])
+@pytest.mark.parametrize("let_through", [0, 0.25])
 @fires("declined_labelled_as_non_events", says="baseline's scores")
 def test_events_vanish_above_the_baseline(run_plan, logged, let_through):
     return run_plan(bare(logged(let_through)), GAIN, model={"score": "new"}, baseline={"score": "score"})

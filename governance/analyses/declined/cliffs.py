@@ -7,13 +7,13 @@ from governance.analyses.labels.cliffs import Cliff
 from governance.stats.tally import Tally
 
 CHANCE_AT_A_THRESHOLD, CHANCE_ELSEWHERE = 1e-4, 1e-7
-MOST_FOUND = 0.4
+MOST_FOUND_AT_A_THRESHOLD, MOST_FOUND_ELSEWHERE = 0.7, 0.55
 """The share of the expected events that may still lie just above a cliff: some declines are let through."""
 MOST_ABOVE = 0.5
 """The share of all events that may lie anywhere above it."""
 LEAST_RISE = 1.5
 """The event rate just below it, over that of the safer rows. A score that runs the wrong way has no cliff."""
-WINDOW_EVENTS = (20, 60, 180, 540)
+WINDOW_EVENTS = (20, 40, 80, 160, 320, 640)
 SEARCHED_CUTS = 1000
 
 
@@ -34,6 +34,7 @@ def find_upper_cliff(tally: Tally) -> Cliff | None:
     searched = searched[np.unique(np.geomspace(1, len(searched), SEARCHED_CUTS).round().astype(int)) - 1]
     cuts = np.concatenate([own, searched])
     chances = np.repeat([CHANCE_AT_A_THRESHOLD, CHANCE_ELSEWHERE], [len(own), len(searched)])
+    most_found = np.repeat([MOST_FOUND_AT_A_THRESHOLD, MOST_FOUND_ELSEWHERE], [len(own), len(searched)])
     above, cliffs = np.interp(cuts, depths, reached), []
     for window in WINDOW_EVENTS:
         rest = events - above - window * unit
@@ -42,7 +43,7 @@ def find_upper_cliff(tally: Tally) -> Cliff | None:
         found, expected = above - np.interp(cuts - reach, depths, reached), window * unit * reach / below
         rises = window * unit * (tally.weight - cuts - below) > LEAST_RISE * rest * below
         chance = betainc(window, np.maximum(found, 0) / unit + 1, below / (below + reach))
-        steep = (rest >= 0) & (above <= MOST_ABOVE * events) & rises & (found < MOST_FOUND * expected)
+        steep = (rest >= 0) & (above <= MOST_ABOVE * events) & rises & (found < most_found * expected)
         cliffs += [
             (chance[at] / chances[at], cuts[at] / tally.weight, found[at], expected[at])
             for at in np.flatnonzero(steep & (chance < chances))
