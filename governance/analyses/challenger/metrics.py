@@ -21,7 +21,10 @@ from governance.stats.operating import Constraint, most_alerts, most_false_alert
 from governance.stats.paired import Pair
 from governance.stats.sums import Count, Flags, Floats, dot
 from governance.stats.tally import Tally
+from governance.stats.unseen import ALERTS, QUIET
 
+LARGE_AMOUNT = 1.25
+"""How many times Σv² / Σv an unseen let-through event is worth, as the few seen understate the spread."""
 LEAST_EVENTS = 20
 """With fewer, a normal interval for a paired difference claims more than it can."""
 
@@ -141,14 +144,17 @@ def net_utility_gain(challenger: Pair, amounts: Floats, costs: Costs, confidence
     old, new = (values_in_bands(side, amounts, costs) for side in (challenger.first, challenger.second))
     before, after = challenger.first.alerted, challenger.second.alerted
     gained, lost = after & ~before, before & ~after
-    clustering = challenger.first.clustering
+    clustering, unseen = challenger.first.clustering, challenger.first.unseen
 
     def summed(signed: Floats, chosen: Flags) -> Count:
         positive = np.maximum(signed, 0)
         all_events = Count.of(clustering.totals(positive), step=0)
-        return clustering.count(
-            positive, chosen, max(all_events.scale, all_events.total / challenger.first.event_count.steps)
-        )
+        step = max(all_events.scale, all_events.total / challenger.first.event_count.steps)
+        if unseen.stands_for > 1:  # one more may be heavy, if rows on its side of the threshold were declined
+            own = Count.of(positive * challenger.first.event_propensities, step=0).scale
+            side = unseen.events[QUIET if chosen is gained else ALERTS] / max(unseen.events)
+            step = max(step, LARGE_AMOUNT * own * side * unseen.stands_for)
+        return clustering.count(positive, chosen, step)
 
     saved, spent = _false_alert_costs(challenger, costs)
     gains = summed(new, gained) + summed(-old, lost) + summed((new - old) * (before & after), after) + saved
