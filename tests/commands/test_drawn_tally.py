@@ -28,6 +28,6 @@ def test_every_metric_is_that_of_the_repeated_rows(seed, prevalence, digits):
     for metric in metrics:
         for parameters in ({}, {"threshold": "strict"}) if metric.needs_threshold else ({},):
             ours, theirs = (metric.measure(Subject.of(tally), parameters)[0] for tally in (drawn, whole))
-            figures = (theirs.low, theirs.value, theirs.high)
-            assert (ours.low, ours.value, ours.high) == pytest.approx(figures, rel=1e-12), metric.name
+            figures = (np.array([each.low, each.value, each.high], float) for each in (ours, theirs))
+            np.testing.assert_allclose(*figures, rtol=1e-12, err_msg=metric.name)
             assert metric.support(Subject.of(drawn)) == metric.support(Subject.of(whole))
