@@ -25,10 +25,6 @@ class SortedRows:
         self.ties = np.column_stack(sides)
         """For each of the events' distinct scores: where the non-events with that score start and end."""
 
-    @staticmethod
-    def suits(rows: Rows) -> bool:
-        return rows.weights is None and rows.clusters is None
-
 
 class DrawnTally(Tally):
     """Equal to `Tally.of` the rows, each repeated as often as `copies` says of its place in the pool."""

@@ -61,9 +61,10 @@ class Draws:
         requirement: Requirement,
         checks: Sequence[Judgement],
         size: float,
-        holdouts: Sequence[Sequence[Figures]],
+        holdouts: Floats,
     ) -> "Draws":
-        low, value, high, support, rows = np.moveaxis(np.array(holdouts, float), -1, 0)
+        """`holdouts` has the `Figures` of each check of each holdout."""
+        low, value, high, support, rows = np.moveaxis(holdouts, -1, 0)
         truth = np.array([check.measurement.value for check in checks], float)
         return cls(requirement, size, truth, low, value, high, support, rows > 0)
 

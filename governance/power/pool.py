@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -100,6 +100,13 @@ class Keeper(Analysis):
                 yield row.with_columns(pl.lit(1.0).alias(_SHARE), pl.lit(UNSEEN_ERRORS).alias(_WORTH))
 
 
+class Drawn(NamedTuple):
+    copies: Indexes
+    """Of each row of the pool."""
+    salt: np.uint64
+    """Makes its clusters its own."""
+
+
 class Pool:
     """The rows that represent the population, sorted by score so that a draw is quick to tally."""
 
@@ -120,22 +127,38 @@ class Pool:
         self._strata = [(worth, np.flatnonzero(stands_for == worth)) for worth in np.unique(stands_for)]
         self._unit_count = len(first)
 
-    def draw(
-        self,
-        random: np.random.Generator,
-        size: float,
-        segments: Collection[Segment | None],
-        divisions: Collection[Division],
-        *,
-        paired: bool,
-    ) -> dict[Segment | None, Subject]:
+    @property
+    def rows(self) -> int:
+        return len(self._labels)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are independent and unweighted."""
+        return self._sides[0].weights is None and self._sides[0].clusters is None
+
+    def draw(self, random: np.random.Generator, size: float) -> Drawn:
         """Draw a population that the pilot could have come from, and then `size` times the pilot from it.
 
         The population is a Bayesian bootstrap (Rubin 1981): each cluster or row gets a gamma weight, and its
         copies are Poisson. Together that is a negative binomial, so copies are drawn in one step.
         """
-        copies = self._copies(random, size)[self._units]
-        salt = random.integers(2**63, dtype=np.uint64)
+        return Drawn(self._copies(random, size)[self._units], random.integers(2**63, dtype=np.uint64))
+
+    def sorted_rows(self, segment: Segment | None) -> SortedRows:
+        if (rows := self._sorted.get(segment)) is None:
+            rows = SortedRows(self._labels, self._sides[0], self._rows_of(segment), self._edges)
+            self._sorted[segment] = rows
+        return rows
+
+    def subjects(
+        self,
+        drawn: Drawn,
+        segments: Collection[Segment | None],
+        divisions: Collection[Division],
+        *,
+        paired: bool,
+    ) -> dict[Segment | None, Subject]:
+        copies, salt = drawn
         groups = {
             division.column: Segment(column=division.column, value=division.reference_group)
             for division in divisions
@@ -173,11 +196,8 @@ class Pool:
         return self._members[segment]
 
     def _subject(self, segment: Segment | None, copies: Indexes, salt: np.uint64, *, paired: bool) -> Subject:
-        if SortedRows.suits(self._sides[0]) and not (paired and len(self._sides) > 1):
-            if (rows := self._sorted.get(segment)) is None:
-                rows = SortedRows(self._labels, self._sides[0], self._rows_of(segment), self._edges)
-                self._sorted[segment] = rows
-            return self._whole.with_(tally=DrawnTally(rows, copies), unlabelled=None)
+        if self.is_plain and not (paired and len(self._sides) > 1):
+            return self._whole.with_(tally=DrawnTally(self.sorted_rows(segment), copies), unlabelled=None)
         members = self._rows_of(segment)
         times = copies[members]
         taken = np.repeat(members, times)

@@ -2,23 +2,27 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
 from governance.policy import Measured, Requirement
+from governance.power.at_once import Holdouts, can_measure
 from governance.power.draws import Draws, Figures, figures
-from governance.power.pool import Pool
+from governance.power.pool import Drawn, Pool
 from governance.progress import Progress
-from governance.record import Finding, Judgement
+from governance.record import Finding, Judgement, Segment
+from governance.stats.sums import Floats
 
 WANTED = 0.8
 HOLDOUTS = 400
 MOST_DRAWN_ROWS, ENOUGH_EVENTS = 200_000, 1_000
 """Larger holdouts are not drawn: errors are by then taken to shrink with the root of the size."""
 FEWEST_EVENTS, MOST_GROWTH, STEP = 5, 10_000, 1.02
+HELD_COPIES = 4_000_000
+"""Holdouts are drawn in lots, with about this many rows of the pool in a lot."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +147,9 @@ class Search:
         segments = {check.measurement.segment for checks in self._checks.values() for check in checks}
         segments &= set(self._measured.subjects)  # an empty band or period has no rows to draw
         random = np.random.default_rng(0)
-        empty = self._pool.draw(random, 0, segments, self._measured.divisions, paired=True)
+        empty = self._pool.subjects(
+            self._pool.draw(random, 0), segments, self._measured.divisions, paired=True
+        )
         for name, requirement in self._requirements.items():
             metric, segment = requirement.definition, self._checks[name][0].measurement.segment
             absent = requirement.segment is not None and segment is None
@@ -157,17 +163,57 @@ class Search:
     def _draw(self, size: float, names: set[str]) -> None:
         if not names or self._pool is None:
             return
-        segments = {check.measurement.segment for name in names for check in self._checks[name]}
-        paired = any("challenger" in self._requirements[name].definition.needs for name in names)
-        random = np.random.default_rng([self._seed, round(size * self._events)])
-        drawn: dict[str, list[list[Figures]]] = {name: [] for name in names}
-        for done in range(HOLDOUTS):
+        pool, random = self._pool, np.random.default_rng([self._seed, round(size * self._events)])
+        whole = self._measured.subjects[None]
+        metrics = {name: self._requirements[name].definition for name in names}
+        at_once = {
+            name
+            for name, metric in metrics.items()
+            if pool.is_plain and can_measure(metric) and not metric.uses_young_rows(whole)
+        }
+        lot_size, lots = min(max(HELD_COPIES // pool.rows, 1), HOLDOUTS), []
+        for done in range(0, HOLDOUTS, lot_size):
             self._progress(f"Drawing holdouts of {size * self._events:,.0f} events", done, HOLDOUTS)
-            subjects = self._pool.draw(random, size, segments, self._measured.divisions, paired=paired)
-            for name, holdouts in drawn.items():
+            lot = [pool.draw(random, size) for _ in range(min(lot_size, HOLDOUTS - done))]
+            lots.append(self._at_once(pool, lot, at_once) | self._one_by_one(pool, lot, names - at_once))
+        for name in names:
+            holdouts = np.concatenate([measured[name] for measured in lots])
+            self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, holdouts)
+
+    def _segments(self, names: Collection[str]) -> set[Segment | None]:
+        return {check.measurement.segment for name in names for check in self._checks[name]}
+
+    def _at_once(self, pool: Pool, lot: Sequence[Drawn], names: Collection[str]) -> dict[str, Floats]:
+        if not names:
+            return {}
+        copies, confidence = (
+            np.stack([drawn.copies for drawn in lot]),
+            self._measured.subjects[None].confidence,
+        )
+        holdouts = {segment: Holdouts(pool.sorted_rows(segment), copies) for segment in self._segments(names)}
+
+        def measure(requirement: Requirement, check: Judgement) -> Floats:
+            threshold = requirement.parameters.get("threshold")
+            return holdouts[check.measurement.segment].figures(
+                requirement.definition,
+                None if threshold is None else str(threshold),
+                check.confidence or confidence,
+            )
+
+        return {
+            name: np.stack([measure(self._requirements[name], check) for check in self._checks[name]], axis=1)
+            for name in names
+        }
+
+    def _one_by_one(self, pool: Pool, lot: Sequence[Drawn], names: Collection[str]) -> dict[str, Floats]:
+        segments = self._segments(names)
+        paired = any("challenger" in self._requirements[name].definition.needs for name in names)
+        measured: dict[str, list[list[Figures]]] = {name: [] for name in names}
+        for drawn in lot:
+            subjects = pool.subjects(drawn, segments, self._measured.divisions, paired=paired)
+            for name, holdouts in measured.items():
                 requirement, checks = self._requirements[name], self._checks[name]
                 holdouts.append(
                     [figures(requirement, check, subjects[check.measurement.segment]) for check in checks]
                 )
-        for name, holdouts in drawn.items():
-            self._drawn[size][name] = Draws.of(self._requirements[name], self._checks[name], size, holdouts)
+        return {name: np.array(holdouts, float) for name, holdouts in measured.items()}

@@ -142,7 +142,7 @@ def test_draws_are_judged_as_a_run_is(evidence, if_inconclusive):
         tally = Tally.of(np.arange(len(alerts)) < caught + missed, Rows(alerts / 2, {None: alerts}))
         (finding,) = judge(policy, Measured({None: Subject.of(tally)}))
         once = [[figures(requirement, finding.checks[0], Subject.of(tally))]]
-        draws = Draws.of(requirement, finding.checks, 1, once)
+        draws = Draws.of(requirement, finding.checks, 1, np.array(once, float))
         assert [*np.ravel(draws.outcomes())] == [finding.status == "pass", finding.status == "fail"]
         assert draws.clears()[0] == (decide([finding]) != "no_go")
 
