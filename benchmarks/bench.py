@@ -9,14 +9,17 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROJECT, PEERS = HERE.parent, HERE / "peers"
-RELEASE_1 = "162863b"
+RELEASES = {"release-1": "162863b", "release-2": "e8a6b77"}
 LEFT_OUT = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "OMP_WAIT_POLICY")
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in LEFT_OUT}
+STORES = ("AWS_", "AZURE_", "GOOGLE_")
+ENVIRONMENT = {
+    key: value for key, value in os.environ.items() if key not in LEFT_OUT and not key.startswith(STORES)
+}
 
 Command = list[str | Path]
 
@@ -25,12 +28,15 @@ Command = list[str | Path]
 class Cost:
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
 class Bench:
     work: Path
     runs: int
+    store: dict[str, str] = field(default_factory=dict)
+    """The variables that lead to a mock store."""
 
     def program(self, side: str, name: str = "python") -> Path:
         return self.work / "venvs" / side / "bin" / name
@@ -38,8 +44,9 @@ class Bench:
     def install(self) -> None:
         if not self.program("nannyml").exists():
             subprocess.run(["sh", PEERS / "setup.sh", self.work / "venvs"], check=True)
-        if not self.program("release-1", "governance").exists():
-            self._install("release-1", f"git+{PROJECT.as_uri()}@{RELEASE_1}")
+        for side, commit in RELEASES.items():
+            if not self.program(side, "governance").exists():
+                self._install(side, f"git+{PROJECT.as_uri()}@{commit}")
         self._install("governance", str(PROJECT))
 
     def _install(self, side: str, requirement: str) -> None:
@@ -67,14 +74,15 @@ class Bench:
     def once(self, command: Command) -> Cost:
         with (self.work / "log.txt").open("w") as log:
             start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.work, env=ENVIRONMENT, stdout=log, stderr=log)
+            environment = ENVIRONMENT | self.store
+            process = subprocess.Popen(command, cwd=self.work, env=environment, stdout=log, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         no_go = process.returncode == 1 and "Decision: No-go" in self.printed()
         if process.returncode and not no_go:
             sys.exit(f"{command} failed:\n{self.printed()}")
-        return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+        return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
     def printed(self) -> str:
         return (self.work / "log.txt").read_text()
@@ -83,9 +91,7 @@ class Bench:
         """Return each command's median. They run once to warm up, and then take turns."""
         rounds = [[self.once(command) for command in commands] for _ in range(self.runs + 1)][1:]
         return [
-            Cost(
-                statistics.median(one.seconds for one in own), statistics.median(one.megabytes for one in own)
-            )
+            Cost(*map(statistics.median, zip(*map(astuple, own), strict=True)))
             for own in zip(*rounds, strict=True)
         ]
 

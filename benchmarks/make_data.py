@@ -36,6 +36,12 @@ def carded(out: Path, source: str) -> None:
     ).write_parquet(out)
 
 
+def segmented(out: Path, source: str, segments: str) -> None:
+    rows = pl.read_parquet(source)
+    shops = pl.Series(np.random.default_rng(0).integers(int(segments), size=rows.height))
+    rows.with_columns(shop=pl.format("shop {}", shops)).write_parquet(out)
+
+
 def pieces(out: Path, source: str, files: str, rows_each: str) -> None:
     out.mkdir()
     rows = pl.read_parquet(source, n_rows=int(files) * int(rows_each))

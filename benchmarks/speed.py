@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bench import HERE, PEERS, PROJECT, Bench, Command
@@ -20,6 +21,7 @@ MODEL = {"name": "benchmark", "score": "score", "threshold": 0.5}
 HOLDOUT = {"label": "label", "amount": "amount"}
 PLAN = {"model": MODEL, "holdout": HOLDOUT, "costs": {"false_alert": 5}, "policy": "credit-review"}
 MILLION = 1_000_000
+STORE_ROWS, STORE_PARTS = 5 * MILLION, 40
 
 
 def scored(bench: Bench, rows: int) -> Path:
@@ -151,6 +153,22 @@ def files(bench: Bench) -> Iterator[str]:
     yield line("5,000 files on Dask", "2,500 files", many.seconds, fewer.seconds, 2)
 
 
+def store(bench: Bench) -> Iterator[str]:
+    """Two one-thread workers against one, which score rows in the tests' S3 mock with the demo's model."""
+    from benchmarks.store_on_dask import cluster, mock_store
+
+    payments = bench.data("payments.parquet", "resampled", DEMO / "holdout.parquet", STORE_ROWS)
+    bucket = bench.data("store-parts", "pieces", payments, STORE_PARTS, STORE_ROWS // STORE_PARTS)
+    run = ["validate", DEMO / "plan.yaml", "--holdout", f"s3://{bucket.name}/", "--format", "json"]
+    client = [sys.executable, "-m", "governance", *run, "--out", "out-store", "--force"]
+    with mock_store(bench.work) as variables, cluster(variables, 2) as two, cluster(variables, 1) as one:
+        two_workers, one_worker = replace(bench, store=variables).compare(
+            *([*client, "--scheduler", dask.address] for dask in (two, one))
+        )
+    work = "Demo bundle, 5M rows in an S3 mock, two one-thread Dask workers"
+    yield line(work, "one worker", two_workers.seconds, one_worker.seconds, 1 / 1.7)
+
+
 def estimates(bench: Bench) -> Iterator[str]:
     reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
     file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
@@ -169,13 +187,43 @@ def clusters(bench: Bench) -> Iterator[str]:
     yield line("10M rows on 2M cards, with clusters", "ours without", own.seconds, plain.seconds, 2)
 
 
+def power(bench: Bench) -> Iterator[str]:
+    file = bench.data("shops.parquet", "segmented", bench.data("pilot.parquet", "scored", 50_000, 0.02), 50)
+    limits = {"recall": 0.1, "precision": 0.3, "roc_auc": 0.7}
+    requirements = [
+        {"id": name, "metric": name, "segment": "shop", "at_least": limit, "evidence": "interval"}
+        for name, limit in limits.items()
+    ]
+    policy = bench.plan("each-shop", {"requirements": requirements})
+    holdout = HOLDOUT | {"path": file, "segments": ["shop"]}
+    plan = bench.plan("shops", {"model": MODEL, "holdout": holdout, "policy": policy})
+    own, old = bench.compare(
+        *([bench.program(side, "governance"), "power", plan] for side in ("governance", "release-2"))
+    )
+    yield line("`power` with 50 segments, CPU time", "release 2", own.cpu_seconds, old.cpu_seconds, 1 / 5)
+
+
 def history(bench: Bench) -> Iterator[str]:
     megabytes, _ = measure_history(500, bench.program("governance"))
     yield line("Peak memory, `history` of 500 runs by day", "500 MB", megabytes, 500, 1, "MB")
 
 
 def main() -> None:
-    every = (reports, demo, gates, events, bundle, text, drift, files, estimates, clusters, history)
+    every = (
+        reports,
+        demo,
+        gates,
+        events,
+        bundle,
+        text,
+        drift,
+        files,
+        store,
+        estimates,
+        clusters,
+        power,
+        history,
+    )
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

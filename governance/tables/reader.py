@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from itertools import chain
 from operator import or_
 from typing import Any
 
@@ -25,6 +26,7 @@ from governance.tables.rules.row_rules import EVENT, Rule, rules_for, unread
 from governance.tables.rules.schema import Schema
 from governance.tables.table import BATCH_ROWS, DECLINED, IMMATURE, ROW, Part, Raw, Table, numbered
 from governance.tables.values.categories import event_labels, label_of, label_text
+from governance.tables.values.fields import Field
 from governance.tables.values.times import PERIOD_LENGTHS
 
 PLACE = "place"
@@ -332,8 +334,7 @@ class Reader:
             return None
         as_of, field = self.spec.as_of, self._layout.fields[self._time]
         if as_of is None:
-            batches = (raw for part in self.parts for raw in self.table.batches(part, [field.column]))
-            latest = (field.convert(raw.cells[field.column])[0].max() for raw in batches)
+            latest = chain.from_iterable(self.table.each_part(partial(_latest, self.table, field)))
             as_of = max((moment.date() for moment in latest if isinstance(moment, datetime)), default=None)
         return as_of and max(as_of, date(1000, 1, 1)) - timedelta(self.spec.maturity_days)
 
@@ -363,10 +364,14 @@ class Reader:
             return Seen()
         identity = self._identity(column, key)
         suspect = among & identity.hash().is_in(suspects)
-        batches = (batch for part in self.parts for batch in self._batches(part))
-        rows = pl.concat(
-            batch.typed.filter(suspect).select(PLACE, key, identity=identity) for batch in batches
-        )
+
+        def suspected(part: Part) -> list[pl.DataFrame]:
+            return [
+                batch.typed.filter(suspect).select(PLACE, key, identity=identity)
+                for batch in self._batches(part)
+            ]
+
+        rows = pl.concat(chain.from_iterable(self.table.each_part(suspected)))
         repeats = rows.filter(~pl.col("identity").is_first_distinct()).drop("identity")
         return Seen(repeats.height, tuple((at, str(value)) for at, value in repeats.head(FIRST_ROWS).rows()))
 
@@ -400,6 +405,11 @@ class Reader:
                     rule = f"unique in each {self.spec.period}"
                     remedy = "Give each obligor one row a period, or set holdout.period to a shorter one."
                 yield whole_table.breach(table, column, rule, repeats, remedy, "id")
+
+
+def _latest(table: Table, field: Field, part: Part) -> list[object]:
+    """Return the latest time in each of a part's batches."""
+    return [field.convert(raw.cells[field.column])[0].max() for raw in table.batches(part, [field.column])]
 
 
 def _distinct(labels: pl.Series) -> pl.Series:

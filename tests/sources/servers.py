@@ -149,9 +149,13 @@ def is_about_a_store(variable):
 class Store(ThreadingHTTPServer):
     """Lists and serves the files below a folder. `fault` is None, 'refuse', 'cut' or 'stall'."""
 
+    request_queue_size = 128
+
     def serve(self, root):
         self.root, self.fault, self.asked = root, None, []
         self.on_get = lambda: None
+        self.is_unchanging = False
+        """For benchmarks: tag an object without reading it."""
         self.tokens = set()
         self.fetched = []
         """The token and the path of each request for an object's bytes."""
@@ -160,6 +164,9 @@ class Store(ThreadingHTTPServer):
         self.busy = {}
         """For how many seconds after the first request a path with a given ending is answered with 503."""
         self._first_asked = {}
+
+    def tag(self, file):
+        return str(file.stat().st_mtime_ns) if self.is_unchanging else sha256(file.read_bytes()).hexdigest()
 
     def is_busy(self, path):
         ending = next((ending for ending in self.busy if path.endswith(ending)), None)
@@ -201,16 +208,17 @@ class _Handler(BaseHTTPRequestHandler):
             body = f"<Error><Code>AccessDenied</Code><Request>{self.headers}</Request></Error>"
             self._answer(403, body.encode())
         elif "list-type" in query or "comp" in query:
-            self._answer(200, _listing(path, query, self.server.markers).encode())
+            self._answer(200, _listing(path, query, self.server).encode())
         elif not path.is_file():
             self._answer(404, b"")
         else:
-            self._object(path.read_bytes())
+            with path.open("rb") as file:
+                self._object(file, path.stat().st_size, self.server.tag(path))
 
     do_HEAD = do_PUT = do_GET
 
-    def _object(self, data):
-        headers = {"ETag": f'"{sha256(data).hexdigest()}"', "Last-Modified": _MODIFIED}
+    def _object(self, file, size, tag):
+        headers = {"ETag": f'"{tag}"', "Last-Modified": _MODIFIED}
         if self.command == "GET":
             self.server.fetched.append((self.headers.get("x-amz-security-token"), urlsplit(self.path).path))
             self.server.on_get()
@@ -218,12 +226,13 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(412, b"<Error><Code>PreconditionFailed</Code></Error>")
             return
         if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", "")):
-            low = int(asked[1]) if asked[1] else max(len(data) - int(asked[2]), 0)
-            piece = data[low : int(asked[2]) + 1 if asked[1] and asked[2] else None]
-            span = {"Content-Range": f"bytes {low}-{low + len(piece) - 1}/{len(data)}"}
+            low = int(asked[1]) if asked[1] else max(size - int(asked[2]), 0)
+            file.seek(low)
+            piece = file.read(int(asked[2]) + 1 - low if asked[1] and asked[2] else -1)
+            span = {"Content-Range": f"bytes {low}-{low + len(piece) - 1}/{size}"}
             self._answer(206, piece, headers | span)
         else:
-            self._answer(200, data, headers)
+            self._answer(200, file.read(), headers)
 
     def _answer(self, status, body, headers=None):
         self.send_response(status)
@@ -238,15 +247,16 @@ class _Handler(BaseHTTPRequestHandler):
                     self.rfile.read(1)  # until the client hangs up
 
 
-def _listing(bucket, query, markers):
-    files = {
-        file.relative_to(bucket).as_posix(): file.read_bytes() for file in bucket.rglob("*") if file.is_file()
-    }
-    files |= dict.fromkeys(markers, b"")
+def _listing(bucket, query, server):
+    prefix = query.get("prefix", "")
+    below = (bucket / prefix.rpartition("/")[0]).rglob("*")
+    files = {file.relative_to(bucket).as_posix(): file for file in below if file.is_file()}
+    objects = {name: (file.stat().st_size, server.tag(file)) for name, file in files.items()}
+    objects |= dict.fromkeys(server.markers, (0, "marker"))
     found = [
-        (escape(name), len(data := files[name]), sha256(data).hexdigest())
-        for name in sorted(files)
-        if name.startswith(query.get("prefix", "")) and name > query.get("start-after", "")
+        (escape(name), *objects[name])
+        for name in sorted(objects)
+        if name.startswith(prefix) and name > query.get("start-after", "")
     ]
     if "comp" in query:
         blobs = "".join(

@@ -149,6 +149,17 @@ def test_a_replay_takes_the_kind_of_hash_that_the_run_took(store, rows):
     assert setup.inputs.by_role["holdout"].sha256 == of_rows.sha256
 
 
+def test_repeated_ids_are_found_on_the_workers(cluster, store, rows, plan_for):
+    write_parts(pl.concat([rows.head(1499), rows.head(1)]))
+    with pytest.raises(InputError, match=r"repeat.*row 500 of 2\.parquet|row 500 of 2\.parquet.*repeat"):
+        governance.validate(plan_for(path="s3://bank/t"), policy=POLICY, scheduler=cluster.address)
+
+
+def test_young_rows_are_left_out_as_they_are_here(both, rows):
+    write_parts(rows)
+    assert both(path="s3://bank/t", maturity_days=10).holdout.immature_rows > 200
+
+
 @pytest.mark.parametrize("fault", ["rewritten", "removed", "added"])
 @pytest.mark.parametrize("large", [False, True])
 def test_a_table_that_changes_midway_is_refused(cluster, store, rows, plan_for, fault, large):

@@ -106,6 +106,8 @@ def _times_pasted(table: Table) -> int:
     """Count how often rows are duplicated by comparing them whole, for scores that are too coarse to tell."""
     skipped = {*table.index_columns, *table.unreadable}
     columns = [name for name, kind in table.schema.items() if name not in skipped and not kind.is_nested()]
-    batches = (raw for part in table.parts() for raw in table.batches(part, columns[:COMPARED_COLUMNS]))
-    counts = pl.concat([raw.cells.hash_rows() for raw in batches]).unique_counts().to_numpy()
+    hashes = table.each_part(
+        lambda part: [raw.cells.hash_rows() for raw in table.batches(part, columns[:COMPARED_COLUMNS])]
+    )
+    counts = pl.concat([batch for part in hashes for batch in part]).unique_counts().to_numpy()
     return int(np.gcd.reduce(counts)) if len(counts) >= TELLING_ROWS else 1

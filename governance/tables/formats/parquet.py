@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, repeat
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,7 +14,14 @@ import polars as pl
 from governance.errors import InputError
 from governance.plan import FileOptions
 from governance.tables.formats.columnar import read_errors_as_input_errors, to_frame
-from governance.tables.formats.parquet_files import INSTANT, SUMMARY, LocalFiles, ParquetFiles, Storage
+from governance.tables.formats.parquet_files import (
+    INSTANT,
+    SUMMARY,
+    LocalFiles,
+    Opener,
+    ParquetFiles,
+    Storage,
+)
 from governance.tables.table import WIDE_CELLS, Part, Raw, Table, batch_rows, in_batches, quoted
 from governance.tables.values.fields import is_text
 
@@ -81,8 +88,11 @@ class ParquetTable(Table):
         end, size = part.start + (part.rows or 0), batch_rows(len(columns))
         held: list[tuple[DataFile, Any]] = []
         rows = 0
-        for file in self.files[self._holding(part.start + 1) : self._holding(end) + 1]:
-            for batch in self._read(file, part.start, end, columns):
+        files = self.files[self._holding(part.start + 1) : self._holding(end) + 1]
+        names = [file.name for file in files]
+        openers = repeat(None) if self.unstored.issuperset(columns) else self.source.openers(names)
+        for file, opener in zip(files, openers, strict=False):
+            for batch in self._read(file, opener, part.start, end, columns):
                 held.append((file, batch))
                 if (rows := rows + batch.num_rows) >= size:
                     yield from in_batches(self._cells(held, columns))
@@ -107,7 +117,9 @@ class ParquetTable(Table):
     def _holding(self, row: int) -> int:
         return bisect_left(self.files, row, key=lambda file: file.start) - 1
 
-    def _read(self, file: DataFile, start: int, end: int, columns: Sequence[str]) -> Iterator[Any]:
+    def _read(
+        self, file: DataFile, opener: Opener | None, start: int, end: int, columns: Sequence[str]
+    ) -> Iterator[Any]:
         """Yield, as Arrow batches, the file's row groups that come after `start` and up to `end`."""
         import pyarrow as pa
 
@@ -121,11 +133,11 @@ class ParquetTable(Table):
         leaves = [
             leaf for column in columns if column not in file.keys for leaf in file.storage.leaves[column]
         ]
-        if not (leaves and groups):
+        if not (opener and leaves and groups):
             for done in range(0, missing, size):
                 yield pa.record_batch({"rows": pa.nulls(min(size, missing - done))}).select([])
             return
-        with self.source.open(file.name) as reader:
+        with opener() as reader:
             for batch in reader.iter_batches(size, groups, leaves, use_threads=missing >= THREADED_ROWS):
                 missing -= batch.num_rows
                 yield batch

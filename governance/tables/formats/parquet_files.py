@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from base64 import b64decode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ INSTANT = pl.Datetime("us", "UTC")
 SUMMARY = "_metadata"
 SMALL_BYTES = 1 << 20
 """A file of up to this size is read in one piece."""
+
+Opener = Callable[[], AbstractContextManager[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,10 @@ class ParquetFiles(ABC):
     @abstractmethod
     def open(self, name: str) -> AbstractContextManager[Any]:
         """Open a file as pyarrow's ParquetReader. A failure to read it becomes bad input."""
+
+    def openers(self, names: Sequence[str]) -> Iterator[Opener]:
+        """Yield a way to open each of the files, in order. A store may fetch them ahead."""
+        return (partial(self.open, name) for name in names)
 
     def shown(self, name: str) -> str:
         return f"{self.name}/{name}" if self.is_folder else self.name

@@ -6,7 +6,8 @@ request must be answered from that version, so the hash describes what was read.
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,19 +21,21 @@ from governance.tables.formats.parquet_files import (
     SUMMARY,
     Footer,
     FooterReader,
+    Opener,
     ParquetFiles,
     parquet_reader,
 )
 from governance.tables.stores.object_stores import Remote, changed, is_as_listed, open_store
 from governance.tables.stores.redaction import redacting_errors
 from governance.tables.stores.table_folders import is_skipped, is_summary, live_names, skipped_rows
-from governance.tables.table import Workers
+from governance.tables.table import Item, Outcome, Workers
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
 
 MAGIC = b"PAR1"
-_SURVEYED_AT_ONCE = 16
+_AT_ONCE = 16
+"""How many objects a task asks for together, so that it does not wait for each answer in turn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,12 @@ class Bucket:
     def _store(self) -> Any:
         return open_store(self.address, self._remedy)
 
+    def together(self, request: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        if len(items) == 1:
+            return [request(items[0])]
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return list(pool.map(request, items))
+
     def hashed(self, listed: "ObjectMeta") -> tuple[Pin, Digest, bytes]:
         """Read an object whole. Return its version, its hash, and its bytes or, if it is large, its first."""
         with self._asking(listed["path"]) as store:
@@ -101,13 +110,15 @@ class Bucket:
             raise changed(self.address)
         return data
 
+    def whole_if_small(self, pin: Pin) -> bytes | None:
+        return self.read(pin, 0, pin.size) if pin.size <= SMALL_BYTES else None
+
     @contextmanager
     def open(self, pin: Pin, shown: str, data: bytes | None = None) -> Iterator[Any]:
         """Open an object as Parquet. `data` is all of it, if that is at hand."""
         import pyarrow as pa
 
-        if data is None and pin.size <= SMALL_BYTES:
-            data = self.read(pin, 0, pin.size)
+        data = data or self.whole_if_small(pin)
         source = pa.PythonFile(_Ranges(self, pin), "r") if data is None else pa.BufferReader(data)
         with read_errors_as_input_errors(shown, "Parquet"), source:
             yield parquet_reader(source, pre_buffer=data is None)
@@ -158,7 +169,7 @@ class PinnedFiles(ParquetFiles):
         self.has_summary = is_whole_folder and SUMMARY in listed
         live = set(self.names)
         wanted = [(meta, self.shown(name) if name in live else None) for name, meta in listed.items()]
-        lots = [wanted[at : at + _SURVEYED_AT_ONCE] for at in range(0, len(wanted), _SURVEYED_AT_ONCE)]
+        lots = [wanted[at : at + _AT_ONCE] for at in range(0, len(wanted), _AT_ONCE)]
         if len(lots) < workers.threads * 4:
             lots = [[each] for each in wanted]
         surveyed = (each for lot in workers.map(partial(_survey, self._bucket), lots) for each in lot)
@@ -184,6 +195,15 @@ class PinnedFiles(ParquetFiles):
         with self._bucket.open(self._objects[name].pin, self.shown(name)) as file:
             yield file
 
+    def openers(self, names: Sequence[str]) -> Iterator[Opener]:
+        for start in range(0, len(names), _AT_ONCE):
+            lot = names[start : start + _AT_ONCE]
+            pins = [self._objects[name].pin for name in lot]
+            for name, pin, data in zip(
+                lot, pins, self._bucket.together(self._bucket.whole_if_small, pins), strict=True
+            ):
+                yield partial(self._bucket.open, pin, self.shown(name), data)
+
 
 def are_parquet(remote: Remote, listed: Mapping[str, "ObjectMeta"], workers: Workers) -> bool:
     """Whether the objects make a Parquet table. A folder always does."""
@@ -198,8 +218,8 @@ def are_parquet(remote: Remote, listed: Mapping[str, "ObjectMeta"], workers: Wor
 def _survey(bucket: Bucket, objects: Sequence[tuple["ObjectMeta", str | None]]) -> list[Surveyed]:
     """Hash objects, and read the footers of those that come with a name for messages."""
     footers, surveyed = FooterReader(), []
-    for listed, shown in objects:
-        pin, digest, start = bucket.hashed(listed)
+    hashed = bucket.together(bucket.hashed, [listed for listed, _ in objects])
+    for (_, shown), (pin, digest, start) in zip(objects, hashed, strict=True):
         is_parquet, footer = start.startswith(MAGIC), None
         if shown and (is_parquet or pin.key.endswith(".parquet")):
             with bucket.open(pin, shown, start if len(start) == pin.size else None) as file:
