@@ -1,15 +1,16 @@
 """Send a model's files to a worker that cannot see them."""
 
+import ast
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from modulefinder import ModuleFinder
 from pathlib import Path
 
 from governance.digests import digest_bytes, digest_listing, members
 from governance.errors import InputError
 from governance.models.identity import identify
-from governance.models.source import find_source
+from governance.models.source import Source, find_source
 from governance.plan.model import ModelSpec
 
 
@@ -24,12 +25,7 @@ class Parcel:
         """Pack what the model's hash covers, and the modules beside a function that it may import."""
         paths = [file for watched in identify(spec, base).watched for file in members(watched.path)]
         if (source := find_source(spec.path or "", base)) and source.root:
-            finder = ModuleFinder([str(source.root)])
-            if source.file.parent == source.root:
-                finder.run_script(str(source.file))
-            else:
-                finder.import_hook(source.module)
-            paths += [Path(name) for module in finder.modules.values() if (name := vars(module)["__file__"])]
+            paths += _local_modules(source, source.root)
         files = {os.path.normpath(path.absolute()): path.read_bytes() for path in paths}
         return cls(files, digest_listing({name: digest_bytes(data) for name, data in files.items()}).sha256)
 
@@ -50,3 +46,29 @@ class Parcel:
                 f"{spec.path}: a worker's copy has another SHA-256. Install the same version on every worker."
             )
         return spec, below(base)
+
+
+def _local_modules(source: Source, root: Path) -> list[Path]:
+    """Follow the import statements, even those in functions, to every module below `root`."""
+    modules = list(dict.fromkeys([source.file, *_files_of(root, source.module)]))
+    for module in modules:
+        modules += [file for file in dict.fromkeys(_imported(module, root)) if file not in modules]
+    return modules
+
+
+def _imported(module: Path, root: Path) -> Iterator[Path]:
+    with suppress(SyntaxError, ValueError):  # It matters only if the module is ever run.
+        for node in ast.walk(ast.parse(module.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (file for alias in node.names for file in _files_of(root, alias.name))
+            elif isinstance(node, ast.ImportFrom) and node.level <= len(module.parents):
+                home = module.parents[node.level - 1] if node.level else root
+                for alias in node.names:
+                    yield from _files_of(home, f"{node.module or ''}.{alias.name}".lstrip("."))
+
+
+def _files_of(folder: Path, name: str) -> Iterator[Path]:
+    """Yield the files that importing a dotted name from a folder could run."""
+    for word in name.split("."):
+        folder /= word
+        yield from filter(Path.is_file, (folder / "__init__.py", folder.with_name(f"{word}.py")))

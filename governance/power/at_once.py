@@ -104,7 +104,7 @@ def _roc_auc(drawn: Holdouts, threshold: str | None, confidence: float) -> Ends:
         mean = value + shift
         total = np.maximum(mean * (1 - mean) / (variance + shift**2) - 1, 2)
         inside = betaincinv(mean * total, (1 - mean) * total, level)
-        return np.where((mean > 0) & (mean < 1), inside, np.clip(mean, 0, 1))
+        return np.asarray(np.where((mean > 0) & (mean < 1), inside, np.clip(mean, 0, 1)))
 
     value = np.where(size > 0, value, np.nan)
     return quantile(-down, tail(confidence)), value, quantile(up, 1 - tail(confidence))

@@ -50,15 +50,15 @@ class DrawnTally(Tally):
         return DrawnTally(self._rows, self._copies, name)
 
     @cached_property
-    def events(self) -> Rows:  # type: ignore[override]
+    def events(self) -> Rows:
         return _repeated(self._rows.events, self._event_copies)
 
     @cached_property
-    def cuts(self) -> Cuts:  # type: ignore[override]
+    def cuts(self) -> Cuts:
         return Cuts.of(self.events, self._rows.edges)
 
     @cached_property
-    def others(self) -> NonEvents:  # type: ignore[override]
+    def others(self) -> NonEvents:
         return self.cuts.count(_repeated(self._rows.others, self._other_copies))
 
     @property

@@ -24,7 +24,7 @@ import numpy as np
 HERE = pathlib.Path(__file__).parent
 
 def predict(rows):
-    from helper import logistic
+    from tools.helper import logistic
 
     if os.environ.get("IS_WORKER"):
         assert HERE.is_relative_to(os.environ["TMPDIR"]), "the model was not sent"
@@ -198,9 +198,11 @@ def test_a_stray_file_gets_a_local_runs_message(cluster, store, rows, plan_for, 
 
 def test_the_model_is_sent_and_a_killed_worker_changes_nothing(both, cluster, make_rows):
     write_parts(make_rows(240_000, offset=-3), count=2)
-    Path("model").mkdir()
+    Path("model/tools").mkdir(parents=True)
     Path("model/scorer.py").write_text(MODEL)
-    Path("model/helper.py").write_text("import numpy as np\nlogistic = lambda x: 1 / (1 + np.exp(-x))\n")
+    Path("model/tools/helper.py").write_text(
+        "import numpy as np\nlogistic = lambda x: 1 / (1 + np.exp(-x))\n"
+    )
     Path("model/slope.txt").write_text("2")
     model = {"path": "model/scorer.py:predict", "features": ["x1"], "files": ["model/slope.txt"]}
     plan = {"model": model | {"threshold": 0.3}, "holdout": {"path": "s3://bank/t", "label": "label"}}

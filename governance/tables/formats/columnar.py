@@ -84,7 +84,7 @@ def to_frame(rows: Any) -> pl.DataFrame:
     for index, field in enumerate(rows.schema):
         if not _can_hold(field.type):
             rows = rows.set_column(index, field.name, pa.nulls(rows.num_rows))
-    if not _needs_cast(rows.schema):
+    if not needs_cast(rows.schema):
         return pl.DataFrame(rows)
     frame = pl.DataFrame(rows.cast(pa.schema(map(_held, rows.schema))))
     for name in (field.name for field in rows.schema if field.type == pa.uuid()):
@@ -94,7 +94,7 @@ def to_frame(rows: Any) -> pl.DataFrame:
     return frame
 
 
-def _needs_cast(schema: Any) -> bool:
+def needs_cast(schema: Any) -> bool:
     return any(_held(field) is not field for field in schema)
 
 
@@ -111,9 +111,9 @@ def _held(field: Any) -> Any:
         return pa.field(field.name, pa.bool_() if stored == pa.bool8() else stored.storage_type)
     if b"ARROW:extension:name" in (field.metadata or {}):
         return _held(field.remove_metadata())
-    if pa.types.is_struct(stored) and _needs_cast(stored):
+    if pa.types.is_struct(stored) and needs_cast(stored):
         return pa.field(field.name, pa.struct(map(_held, stored)))
-    if (pa.types.is_list(stored) or pa.types.is_large_list(stored)) and _needs_cast([stored.value_field]):
+    if (pa.types.is_list(stored) or pa.types.is_large_list(stored)) and needs_cast([stored.value_field]):
         return pa.field(field.name, pa.large_list(_held(stored.value_field)))
     return field
 

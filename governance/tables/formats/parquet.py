@@ -29,8 +29,8 @@ TINY_ROWS = 100_000
 """Row groups and files are merged until a part has this many rows."""
 THREADED_ROWS = 20_000
 """For fewer rows than this, decoding each column on its own thread costs more than it saves."""
-MANY_CHUNKS = 1000
-"""Each column of each row group has a fixed cost. With this many short ones, decoding twice is slow."""
+MANY_GROUPS = 100
+"""Each row group has a fixed cost. With this many short ones, decoding twice is slow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +68,9 @@ class ParquetTable(Table):
         self.reading = {"format": "Parquet"} | ({"files": str(len(self.files))} if source.is_folder else {})
         groups = sum(len(file.groups) for file in self.files)
         self.slow = (
-            groups * len(self.columns) >= MANY_CHUNKS
+            groups >= MANY_GROUPS
             and self.rows < groups * THREADED_ROWS
-            and self.rows * len(self.columns) <= 2 * WIDE_CELLS
+            and self.rows * len(self.columns) <= WIDE_CELLS
         )
         if source.has_summary:
             self._check_summary()
@@ -138,7 +138,12 @@ class ParquetTable(Table):
                 yield pa.record_batch({"rows": pa.nulls(min(size, missing - done))}).select([])
             return
         with opener() as reader:
-            for batch in reader.iter_batches(size, groups, leaves, use_threads=missing >= THREADED_ROWS):
+            threaded = missing >= THREADED_ROWS
+            if missing <= min(size, THREADED_ROWS):  # It decodes one column at a time, in less memory.
+                batches = reader.read_row_groups(groups, leaves, use_threads=False).to_batches()
+            else:
+                batches = reader.iter_batches(size, groups, leaves, use_threads=threaded)
+            for batch in batches:
                 missing -= batch.num_rows
                 yield batch
         if missing:
@@ -151,14 +156,13 @@ class ParquetTable(Table):
     def _cells(self, batches: Sequence[tuple[DataFile, Any]], columns: Sequence[str]) -> pl.DataFrame:
         """Convert Arrow batches. Each conversion has a fixed cost, so those stored alike share one."""
         runs = groupby(batches, lambda held: (held[0].storage, *held[0].keys))
-        frames = [self._alike(*zip(*run, strict=True), columns=columns) for _, run in runs]
+        frames = [self._alike(list(run), columns) for _, run in runs]
         return pl.concat(frames, rechunk=batches[0][0] is not batches[-1][0])
 
-    def _alike(
-        self, files: Sequence[DataFile], batches: Sequence[Any], columns: Sequence[str]
-    ) -> pl.DataFrame:
+    def _alike(self, held: Sequence[tuple[DataFile, Any]], columns: Sequence[str]) -> pl.DataFrame:
         import pyarrow as pa
 
+        files, batches = zip(*held, strict=True)
         first = files[0]
         with read_errors_as_input_errors(
             self.source.shown(first.name) if first is files[-1] else self.name, "Parquet"
@@ -166,7 +170,8 @@ class ParquetTable(Table):
             cells = pl.DataFrame()
             if batches[0].num_columns:
                 stored = pa.Table.from_batches(batches)
-                cells = to_frame(stored if first is files[-1] else stored.combine_chunks())
+                stored = stored if first is files[-1] else stored.combine_chunks()
+                cells = pl.DataFrame(stored) if first.storage.is_native else to_frame(stored)
             as_stored = not first.storage.instants and cells.columns == list(columns)
             if as_stored and cells.dtypes == [self.schema[column] for column in columns]:
                 return cells

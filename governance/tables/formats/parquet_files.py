@@ -12,7 +12,12 @@ from typing import Any
 import polars as pl
 
 from governance.errors import InputError, Problem
-from governance.tables.formats.columnar import column_types, pandas_index, read_errors_as_input_errors
+from governance.tables.formats.columnar import (
+    column_types,
+    needs_cast,
+    pandas_index,
+    read_errors_as_input_errors,
+)
 from governance.tables.stores.table_folders import holds_rows, live_files
 from governance.tables.table import check_names, quoted
 
@@ -35,6 +40,8 @@ class Storage:
     unreadable: dict[str, Problem]
     leaves: dict[str, list[int]]
     """The positions of the Parquet columns that make up each column. A nested one has several."""
+    is_native: bool
+    """Whether Polars takes every column as it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +153,9 @@ def _storage(file: Any, shown: str) -> Storage:
     for position, path in enumerate(file.column_paths):
         leaves.setdefault(path[0], []).append(position)
     types = schema | dict.fromkeys(instants, INSTANT)
-    return Storage(types, pandas_index(stored), instants, unreadable, leaves)
+    return Storage(
+        types, pandas_index(stored), instants, unreadable, leaves, not (unreadable or needs_cast(stored))
+    )
 
 
 def _instants(footer: Any, stored: Any) -> frozenset[str]:

@@ -80,7 +80,7 @@ class Delta(Table):
             not self._is_plain
             or files.is_empty()
             or deleted.count()
-            or pl.Binary in map(self.schema.get, keys)
+            or pl.Binary() in map(self.schema.get, keys)
         ):
             return None
         # As in the log's own text, an empty partition value is null.

@@ -15,6 +15,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from governance.digests import Digest, digest_listing
+from governance.errors import InputError
 from governance.tables.formats.columnar import read_errors_as_input_errors
 from governance.tables.formats.parquet_files import (
     SMALL_BYTES,
@@ -73,7 +74,10 @@ class Bucket:
 
     @cached_property
     def _store(self) -> Any:
-        return open_store(self.address, self._remedy)
+        try:
+            return open_store(self.address, self._remedy)
+        except InputError as error:
+            raise InputError(f"On a Dask worker, which reads the store itself: {error}") from None
 
     def together(self, request: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         if len(items) == 1:
