@@ -13,8 +13,6 @@ import numpy as np
 
 from benchmarks.worlds import FRAUD, HIDDEN, Holdout, World
 from governance.analyses import REGISTRY
-from governance.analyses.drift.histogram import Histogram, Shift
-from governance.analyses.drift.metrics import Drift
 from governance.metrics import Subject, Tally
 from governance.plan import Plan
 from governance.policy import Measured, Policy, decide, judge, load_policy, ready_policies
@@ -38,7 +36,6 @@ class Model:
 class Table:
     events: tuple[int, ...]
     models: tuple[Model, ...]
-    reference: World | None = None
 
 
 RARELY = dict.fromkeys((100, 300, 600), (0.0, 0.05))
@@ -62,15 +59,6 @@ TABLES = {
             Model("five times the odds", replace(FRAUD, odds=5)),
         ),
     ),
-    "monitoring@3": Table(
-        (100, 300, 600),
-        (
-            Model("unchanged, ROC-AUC 0.75", GOOD),
-            Model("ROC-AUC falls to 0.60", replace(GOOD, hidden=0.6)),
-            Model("twice the events, at the same scores", replace(GOOD, prevalence=0.0952, odds=0.5)),
-        ),
-        reference=GOOD,
-    ),
 }
 SEGMENTS = {"id": "each", "metric": "roc_auc", "segment": "part", "at_least": 0.65}
 
@@ -82,26 +70,16 @@ def ready(name: str) -> Policy:
     return policy.model_copy(update={"requirements": kept})
 
 
-def subject(holdout: Holdout, reference: Holdout | None = None) -> Subject:
-    tally = Tally.of(holdout.labels, holdout.rows(holdout.scores))
-    if reference is None:
-        return Subject.of(tally, costs=Costs(false_alert=10))
-
-    def shift(cuts: np.ndarray) -> Shift:
-        bins = (np.searchsorted(cuts, one.scores, side="right") for one in (reference, holdout))
-        return Shift(*(Histogram.of(one, len(cuts) + 1, None) for one in bins))
-
-    cuts = np.quantile(reference.scores, [*np.arange(1, 10) / 10, 0.95, 0.99])
-    return Subject.of(tally, drift=Drift(shift(cuts), shift(np.array([holdout.threshold])), {}))
+def subject(holdout: Holdout) -> Subject:
+    return Subject.of(Tally.of(holdout.labels, holdout.rows(holdout.scores)), costs=Costs(false_alert=10))
 
 
 def released(name: str, world: World, events: int, holdouts: int, random: np.random.Generator) -> float:
     """Return the share of decisions that are not a no-go."""
-    policy, table, goes = ready(name), TABLES[name], 0
+    policy, goes = ready(name), 0
     each = [policy.model_copy(update={"requirements": [one]}) for one in policy.requirements]
     for _ in range(holdouts):
-        reference = table.reference and table.reference.draw(random, 300)
-        measured = Measured({None: subject(world.draw(random, events), reference)})
+        measured = Measured({None: subject(world.draw(random, events))})
         blocker = next((one for one in each if decide(judge(one, measured)) == "no_go"), None)
         goes += blocker is None
         each.sort(key=lambda one: one is not blocker)  # it is the likeliest to block the next too

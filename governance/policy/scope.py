@@ -43,7 +43,7 @@ class Scope:
                 column = self.time.column
                 present = [own for own in present if split_off_period(own, column)[1] in periods]
                 present += self._vanished(split, periods)
-            covered += filter(self._is_chosen, present)
+            covered += [segment for segment in present if self._is_chosen(segment)]
         return covered
 
     @cached_property

@@ -50,7 +50,7 @@ class EstimatesAnalysis(Analysis):
         if run.reference is None:
             return None
         limited = (requirement for requirement in run.policy.requirements if requirement.definition.estimated)
-        asked = frozenset(column for requirement in limited for column in requirement.columns or [None])
+        asked = frozenset(column for requirement in limited for column in requirement.columns or (None,))
         wanted = {*asked, run.plan.holdout.time}
         columns = tuple(
             column for column in segment_columns(run.plan, run.scorer, run.policy) if column.column in wanted

@@ -1,5 +1,6 @@
 """Try each remedy: fit it on one half of the rows, measure it on the other, and then swap the halves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
-from governance.record.review.changes import Regain
+from governance.record.review.changes import Regain, Remedy
 from governance.stats.sums import Flags, Floats, dot
 
 LEAST_EVENTS = 10
@@ -41,28 +42,31 @@ class Trial:
             recalibrated[~fitted] = expit(log_odds[~fitted])
             if self.features.width:
                 retrained[~fitted] = self._retrained(fitted, log_odds)
-        figures: list[tuple[str, str, float, float]] = []
+        regains = []
+
+        def compare(remedy: Remedy, metric: str, measure: Callable[[Floats], float], scores: Floats) -> None:
+            regains.append(
+                Regain(remedy=remedy, metric=metric, without=measure(self.risks), with_remedy=measure(scores))
+            )
+
         if self.is_probability:
-            figures += [
-                (
-                    "recalibrate",
-                    "observed_expected",
-                    *map(self._observed_expected, (self.risks, recalibrated)),
-                ),
-                ("recalibrate", "log_loss", *map(self._log_loss, (self.risks, recalibrated))),
-            ]
-        if self.is_probability and self.threshold is not None:
-            alerts = self.risks >= self.threshold, recalibrated >= self.threshold
-            figures += [
-                ("move_threshold", "recall", *(self._share(own, among=self.labels) for own in alerts)),
-                ("move_threshold", "alert_rate", *(self._share(own, among=True) for own in alerts)),
-            ]
+            compare("recalibrate", "observed_expected", self._observed_expected, recalibrated)
+            compare("recalibrate", "log_loss", self._log_loss, recalibrated)
+        if self.is_probability and (cut := self.threshold) is not None:
+            compare(
+                "move_threshold",
+                "recall",
+                lambda scores: self._share(scores >= cut, self.labels),
+                recalibrated,
+            )
+            compare(
+                "move_threshold", "alert_rate", lambda scores: self._share(scores >= cut, True), recalibrated
+            )
         if self.features.width:
-            figures.append(("retrain", "roc_auc", *map(self._roc_auc, (self.risks, retrained))))
+            compare("retrain", "roc_auc", self._roc_auc, retrained)
             if self.is_probability:
-                figures.append(("retrain", "log_loss", *map(self._log_loss, (self.risks, retrained))))
-        keys = ("remedy", "metric", "without", "with_remedy")
-        return [Regain.model_validate(dict(zip(keys, row, strict=True))) for row in figures]
+                compare("retrain", "log_loss", self._log_loss, retrained)
+        return regains
 
     def completed(self, share_due: float) -> "Trial":
         """Weight the rows as they will be once every label has come.
@@ -92,7 +96,8 @@ class Trial:
         """The scores as log-odds or, if they only rank, as ranks."""
         if self.is_probability:
             return np.asarray(logit(self.risks.clip(_EDGE, 1 - _EDGE)))[:, None]
-        return np.searchsorted(np.sort(self.risks), self.risks)[:, None] * (10 / len(self.risks))
+        ranks = np.searchsorted(np.sort(self.risks), self.risks)
+        return np.asarray(ranks[:, None] * (10 / len(ranks)), float)
 
     def _calibration(self, fitted: Flags) -> LogisticRegression:
         return LogisticRegression(C=1e4).fit(self._inputs[fitted], self.labels[fitted], self.weights[fitted])

@@ -22,7 +22,9 @@ def fall_from_development(record: Record) -> Iterator[Sign]:
         return
     before = now.value - change.value
     if -change.value >= max(SHARP_FALL, SHARP_SHARE * before) and change.high < -CLEAR_FALL:
-        yield Sign(before=before, now=now.value, charted_metric="gini")
+        # A review of the latest periods is not held to a fall that may be over.
+        is_past = record.policy.purpose == "review" and any(finding.latest for finding in record.findings)
+        yield Sign([] if is_past else None, before=before, now=now.value, charted_metric="gini")
 
 
 @check(

@@ -8,6 +8,8 @@ from pydantic import Field
 from governance.record.base import Stored
 from governance.record.results import Decision, Light, Segment
 
+Remedy = Literal["recalibrate", "move_threshold", "retrain"]
+
 
 class PreviousRun(Stored):
     record_sha256: str
@@ -41,7 +43,7 @@ class Grid(Stored):
 class Regain(Stored):
     """One figure with and without a remedy, on rows that the remedy was not fitted on."""
 
-    remedy: Literal["recalibrate", "move_threshold", "retrain"]
+    remedy: Remedy
     metric: str
     without: float
     with_remedy: float
