@@ -57,7 +57,9 @@ def holdout_is_reference(shared: Shared) -> Iterator[Sign]:
 )
 def overlap(overlap: Overlap, shared: Shared, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """Holdout rows copy the reference's, perhaps rounded, and a pass does not hold without them."""
-    if overlap.rows:
+    # A few matches that are no copies tell the reader nothing, and the leakage section counts them.
+    share = max(overlap.rows / subject.distribution.rows, overlap.events / max(subject.tally.event_rows, 1))
+    if overlap.rows and (shared.copies or share >= MATERIAL_SHARE):
         at_stake = _resting_on(shared.copies, subject, stakes) if shared.copies else []
         meaning = Phrase("Chance, or the same customers with new outcomes, explains that.")
         if shared.copies:

@@ -1,22 +1,35 @@
 """The sentences of a finding, in general words. Users' text in them is marked as verbatim."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
-from governance.formatting import confidence_text, figure, limits_text
+from governance.formatting import confidence_text, figure, limits_text, listed
 from governance.metrics.registry import Metric
 from governance.policy.policy import Requirement
 from governance.record import Judgement, Measurement, Segment
+from governance.record.results import Light
 from governance.record.review.cells import parts
 from governance.record.vocabulary import verbatim
 
 NAMED_PLACES = 3
+_UNMET: dict[Light, tuple[str, str]] = {
+    "red": ("fails", "fail"),
+    "grey": ("cannot be judged", "cannot be judged"),
+    "amber": ("is amber", "are amber"),
+}
 ASK_ONCE = "To try again as the table grows, set `looks` in the policy: repeated tries can pass by luck."
 
 
 def statement(
-    requirement: Requirement, measurement: Measurement, status: str, confidence: float, currency: str
+    requirement: Requirement,
+    measurement: Measurement,
+    status: str,
+    confidence: float,
+    currency: str,
+    counts: str = "",
 ) -> str:
+    """Give the value against its limits, after the `counts` behind it if there are any."""
     metric, limits = requirement.definition, (requirement.at_least, requirement.at_most)
     inner = (requirement.warn.at_least, requirement.warn.at_most) if requirement.warn else ()
 
@@ -35,7 +48,12 @@ def statement(
         f" ({', '.join(details)})" if details else ""
     )
     verb = ":"
-    if (segment := measurement.segment) and leads_with_place:
+    segment = measurement.segment
+    if counts and segment:
+        subject = f"Where {verbatim(where(segment.column, segment.value))}, {counts}. {subject}"
+    elif counts:
+        subject = f"{counts[0].upper()}{counts[1:]}. {subject}"
+    elif segment and leads_with_place:
         feature = (
             f", in {verbatim(measurement.note)}"
             if metric.per_feature and measurement.note and measurement.value
@@ -111,9 +129,20 @@ def where(column: str, value: str | None) -> str:
 def summary(checks: Sequence[Judgement], each: str | None) -> str:
     if len(checks) == 1:
         return checks[0].explanation
-    met = sum(check.status == "pass" for check in checks)
-    lead = "Closest" if met == len(checks) else "Worst"
-    return f"Met for {met} of {len(checks):,} values of {each}. {lead} case: {checks[0].explanation}"
+    places = f"{len(checks):,} " + ("grades" if each == "grade" else f"values of {each}")
+    lights = Counter(check.light for check in checks)
+    if lights["green"] == len(checks):
+        return f"All {places} pass. The closest: {_continued(checks[0].explanation)}"
+    unmet = listed(
+        f"{lights[light]:,} {singular if lights[light] == 1 else plural}"
+        for light, (singular, plural) in _UNMET.items()
+        if lights[light]
+    )
+    return f"Of {places}, {unmet}. The worst: {_continued(checks[0].explanation)}"
+
+
+def _continued(sentence: str) -> str:
+    return "where" + sentence.removeprefix("Where") if sentence.startswith("Where ") else sentence
 
 
 def worst_first(checks: Sequence[Judgement]) -> str:

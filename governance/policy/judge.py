@@ -8,6 +8,7 @@ from governance.errors import suggest
 from governance.formatting import counted, limits_text, shortened
 from governance.metrics.subject import Absent
 from governance.policy import explaining, let_through
+from governance.policy.counts import in_counts
 from governance.policy.gaps import gaps
 from governance.policy.measured import Measured
 from governance.policy.policy import Policy, Requirement
@@ -236,7 +237,11 @@ class RequirementJudge:
         narrows = straddles and support and metric.grows_with_events and not metric.jumps
         growth = growth_to_settle(measurement, limits, self.confidence) if narrows else None
         needed = explaining.about(events * growth) if growth and events else None
-        sentences = [explaining.statement(requirement, measurement, status, self.confidence, self.currency)]
+        subject = self.measured.subjects.get(measurement.segment)
+        counts = in_counts(metric, measurement, subject, self.currency) if subject else ""
+        sentences = [
+            explaining.statement(requirement, measurement, status, self.confidence, self.currency, counts)
+        ]
         # Where next to no event is expected, the Jeffreys test rejects a PD even if there was none.
         spotless = metric.back_test and not events and requirement.at_most is None
         if measurement.value is None:
@@ -268,6 +273,8 @@ class RequirementJudge:
             sentences.append(
                 f"The requirement asks for an interval. {explaining.reason(metric, measurement)}"
             )
+        elif status == "pass" and limits.judge(measurement, "estimate") == "fail":
+            sentences.append("The estimate misses the limit, but chance could explain that.")
         light: Light = LIGHTS[status]
         if status == "pass" and not spotless and (warn := requirement.warn):
             inner = Limits(warn.at_least, warn.at_most)
@@ -315,5 +322,6 @@ class RequirementJudge:
         low, high = ends.get(requirement.judged_on, (measurement.value, measurement.value))
         if low is None or high is None:
             return -math.inf
-        above = math.inf if requirement.at_least is None else low - requirement.at_least
-        return min(above, math.inf if requirement.at_most is None else requirement.at_most - high)
+        limits = requirement.warn if requirement.warn and requirement.only_warns else requirement
+        above = math.inf if limits.at_least is None else low - limits.at_least
+        return min(above, math.inf if limits.at_most is None else limits.at_most - high)

@@ -28,6 +28,7 @@ _PHRASES: dict[Words, dict[str, str]] = {
         "not alerted": "approved",
         "are alerts": "are declined",
         "are not alerts": "are approved",
+        "are not alerts both times": "are declined in only one of the two",
         "is an alert": "is declined",
         "false alert": "wrong decline",
         "false-alert": "wrong-decline",

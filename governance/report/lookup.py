@@ -8,6 +8,13 @@ from governance.report.verdict import worst_first
 
 _Rows = tuple[str, str | None] | None
 _GUARDS = ("label_agreement",)
+_STATISTICS = ("spiegelhalter_z", "kuiper")
+"""Their p-values say the same."""
+_NOT_FOR_CREDIT = (
+    *("f1", "pr_auc", "pr_auc_gain", "pr_auc_without_overlap", "estimated_pr_auc"),
+    *("recall_at_precision", "recall_at_budget", "recall_at_fpr"),
+    *("latency_p50_ms", "latency_p99_ms", "throughput"),
+)
 _SET_ASIDE = ("set_aside_rows", "set_aside_events", "set_aside_unlabelled")
 
 
@@ -21,8 +28,14 @@ class Lookup:
             rows = (measurement.segment.column, measurement.segment.value) if measurement.segment else None
             self._measurements[measurement.metric, rows].append(measurement)
         judged = {finding.metric for finding in record.findings}
-        self.quiet = {*_GUARDS, *(() if record.holdout.set_aside_rows else _SET_ASIDE)} - judged
-        """The metrics of built-in checks that found nothing, which the report leaves to the record."""
+        unwanted = _NOT_FOR_CREDIT if record.look.words == "credit" else ("review_reduction",)
+        self.omitted = {*_STATISTICS, *unwanted} - judged
+        """The metrics that this reader has no use for and the policy does not limit. The workbook has them.
+        """
+        self.quiet = (
+            self.omitted | {*_GUARDS, *(() if record.holdout.set_aside_rows else _SET_ASIDE)} - judged
+        )
+        """Those, and the metrics of built-in checks that found nothing."""
 
     def one(self, metric: str, column: str | None = None, value: str | None = None) -> Measurement | None:
         """Return the measurement with default parameters, on the whole holdout or on one segment."""
@@ -64,8 +77,14 @@ class Lookup:
         """Return the whole holdout's measurements, single features' aside, and note them as shown."""
         self._shown.update(metrics)
         return [
-            m for metric in metrics for m in self._measurements[metric, None] if "feature" not in m.parameters
+            m
+            for metric in self.wanted(metrics)
+            for m in self._measurements[metric, None]
+            if "feature" not in m.parameters
         ]
+
+    def wanted(self, metrics: Iterable[str]) -> list[str]:
+        return [metric for metric in dict.fromkeys(metrics) if metric not in self.omitted]
 
     def clear(self) -> None:
         self._shown.clear()
@@ -86,7 +105,7 @@ class Lookup:
 
     def known(self, metrics: Iterable[str], division: Division) -> list[str]:
         """Return those of these metrics that have a value somewhere in the division."""
-        return [metric for metric in dict.fromkeys(metrics) if self.across(metric, division)]
+        return [metric for metric in self.wanted(metrics) if self.across(metric, division)]
 
     def requirement(self, metric: str, column: str | None = None) -> Finding | None:
         """Return the worst finding on this metric for the whole holdout, or for each value of a column."""

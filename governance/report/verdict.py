@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from governance.formatting import counted, listed
-from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
+from governance.record import Caveat, CheckedSignoff, Finding, Judgement, Measurement, Record
 from governance.record.vocabulary import DECISIONS, reword
 from governance.report.wording import day, in_utc
 
@@ -48,6 +48,20 @@ def is_fragile(finding: Finding) -> bool:
     return finding.status == "pass" and any(check.fragile for check in finding.checks)
 
 
+def is_doubtful(finding: Finding | Judgement) -> bool:
+    """Whether it passes although an estimate misses a limit, because chance could explain the miss."""
+    if not isinstance(finding, Finding) or (finding.status, finding.light) != ("pass", "green"):
+        return False
+    values = [check.measurement.value for check in finding.checks]
+    return finding.evidence == "not_rejected" and any(
+        (rule.at_least is not None and value < rule.at_least)
+        or (rule.at_most is not None and value > rule.at_most)
+        for rule in (finding, finding.warn or finding)
+        for value in values
+        if value is not None
+    )
+
+
 def measured(finding: Finding) -> Measurement | None:
     """Return the finding's one measurement, or that of its worst segment."""
     return finding.checks[0].measurement if finding.checks else None
@@ -57,7 +71,14 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Sort the findings, the worst first. Ties keep the policy's order."""
     order = ("waived", "fail", "inconclusive", "pass")
     return sorted(
-        findings, key=lambda f: (not blocks(f), f.is_clear, order.index(f.status), not is_fragile(f))
+        findings,
+        key=lambda f: (
+            not blocks(f),
+            f.is_clear,
+            order.index(f.status),
+            not is_doubtful(f),
+            not is_fragile(f),
+        ),
     )
 
 
@@ -76,7 +97,11 @@ def _standing(finding: Finding) -> str:
 def grounds(record: Record) -> str:
     """Say why the decision is what it is."""
     word = _review_grounds if record.policy.purpose == "review" else _release_grounds
-    return reword(word(record), record.look.words)
+    text = word(record)
+    if doubtful := sum(map(is_doubtful, record.findings)):
+        verb = "is" if doubtful == 1 else "are"
+        text += f" Of the passes, {doubtful} {verb} unclear: a limit is missed, but perhaps by chance."
+    return reword(text, record.look.words)
 
 
 def _review_grounds(record: Record) -> str:
@@ -106,7 +131,7 @@ def _release_grounds(record: Record) -> str:
         )
     count = len(record.findings)
     met = "the policy’s one requirement" if count == 1 else f"all {count} requirements of the policy"
-    text = f"The model meets {met}."
+    text = f"The model {'passes' if any(map(is_doubtful, record.findings)) else 'meets'} {met}."
     if fragile := sum(map(is_fragile, record.findings)):
         text += f" In {counted(fragile, 'finding')}, the estimate passes but its interval crosses the limit."
     return text

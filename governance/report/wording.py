@@ -8,10 +8,12 @@ from governance.formatting import confidence_text, counted, figure, limits_text,
 from governance.record import Finding, Measurement, MetricInfo, Record, Segment
 from governance.record.vocabulary import reword
 from governance.report.sections.scores import ScoresPresenter
+from governance.report.titles import plain_title
 
 # strftime would follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
 _OPERATING_POINTS = ("precision", "alert_rate", "fpr")
+_UNMET = {"fail": "Not met", "inconclusive": "Not proven", "waived": "Waived", "pass": "Target missed"}
 _EVIDENCE = {
     "estimate": "on the estimate",
     "interval": "on the interval",
@@ -138,6 +140,32 @@ class Wording:
             return f"Largest: {measurement.note}" if measurement.value else None
         return measurement.note
 
+    def requirement(self, finding: Finding) -> str:
+        """Return a finding's title: the policy's own, or else one made from its metric and limits."""
+        if finding.title:
+            return finding.title
+        if not (finding.metric and finding.checks):
+            name = finding.id.partition(":")[2] or finding.id
+            return self.words(f"Built-in check: {name.replace('_', ' ').replace('-', ' ')}")
+        info, measurement = self.info(finding.metric), finding.checks[0].measurement
+        title = self.words(plain_title(finding, info, self.title(measurement), self.currency))
+        if finding.each and f" {self.each(finding)} " not in title:
+            title += f", for each {self.each(finding)}"
+        elif measurement.segment and not finding.each:
+            title += f", where {self.segment(measurement.segment)}"
+        return title[0].upper() + title[1:]
+
+    def headline(self, finding: Finding) -> str:
+        """Say what is wrong with a finding that is not clear, in a line."""
+        if finding.built_in:
+            return self.requirement(finding)
+        return f"{_UNMET[finding.status]}: “{self.requirement(finding)}”"
+
+    def worst_segment(self, finding: Finding) -> str:
+        """Name the segment whose figures stand for a requirement that holds for each."""
+        segment = finding.checks[0].measurement.segment if finding.each and finding.checks else None
+        return self.group(segment.value) if segment else ""
+
     def subject(self, finding: Finding) -> str:
         """Say what a finding measured, and on which rows."""
         if not finding.checks:
@@ -194,7 +222,7 @@ class Wording:
         return self._green(finding) if finding.warn and has_limit else ""
 
     def _green(self, finding: Finding) -> str:
-        return "green: " + self.limit(finding.model_copy(update=dict(finding.warn or ())))
+        return self.limit(finding.model_copy(update=dict(finding.warn or ()))) + " for green"
 
     def segment(self, segment: Segment) -> str:
         return f"{segment.column} = {self.group(segment.value)}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from governance.errors import InputError
 from governance.record import Finding, Record, Segment, read_record
 from governance.record.review.cells import split_off_period
-from governance.record.review.changes import PreviousRun
+from governance.record.review.changes import EarlierResult, PreviousRun
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,15 @@ class Previous:
         ]
         findings = [self._dated(finding, unmet.get(finding.id), record) for finding in record.findings]
         facts = PreviousRun(
-            record_sha256=self.sha256, model=before.model.name, day=before.day, decision=before.decision
+            record_sha256=self.sha256,
+            model=before.model.name,
+            day=before.day,
+            decision=before.decision,
+            results={
+                finding.id: EarlierResult(value=finding.checks[0].measurement.value, light=finding.light)
+                for finding in before.findings
+                if finding.checks and finding.id in now and _question(finding) == _question(now[finding.id])
+            },
         )
         return record.model_copy(update={"findings": findings, "resolved": resolved, "previous": facts})
 
@@ -53,6 +61,14 @@ class Previous:
         return finding.model_copy(
             update={"state": "ongoing" if since else "new", "since": since or record.day}
         )
+
+
+def _question(finding: Finding) -> object:
+    """Return what a finding measured, and on which rows. An id may be kept when those change."""
+    if not finding.checks:
+        return None
+    measurement = finding.checks[0].measurement
+    return measurement.metric, measurement.parameters, finding.each or measurement.segment
 
 
 def _places(finding: Finding, record: Record) -> set[Segment | None]:

@@ -63,7 +63,9 @@ def noise_drop(probes: Probes, confidence: float) -> Estimate:
 
 @metric("Alerts changed by noise", "share", "lower", needs_threshold=True, grows_with_events=False)
 def noise_alert_change(probes: Probes, confidence: float) -> Estimate:
-    """Of the rows that are alerts with or without the noise, the share that are not alerts both times."""
+    """Of the rows that are alerts with or without the noise, the share that are alerts in only one of the
+    two.
+    """
     pair = _noisy(probes)
     gained, lost = changed_events(pair)
     dropped, alerts = lost + pair.false_alerts_removed, pair.first.confusion.alerts

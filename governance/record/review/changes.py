@@ -11,11 +11,19 @@ from governance.record.results import Decision, Light, Segment
 Remedy = Literal["recalibrate", "move_threshold", "retrain"]
 
 
+class EarlierResult(Stored):
+    value: float | None
+    """That of the worst segment, if the requirement holds for each."""
+    light: Light
+
+
 class PreviousRun(Stored):
     record_sha256: str
     model: str
     day: date
     decision: Decision
+    results: dict[str, EarlierResult] = Field(default_factory=dict)
+    """Its results for the requirements that measure the same thing in this run, by id."""
 
 
 class GridCell(Stored):

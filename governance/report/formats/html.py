@@ -10,6 +10,7 @@ from governance.record import CheckedSignoff, Record
 from governance.record.migration import earlier_templates
 from governance.record.vocabulary import DECISIONS
 from governance.report import verdict
+from governance.report.conclusion import next_step, peoples_decision
 from governance.report.layout.gauges import Gauges
 from governance.report.layout.outline import Outline
 from governance.report.layout.palette import palette
@@ -29,6 +30,7 @@ _HANDED = (
     "grounds",
     "headings",
     "other_caveats",
+    "is_doubtful",
     "is_fragile",
     "judgement",
     "measured",
@@ -53,6 +55,7 @@ class HtmlReport:
         self.review = review
         say, find, colours = Wording(record), Lookup(record), palette(record.look.colour)
         self._find, self._outline = find, Outline()
+        people = peoples_decision(record, signoffs)
         names = {
             "record": record,
             "decisions": DECISIONS[record.policy.purpose],
@@ -61,6 +64,8 @@ class HtmlReport:
             "created": in_utc(record.created).isoformat(timespec="seconds"),
             "signoffs": sorted(signoffs, key=lambda checked: (in_utc(checked.signoff.dated), checked.file)),
             "review": review,
+            "people": people,
+            "next_step": next_step(record, people),
             "say": say,
             "find": find,
             "present": {name: presenter(record, say, find) for name, presenter in PRESENTERS.items()},

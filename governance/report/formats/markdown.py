@@ -7,6 +7,7 @@ from governance.formatting import printable
 from governance.record import CheckedSignoff, Finding, Record
 from governance.record.vocabulary import verbatim
 from governance.report import verdict
+from governance.report.conclusion import next_step, peoples_decision
 from governance.report.lookup import Lookup
 from governance.report.sections.assessment import Review
 from governance.report.sections.findings import FindingsPresenter
@@ -28,14 +29,18 @@ def draw_markdown(
         say.words(f"Holdout: {verbatim(say.holdout)}. Threshold: ")
         + f"{say.threshold}. Policy: {say.policy}."
     )
+    people = peoples_decision(record, signoffs)
+    lead = f"{people.grounds} Policy result: {verdict.decision(record)}. " if people else ""
     lines = [
-        f"## {verdict.decision(record)}: {_plain(say.model)}",
+        f"## {people.word if people else verdict.decision(record)}: {_plain(say.model)}",
         "",
-        f"{verdict.grounds(record)} {_plain(verdict.changes(record))}".rstrip(),
+        f"{lead}{verdict.grounds(record)} {_plain(verdict.changes(record))}".rstrip(),
+        "",
+        f"**Next:** {next_step(record, people)}",
         "",
         _plain(facts),
         "",
-        f"| Status | Requirement | Metric | Value | {say.confidence} interval | Limit | Light |",
+        f"| Status | Id | Requirement | Value | {say.confidence} interval | Limit | Light |",
         "|---|---|---|--:|--:|---|---|",
         *(_row(finding, say) for finding in shown),
     ]
@@ -66,12 +71,13 @@ def _row(finding: Finding, say: Wording) -> str:
     limit += f"; {say.warning(finding)}" if finding.warn else ""
     cells = (
         finding.id,
-        f"{finding.title}: {say.subject(finding)}" if finding.title else say.subject(finding),
+        f"{say.requirement(finding)}: {say.subject(finding)}" if finding.checks else say.requirement(finding),
         say.value(measurement) if measurement else "",
         say.judged(finding),
         limit,
     )
-    row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), _LIGHTS[finding.light]]
+    light = "⚪ Unclear" if verdict.is_doubtful(finding) else _LIGHTS[finding.light]
+    row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), light]
     return f"| {' | '.join(row)} |"
 
 

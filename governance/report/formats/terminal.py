@@ -19,6 +19,7 @@ _LIGHT_STYLES = {"green": "green", "amber": "bold yellow", "red": "bold red", "g
 _DECISION_STYLES = {"go": "bold green", "go_with_conditions": "bold yellow", "no_go": "bold red"}
 _MOST_FINDINGS, _MOST_REASONS, _MOST_CAVEATS = 100, 8, 6
 _BESIDE_THE_ID = 52
+_SEGMENT_WIDTH = 22
 
 
 def show(record: Record, console: Console) -> None:
@@ -30,6 +31,8 @@ def show(record: Record, console: Console) -> None:
     tabled, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
     longest = max((_text(finding.id).cell_len for finding in tabled), default=0)
     console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
+    if any(_is_marked(finding) for finding in tabled):
+        console.print("* Advisory: it cannot block.", end="\n\n")
     if rest:
         console.print(
             _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
@@ -38,7 +41,7 @@ def show(record: Record, console: Console) -> None:
     for title, is_amber in (("Not passed", False), ("Amber", True)):
         unmet = [f for f in ranked if not f.is_clear and (f.status == "pass") == is_amber]
         lines = [
-            f"{f.id} ({f.status}): {verdict.state(f)} {f.explanation} {presenter.lights_text(f)}"
+            f"{f.id}: {verdict.state(f)} {f.explanation} {presenter.lights_text(f)}"
             for f in unmet[:_MOST_REASONS]
         ]
         _bullets(console, title, lines, len(unmet))
@@ -55,20 +58,23 @@ def show(record: Record, console: Console) -> None:
 
 def _table(findings: Sequence[Finding], say: Wording) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("Status", no_wrap=True, min_width=12)
-    table.add_column("Requirement", no_wrap=True)
+    names = [_name(finding, say) for finding in findings]
+    longest_id = max((_text(finding.id).cell_len for finding in findings), default=0)
+    longest_line = max((line.cell_len for name in names for line in name.split()), default=0)
+    table.add_column("Status", no_wrap=True)
+    width = max(len("Requirement"), longest_id, min(longest_line, _SEGMENT_WIDTH))
+    table.add_column("Requirement", width=width, overflow="fold")
     table.add_column("Value", justify="right", overflow="fold")
     table.add_column(f"{say.confidence} interval", justify="right", overflow="fold")
     table.add_column("Limit", overflow="fold")
-    for finding in findings:
+    for finding, name in zip(findings, names, strict=True):
         measurement = verdict.measured(finding)
         cells = (
-            finding.id,
             say.value(measurement) if measurement else "",
             say.judged(finding),
-            say.limit(finding),
+            say.limit(finding).removesuffix(" for green"),
         )
-        table.add_row(_status(finding, "\n"), *map(_text, cells))
+        table.add_row(_status(finding), name, *map(_text, cells))
     return table
 
 
@@ -78,16 +84,27 @@ def _lines(findings: Sequence[Finding], say: Wording) -> Text:
     for finding in findings:
         measurement = verdict.measured(finding)
         figures = _text(f": {say.estimate(measurement)}; {say.limit(finding)}" if measurement else "")
-        lines += [_text(finding.id, "bold"), Text.assemble("  ", _status(finding, " "), figures)]
+        lines += [_name(finding, say), Text.assemble("  ", _status(finding), figures)]
     return Text("\n").join([*lines, Text()])
 
 
-def _status(finding: Finding, gap: str) -> Text:
-    light = (" " if len(finding.status + finding.light) < 12 else gap) + finding.light
-    advisory = f"{gap}(advisory)" if finding.severity == "advisory" else ""
+def _name(finding: Finding, say: Wording) -> Text:
+    """Return the id and, below it, the segment that the figures belong to."""
+    worst = say.worst_segment(finding)
+    return Text("\n").join([_text(finding.id), *([_text(f"worst: {worst}", "dim")] if worst else [])])
+
+
+def _status(finding: Finding) -> Text:
     if finding.awaits_labels:
-        return Text(f"awaiting{gap}labels")
-    return Text.assemble((finding.status + light, _LIGHT_STYLES[finding.light]), advisory)
+        return Text("awaiting labels")
+    if verdict.is_doubtful(finding):
+        return Text("unclear pass", "yellow")
+    word = "amber" if (finding.status, finding.light) == ("pass", "amber") else finding.status
+    return Text(word + ("*" if _is_marked(finding) else ""), _LIGHT_STYLES[finding.light])
+
+
+def _is_marked(finding: Finding) -> bool:
+    return finding.severity == "advisory" and not finding.is_clear
 
 
 def _bullets(console: Console, title: str, shown: Sequence[str], total: int) -> None:

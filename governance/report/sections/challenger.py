@@ -41,7 +41,11 @@ class ChallengerPresenter(Presenter):
         """Return up to three gains that the division's segments have, led by those that the policy limits."""
         judged = [check.measurement for finding in self._record.findings for check in finding.checks[:1]]
         limited = [gain for gain in judged if gain.segment and gain.segment.column == division.column]
-        usual = (gain for metric in _GAINS_BY_SEGMENT for gain in self._find.across(metric, division)[:1])
+        usual = (
+            gain
+            for metric in self._find.wanted(_GAINS_BY_SEGMENT)
+            for gain in self._find.across(metric, division)[:1]
+        )
         gains: dict[str, Measurement] = {}
         for gain in [*limited, *usual]:
             if gain.metric in _GAINS:

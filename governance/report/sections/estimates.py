@@ -29,7 +29,7 @@ class EstimatesPresenter(Presenter):
     def charted_metrics(self) -> list[str]:
         return [
             name
-            for name in _OUTCOMES
+            for name in self._find.wanted(_OUTCOMES)
             if sum(bool(estimate and estimate.value is not None) for estimate in self._by_period(name)) > 1
         ]
 

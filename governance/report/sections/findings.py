@@ -21,7 +21,8 @@ _MEANINGS = {
     "recall": "of events are caught",
     "precision": "of alerts are events",
     "alert_rate": "of rows raise an alert",
-    "net_utility": "net utility, over no model",
+    "net_utility": "gained after costs, over having no model",
+    "gini": "Gini: 0 is chance, and 1 a perfect ranking",
     "observed_expected": "events for each one expected",
 }
 

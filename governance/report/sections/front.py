@@ -8,6 +8,7 @@ from governance.report.verdict import (
     blocks,
     changed_checks,
     is_condition,
+    is_doubtful,
     is_fragile,
     main_caveats,
     other_caveats,
@@ -15,8 +16,8 @@ from governance.report.verdict import (
 )
 
 _LONGEST_ID = 48
-ADVICE = "outcomes_worsened"
-"""Page one gives this check a heading of its own."""
+_TOLD_ELSEWHERE = ("outcomes_worsened", "fragile", "not_rejected")
+"""Page one gives the first of these checks a heading of its own, and marks the others' findings."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,10 @@ ON_SCREEN = Room(16, 6, 6)
 ON_PAPER = (
     Room(24, 8, 8, contents=True),
     Room(24, 8, 8),
-    Room(24, 8, 8, headlines=False),
-    Room(16, 4, 5, headlines=False),
-    Room(14, 3, 4, headlines=False),
-    Room(12, 3, 3, headlines=False),
-    Room(10, 2, 3, headlines=False, characters=320),
+    Room(13, 6, 5),
+    Room(9, 5, 4),
+    Room(7, 4, 3),
+    Room(7, 3, 3, headlines=False, characters=320),
     Room(7, 2, 2, headlines=False, characters=320),
     Room(5, 1, 2, headlines=False, characters=240),
     Room(3, 1, 1, headlines=False, characters=160),
@@ -69,6 +69,7 @@ class Front:
     obstacles: list[Finding]
     conditions: list[Finding]
     caveats: list[Caveat]
+    more_caveats: int
 
     def tells(self, finding: Finding) -> bool:
         """Whether page one gives all that this finding's explanation does."""
@@ -80,13 +81,14 @@ class Front:
             blocks(finding)
             or is_condition(finding)
             or is_fragile(finding)
+            or is_doubtful(finding)
             or finding.each
             or finding.awaits_labels
         )
 
     def left_out(self, caveats: Sequence[Caveat]) -> list[Caveat]:
         """Return the caveats that page one shortens or does not hold."""
-        caveats = [caveat for caveat in caveats if caveat.topic != ADVICE]
+        caveats = [caveat for caveat in caveats if caveat.topic not in _TOLD_ELSEWHERE]
         return [c for c in caveats if c not in self.caveats or len(c.text) > self.room.characters + 240]
 
 
@@ -97,13 +99,16 @@ def has_short_form(record: Record) -> bool:
 
 def front_page(record: Record, room: Room) -> Front:
     ranked = worst_first(record.findings)
+    notes = [caveat for caveat in other_caveats(record) if caveat.topic not in _TOLD_ELSEWHERE]
+    caveats = main_caveats(notes, room.caveats)
     return Front(
         room=room,
         findings=ranked[: room.rows],
         other_findings=ranked[room.rows :],
         obstacles=[finding for finding in ranked if blocks(finding)],
         conditions=[finding for finding in ranked if is_condition(finding)],
-        caveats=main_caveats([own for own in other_caveats(record) if own.topic != ADVICE], room.caveats),
+        caveats=caveats,
+        more_caveats=len(notes) - len(caveats),
     )
 
 
@@ -115,5 +120,5 @@ def likely_room(record: Record) -> Room | None:
     texts += [name + text for name, text in changed_checks(record)]
     lines = sum(len(text) // 125 + 1.2 for text in texts)
     lines += len(record.grid.rows) + 5 if record.grid else 0
-    lines += sum(2.4 if f.each or f.severity == "advisory" else 1.7 for f in record.findings)
+    lines += sum(2.8 if f.each else 2 for f in record.findings)
     return ON_PAPER[0] if lines < 26 else ON_PAPER[1] if lines < 42 else None

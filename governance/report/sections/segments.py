@@ -35,7 +35,16 @@ class SegmentsPresenter(Presenter):
 
     def charted_metrics(self, division: Division) -> list[str]:
         """Return up to four metrics to chart. One needs a value in two periods, or it would be a dot."""
-        usual = ("recall", "precision", "alert_rate", "observed_expected", "roc_auc", "score_psi")
+        usual: Sequence[str] = (
+            "recall",
+            "precision",
+            "alert_rate",
+            "observed_expected",
+            "roc_auc",
+            "score_psi",
+        )
+        if self._record.look.words == "credit":
+            usual = ("gini", "observed_expected", "alert_rate", "score_psi", *usual)
         flagged = [caveat.metric for caveat in self._record.caveats if caveat.metric]
         names = dict.fromkeys([*self._find.limited(division)[:2], *flagged, *usual])
         dated = division.model_copy(update={"values": [v for v in division.values if v is not None]})
