@@ -172,10 +172,13 @@ def history(
         list[Path], typer.Argument(metavar="DIR...", help="Runs' folders, or a folder of runs.")
     ],
     out: NewFolder = None,
+    formats: Annotated[
+        str, typer.Option("--format", metavar="LIST", help="Any of html, pdf and xlsx, with commas.")
+    ] = "html",
     force: Force = False,
 ) -> None:
-    """Draw many runs on one page, and list them in history.json."""
+    """Show each model's decision, issues, waivers and next review, and then its runs over time."""
     from governance.commands.history import history as run
 
-    for file in run(folders, out or new_folder("history-"), force=force):
+    for file in run(folders, out or new_folder("history-"), formats=parse_formats(formats), force=force):
         say(f"Wrote {file}")

@@ -78,6 +78,16 @@ def package(
     ] = None,
     signoff_keys: SignoffKeysOption = None,
     assessment: AssessmentFile = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The last review's package. Default: the one that the assessment names."
+        ),
+    ] = None,
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A paper to seal with it, such as the minutes. Repeatable."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Seal a run, its assessment, its sign-offs and the final report in one folder."""
@@ -90,6 +100,8 @@ def package(
         keys=key or (),
         signoff_keys=signoff_keys or (),
         assessment=assessment,
+        previous=previous,
+        attach=attach or (),
         force=force,
     ):
         say(f"Note: {note}")

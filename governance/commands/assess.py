@@ -1,7 +1,6 @@
 """Draft an assessment. It states what the run found, and leaves every judgement blank."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
@@ -13,9 +12,11 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 
 from governance import evidence, yamlfile
 from governance.errors import InputError
+from governance.evidence.reviews import last_review
 from governance.formatting import counted, printable
 from governance.outputs import staged_file
 from governance.record import Finding, Issue, Measurement, Record, Segment
+from governance.record.assessment import PreviousReview
 from governance.report.layout.prose import escaped
 from governance.report.verdict import main_caveats, worst_first
 
@@ -51,14 +52,14 @@ summary:
 def assess(folder: Path, out: Path, *, previous: Path | None = None, force: bool = False) -> list[str]:
     """Write the draft, and return what to tell the user about it."""
     run, today = evidence.intact_run(folder, "assessed"), datetime.now(UTC).date()
-    before, earlier = _last_review(previous) if previous else (None, [])
+    before, earlier, link = _last_review(previous) if previous else (None, [], None)
     carried = [_carried(issue, today) for issue in earlier if issue.status == "open"]
-    drafted = list(_draft_issues(run.record, before, earlier))
+    drafted = list(_draft_issues(run.record, before, earlier, link.last_number if link else 0))
     if force and out.is_file() and not _is_assessment(out):
         raise InputError(f"{out}: is not an assessment, so --force does not replace it. Choose another name.")
     with staged_file(out, force=force) as staged:
         head = _HEAD.format(sha256=run.sha256, today=today)
-        lines = [head, *_areas(), *_caveats(run.record), *_issues(carried, drafted)]
+        lines = [head, *_areas(), *_caveats(run.record), *_issues(carried, drafted), *_previous(link)]
         staged.write_bytes("".join(lines).encode())
     news = [f"Drafted {counted(len(drafted), 'issue')} from the findings."]
     if run.record.caveats:
@@ -86,23 +87,15 @@ def _follow_up(record: Record, before: Record, carried: Sequence[Issue], today: 
             yield f"{issue.id} is about {name}, which is not among this run's findings."
 
 
-def _last_review(previous: Path) -> tuple[Record, list[Issue]]:
-    run = evidence.intact_run(previous, "carried forward")
-    written = evidence.signed_assessment(run.folder, run.sha256, run.signoffs, _packaged(previous))
-    if written is None:
+def _last_review(previous: Path) -> tuple[Record, list[Issue], PreviousReview]:
+    record, assessment, link = last_review(previous)
+    if assessment is None:
         raise InputError(
             f"{previous}: has no signed assessment, so its issues are not known. "
             "Add it with `governance signoff --assessment`, or leave out --previous."
         )
-    day = written.content.dated or run.record.created.date()
-    return run.record, [
-        issue.model_copy(update={"raised": issue.raised or day}) for issue in written.content.issues
-    ]
-
-
-def _packaged(folder: Path) -> Path | None:
-    file = folder / evidence.ASSESSMENT_FILE
-    return file if file.exists() else None
+    issues = [issue.model_copy(update={"raised": issue.raised or link.dated}) for issue in assessment.issues]
+    return record, issues, link
 
 
 def _carried(issue: Issue, today: date) -> Issue:
@@ -110,13 +103,14 @@ def _carried(issue: Issue, today: date) -> Issue:
     return issue.model_copy(update={"overdue_since": missed})
 
 
-def _draft_issues(record: Record, before: Record | None, earlier: Sequence[Issue]) -> Iterator[Issue]:
+def _draft_issues(
+    record: Record, before: Record | None, earlier: Sequence[Issue], last_number: int
+) -> Iterator[Issue]:
     """Yield a draft issue for each finding that needs one.
 
     Numbering continues from the last review, so that an id names the same issue in every review.
     """
-    numbers = (re.fullmatch(r"\s*v\s*-\s*([0-9]{1,9})\s*", issue.id.casefold()) for issue in earlier)
-    ids = count(max((int(number[1]) for number in numbers if number), default=0) + 1)
+    ids = count(last_number + 1)
     still_open = {issue.finding for issue in earlier if issue.status == "open"}
     known = {
         finding.id: finding
@@ -186,7 +180,7 @@ def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]
         yield textwrap.indent(_item(example), "#")
     yield "\nissues:\n" if carried or drafted else "issues: []\n"
     for title, issues in (
-        ("Carried forward from the last review", carried),
+        ("Carried forward. To close one, add `closed_on` and `evidence`. It cannot be deleted.", carried),
         ("From this run's findings", drafted),
     ):
         yield f"  # {title}\n" if issues else ""
@@ -196,13 +190,23 @@ def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]
             yield _item({key: value for key, value in fields.items() if value is not None or key in blank})
 
 
+def _previous(link: PreviousReview | None) -> Iterator[str]:
+    if link:
+        yield "\n# The review that this one follows. Leave this part as it is.\n"
+        yield _yaml({"previous": link.model_dump(exclude_defaults=True)})
+
+
 def _item(fields: Mapping[str, object]) -> str:
+    return _yaml({"key": [{key: _styled(value) for key, value in fields.items()}]}).removeprefix("key:\n")
+
+
+def _yaml(tree: Mapping[str, object]) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 100
     yaml.indent(sequence=4, offset=2)
     yaml.representer.ignore_aliases = lambda value: not isinstance(value, dict | list)
-    yaml.dump({"key": [{key: _styled(value) for key, value in fields.items()}]}, text)
-    return text.getvalue().removeprefix("key:\n")
+    yaml.dump(tree, text)
+    return text.getvalue()
 
 
 def _styled(value: object) -> object:

@@ -1,12 +1,12 @@
 """Read an assessment for one run, and find the one that its sign-offs bind."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from governance import yamlfile
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
+from governance.evidence.carried_issues import link_faults
 from governance.evidence.markdown_limits import markdown_faults
 from governance.evidence.sealing import ASSESSMENT_FILE
 from governance.evidence.signoffs import SIGNOFF_FOLDER, assessment_name
@@ -23,6 +23,7 @@ def read_assessment(path: Path, record_sha256: str) -> LoadedFile[Assessment]:
         *_repeats(document),
         *_other_run(document, path, record_sha256),
         *markdown_faults(document),
+        *link_faults(document),
     ]:
         raise InputError("\n".join(faults))
     return document
@@ -35,20 +36,10 @@ def signed_assessment(
 
     A person's later sign-off replaces their earlier version. If people differ, `given` is chosen.
     """
-    binding = [checked.signoff for checked in signoffs if checked.signoff.assessment_sha256]
-    latest = {(signoff.role, signoff.name): str(signoff.assessment_sha256) for signoff in binding}
+    given = given or bound_assessment(folder, signoffs)
     if given is None:
-        if len(set(latest.values())) > 1:
-            versions = "; ".join(
-                f"{name}: {folder / assessment_name(sha256)}" for (_, name), sha256 in latest.items()
-            )
-            raise InputError(
-                f"{folder}: people signed different assessments ({versions}). "
-                "Have them sign the same one, or choose one with --assessment."
-            )
-        if not latest:
-            return None
-        given = folder / assessment_name(next(iter(latest.values())))
+        return None
+    latest = _latest_versions(signoffs)
     document = read_assessment(given, record_sha256)
     if latest and digest_bytes(document.file.data).sha256 not in latest.values():
         raise InputError(
@@ -58,10 +49,33 @@ def signed_assessment(
     return document
 
 
+def bound_assessment(folder: Path, signoffs: Sequence[CheckedSignoff]) -> Path | None:
+    """Return the file of the one assessment that people's latest sign-offs bind, if they bind any."""
+    files = {
+        name: folder / assessment_name(sha256) for (_, name), sha256 in _latest_versions(signoffs).items()
+    }
+    if len(set(_latest_versions(signoffs).values())) > 1:
+        versions = "; ".join(f"{name}: {file}" for name, file in files.items())
+        raise InputError(
+            f"{folder}: people signed different assessments ({versions}). "
+            "Have them sign the same one, or choose one with --assessment."
+        )
+    return next(iter(files.values()), None)
+
+
+def _latest_versions(signoffs: Sequence[CheckedSignoff]) -> dict[tuple[str, str], str]:
+    """Return the SHA-256 of the assessment that each person signed last, by their role and name."""
+    return {
+        (checked.signoff.role, checked.signoff.name): checked.signoff.assessment_sha256
+        for checked in signoffs
+        if checked.signoff.assessment_sha256
+    }
+
+
 def _repeats(document: LoadedFile[Assessment]) -> Iterator[str]:
     first: dict[str, int] = {}
     for index, issue in enumerate(document.content.issues):
-        earlier = first.setdefault(re.sub(r"\s", "", issue.id).casefold(), index)
+        earlier = first.setdefault(issue.key, index)
         if earlier != index:
             line = document.file.lines.get(("issues", earlier, "id"))
             place = document.file.locate(("issues", index, "id"))

@@ -41,3 +41,4 @@ def _texts(assessment: Assessment) -> Iterator[tuple[KeyPath, str | None]]:
         yield ("areas", index, "text"), area.text
     for index, issue in enumerate(assessment.issues):
         yield ("issues", index, "text"), issue.text
+        yield ("issues", index, "evidence"), issue.evidence

@@ -12,6 +12,8 @@ from governance.record import Record
 RUN_FOLDER = "run"
 """Where a package keeps its copy of the run."""
 ASSESSMENT_FILE = "assessment.yaml"
+SUPERSEDED_REPORTS = frozenset({"report.html", "report.pdf", "summary.md", "tables.xlsx"})
+"""A run drew these before anyone had judged it, so a package leaves them out for its own final report."""
 
 
 def seal(

@@ -9,7 +9,9 @@ from pydantic import ValidationError
 from governance.digests import digest_bytes
 from governance.errors import InputError
 from governance.evidence.assessments import read_assessment
+from governance.evidence.carried_issues import closure_faults, lost_issues
 from governance.evidence.keys import Signer
+from governance.evidence.reviews import signed_assessments
 from governance.evidence.signoffs import (
     SIGNOFF_FOLDER,
     assessment_name,
@@ -17,7 +19,7 @@ from governance.evidence.signoffs import (
     signoff_bytes,
     two_role_notes,
 )
-from governance.evidence.verification import intact_run, run_folder
+from governance.evidence.verification import VerifiedRun, intact_run, run_folder
 from governance.outputs import add_files, clear_leftovers
 from governance.record import Signoff
 from governance.yamlfile import explain
@@ -58,7 +60,7 @@ def sign_off(
         "name": name,
         "verdict": verdict,
     }
-    text = read_assessment(assessment, run.sha256).file.data if assessment else None
+    text = _assessment_to_sign(assessment, run) if assessment else None
     if text:
         fields |= {"format": 2, "assessment_sha256": digest_bytes(text).sha256}
     if run.signoffs:
@@ -83,6 +85,18 @@ def sign_off(
     return folder / file
 
 
+def _assessment_to_sign(file: Path, run: VerifiedRun) -> bytes:
+    """Return the assessment's bytes. A revision may not drop an issue that an earlier version carried."""
+    document = read_assessment(file, run.sha256)
+    faults = list(closure_faults(document, datetime.now(UTC).date()))
+    for version in signed_assessments(run.folder, run.signoffs).values():
+        if version.previous:
+            faults += lost_issues(document, version.previous.open_issues)
+    if faults:
+        raise InputError("\n".join(dict.fromkeys(faults)))
+    return document.file.data
+
+
 def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterator[str]:
     """Warn the signer of anything that they may not have intended."""
     run = intact_run(folder, "signed off")
@@ -95,6 +109,12 @@ def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterat
         content = read_assessment(assessment, run.sha256).content
         if not content.summary:
             yield "The assessment has no summary, so page one will give no reasons for the opinion."
+        had_review = run.record.inventory.last_review or any(issue.raised for issue in content.issues)
+        if had_review and not content.previous:
+            yield (
+                "The model has been reviewed before, but the assessment does not name that review, so its "
+                "open issues were not checked. Draft it with `governance assess --previous`."
+            )
         known = {None, *(finding.id for finding in run.record.findings)}
         for issue in content.issues:
             if issue.finding not in known and not issue.raised:

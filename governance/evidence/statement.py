@@ -18,8 +18,11 @@ from governance.evidence.keys import PublicKey
 from governance.outputs import PREDICATE_PREFIX
 
 StatementKind = Literal["validation", "signoff", "package"]
-FORMATS: dict[StatementKind, int] = {"validation": 1, "signoff": 3, "package": 2}
-"""The newest of each kind. A package starts at 2, so that a reader without packages asks for an upgrade."""
+FORMATS: dict[StatementKind, int] = {"validation": 1, "signoff": 3, "package": 3}
+"""The newest of each kind. A package starts at 2, so that a reader without packages asks for an upgrade.
+
+At 3, a package has a trail, and its copy of the run leaves out the reports.
+"""
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
 _CHECKSUM = re.compile(rb'(?<=\n  "checksum": ")[0-9a-f]{64}(?=")')

@@ -17,7 +17,7 @@ from governance.evidence.rejections import (
     read_rejections,
     still_standing,
 )
-from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER
+from governance.evidence.sealing import ASSESSMENT_FILE, RUN_FOLDER, SUPERSEDED_REPORTS
 from governance.evidence.signoffs import (
     NOT_A_SIGNOFF,
     SIGNOFF_FOLDER,
@@ -26,7 +26,8 @@ from governance.evidence.signoffs import (
     two_role_notes,
 )
 from governance.evidence.statement import DamageError, Statement, StatementKind, read_statement
-from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE, clear_leftovers
+from governance.evidence.trail import TRAIL_FILE, read_trail
+from governance.outputs import ENVELOPE_FILE, SEAL_FILES, STATEMENT_FILE, clear_leftovers, is_sealed
 from governance.record import RECORD_FILE, CheckedSignoff, Record
 from governance.record.signoff import Rejection
 
@@ -101,36 +102,61 @@ def intact_run(
 
 
 def rejections_to_carry(folder: Path) -> list[Rejection]:
-    """Return the rejections that a run which replaces this one must keep.
-
-    Damage to other files is ignored.
-    """
-    if not (has_signoffs(folder) or (folder / REJECTIONS_FILE).exists() or _seals_rejections(folder)):
+    """Return the rejections that a run which replaces this one must keep."""
+    verification = intact_judgements(folder, "replacing it could lose a rejection")
+    if verification is None or verification.record is None:
         return []
+    return [*verification.rejections, *own_rejections(verification.record, verification.signoffs)]
+
+
+def intact_judgements(folder: Path, risk: str) -> Verification | None:
+    """Verify a folder that holds people's judgements, or return None if it holds none.
+
+    Damage to a sign-off or a rejection is refused, with the `risk` as the reason. Damage to a run's other
+    files is ignored. A package must be whole, because only then is its run opened.
+    """
+    statement = _statement(folder)
+    packaged = statement is not None and statement.kind == "package"
+    seals_rejections = statement is not None and REJECTIONS_FILE in statement.subjects
+    if not (packaged or seals_rejections or has_signoffs(folder) or (folder / REJECTIONS_FILE).exists()):
+        return None
     verification = verify_folder(folder)
     damage = [
         line
         for line in verification.problems
-        if line.startswith((SIGNOFF_FOLDER, REJECTIONS_FILE)) and not line.endswith(NOT_A_SIGNOFF)
+        if packaged
+        or (line.startswith((SIGNOFF_FOLDER, REJECTIONS_FILE)) and not line.endswith(NOT_A_SIGNOFF))
     ]
     if damage or verification.record is None:
         lines = "\n".join(f"  {line}" for line in damage or verification.problems)
         raise InputError(
-            f"{folder}: is not intact, so replacing it could lose a rejection. "
-            f"Put this right, or choose another folder:\n{lines}"
+            f"{folder}: is not intact, so {risk}. Put this right, or choose another folder:\n{lines}"
         )
-    return [*verification.rejections, *own_rejections(verification.record, verification.signoffs)]
-
-
-def _seals_rejections(folder: Path) -> bool:
-    statement = _open_seal(entries(folder))[0] if folder.is_dir() else None
-    return statement is not None and REJECTIONS_FILE in statement.subjects
+    return verification
 
 
 def run_folder(folder: Path) -> Path:
     """Return the folder itself or, if it is a package, the run in it."""
-    statement = _open_seal(entries(folder))[0] if folder.is_dir() else None
-    return folder / RUN_FOLDER if statement and statement.kind == "package" else folder
+    return folder / RUN_FOLDER if package_sha256(folder) else folder
+
+
+def package_sha256(folder: Path) -> str | None:
+    """Return the hash by which later packages name this one, or None if the folder is no package."""
+    statement = _statement(folder)
+    return digest_bytes(statement.data).sha256 if statement and statement.kind == "package" else None
+
+
+def _statement(folder: Path) -> Statement | None:
+    return _open_seal(entries(folder))[0] if folder.is_dir() else None
+
+
+def _left_out(folder: Path) -> frozenset[str]:
+    """Return the sealed files that a run may lack, because it is a package's copy."""
+    real = folder.resolve()
+    outer = _statement(real.parent) if real.name == RUN_FOLDER and is_sealed(real.parent) else None
+    if outer is None or outer.kind != "package" or TRAIL_FILE not in outer.subjects:
+        return frozenset()
+    return SUPERSEDED_REPORTS
 
 
 def sealed_record_sha256(folder: Path) -> str | None:
@@ -161,7 +187,9 @@ def _inspect(
     if statement:
         record_sha256 = statement.subjects.get(RECORD_FILE)
         covered = tree(folder) if packaged else {n: p for n, p in present.items() if n != SIGNOFF_FOLDER}
-        problems += _file_problems(covered, statement.subjects)
+        absent = _left_out(folder) - covered.keys()
+        sealed = {name: sha256 for name, sha256 in statement.subjects.items() if name not in absent}
+        problems += _file_problems(covered, sealed)
         record = _sealed_record(present, record_sha256, problems)
     signed = bool(run_keys) and not problems
     signoffs: list[CheckedSignoff] = []
@@ -175,6 +203,11 @@ def _inspect(
             problems += _package_problems(statement, run)
             signature = f"signed by the key {run_signer.id}" if run_signer else "not signed"
             notes.append(f"This is a package. The run in it is {signature}.")
+            notes.append(f"A later package names this one as {digest_bytes(statement.data).sha256}.")
+            try:
+                notes += read_trail(folder).sentences()
+            except DamageError as damage:
+                problems.append(problem(TRAIL_FILE, damage))
     elif statement and record_sha256:
         signoffs, faults = check_signoffs(folder, record_sha256, people_keys)
         problems += faults + (_untrusted(signoffs) if people_keys else [])

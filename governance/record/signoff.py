@@ -1,10 +1,13 @@
 """A person's judgement of a record, kept apart from the policy's result."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
+from governance.record.assessment import Assessment, PreviousReview
 from governance.record.base import Stored
 
 SignoffRole = Literal["validator", "approver"]
@@ -60,3 +63,37 @@ class Rejections(Stored):
 
     format: int = 1
     rejections: list[Rejection]
+
+
+@dataclass(frozen=True)
+class Judgements:
+    """All that people have said of one run, gathered from its folder and from its packages."""
+
+    signoffs: tuple[CheckedSignoff, ...] = ()
+    """The oldest comes first."""
+    rejections: tuple[Rejection, ...] = ()
+    """Those of replaced runs that still stand."""
+    assessments: Mapping[str, Assessment] = field(default_factory=dict)
+    """Each signed version, by its SHA-256."""
+    previous: PreviousReview | None = None
+    """The review that a package says it follows."""
+
+    def merged(self, other: "Judgements") -> "Judgements":
+        """Join two copies of a run. One may have been signed off after the other was made."""
+        signoffs = {checked.sha256: checked for checked in (*self.signoffs, *other.signoffs)}
+        fuller = max(self, other, key=lambda copy: len(copy.signoffs))
+        return Judgements(
+            tuple(sorted(signoffs.values(), key=lambda checked: checked.signoff.dated.timestamp())),
+            fuller.rejections,
+            {**self.assessments, **other.assessments},
+            self.previous or other.previous,
+        )
+
+    def current_assessments(self) -> list[Assessment]:
+        """Return each person's latest version. There is one, unless people signed different ones."""
+        latest = {
+            (checked.signoff.role, checked.signoff.name): checked.signoff.assessment_sha256
+            for checked in self.signoffs
+            if checked.signoff.assessment_sha256
+        }
+        return [self.assessments[sha256] for sha256 in dict.fromkeys(latest.values())]

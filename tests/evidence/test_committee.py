@@ -239,7 +239,7 @@ def test_the_report_says_when_one_person_signed_in_two_roles(here):
 def test_one_changed_byte_anywhere_in_a_package_is_named(here, keys):
     folder = here / "package"
     files = [file for file in folder.rglob("*") if file.is_file()]
-    assert len(files) == 15
+    assert len(files) == 17
     for file in files:
         data = bytearray(file.read_bytes())
         for intact in (False, True):
@@ -295,7 +295,7 @@ def test_a_package_is_never_added_to_or_lost(here, command, make_plan, make_rows
     [
         ("signed/signoffs/*approver*", {"format": 4}),
         ("signed/signoffs/*approver*", {"signoff": {"format": 4, "novelty": 1}}),
-        ("package/statement.json", {"format": 3}),
+        ("package/statement.json", {"format": 4}),
     ],
 )
 def test_a_newer_signoff_or_package_asks_for_an_upgrade(here, name, change):
@@ -306,7 +306,7 @@ def test_a_newer_signoff_or_package_asks_for_an_upgrade(here, name, change):
     tree["predicate"] |= change | {"checksum": "0" * 64}
     blank = json.dumps(tree, indent=1).encode()
     file.write_bytes(blank.replace(b"0" * 64, hashlib.sha256(blank).hexdigest().encode()))
-    with pytest.raises(InputError, match=r"format [34].*Upgrade"):
+    with pytest.raises(InputError, match=r"format 4.*Upgrade"):
         governance.verify(name.partition("/")[0])
 
 

@@ -5,8 +5,9 @@ import gc
 import io
 import os
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from governance.report.wording import in_utc
 if TYPE_CHECKING:
     from governance.report.formats.html import HtmlReport
 
+_VARIANT = "pdf/a-3b"
 _EPOCH = "SOURCE_DATE_EPOCH"
 # typeface.txt names it first. No font of the machine's has this name, so none can take its place.
 _FAMILY = "Governance Roboto"
@@ -46,13 +48,34 @@ def require_engine() -> None:
 
 
 def draw_pdf(document: "HtmlReport", record_json: bytes) -> bytes:
-    """Return the PDF. A character that no font has is spelled out, because PDF/A forbids a blank box."""
+    """Return a run's report."""
+    return _without_blanks(partial(_write, document, record_json))
+
+
+def draw_plain_pdf(page: str) -> bytes:
+    """Return any other page as PDF/A, with no attachment and no fitting of its first page."""
+
+    def write(spelled: dict[int, str]) -> tuple[bytes, set[int]]:
+        pages = _html(page.translate(spelled)).render(font_config=_fonts(), pdf_variant=_VARIANT)
+        return _finish(pages, pdf_variant=_VARIANT)
+
+    return _without_blanks(write)
+
+
+def _without_blanks(write: Callable[[dict[int, str]], tuple[bytes, set[int]]]) -> bytes:
+    """Write the PDF. A character that no font has is spelled out, because PDF/A forbids a blank box."""
     with _no_collection():
-        content, missing = _write(document, record_json, {})
+        content, missing = write({})
         if missing:
-            spelled = {code: chr(code).encode("unicode_escape").decode() for code in missing}
-            content, _ = _write(document, record_json, spelled)
+            content, _ = write({code: chr(code).encode("unicode_escape").decode() for code in missing})
     return content
+
+
+def _html(text: str) -> Any:
+    from weasyprint import HTML, URLFetcher
+
+    # It may open no file or address that the HTML names.
+    return HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
 
 
 def _write(document: "HtmlReport", record_json: bytes, spelled: dict[int, str]) -> tuple[bytes, set[int]]:
@@ -68,8 +91,11 @@ def _write(document: "HtmlReport", record_json: bytes, spelled: dict[int, str]) 
         modified=created,
         relationship="Source",
     )
-    options = {"pdf_variant": "pdf/a-3b", "attachments": [attachment]}
-    pages = lay_out(document, spelled, **options)
+    options = {"pdf_variant": _VARIANT, "attachments": [attachment]}
+    return _finish(lay_out(document, spelled, **options), **options)
+
+
+def _finish(pages: Any, **options: object) -> tuple[bytes, set[int]]:
     with _fixed_font_dates():
         content = bytes(pages.write_pdf(**options))
     return content, {code for font in pages.fonts.values() for code in font.missing}
@@ -116,15 +142,11 @@ def _fonts() -> Any:
 
 def lay_out(document: "HtmlReport", spelled: dict[int, str], **options: object) -> Any:
     """Return WeasyPrint's pages, with the most that page one can hold. That depends on fonts and names."""
-    from weasyprint import HTML, URLFetcher
-
     fonts = _fonts()
 
     def pages(room: Room, *, front_only: bool = False) -> Any:
         text = document.html(room, front_only=front_only).translate(spelled)
-        # It may open no file or address that the HTML names.
-        html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
-        return html.render(font_config=fonts, **({} if front_only else options))
+        return _html(text).render(font_config=fonts, **({} if front_only else options))
 
     def fits(room: Room) -> bool:
         return len(pages(room, front_only=True).pages) == 1

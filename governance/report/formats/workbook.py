@@ -28,14 +28,21 @@ _NUMBERS = {
 def draw_workbook(
     record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None
 ) -> bytes:
+    return draw_tables(
+        "Model validation report", in_utc(record.created), sheets(record, sha256, signoffs, review)
+    )
+
+
+def draw_tables(title: str, created: datetime, tables: Mapping[str, Sequence[Row]]) -> bytes:
+    """Return a workbook with a sheet for each table that has rows."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True, "remove_timezone": True}) as book:
-        book.set_properties({"title": "Model validation report", "created": in_utc(record.created)})
+        book.set_properties({"title": title, "created": created})
         writer = _Writer(book)
-        for title, rows in _pages(sheets(record, sha256, signoffs, review)):
-            writer.sheet(title, rows)
+        for name, rows in _pages(tables):
+            writer.sheet(name, rows)
     return buffer.getvalue()
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from governance.record import Finding
 from governance.report import verdict
+from governance.report.history.board import BoardRow
 from governance.report.history.changes import changes
+from governance.report.history.decisions import peoples_decision
 from governance.report.history.reuse import HoldoutUse
 from governance.report.history.runs import HEADLINES, RunSummary
 from governance.report.wording import in_utc
@@ -14,13 +16,18 @@ _MEASURED = {"metric", "parameters", "segment", "value", "low", "high"}
 _JUDGED = {"id", "status", "light", "severity", "metric", "at_least", "at_most", "warn"}
 
 
-def history_json(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]) -> bytes:
+def history_json(
+    board: Sequence[BoardRow], models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]
+) -> bytes:
     counts = {run.name: len(holdout.models) for holdout in holdouts for run in holdout.runs}
+    rows = {row.name: row for row in board}
     tree = {
         "format": 1,
+        "as_of": board[0].as_of.isoformat(),
         "models": [
             {
                 "name": name,
+                **_standing(rows[name]),
                 "runs": [
                     _run(run, before, counts[run.name])
                     for before, run in zip([None, *runs], runs, strict=False)
@@ -35,6 +42,20 @@ def history_json(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[
     return json.dumps(tree, indent=1).encode() + b"\n"
 
 
+def _standing(row: BoardRow) -> dict[str, object]:
+    return {
+        **row.inventory.model_dump(mode="json", include={"id", "risk_tier", "owner", "next_review"}),
+        "peoples_decision": row.decision.code,
+        "open_issues": [
+            entry.issue.model_dump(mode="json", include={"id", "title", "severity", "owner", "due"})
+            | {"overdue": entry.issue.is_overdue(row.as_of), "left_out_of": entry.left_out_of}
+            for entry in row.issues
+        ],
+        "expiring_waivers": [waiver.model_dump(mode="json") for waiver in row.waivers],
+        "gaps": row.gaps,
+    }
+
+
 def _run(run: RunSummary, before: RunSummary | None, models_on_holdout: int) -> dict[str, object]:
     record, holdout = run.record, run.record.input("holdout")
     return {
@@ -43,6 +64,7 @@ def _run(run: RunSummary, before: RunSummary | None, models_on_holdout: int) -> 
         "period_end": run.period_end.isoformat(),
         "created": in_utc(record.created).isoformat(),
         "decision": record.decision,
+        "peoples_decision": peoples_decision([run]).code,
         "purpose": record.policy.purpose,
         "version": record.model.version,
         "policy": record.policy.name,

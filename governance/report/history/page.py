@@ -10,7 +10,9 @@ from governance.formatting import SHARES
 from governance.record import Caveat, Finding, Measurement
 from governance.report import verdict
 from governance.report.formats.html import VERDICT_NAMES
+from governance.report.history.board import WAIVER_NOTICE_DAYS, BoardRow, needing_attention
 from governance.report.history.changes import changes, title
+from governance.report.history.decisions import PeoplesDecision, peoples_decision
 from governance.report.history.reuse import HoldoutUse
 from governance.report.history.runs import HEADLINES, RunSummary
 from governance.report.layout.axes import spaced_labels
@@ -19,6 +21,8 @@ from governance.report.layout.outline import Outline
 from governance.report.layout.palette import Palette, palette
 from governance.report.layout.templating import Engine
 from governance.report.wording import in_utc
+
+_RUNS_ON_PAPER, _TRENDS_ON_PAPER = 5, 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Trend:
 @dataclass(frozen=True)
 class ModelHistory:
     name: str
+    decision: PeoplesDecision
     runs: Sequence[RunSummary]
     changes: list[list[str]]
     trends: list[Trend]
@@ -59,22 +64,41 @@ class ModelHistory:
         ]
 
 
-def history_page(models: Mapping[str, Sequence[RunSummary]], holdouts: Sequence[HoldoutUse]) -> str:
+def history_page(
+    board: Sequence[BoardRow],
+    models: Mapping[str, Sequence[RunSummary]],
+    holdouts: Sequence[HoldoutUse],
+    *,
+    on_paper: bool = False,
+) -> str:
+    """Return the HTML. On paper, a model has only its latest runs and its first charts."""
     every = [run for runs in models.values() for run in runs]
     look = max(every, key=lambda run: in_utc(run.record.created)).record.look
     colours = palette(look.colour)
-    sections = [
-        ModelHistory(
-            name,
-            runs,
-            [[], *(list(changes(*two)) for two in pairwise(runs))],
-            [Trend(key, points, _chart(key, points, runs, colours)) for key, points in _series(runs).items()],
-        )
-        for name, runs in models.items()
-    ]
-    engine = Engine({}, VERDICT_NAMES | {"look": look, "colours": colours, "outline": Outline()})
-    reused = [holdout for holdout in holdouts if len(holdout.models) > 1]
-    return engine.page("history.html", sections=sections, runs=every, reused=reused)
+    sections = [_section(row, models[row.name], colours, on_paper) for row in board]
+    names = {"look": look, "colours": colours, "outline": Outline(), "peoples_decision": peoples_decision}
+    return Engine({}, VERDICT_NAMES | names).page(
+        "history.html",
+        sections=sections,
+        runs=every,
+        reused=[holdout for holdout in holdouts if len(holdout.models) > 1],
+        board=board,
+        attention=list(needing_attention(board)),
+        notice_days=WAIVER_NOTICE_DAYS,
+        on_paper=on_paper,
+        runs_shown=_RUNS_ON_PAPER if on_paper else len(every),
+    )
+
+
+def _section(row: BoardRow, runs: Sequence[RunSummary], colours: Palette, on_paper: bool) -> ModelHistory:
+    series = list(_series(runs).items())[: _TRENDS_ON_PAPER if on_paper else None]
+    return ModelHistory(
+        row.name,
+        row.decision,
+        runs,
+        [[], *(list(changes(*two)) for two in pairwise(runs))],
+        [Trend(key, points, _chart(key, points, runs, colours)) for key, points in series],
+    )
 
 
 def _series(runs: Sequence[RunSummary]) -> dict[str, list[HistoryPoint]]:

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
 from typing import Self
 
 from governance.record import Division, Measurement, MetricInfo, ModelFacts, Record, Segment
 from governance.record.declared import Words
+from governance.record.signoff import Judgements
 from governance.report import verdict
 from governance.report.wording import Wording, in_utc
 from governance.report.words import reworded_entry
@@ -36,6 +37,9 @@ class RunSummary:
     """The name of each model that the run measured, by the marks of which any one shows it again."""
     left_out: bool
     """Whether any measurement was dropped."""
+    sha256: str = ""
+    """The record's."""
+    judgements: Judgements = field(default_factory=Judgements)
 
     @classmethod
     def of(cls, name: str, record: Record, wanted: Collection[SeriesKey] = ()) -> Self:
@@ -82,10 +86,16 @@ class RunSummary:
 
 
 def by_model(runs: Iterable[RunSummary]) -> dict[str, list[RunSummary]]:
-    """Return each model's runs, the earliest data first."""
+    """Return each model's runs, the earliest data first. Inventory ids tell apart models of one name."""
+    ordered = sorted(runs, key=lambda run: (run.record.model.name, run.order))
+    ids: dict[str, set[str | None]] = {}
+    for run in ordered:
+        ids.setdefault(run.record.model.name, set()).add(run.record.inventory.id)
     models: dict[str, list[RunSummary]] = {}
-    for run in sorted(runs, key=lambda run: (run.record.model.name, run.order)):
-        models.setdefault(run.record.model.name, []).append(run)
+    for run in ordered:
+        name, own_id = run.record.model.name, run.record.inventory.id
+        is_shared = len(ids[name] - {None}) > 1
+        models.setdefault(f"{name} ({own_id or 'no id'})" if is_shared else name, []).append(run)
     return models
 
 

@@ -1,7 +1,7 @@
 """An assessment, ordered and worded for the report."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from markupsafe import Markup
@@ -24,6 +24,10 @@ class Review:
         content = written.content
         self.sha256 = digest_bytes(written.file.data).sha256
         self.summary, self.areas, self.dated = content.summary, content.areas, content.dated
+        self.previous = content.previous
+        self._as_carried = {
+            issue.key: issue for issue in (self.previous.open_issues if self.previous else ())
+        }
         self._findings = {finding.id: finding for finding in record.findings}
         self.opinion = prose.opening(content.summary)
         days = [
@@ -37,7 +41,7 @@ class Review:
             person for person in self._people(signoffs, same=False) if person not in self.signers
         ]
         """The people who signed only another version of the assessment."""
-        self.open_issues = sorted((issue for issue in content.issues if issue.status == "open"), key=_gravity)
+        self.open_issues = sorted((issue for issue in content.issues if issue.status == "open"), key=gravity)
         self.closed_issues = [issue for issue in content.issues if issue.status == "closed"]
 
     def html(self, text: str | None) -> Markup:
@@ -54,8 +58,32 @@ class Review:
             f"It missed an earlier due date, {day(issue.overdue_since)}."
             if issue.overdue_since and issue.overdue_since != issue.due
             else "",
+            *self._changes(issue),
+            f"Closed on {day(issue.closed_on)}." if issue.closed_on else "",
         ]
         return " ".join(filter(None, parts))
+
+    def _changes(self, issue: Issue) -> Iterator[str]:
+        """Say what has been rewritten since the last review, so that an issue cannot be played down unseen."""
+        if (was := self._as_carried.get(issue.key)) is None:
+            return
+        if was.title.split() != issue.title.split():
+            yield f"At the last review its title was “{was.title}”."
+        if was.severity and was.severity != issue.severity:
+            yield f"At the last review its severity was {was.severity}."
+        if was.due and was.due not in (issue.due, issue.overdue_since):
+            yield f"At the last review it was due on {day(was.due)}."
+
+    def trail(self) -> str:
+        """Say which review this one follows, and what became of its open issues."""
+        if self.previous is None:
+            return "It names no earlier review."
+        follows = f"It follows the review of {day(self.previous.dated)}, which left"
+        if not self._as_carried:
+            return f"{follows} no issue open."
+        closed = sum(issue.key in self._as_carried for issue in self.closed_issues)
+        since = f"{closed or 'None'} {'have' if closed > 1 else 'has'} been closed since."
+        return f"{follows} {counted(len(self._as_carried), 'issue')} open. {since}"
 
     def since(self, issue: Issue) -> str:
         """Say how an issue's finding stands now, because an earlier review's issue keeps its text."""
@@ -114,5 +142,6 @@ class Review:
         return list(dict.fromkeys(f"{signoff.name} ({signoff.role})" for signoff in chosen))
 
 
-def _gravity(issue: Issue) -> tuple[int, date]:
+def gravity(issue: Issue) -> tuple[int, date]:
+    """Return a sort key that puts the most severe issues first, and among those the earliest due."""
     return _WORST_FIRST.index(issue.severity), issue.due or date.max
