@@ -4,15 +4,11 @@ from governance.checks import (
     calibration,
     comparison,
     data,
-    declined,
     drift,
     estimates,
     evidence,
     explain,
     fairness,
-    label_table,
-    labels,
-    late_labels,
     leakage,
     model,
     periods,
@@ -24,6 +20,7 @@ from governance.checks import (
     weak_segments,
 )
 from governance.checks.open_model import characteristics, replication
+from governance.checks.outcomes import declined, label_table, labels, late_labels
 from governance.checks.registry import declared_in
 
 SUBJECTS = (

@@ -7,7 +7,7 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.record import Measurement, Record, Segment
-from governance.record.labels import incomplete_periods
+from governance.record.outcomes.labels import incomplete_periods
 from governance.stats.intervals import z_score
 
 MARGINS = 2

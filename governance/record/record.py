@@ -13,7 +13,6 @@ from governance.record import notebook
 from governance.record.base import Stored
 from governance.record.cut_offs import CutOff, SwapSet
 from governance.record.declared import Costs, Inventory
-from governance.record.declined import Declines
 from governance.record.environment import Environment, Look
 from governance.record.estimates import Estimates
 from governance.record.exhibits import (
@@ -34,12 +33,13 @@ from governance.record.exhibits import (
 )
 from governance.record.explain import Explanation
 from governance.record.inputs import Input, Role
-from governance.record.labels import LabelCount
-from governance.record.late_labels import LateLabels
 from governance.record.migration import migrate
 from governance.record.models import ModelFacts
 from governance.record.open_model.characteristics import Characteristics, SampleFigures
 from governance.record.open_model.replication import Replication
+from governance.record.outcomes.declined import Declines
+from governance.record.outcomes.labels import LabelCount
+from governance.record.outcomes.late_labels import LateLabels
 from governance.record.own_metrics import OwnMetric
 from governance.record.ratings import BackTests, Migration, Overrides, Ratings
 from governance.record.results import (

@@ -10,7 +10,7 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.aliases import CLUSTER, LABEL, PROPENSITY, WEIGHT, floats
 from governance.record import Measurement
-from governance.record.declined import Declines
+from governance.record.outcomes.declined import Declines
 from governance.stats.clusters import Clustering
 from governance.stats.intervals import rate
 from governance.stats.sums import Count, dot

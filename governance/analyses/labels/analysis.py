@@ -4,7 +4,7 @@ from typing import Self
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.segments.analysis import SegmentsAnalysis
-from governance.record.labels import LabelCount
+from governance.record.outcomes.labels import LabelCount
 
 
 class LabelsAnalysis(Analysis):

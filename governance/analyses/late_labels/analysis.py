@@ -19,7 +19,7 @@ from governance.engine.cluster_hashes import cluster_hashes
 from governance.engine.collector import MODEL, Checked, Slice
 from governance.engine.scorer import TALLIED, Scorer
 from governance.record import Segment
-from governance.record.late_labels import DuePeriod, LateLabels
+from governance.record.outcomes.late_labels import DuePeriod, LateLabels
 from governance.stats.counting import Cuts, NonEvents
 from governance.stats.declined import Declined
 from governance.stats.delay import AgeSums, DelayCurve

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from governance.analyses.late_labels.corrections import LabelsSoFar
-from governance.record.late_labels import DelayPoint
+from governance.record.outcomes.late_labels import DelayPoint
 from governance.stats.delay import DelayContrast, DelayCurve
 from governance.stats.intervals import z_score
 from governance.stats.sums import Flags, Floats, Indexes, dot

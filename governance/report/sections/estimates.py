@@ -4,7 +4,7 @@ import math
 
 from governance.formatting import counted
 from governance.record import Measurement
-from governance.record.labels import incomplete_periods
+from governance.record.outcomes.labels import incomplete_periods
 from governance.report.layout.axes import spaced_labels, with_gaps
 from governance.report.layout.canvas import Chart, canvas
 from governance.report.sections.base import (

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from governance.formatting import counted, figure
-from governance.record.labels import LabelCount
+from governance.record.outcomes.labels import LabelCount
 from governance.report.sections.base import Presenter
 
 _ROWS = 15

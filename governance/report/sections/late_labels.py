@@ -2,7 +2,7 @@
 
 from governance.formatting import counted, figure
 from governance.record import Measurement
-from governance.record.late_labels import DuePeriod, LateLabels
+from governance.record.outcomes.late_labels import DuePeriod, LateLabels
 from governance.report.layout.canvas import Chart, round_ticks, short
 from governance.report.sections.base import Presenter, in_readers_words
 

@@ -1,0 +1,1 @@
+"""Which outcomes a run knew: the rows with labels, the late labels and the declined rows."""
