@@ -17,6 +17,7 @@ from governance.formatting import counted, printable
 from governance.outputs import staged_file
 from governance.record import Finding, Issue, Measurement, Record, Segment
 from governance.record.assessment import PreviousReview
+from governance.report.conclusion import issue_title
 from governance.report.layout.prose import escaped
 from governance.report.verdict import main_caveats, worst_first
 
@@ -120,7 +121,7 @@ def _draft_issues(
     for finding in worst_first(record.findings):
         if not finding.is_clear and (finding.id not in known or _has_worsened(known[finding.id], finding)):
             text = escaped(finding.explanation)
-            yield Issue(id=f"V-{next(ids)}", title=_title(finding), text=text, finding=finding.id)
+            yield Issue(id=f"V-{next(ids)}", title=issue_title(record, finding), text=text, finding=finding.id)
 
 
 def _has_worsened(then: Finding, now: Finding) -> bool:
@@ -152,11 +153,6 @@ def _is_further_out(then: Measurement | None, now: Measurement, finding: Finding
         or (rule.at_most is not None and now.value > rule.at_most and now.low > then.high)
         for rule in (finding, finding.warn or finding)
     )
-
-
-def _title(finding: Finding) -> str:
-    kind = "The built-in check" if finding.built_in else "Requirement"
-    return f"{kind} {' '.join(printable(finding.id).split())} {_OUTCOMES[finding.status]}"
 
 
 def _areas() -> Iterator[str]:

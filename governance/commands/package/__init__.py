@@ -102,8 +102,8 @@ def _link(
         )
     if written is None and link.open_issues:
         raise InputError(
-            f"The last review left {listed(issue.id for issue in link.open_issues)} open, and this run has no "
-            "signed assessment to account for that. Draft one with `governance assess --previous`."
+            f"The last review left {listed(issue.id for issue in link.open_issues)} open, and this run has "
+            "no signed assessment to account for that. Draft one with `governance assess --previous`."
         )
     if written and (faults := list(lost_issues(written, link.open_issues))):
         raise InputError(

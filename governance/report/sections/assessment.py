@@ -64,7 +64,7 @@ class Review:
         return " ".join(filter(None, parts))
 
     def _changes(self, issue: Issue) -> Iterator[str]:
-        """Say what has been rewritten since the last review, so that an issue cannot be played down unseen."""
+        """Say what has been rewritten since the last review, so that no issue is played down unseen."""
         if (was := self._as_carried.get(issue.key)) is None:
             return
         if was.title.split() != issue.title.split():
