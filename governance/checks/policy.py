@@ -65,7 +65,9 @@ def fragile(record: Record) -> Iterator[Sign]:
         yield Sign(ids=ids)
 
 
-@check("note", "Passed on the interval only, with an estimate that misses the limit: {ids:list}.", "")
+@check(
+    "note", "The estimate misses the limit of {ids:list}, but by so little that chance could explain it.", ""
+)
 def not_rejected(record: Record) -> Iterator[Sign]:
     """A not_rejected requirement passes although its estimate misses. Among segments that is chance, and not
     said.

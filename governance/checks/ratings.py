@@ -124,7 +124,7 @@ def overrides_unjudged(record: Record) -> Iterator[Sign]:
 
 @check(
     "note",
-    "The events behind {ids:list} are above the forecast, but a bad economy could explain the portfolio's. "
+    "There were more events than forecast (see {ids:list}), but a bad economy could explain that. "
     "One year cannot tell a bad economy from bad PDs.",
     "{remedy}",
 )

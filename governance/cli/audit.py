@@ -33,6 +33,7 @@ def render(
 ) -> None:
     """Draw a report again from its record alone."""
     from governance.commands.render import render as run
+    from governance.evidence import has_signoffs, run_folder
 
     with working():
         files = run(
@@ -46,6 +47,10 @@ def render(
         )
     for file in files:
         say(f"Wrote {file}")
+    if not (signoffs or signoff_keys) and has_signoffs(
+        run_folder(record if record.is_dir() else record.parent)
+    ):
+        say("Note: People have signed off on this run. Add --signoffs to lead with their decision.")
 
 
 def verify(
@@ -76,7 +81,8 @@ def verify(
         list[str] | None,
         typer.Option(
             metavar="T",
-            help="Each threshold to be deployed, but the model's own: 0.5, NAME=850 or COLUMN:VALUE=0.4.",
+            help="A threshold to be deployed, unless the model carries it: 0.5, NAME=850 or "
+            "COLUMN:VALUE=0.4. Repeatable.",
         ),
     ] = None,
     scale: Annotated[
@@ -98,7 +104,8 @@ def verify(
         ),
     ] = None,
     negative_sampling_rate: Annotated[
-        float | None, typer.Option(metavar="RATE", help="The correction to be deployed, if any.")
+        float | None,
+        typer.Option(metavar="RATE", help="The correction for downsampling to be deployed, if any."),
     ] = None,
     allow_conditions: Annotated[
         bool, typer.Option("--allow-conditions", help="Count go with conditions as a go.")

@@ -13,7 +13,7 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from governance import evidence, yamlfile
 from governance.errors import InputError
 from governance.evidence.reviews import last_review
-from governance.formatting import counted, printable
+from governance.formatting import counted
 from governance.outputs import staged_file
 from governance.record import Finding, Issue, Measurement, Record, Segment
 from governance.record.assessment import PreviousReview
@@ -31,12 +31,6 @@ _AREAS = {
     "Implementation": "Is the model in production the one that was tested, and are changes controlled?",
     "Ongoing monitoring": "What is watched, against which limits, and who acts on a breach?",
     "Limitations and controls": "Which weaknesses remain, and what restricts or makes up for them?",
-}
-_OUTCOMES = {
-    "fail": "is not met",
-    "inconclusive": "is inconclusive",
-    "waived": "is waived",
-    "pass": "misses its warning limit",
 }
 _MOST_CAVEATS = 6
 _HEAD = """\
@@ -121,7 +115,9 @@ def _draft_issues(
     for finding in worst_first(record.findings):
         if not finding.is_clear and (finding.id not in known or _has_worsened(known[finding.id], finding)):
             text = escaped(finding.explanation)
-            yield Issue(id=f"V-{next(ids)}", title=issue_title(record, finding), text=text, finding=finding.id)
+            yield Issue(
+                id=f"V-{next(ids)}", title=issue_title(record, finding), text=text, finding=finding.id
+            )
 
 
 def _has_worsened(then: Finding, now: Finding) -> bool:

@@ -6,8 +6,9 @@ from pathlib import Path
 from governance import evidence, report
 from governance.digests import digest, digest_bytes
 from governance.errors import InputError
+from governance.evidence.rejections import of_this_model
 from governance.outputs import check_folder, clear_leftovers, write_folder
-from governance.record import RECORD_FILE, CheckedSignoff, Record, read_record
+from governance.record import RECORD_FILE, CheckedSignoff, Record, Signoff, read_record
 
 
 def render(
@@ -29,11 +30,15 @@ def render(
     _check_inputs_kept(stored, [out / name for name in report.FILES.values()])
     sha256, folder = digest_bytes(data).sha256, Path(name).parent
     checked_signoffs: list[CheckedSignoff] = []
+    rejections: list[Signoff] = []
     if signoffs or signoff_keys:
         if isinstance(record, Record):
             raise InputError("signoffs: are kept in a run's folder. Give that folder instead of a Record.")
         folder = evidence.run_folder(folder)
         checked_signoffs = _signoffs(folder, sha256, signoff_keys)
+        rejections = of_this_model(
+            stored, evidence.verify_folder(folder, signoff_keys=signoff_keys).rejections
+        )
     written = evidence.signed_assessment(folder, sha256, checked_signoffs, assessment)
     files = report.draw(
         stored,
@@ -41,6 +46,7 @@ def render(
         formats,
         checked_signoffs,
         report.Review(written, stored, checked_signoffs) if written else None,
+        rejections,
     )
     write_folder(
         out, files, force=force, supersedes=report.FILES.values() if (out / RECORD_FILE).exists() else ()

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from governance.evidence.files import content
 from governance.evidence.statement import DamageError, check_format
-from governance.record import CheckedSignoff, Record
+from governance.record import CheckedSignoff, Record, Signoff
 from governance.record.signoff import Rejection, Rejections
 
 REJECTIONS_FILE = "rejections.json"
@@ -53,14 +53,17 @@ def still_standing(
     ]
 
 
+def of_this_model(record: Record, rejections: Sequence[Rejection]) -> list[Signoff]:
+    return [rejection.signoff for rejection in rejections if rejection.model_sha256 == model_sha256(record)]
+
+
 def against(record: Record, rejections: Sequence[Rejection]) -> list[str]:
     """Return a sentence for each rejection of the record's own model."""
     return [
-        f"The {rejection.signoff.role}, {rejection.signoff.name}, rejected this model on "
-        f"{rejection.signoff.dated:%Y-%m-%d}, in a run that this one replaced. "
+        f"The {signoff.role}, {signoff.name}, rejected this model on "
+        f"{signoff.dated:%Y-%m-%d}, in a run that this one replaced. "
         "That stands until they approve this run."
-        for rejection in rejections
-        if rejection.model_sha256 == model_sha256(record)
+        for signoff in of_this_model(record, rejections)
     ]
 
 

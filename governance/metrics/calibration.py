@@ -42,7 +42,7 @@ def _mean_loss(grid: Grid, confidence: float, total: float, as_event: Floats, as
 
 @metric("Brier score", "number", "lower", bounds=(0, 1), main=True, for_views=True)
 def brier(grid: Grid, confidence: float) -> Estimate:
-    """The mean squared gap between score and label."""
+    """The mean squared gap between the forecast probability and the outcome, taken as 0 or 1."""
     total = float(grid.events.miss_powers[1] + grid.others.miss_powers[1])
     return _mean_loss(grid, confidence, total, (1 - grid.mean_scores) ** 2, grid.mean_scores**2)
 
@@ -81,7 +81,7 @@ def ece(
     bins: Annotated[int, Field(ge=1, le=1000)] = DEFAULT_ECE_BINS,
     binning: Binning = "equal_width",
 ) -> Estimate:
-    """Expected calibration error: the gap between event rate and mean score, averaged over score bins.
+    """Expected calibration error: the gap between the event rate and its forecast, averaged over bins.
 
     Interval: noise only inflates it, so the lower end removes the upper quantile of a sum of half-normal
     errors, one for each bin. The upper end is normal, with room for two more events.
@@ -106,9 +106,9 @@ def ece(
 def observed_expected(
     grid: Grid, confidence: float, *, lowest: Annotated[float, Field(gt=0, le=1)] = 1
 ) -> Estimate:
-    """Events divided by the sum of the scores. Above 1, risk is understated.
+    """Events divided by the number that the model forecast. Above 1, risk is understated.
 
-    With `lowest` under 1, only in the lowest scores that hold that share of the expected events.
+    With `lowest` under 1, it counts only the safest rows, which hold that share of the expected events.
 
     Interval: `gamma_ends` with the ratio's linearised variance, for one more event above, and below for half
     a non-event with the highest score seen. With small scores that is the exact Poisson interval.

@@ -86,7 +86,7 @@ def _back_test(grid: Grid) -> BackTest:
 
 @metric("Jeffreys p-value", "number", "higher", bounds=(0, 1), main=True, back_test=True)
 def jeffreys_p(grid: Grid) -> Estimate:
-    """The ECB's one-sided test of the event rate against the mean score.
+    """The ECB's one-sided test of the event rate against the mean forecast.
 
     A small one is evidence that risk is understated.
     """
@@ -95,5 +95,5 @@ def jeffreys_p(grid: Grid) -> Estimate:
 
 @metric("Binomial p-value", "number", "higher", bounds=(0, 1), main=True, back_test=True)
 def binomial_p(grid: Grid) -> Estimate:
-    """The chance of this many events or more, if the mean score were the true event rate."""
+    """The chance of this many events or more, if the mean forecast were the true event rate."""
     return statistic(_back_test(grid).binomial_p)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from governance.formatting import listed, printable
-from governance.record import CheckedSignoff, Decision, Finding, Record
+from governance.record import CheckedSignoff, Decision, Finding, Record, Signoff
 from governance.record.vocabulary import reword
-from governance.report.wording import Wording, clipped, day
+from governance.report.wording import Wording, clipped, day, in_utc
 from governance.report.words import reworded
 
 _LONGEST_TITLE = 160
@@ -25,51 +26,89 @@ _REVIEW_STEPS = {
 }
 
 
+STANDINGS = {
+    "rejected": "Rejected",
+    "approved": "Approved",
+    "approved_with_conditions": "Approved with conditions",
+    "awaiting_approver": "Awaiting the approver",
+    "awaiting_validator": "Awaiting the validator",
+    "not_signed_off": "Not signed off",
+}
+
+
+def standing(signoffs: Sequence[Signoff], required_roles: Sequence[str]) -> str:
+    """Return the key in `STANDINGS` of the sign-offs on one run. No approval of it hides a rejection."""
+    if not signoffs:
+        return "not_signed_off"
+    if any(signoff.verdict == "reject" for signoff in signoffs):
+        return "rejected"
+    latest = {(signoff.role, signoff.name): signoff for signoff in sorted(signoffs, key=_signed_at)}
+    for role in ("approver", *required_roles):
+        if all(signoff.role != role for signoff in signoffs):
+            return f"awaiting_{role}"
+    is_plain = all(signoff.verdict == "approve" for signoff in latest.values())
+    return "approved" if is_plain else "approved_with_conditions"
+
+
+def _signed_at(signoff: Signoff) -> datetime:
+    return in_utc(signoff.dated)
+
+
 @dataclass(frozen=True)
 class PeoplesDecision:
     word: str
     tone: Decision
-    """The policy result whose colour it takes."""
+    """The policy result whose colour it takes. It is never greener than the policy's own."""
     grounds: str
     next_step: str
 
 
-def peoples_decision(record: Record, signoffs: Sequence[CheckedSignoff]) -> PeoplesDecision | None:
-    """Sum up the sign-offs. No approval hides a rejection, or is greener than the policy's result."""
-    if not signoffs:
+def peoples_decision(
+    record: Record, signoffs: Sequence[CheckedSignoff], earlier_rejections: Sequence[Signoff] = ()
+) -> PeoplesDecision | None:
+    """Sum up a run's sign-offs, and the rejections of its model that still stand from a replaced run."""
+    given = [*earlier_rejections, *(checked.signoff for checked in signoffs)]
+    code = standing(given, record.policy.approvals)
+    if code == "not_signed_off":
         return None
-    given = {(checked.signoff.role, checked.signoff.verdict) for checked in signoffs}
-    rejecting = [role for role in ("validator", "approver") if (role, "reject") in given]
-    approving = {role for role, verdict in given if verdict != "reject"}
-    if rejecting:
-        grounds = f"The {listed(rejecting, last_separator=' and the ')} rejected the model."
-        if approving.issuperset(rejecting):
-            step = "Settle which sign-off stands before anyone relies on this run."
-            return PeoplesDecision(
-                "Sign-offs differ", "no_go", f"{grounds} Another sign-off approves it.", step
-            )
-        use = "keep the model in use" if record.policy.purpose == "review" else "release the model"
-        step = f"Do not {use} on the strength of this run. Its owner must answer the objections."
-        return PeoplesDecision("Rejected", "no_go", grounds, step)
+    if code == "rejected":
+        return _rejection(record, given, is_carried=bool(earlier_rejections))
     against = " That goes against the policy’s result." if record.decision == "no_go" else ""
-    if "approver" not in approving:
+    if code == "awaiting_approver":
         grounds = f"The validator recommends approval.{against}"
-        return PeoplesDecision(
-            "Awaiting the approver", "go_with_conditions", grounds, "The approver must decide."
-        )
-    has_conditions = any(verdict == "approve_with_conditions" for _, verdict in given)
+        return PeoplesDecision(STANDINGS[code], "go_with_conditions", grounds, "The approver must decide.")
     grounds = f"The approver approved the model.{against}"
-    if "validator" not in approving:
+    if code == "awaiting_validator":
+        grounds += " The policy also requires a validator’s opinion."
+        return PeoplesDecision(STANDINGS[code], "go_with_conditions", grounds, "The validator must give one.")
+    has_opinion = any(signoff.role == "validator" for signoff in given)
+    if not has_opinion:
         grounds += " This copy holds no validator’s opinion."
+    is_plain = code == "approved" and record.decision == "go"
     if against:
         step = _policy_step(record)
-    elif has_conditions or record.decision != "go":
-        step = "The model’s owner must meet the conditions, and close any open issue by its date."
-    else:
+    elif is_plain:
         step = "Keep the model under monitoring."
-    is_plain = record.decision == "go" and not has_conditions and "validator" in approving
-    word = "Approved with conditions" if has_conditions else "Approved"
-    return PeoplesDecision(word, "go" if is_plain else "go_with_conditions", grounds, step)
+    else:
+        step = "The model’s owner must meet the conditions, and close any open issue by its date."
+    return PeoplesDecision(
+        STANDINGS[code], "go" if is_plain and has_opinion else "go_with_conditions", grounds, step
+    )
+
+
+def _rejection(record: Record, given: Sequence[Signoff], *, is_carried: bool) -> PeoplesDecision:
+    rejecting = {signoff.role for signoff in given if signoff.verdict == "reject"}
+    roles = listed(
+        (role for role in ("validator", "approver") if role in rejecting), last_separator=" and the "
+    )
+    grounds = f"The {roles} rejected the model."
+    if is_carried:
+        grounds += " A rejection of an earlier run stands until that role approves this one."
+    elif any(signoff.verdict != "reject" for signoff in given):
+        grounds += " Another sign-off approves it, which does not lift a rejection."
+    use = "keep the model in use" if record.policy.purpose == "review" else "release the model"
+    step = f"Do not {use} on the strength of this run. Its owner must answer the objections."
+    return PeoplesDecision(STANDINGS["rejected"], "no_go", grounds, step)
 
 
 def next_step(record: Record, people: PeoplesDecision | None = None) -> str:

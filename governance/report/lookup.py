@@ -1,7 +1,7 @@
 """Find a record's measurements quickly, and remember which metrics the report has shown."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from governance.record import Division, Finding, Measurement, Record, Segment
 from governance.report.verdict import worst_first
@@ -12,9 +12,13 @@ _STATISTICS = ("spiegelhalter_z", "kuiper")
 """Their p-values say the same."""
 _NOT_FOR_CREDIT = (
     *("f1", "pr_auc", "pr_auc_gain", "pr_auc_without_overlap", "estimated_pr_auc"),
-    *("recall_at_precision", "recall_at_budget", "recall_at_fpr"),
+    *("recall_at_precision", "recall_at_budget", "recall_at_fpr", "recall_gain_at_fpr"),
+    *("false_alert_rate", "alerts_per_day"),
     *("latency_p50_ms", "latency_p99_ms", "throughput"),
 )
+_BACK_TESTS = ("jeffreys_p", "binomial_p")
+_ESTIMATES = ("estimated_roc_auc", "estimated_pr_auc", "estimated_precision", "estimated_recall")
+"""A run that has its outcomes, and asks for no estimate, has no use for these."""
 _SET_ASIDE = ("set_aside_rows", "set_aside_events", "set_aside_unlabelled")
 
 
@@ -28,8 +32,7 @@ class Lookup:
             rows = (measurement.segment.column, measurement.segment.value) if measurement.segment else None
             self._measurements[measurement.metric, rows].append(measurement)
         judged = {finding.metric for finding in record.findings}
-        unwanted = _NOT_FOR_CREDIT if record.look.words == "credit" else ("review_reduction",)
-        self.omitted = {*_STATISTICS, *unwanted} - judged
+        self.omitted = set(_unwanted(record)) - judged
         """The metrics that this reader has no use for and the policy does not limit. The workbook has them.
         """
         self.quiet = (
@@ -125,6 +128,15 @@ class Lookup:
     def among(measurements: Iterable[Measurement], metric: str) -> Measurement | None:
         """Pick from a member's, a stage's or the challenger's own measurements."""
         return next((m for m in measurements if m.metric == metric and not (m.parameters or m.segment)), None)
+
+
+def _unwanted(record: Record) -> Iterator[str]:
+    yield from _STATISTICS
+    yield from _NOT_FOR_CREDIT if record.look.words == "credit" else ["review_reduction"]
+    if record.look.words == "fraud" and not record.ratings:
+        yield from _BACK_TESTS
+    if not record.estimates:
+        yield from _ESTIMATES
 
 
 def _largest_first(measurement: Measurement) -> tuple[bool, float]:

@@ -187,6 +187,12 @@ class Wording:
         )
         return next(kinds, finding.each or "")
 
+    def period(self, first: date, last: date) -> str:
+        """Say from when to when the rows run. Yearly cohorts are dated 1 January, and shown as years."""
+        by_year = any(division.kind == "year" for division in self._record.divisions)
+        are_cohorts = by_year and all((end.month, end.day) == (1, 1) for end in (first, last))
+        return " to ".join(dict.fromkeys(str(end.year) if are_cohorts else day(end) for end in (first, last)))
+
     def level(self, finding: Finding) -> str:
         """Return the level of a finding's intervals, if sharing it among segments made it differ."""
         shared = finding.checks[0].confidence if finding.checks else None

@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 import fastexcel
@@ -22,12 +23,17 @@ LATE = {"id": "V-1", "title": "=No log of overrides", "severity": "high", "due":
 @pytest.fixture
 def store(make_rows, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    seeds = count()  # two runs on the same rows in the same second would be one record
 
     def run(name, version="1", model="m", rules=(RANKS,), purpose="release", **sections):
         plan = {"model": {"name": model, "version": version, "score": "score"}, "holdout": {"label": "label"}}
         policy = {"purpose": purpose, "requirements": list(rules)}
         governance.validate(
-            plan | sections, holdout=make_rows(600), policy=policy, out=f"runs/{name}", formats="json"
+            plan | sections,
+            holdout=make_rows(600, seed=next(seeds)),
+            policy=policy,
+            out=f"runs/{name}",
+            formats="json",
         )
 
     return run

@@ -69,3 +69,18 @@ def test_force_does_not_hide_a_deleted_one(gate, sign):
     rejection.unlink()
     with pytest.raises(InputError, match="could lose a rejection"):
         gate(SOURCE)
+
+
+def test_a_later_runs_report_leads_with_the_rejection_until_it_is_withdrawn(gate, sign, tmp_path):
+    def heading():
+        (file,) = governance.render(
+            tmp_path / "run", tmp_path / "copy", formats="md", signoffs=True, force=True
+        )[1:]
+        return file.read_text().splitlines()[0]
+
+    sign("reject", None)
+    gate(SOURCE)
+    sign("approve", None, "approver")
+    assert heading().startswith("## Rejected")
+    sign("approve", None)
+    assert heading().startswith("## Approved")

@@ -17,7 +17,7 @@ from governance.evidence import sign_off
 
 FIRST = """\
 issues:
-  - {id: V-1, title: "No log of  overrides: 0.10, née ‘log’", severity: high, due: 2020-01-31}
+  - {id: V-1, title: "No log of  overrides: 0.10, née “log”", severity: high, due: 2020-01-31}
   - {id: V-7, title: Put right, status: closed}
 """
 CLOSED = {"status": "closed", "closed_on": "2021-03-01", "evidence": "The log is **live**."}

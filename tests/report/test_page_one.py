@@ -94,7 +94,7 @@ def test_a_pass_whose_estimate_misses_is_not_plain_green(rows):
     [
         (0.6, [("validator", "reject")], "Rejected", "no_go"),
         (0.6, [("validator", "reject"), ("approver", "approve")], "Rejected", "no_go"),
-        (0.6, [("approver", "reject"), ("approver", "approve")], "Sign-offs differ", "no_go"),
+        (0.6, [("approver", "reject"), ("approver", "approve")], "Rejected", "no_go"),
         (0.6, [("validator", "approve")], "Awaiting the approver", "go_with_conditions"),
         (0.6, [("validator", "approve"), ("approver", "approve")], "Approved", "go"),
         (0.999, [("validator", "approve"), ("approver", "approve")], "Approved", "go_with_conditions"),
@@ -107,6 +107,14 @@ def test_the_peoples_decision_leads(rows, limit, signoffs, word, tone):
     assert peoples_decision(record, signoffs).tone == tone
     assert html.count('class="decision ') == 1 and f'class="decision {tone}"' in html
     assert front(html).index(f"Decision {word}") < front(html).index("Policy result")
+
+
+def test_an_approval_awaits_each_role_that_the_policy_requires(rows):
+    plan = {"model": {"score": "score"}, "holdout": {"label": "label"}}
+    rule = {"id": "auc", "metric": "roc_auc", "at_least": 0.6}
+    policy = {"approvals": ["validator", "approver"], "requirements": [rule]}
+    record = governance.validate(plan, holdout=rows, policy=policy)
+    assert peoples_decision(record, [signed("approver", "approve")]).word == "Awaiting the validator"
 
 
 def test_the_last_runs_figure_is_shown_only_for_the_same_question(rows):

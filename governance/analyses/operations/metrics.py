@@ -35,7 +35,7 @@ def alerts_per_day(
 ) -> Estimate:
     """The alerts in the threshold's band on the busiest day, or at another quantile of the days.
 
-    The band ends at the next stricter threshold, so rows that are declined are not in a review queue.
+    The band ends at the next stricter threshold, so each row counts in one band only.
 
     Interval: gamma, for the same figure in another period as long. Its variance is twice that of the order
     statistic, and at least what chance in the day's own count gives.

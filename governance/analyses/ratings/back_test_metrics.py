@@ -97,4 +97,6 @@ def worst_year_observed_expected(cohorts: Cohorts, confidence: float) -> Estimat
         by_year[year] = [float(end * obligors / expected) for end in event_rate.ends]
     low, value, high = (max(ends) for ends in zip(*by_year.values(), strict=True))
     worst = max(by_year, key=lambda year: by_year[year][1])
-    return Estimate(value, low, high, event_rate.method, note=f"That is {worst}." if worst else None)
+    return Estimate(
+        value, low, high, event_rate.method, note=f"The worst year was {worst}." if worst else None
+    )

@@ -93,7 +93,7 @@ def _ranked(reference: Subject) -> Tally:
 
 @_against_reference("Change in Gini", "number", "higher", bounds=(-2, 2))
 def gini_change(tally: Tally, labelled_reference: Subject, confidence: float) -> Estimate:
-    """The holdout's Gini minus the reference's. Rows that the model was fitted on flatter the reference.
+    """The holdout's Gini minus the reference's. A model looks better on the rows that it was fitted on.
 
     Interval: MOVER, with the two as independent.
     """

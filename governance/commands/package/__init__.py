@@ -9,7 +9,7 @@ from governance.commands.package.auditors_note import NOTE_FILE, auditors_note
 from governance.digests import digest_bytes, members
 from governance.errors import InputError
 from governance.evidence.carried_issues import lost_issues
-from governance.evidence.rejections import against
+from governance.evidence.rejections import against, of_this_model
 from governance.evidence.reviews import last_review
 from governance.evidence.sealing import SUPERSEDED_REPORTS
 from governance.evidence.signoffs import two_role_notes
@@ -59,7 +59,8 @@ def package(
     if digest_bytes(copy[RECORD_FILE]).sha256 != run.sha256:
         raise InputError(f"{folder}: changed while it was being packaged. Try again.")
     review = report.Review(written, run.record, run.signoffs) if written else None
-    files = report.draw(run.record, copy[RECORD_FILE], FORMATS, run.signoffs, review)
+    rejections = of_this_model(run.record, run.rejections)
+    files = report.draw(run.record, copy[RECORD_FILE], FORMATS, run.signoffs, review, rejections)
     files |= {evidence.ASSESSMENT_FILE: written.file.data} if written else {}
     files |= {f"{evidence.RUN_FOLDER}/{name}": data for name, data in copy.items()}
     files |= attachments | {TRAIL_FILE: trail.to_json()}

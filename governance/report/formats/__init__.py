@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from governance.digests import digest_bytes
 from governance.errors import InputError, suggest
-from governance.record import RECORD_FILE, CheckedSignoff, Record
+from governance.record import RECORD_FILE, CheckedSignoff, Record, Signoff
 from governance.report.sections.assessment import Review
 
 FILES = {
@@ -35,6 +35,7 @@ def draw(
     formats: Collection[str],
     signoffs: Sequence[CheckedSignoff] = (),
     review: Review | None = None,
+    earlier_rejections: Sequence[Signoff] = (),
 ) -> dict[str, bytes]:
     """Return each file's bytes by its name. They depend on the arguments alone."""
     check_formats(formats)
@@ -43,7 +44,7 @@ def draw(
     if "html" in formats or "pdf" in formats:
         from governance.report.formats.html import HtmlReport
 
-        document = HtmlReport(record, sha256, signoffs, review)
+        document = HtmlReport(record, sha256, signoffs, review, earlier_rejections)
         if "html" in formats:
             files[FILES["html"]] = document.html().encode()
         if "pdf" in formats:
@@ -53,7 +54,7 @@ def draw(
     if "md" in formats:
         from governance.report.formats.markdown import draw_markdown
 
-        files[FILES["md"]] = draw_markdown(record, sha256, signoffs, review)
+        files[FILES["md"]] = draw_markdown(record, sha256, signoffs, review, earlier_rejections)
     if "junit" in formats:
         from governance.report.formats.junit import draw_junit
 

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from governance.errors import InputError
 from governance.formatting import printable
-from governance.record import CheckedSignoff, Record
+from governance.record import CheckedSignoff, Record, Signoff
 from governance.record.migration import earlier_templates
 from governance.record.vocabulary import DECISIONS
 from governance.report import verdict
@@ -49,13 +49,18 @@ _PLACED_BY_LIST = (
 
 class HtmlReport:
     def __init__(
-        self, record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
+        self,
+        record: Record,
+        sha256: str,
+        signoffs: Sequence[CheckedSignoff],
+        review: Review | None = None,
+        earlier_rejections: Sequence[Signoff] = (),
     ) -> None:
         self.record = record = reworded(record)
         self.review = review
         say, find, colours = Wording(record), Lookup(record), palette(record.look.colour)
         self._find, self._outline = find, Outline()
-        people = peoples_decision(record, signoffs)
+        people = peoples_decision(record, signoffs, earlier_rejections)
         names = {
             "record": record,
             "decisions": DECISIONS[record.policy.purpose],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from governance.formatting import printable
-from governance.record import CheckedSignoff, Finding, Record
+from governance.record import CheckedSignoff, Finding, Record, Signoff
 from governance.record.vocabulary import verbatim
 from governance.report import verdict
 from governance.report.conclusion import next_step, peoples_decision
@@ -20,7 +20,11 @@ _LIGHTS = {"green": "🟢 Green", "amber": "🟠 Amber", "red": "🔴 Red", "gre
 
 
 def draw_markdown(
-    record: Record, sha256: str, signoffs: Sequence[CheckedSignoff], review: Review | None = None
+    record: Record,
+    sha256: str,
+    signoffs: Sequence[CheckedSignoff],
+    review: Review | None = None,
+    earlier_rejections: Sequence[Signoff] = (),
 ) -> bytes:
     record = reworded(record)
     say, ranked = Wording(record), verdict.worst_first(record.findings)
@@ -29,7 +33,7 @@ def draw_markdown(
         say.words(f"Holdout: {verbatim(say.holdout)}. Threshold: ")
         + f"{say.threshold}. Policy: {say.policy}."
     )
-    people = peoples_decision(record, signoffs)
+    people = peoples_decision(record, signoffs, earlier_rejections)
     lead = f"{people.grounds} Policy result: {verdict.decision(record)}. " if people else ""
     lines = [
         f"## {people.word if people else verdict.decision(record)}: {_plain(say.model)}",

@@ -6,7 +6,7 @@ from datetime import date
 
 from governance.formatting import counted, listed
 from governance.record.declared import Inventory, Waiver
-from governance.report.history.decisions import PeoplesDecision, is_same_model, peoples_decision
+from governance.report.history.decisions import ModelDecision, is_same_model, model_decision
 from governance.report.history.issues import OpenIssue, gaps, open_issues
 from governance.report.history.runs import RunSummary
 from governance.report.wording import in_utc
@@ -20,7 +20,7 @@ class BoardRow:
     name: str
     latest: RunSummary
     inventory: Inventory
-    decision: PeoplesDecision
+    decision: ModelDecision
     is_assessed: bool
     """Whether any run has a signed assessment. If none has, nobody has looked for issues."""
     issues: Sequence[OpenIssue]
@@ -54,7 +54,7 @@ def board_rows(models: Mapping[str, Sequence[RunSummary]], as_of: date) -> list[
             name=name,
             latest=runs[-1],
             inventory=_inventory(runs),
-            decision=peoples_decision(runs),
+            decision=model_decision(runs),
             is_assessed=any(run.judgements.assessments for run in runs),
             issues=open_issues(runs),
             waivers=_expiring_waivers(runs, as_of),

@@ -7,7 +7,7 @@ from governance.record import Finding
 from governance.report import verdict
 from governance.report.history.board import BoardRow
 from governance.report.history.changes import changes
-from governance.report.history.decisions import peoples_decision
+from governance.report.history.decisions import model_decision
 from governance.report.history.reuse import HoldoutUse
 from governance.report.history.runs import HEADLINES, RunSummary
 from governance.report.wording import in_utc
@@ -64,7 +64,7 @@ def _run(run: RunSummary, before: RunSummary | None, models_on_holdout: int) -> 
         "period_end": run.period_end.isoformat(),
         "created": in_utc(record.created).isoformat(),
         "decision": record.decision,
-        "peoples_decision": peoples_decision([run]).code,
+        "peoples_decision": model_decision([run]).code,
         "purpose": record.policy.purpose,
         "version": record.model.version,
         "policy": record.policy.name,

@@ -4,18 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from governance.record import Record, Signoff
+from governance.report.conclusion import STANDINGS, standing
 from governance.report.history.runs import RunSummary
 from governance.report.wording import day, in_utc
 
 _VERBS = {"approve": "approved", "approve_with_conditions": "approved with conditions", "reject": "rejected"}
-_LABELS = {
-    "rejected": "Rejected",
-    "approved": "Approved",
-    "approved_with_conditions": "Approved with conditions",
-    "awaiting_approver": "Awaiting the approver",
-    "awaiting_validator": "Awaiting the validator",
-    "not_signed_off": "Not signed off",
-}
 _STYLES = {"rejected": "no_go", "approved": "go", "approved_with_conditions": "go_with_conditions"}
 
 
@@ -37,7 +30,7 @@ class Opinion:
 
 
 @dataclass(frozen=True)
-class PeoplesDecision:
+class ModelDecision:
     code: str
     opinions: Sequence[Opinion] = ()
     """Those that it rests on."""
@@ -45,7 +38,7 @@ class PeoplesDecision:
 
     @property
     def label(self) -> str:
-        return _LABELS[self.code]
+        return STANDINGS[self.code]
 
     @property
     def style(self) -> str:
@@ -62,24 +55,20 @@ def is_same_model(first: Record, second: Record) -> bool:
     return hashes[0] == hashes[1] if all(hashes) else first.model.version == second.model.version
 
 
-def peoples_decision(runs: Sequence[RunSummary]) -> PeoplesDecision:
+def model_decision(runs: Sequence[RunSummary]) -> ModelDecision:
     """Return the decision on the model of the last run. A later run that nobody judged changes nothing."""
     own = [run for run in runs if is_same_model(run.record, runs[-1].record)]
     opinions = sorted(_opinions(own), key=lambda opinion: in_utc(opinion.signoff.dated))
     if rejections := [opinion for opinion in opinions if _is_standing_rejection(opinion, opinions)]:
-        return PeoplesDecision("rejected", rejections)
+        return ModelDecision("rejected", rejections)
     if not opinions:
-        return PeoplesDecision("not_signed_off", remark=_of_another_model(runs))
+        return ModelDecision("not_signed_off", remark=_of_another_model(runs))
     judged = opinions[-1].run
     latest = {(each.signoff.role, each.signoff.name): each for each in opinions if each.run is judged}
     current = [opinion for opinion in latest.values() if opinion.signoff.verdict != "reject"]
     remark = "" if judged is runs[-1] else f"That was about the run {judged.name}."
-    roles = {opinion.signoff.role for opinion in current}
-    for role in ("approver", *judged.record.policy.approvals):
-        if role not in roles:
-            return PeoplesDecision(f"awaiting_{role}", current, remark)
-    is_plain = all(opinion.signoff.verdict == "approve" for opinion in current)
-    return PeoplesDecision("approved" if is_plain else "approved_with_conditions", current, remark)
+    code = standing([opinion.signoff for opinion in current], judged.record.policy.approvals)
+    return ModelDecision(code, current, remark)
 
 
 def _model_sha256(record: Record) -> str | None:
@@ -119,7 +108,7 @@ def _of_another_model(runs: Sequence[RunSummary]) -> str:
     judged = [position for position, run in enumerate(runs) if run.judgements.signoffs]
     if not judged:
         return ""
-    version, earlier = runs[judged[-1]].record.model.version, peoples_decision(runs[: judged[-1] + 1])
+    version, earlier = runs[judged[-1]].record.model.version, model_decision(runs[: judged[-1] + 1])
     is_named = version and version != runs[-1].record.model.version
     which = f"version {version}" if is_named else "the earlier one"
     return f"The model has changed. The decision on {which} was: {earlier.label.lower()}."

@@ -12,7 +12,7 @@ from governance.report import verdict
 from governance.report.formats.html import VERDICT_NAMES
 from governance.report.history.board import WAIVER_NOTICE_DAYS, BoardRow, needing_attention
 from governance.report.history.changes import changes, title
-from governance.report.history.decisions import PeoplesDecision, peoples_decision
+from governance.report.history.decisions import ModelDecision, model_decision
 from governance.report.history.reuse import HoldoutUse
 from governance.report.history.runs import HEADLINES, RunSummary
 from governance.report.layout.axes import spaced_labels
@@ -45,7 +45,7 @@ class Trend:
 @dataclass(frozen=True)
 class ModelHistory:
     name: str
-    decision: PeoplesDecision
+    decision: ModelDecision
     runs: Sequence[RunSummary]
     changes: list[list[str]]
     trends: list[Trend]
@@ -76,7 +76,7 @@ def history_page(
     look = max(every, key=lambda run: in_utc(run.record.created)).record.look
     colours = palette(look.colour)
     sections = [_section(row, models[row.name], colours, on_paper) for row in board]
-    names = {"look": look, "colours": colours, "outline": Outline(), "peoples_decision": peoples_decision}
+    names = {"look": look, "colours": colours, "outline": Outline(), "model_decision": model_decision}
     return Engine({}, VERDICT_NAMES | names).page(
         "history.html",
         sections=sections,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from governance.report import verdict
 from governance.report.formats.sheets import Row
 from governance.report.history.board import BoardRow
-from governance.report.history.decisions import peoples_decision
+from governance.report.history.decisions import model_decision
 from governance.report.history.runs import RunSummary
 from governance.report.wording import in_utc
 
@@ -85,7 +85,7 @@ def _run(name: str, run: RunSummary) -> Row:
         "Data from": run.period_start,
         "Data to": run.last_row,
         "Ran (UTC)": in_utc(run.record.created),
-        "People's decision": peoples_decision([run]).label,
+        "People's decision": model_decision([run]).label,
         "Policy": run.record.policy.name,
         "Policy result": verdict.decision(run.record),
         "Findings": verdict.status_counts(run.record.findings),

@@ -70,7 +70,7 @@ class CalibrationPresenter(Presenter):
         ratio = self._find.one("observed_expected")
         if not ratio or ratio.value is None:
             return "Where the event rate is above the score, risk is understated."
-        unbiased = "this holdout shows no overall bias, and rules out none within that range"
+        unbiased = "this holdout shows no overall bias, though one within that range is possible"
         level = by_interval(ratio, 1, "the model overstates risk", unbiased, "the model understates risk")
         level = level and f", so {level}"
         shape = by_interval(self._find.one("calibration_slope"), 1, "overconfident", "", "underconfident")
