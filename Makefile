@@ -23,12 +23,13 @@ wheel: $(VENV)/.dev
 	$(BIN)/python -m build --wheel
 
 schemas: install
-	for kind in plan policy waivers training record; do \
+	for kind in plan policy waivers training assessment record; do \
 	  $(BIN)/governance schema $$kind > docs/schemas/$$kind.schema.json || exit; done
 	{ printf '# The metrics\n\n`governance metrics --markdown` prints this list. [Metrics and methods](metrics.md) explains the intervals.\n\n'; \
 	  $(BIN)/governance metrics --markdown; } > docs/metric-list.md
 	{ printf '# The checks\n\n`governance checks --markdown` prints this list. [Checks](checks.md) explains the levels.\n'; \
 	  $(BIN)/governance checks --markdown; } > docs/check-list.md
+	$(BIN)/python docs/generate.py
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.speed

@@ -1,10 +1,10 @@
 """Write the manual's lists of keys and commands from the code. `make schemas` runs this."""
 
-import inspect
 import json
 from collections.abc import Iterator
+from enum import EnumType
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import typer
 
@@ -27,7 +27,8 @@ def key_list() -> str:
     lines = [
         "# The keys",
         "",
-        "`make schemas` writes this page from the code. For completion in an editor, use the [JSON Schemas](schemas).",
+        "This page lists every key of the files that you write. `make schemas` generates it from the code.",
+        "For completion in an editor, use the [JSON Schemas](schemas).",
         "In a heading, `[]` stands for each item of a list, and `NAME` for a name that you choose.",
     ]
     for kind, (title, introduction) in FILES.items():
@@ -53,12 +54,14 @@ def _sections(model: Schema, path: str, definitions: Schema, listed: dict[str, s
     if entries:
         yield from ["", *entries]
     for first_path, keys in shared.items():
-        yield from ["", f"These keys are as under `{first_path}`: {_code_list(keys)}."]
+        yield from ["", f"These keys mean the same as under `{first_path}`: {_code_list(keys)}."]
     described_above = {key for keys in shared.values() for key in keys}
     for key, field in model["properties"].items():
         if key not in described_above:
             for name, suffix in dict(_nested_models(field, definitions)).items():
-                yield from _sections(definitions[name], f"{path}.{key}{suffix}".lstrip("."), definitions, listed)
+                yield from _sections(
+                    definitions[name], f"{path}.{key}{suffix}".lstrip("."), definitions, listed
+                )
 
 
 def _nested_models(field: Schema, definitions: Schema, suffix: str = "") -> Iterator[tuple[str, str]]:
@@ -89,9 +92,9 @@ def _key_entry(key: str, field: Schema, definitions: Schema, *, required: bool) 
     sentences = [_one_line(field["description"])]
     # The metrics have a page of their own.
     if key != "metric" and (choices := _choices(field, definitions)):
-        sentences.append(f"One of {_code_list(choices)}.")
-    if field.get("default") not in (None, [], {}):
-        sentences.append(f"Default: `{json.dumps(field['default']).strip(chr(34))}`.")
+        sentences.append(f"Values: {_code_list(choices)}.")
+    if (default := field.get("default")) not in (None, [], {}):
+        sentences.append(f"Default: `{default if isinstance(default, str) else json.dumps(default)}`.")
     return f"- `{key}`{' (required)' if required else ''}: {' '.join(sentences)}"
 
 
@@ -100,25 +103,28 @@ def command_list() -> str:
     lines = [
         "# The commands",
         "",
-        "`make schemas` writes this page from the code, and `governance COMMAND --help` prints the same text.",
-        "[Pipelines](pipelines.md) explains the exit codes.",
+        "This page lists every command and flag. `make schemas` generates it from the code, and",
+        "`governance COMMAND --help` prints the same text.",
+        "[Pipelines](pipelines.md#exit-codes) explains the exit codes.",
     ]
     group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
-        lines += ["", f"## {name}", "", inspect.cleandoc(command.help), ""]
-        lines += [_parameter_entry(parameter) for parameter in command.params if not parameter.hidden]
+        types = get_type_hints(command.callback)
+        lines += ["", f"## {name}", "", _one_line(command.help), ""]
+        lines += [_parameter_entry(parameter, types[parameter.name]) for parameter in command.params]
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _parameter_entry(parameter: Any) -> str:
+def _parameter_entry(parameter: Any, annotation: object) -> str:
     if parameter.param_type_name == "argument":
         usage = (parameter.metavar or parameter.name).upper()
     else:
-        usage = " ".join(filter(None, [", ".join(parameter.opts), parameter.metavar]))
+        value = "" if parameter.is_flag else parameter.metavar or parameter.name.upper()
+        usage = f"{', '.join(parameter.opts)} {value}".rstrip()
     sentences = [_one_line(parameter.help)]
-    if choices := getattr(parameter.type, "choices", None):
-        sentences.append(f"One of {_code_list(choices)}.")
-    if parameter.show_default and parameter.default is not False and parameter.default not in (None, (), []):
+    if isinstance(annotation, EnumType):
+        sentences.append(f"Values: {_code_list(list(annotation))}.")
+    if parameter.default is not None and parameter.default is not False:
         sentences.append(f"Default: `{parameter.default}`.")
     return f"- `{usage}`{' (required)' if parameter.required else ''}: {' '.join(sentences)}"
 

@@ -1,7 +1,8 @@
-"""Run each page of the manual as a reader would, and follow its links."""
+"""Run each page of the manual as a reader would, follow its links, and hold its reference to the code."""
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from governance.cli.prepare import SchemaKind
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -49,3 +52,15 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], (
                 anchor
             )
+
+
+@pytest.mark.parametrize("name", ["key-list.md", "command-list.md"])
+def test_the_generated_pages_are_current(name):
+    generate = runpy.run_path(str(PROJECT / "docs" / "generate.py"))["PAGES"][name]
+    assert (PROJECT / "docs" / name).read_text(encoding="utf-8") == generate(), "Run `make schemas`."
+
+
+@pytest.mark.parametrize("kind", SchemaKind)
+def test_the_published_schemas_are_current(command, kind):
+    published = (PROJECT / "docs" / "schemas" / f"{kind}.schema.json").read_text()
+    assert published == command("schema", kind).out, "Run `make schemas`."

@@ -48,7 +48,7 @@ def init(
         int | None, typer.Option(metavar="N", help="The header's row, if it is not found.")
     ] = None,
     url_from: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The variable that holds a database's URL.")
+        str | None, typer.Option(metavar="NAME", help="The environment variable that holds a database's URL.")
     ] = None,
     query: Annotated[str | None, typer.Option(metavar="SQL", help="The query, in place of HOLDOUT.")] = None,
 ) -> None:
@@ -78,20 +78,30 @@ def init(
 
 
 def power(
-    plan: Annotated[Path, typer.Argument(help="The plan. Its holdout stands for the truth.")],
+    plan: Annotated[Path, typer.Argument(help="The plan. Its holdout serves as the pilot sample.")],
     events: Annotated[
         int | None,
         typer.Option(
-            min=1, max=_MAX_COUNT, metavar="N", help="The new holdout's events. Default: as in the plan's."
+            min=1,
+            max=_MAX_COUNT,
+            metavar="N",
+            help="The number of events in the new holdout. Default: as many as in the pilot.",
         ),
     ] = None,
     rows: Annotated[
-        int | None, typer.Option(min=1, max=_MAX_COUNT, metavar="N", help="Its rows, in place of --events.")
+        int | None,
+        typer.Option(
+            min=1,
+            max=_MAX_COUNT,
+            metavar="N",
+            help="The number of rows in the new holdout, in place of --events.",
+        ),
     ] = None,
     holdout: HoldoutOption = None,
     model: ModelOption = None,
     policy: Annotated[
-        str | None, typer.Option(metavar="FILE|NAME", help="Replaces the plan's: a file, or a ready one.")
+        str | None,
+        typer.Option(metavar="FILE|NAME", help="Replaces the plan's policy with a file or a ready policy."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
     force: Force = False,

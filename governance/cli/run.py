@@ -76,12 +76,12 @@ def validate(
         str | None,
         typer.Option(
             metavar="FILE|NAME",
-            help="Replaces the plan's: a file, or a ready one such as credit-review@2.",
+            help="Replaces the plan's policy with a file, or a ready policy such as credit-review@2.",
         ),
     ] = None,
     as_of: Annotated[
         str | None,
-        typer.Option(metavar="DATE", help="Replaces the plan's: the day on which the labels were taken."),
+        typer.Option(metavar="DATE", help="Replaces holdout.as_of, the day on which the labels were taken."),
     ] = None,
     out: NewFolder = None,
     formats: Formats = DEFAULT_FORMATS,
@@ -144,7 +144,7 @@ def score(
     plan: Annotated[Path, typer.Argument(help="The plan.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .parquet or .csv file.")],
     reasons: Annotated[
-        int, typer.Option(metavar="N", min=0, max=20, help="Add each alert's N gravest reasons.")
+        int, typer.Option(metavar="N", min=0, max=20, help="Add each alert's N main reasons.")
     ] = 0,
     contributions: Annotated[
         bool, typer.Option("--contributions", help="Add each feature's contribution to the score.")

@@ -23,7 +23,8 @@ def thresholds(
     holdout: HoldoutOption = None,
     model: ModelOption = None,
     policy: Annotated[
-        str | None, typer.Option(metavar="FILE|NAME", help="Replaces the plan's: a file, or a ready one.")
+        str | None,
+        typer.Option(metavar="FILE|NAME", help="Replaces the plan's policy with a file or a ready policy."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the choice as JSON.")] = None,
     force: Force = False,

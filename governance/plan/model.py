@@ -20,34 +20,46 @@ class ModelSpec(Scoring):
     name: Text | None = None
     """The name in the report. Default: the file's or the column's name."""
     version: Text | None = None
-    """Kept as typed. A waiver applies to one version only."""
+    """The model's version, kept as typed and printed in the report. A waiver needs it. It is dropped if
+    --model replaces the model with another.
+    """
     path: Text | None = None
-    """A bundle, a model file, a points table, or module:function."""
+    """The model to run: a bundle, a model file, an MLflow folder, a points table, or module:function."""
     files: tuple[Text, ...] = ()
     """For a function: the files and folders that it loads or imports. They count in the model's hash."""
     negative_sampling_rate: Annotated[float | None, Filled] = Field(None, gt=0, le=1)
-    """The share of non-events that the model saw in training; its scores are corrected. Not for a bundle."""
+    """The share of non-events that the model saw in training. Its probabilities are corrected for it. A
+    bundle corrects its own, and does not take this key.
+    """
     features: tuple[Text, ...] | None = Field(None, min_length=1)
-    """The model's columns in its own order, for a model that does not name them."""
+    """The model's columns in its own order, for a function or a model that was fitted on a bare array."""
     output: Literal["probability", "margin"] | None = None
-    """What the model gives, where its file does not say. A margin is log-odds."""
+    """What the model returns, where its file does not say. A margin is log-odds. If there is a margin for
+    each class, softmax turns them into probabilities.
+    """
     event_class: Text | None = None
     """The model's class that stands for an event. Default: holdout.positive, else 1, true or yes."""
     unseen_categories: Literal["refuse", "missing"] = "refuse"
-    """What to do with a category that the model was not trained on."""
+    """What to do with a category that the model was not trained on: stop the run, or score it as a missing
+    value. It does not apply to a function.
+    """
     categories: dict[str, tuple[Text, ...]] = Field(default_factory=dict)
     """For a boosted model whose file does not say: each column's categories, in training order."""
     missing_value: float | None = None
-    """For XGBoost: the number that stood for a missing value in training. null says that none did."""
+    """For XGBoost: the number that stood for a missing value in training, such as -999, or 0 for a sparse
+    matrix. Write null if none did.
+    """
     rounds: Literal["best", "all"] | None = None
     """For XGBoost with rounds after its best iteration: whether scoring stops there or uses them all."""
     base_margin: Text | None = None
-    """For a booster: the column of log-odds that it was trained on top of. null says that there was none."""
+    """For a booster: the column of log-odds that it was trained on top of. That is XGBoost's base_margin,
+    LightGBM's init_score or CatBoost's baseline. Write null if production adds none.
+    """
     input: Literal["polars", "pandas", "numpy"] | None = None
     """What a function receives. Default: what its first parameter is annotated as, else a polars frame."""
 
     chosen_on: Annotated[str | None, Filled] = Field(None, pattern="^rows(-[0-9a-f]{10}){2}$")
-    """The rows that the thresholds were chosen on, as `governance thresholds` printed them."""
+    """A fingerprint of the rows that the thresholds were chosen on, as `governance thresholds` printed it."""
 
     logged_score: Annotated[Text | None, Filled] = None
     """The column of the scores that production gave, to compare with the model's."""

@@ -31,11 +31,13 @@ class Diagnose(Section):
 
 class Explain(Section):
     rows: int = Field(20_000, ge=100, le=1_000_000)
-    """The most non-events in the sample. It keeps up to a quarter as many events."""
+    """The most non-events in the sample. The sample keeps every event, up to a quarter of this number."""
     noise: float = Field(0.05, gt=0, le=1)
     """The noise added to each continuous feature, as a share of its standard deviation."""
     expect: dict[Text, Literal["riskier", "safer"]] = Field(default_factory=dict)
-    """How each of these features should act as it rises. One that clearly acts the other way blocks."""
+    """Each feature's expected effect as it rises, riskier or safer. A feature that clearly acts the other way
+    blocks the run.
+    """
 
 
 class ReportSettings(Section):
@@ -48,7 +50,7 @@ class ReportSettings(Section):
     paper: Literal["A4", "Letter"] = "A4"
     """The PDF's page size."""
     words: Annotated[Words | None, Filled] = None
-    """Whose words the report uses. Default: credit or fraud where the plan shows which, else general."""
+    """The report's vocabulary. Default: credit or fraud where the plan shows which, or else general."""
     templates: Text | None = None
     """A folder whose files replace the shipped templates of the same name."""
 
@@ -61,15 +63,19 @@ class Plan(Section):
     policy: Text | None = None
     """A policy file, or the name of a ready policy."""
     costs: Costs | None = None
-    """What alerts cost and catches recover, for net utility."""
+    """What an alert costs and what a caught event saves. With holdout.amount, they give net utility."""
     challenger: Annotated[ModelSpec | None, Filled] = None
-    """Another model to compare on the same rows."""
+    """Another model to compare on the same rows. A gain is the challenger's value minus the model's."""
     baseline: Annotated[ModelSpec | None, Filled] = None
-    """In place of a challenger: the model in use. Gains are then the model's figures minus its."""
+    """The model in use, which `model` is to replace. A gain is the model's value minus the baseline's. A plan
+    has a baseline or a challenger, but not both.
+    """
     reference: Annotated[ReferenceSpec | None, Filled] = None
     """The development data, for drift and leakage."""
     samples: dict[Text, ReferenceSpec] = Field(default_factory=dict, max_length=4)
-    """Further labelled samples by name, shown beside the reference and the holdout."""
+    """Up to four further labelled samples by name, shown beside the reference and the holdout. Each takes the
+    keys of `reference`, except `features`.
+    """
     fairness: Annotated[
         tuple[Fairness, ...],
         WrapValidator(_one_or_more, json_schema_input_type=Fairness | tuple[Fairness, ...]),
@@ -83,11 +89,11 @@ class Plan(Section):
     metrics: Annotated[tuple[Text, ...], Filled] = ()
     """Your own metrics, each as file.py:function."""
     waivers: Text | None = None
-    """A file of accepted exceptions."""
+    """A file of waivers, which are accepted exceptions to the policy."""
     inventory: Inventory = Field(default_factory=lambda: Inventory())
-    """What a supervisor asks about the model."""
+    """The model's entry in the firm's inventory: its purpose, its owners and its review dates."""
     report: ReportSettings = Field(default_factory=lambda: ReportSettings())
-    """The report's look."""
+    """The report's vocabulary and appearance."""
     seed: int = Field(0, ge=0, lt=2**32)
     """The seed of every sample and simulation."""
 

@@ -19,13 +19,17 @@ class FileOptions(Section):
     encoding: Text | None = None
     """The encoding of a text file. Default: UTF-8."""
     separator: Text | None = None
-    """The character between the fields of a CSV file. Default: detected."""
+    """The character between the fields of a CSV file, or the word tab or space. Default: detected."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark. Default: detected."""
+    """The decimal mark, for a column that holds only numbers such as 1,234. It does not apply to xlsx.
+    Default: detected.
+    """
     percent: Literal["fraction", "number"] | None = None
     """Whether 12% is the fraction 0.12 or the number 12. A probability is always a fraction."""
     date_format: Text | None = None
-    """day_first, month_first, epoch_seconds, epoch_milliseconds, or a pattern such as %d.%m.%Y."""
+    """How dates are written: day_first, month_first, epoch_seconds, epoch_milliseconds, or a pattern such as
+    %d.%m.%Y. Default: detected.
+    """
     header_row: int | None = Field(None, ge=1)
     """The line or row that holds the column names, counted from 1. Default: detected."""
     sheet: Text | None = None

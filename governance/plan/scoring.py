@@ -15,16 +15,23 @@ class Scoring(Section):
     scale: Annotated[ScoreScale | None, Filled] = None
     """For a score that is not a probability: its direction, or how its points map to one."""
     master_scale: Annotated[Text | None, Filled] = None
-    """A table of grade, pd and optionally min_points, safest first. A row's probability is its grade's PD."""
+    """A rating system's table of grades, safest first, with the columns grade, pd and optionally min_points.
+    A row's probability is then its grade's PD.
+    """
     grade: Annotated[Text | None, Filled] = None
     """The column of grades. Without it, the score's points give the grade."""
     grade_before_override: Annotated[Text | None, Filled] = None
-    """The column of the model's own grades, where `grade` may be overridden. Empty means unchanged."""
+    """The column of the model's own grades, where `grade` may be overridden. An empty cell means that the
+    grade was not overridden.
+    """
     asset_correlation: float = Field(0.05, ge=0, lt=1)
-    """With a master scale: how far the obligors of a year share one economy. Basel's run from 0.03 to 0.24.
+    """With a master scale: how strongly one year's defaults move together with the economy. Basel's values
+    run from 0.03 to 0.24.
     """
     threshold: Threshold | None = None
-    """In the score's own units. An alert is at or above it or, where higher is safer, below it."""
+    """The score at which a row becomes an alert, in the score's own units. A row is an alert at or above it
+    or, where higher is safer, below it. Default: the model's own, if it carries one.
+    """
     thresholds: dict[Text, Threshold] = Field(default_factory=dict, max_length=20)
     """Further thresholds, by name. A requirement picks one with parameters: {threshold: NAME}."""
 

@@ -39,7 +39,7 @@ class Database(Section):
     query: Text
     """One SELECT statement, in the database's own SQL."""
     timeout_seconds: int = Field(3600, ge=1, le=1_000_000)
-    """How long PostgreSQL or SQLite may take to give the next rows."""
+    """How long to wait for the connection and the first rows, and then for each further batch."""
 
     @field_validator("url_from")
     @classmethod
@@ -68,7 +68,7 @@ class TableSource(FileOptions):
     path: Text | None = None
     """A file, a folder of Parquet files, a glob or a Delta table: local, or at s3://, gs:// or az://."""
     database: Annotated[Database | None, Filled] = None
-    """A query, in place of path."""
+    """A database query that gives the rows, in place of `path`."""
     version: Annotated[int | None, Filled] = Field(None, ge=0)
     """The version of a Delta table. Default: the latest."""
     where: Annotated[Text | None, Filled] = None
@@ -99,7 +99,9 @@ class LabelSource(TableSource):
     arrived: Annotated[Text | None, Filled] = None
     """This table's column of the day on which each event's label arrived."""
     match: Annotated[Literal["exact", "loose"] | None, Filled] = None
-    """Whether ids that differ only in type, case, spaces or leading zeros differ. Default: refuse them."""
+    """How to treat ids that differ only in type, case, spaces or leading zeros: exact keeps them apart, and
+    loose joins them. Without this key, such ids are refused.
+    """
 
 
 class HoldoutSource(TableSource):

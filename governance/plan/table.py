@@ -87,21 +87,26 @@ class HoldoutSpec(HoldoutSource):
     exposure: Annotated[Text | None, Filled] = None
     """The column that holds each row's exposure, such as a loan's exposure at default."""
     cluster: Text | None = None
-    """The column that names the card, customer or ring of a row. Default: one that the run finds; null for
-    none.
+    """The column that names the card, customer or ring that a row belongs to. By default the run looks for
+    one. Write null if the rows are independent.
     """
     amount: Annotated[Text | None, Filled] = None
-    """The column that holds the money at stake."""
+    """The column that holds the money at stake on an event."""
     weight: Text | None = None
-    """The column of sampling weights: how many rows of the population each row stands for. Null for none."""
+    """The column of sampling weights: how many rows of the population each row stands for. Write null if the
+    rows are not a weighted sample.
+    """
     declined: Text | None = None
-    """An SQL condition for the rows whose outcome cannot be known, whatever their label says. Null for none.
+    """An SQL condition for the rows whose outcome cannot be known, whatever their label says. Write null if
+    every outcome is known.
     """
     propensity: Text | None = None
     """The column of each row's logged chance of not being declined: 0.05 where one in twenty is let through.
     """
     id: Annotated[Text | None, Filled] = None
-    """A column that identifies each row, and must not repeat. With grades and `time`: not within a period."""
+    """The column that identifies each row, and on which a table of labels is joined. Its values must not
+    repeat. In a panel, which has grades and `time`, they must not repeat within a period.
+    """
     time: Annotated[Text | None, Filled] = None
     """The column that dates each row."""
     time_zone: Annotated[Text | None, Filled] = None
@@ -109,9 +114,13 @@ class HoldoutSpec(HoldoutSource):
     period: Literal["day", "week", "month", "quarter", "year"] = "month"
     """The periods that `time` is divided into. With year, a whole number such as 2019 is a year."""
     arrived: Annotated[Text | None, Filled] = None
-    """The column of the day on which each event's label arrived. Young rows then count for what is due."""
+    """The column of the day on which each event's label arrived. With it, recent rows can be used too,
+    because the run can estimate how many of their labels are still to come.
+    """
     maturity_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
-    """The age by which every label has come. With `arrived`, the default is the age that the labels show."""
+    """The age, in days, by which every label has arrived. With `arrived`, the default is the age that the
+    labels show.
+    """
     as_of: Annotated[Day | None, Filled] = None
     """The day on which the labels were taken. Default: the day of the latest row, or of the latest label."""
     window_days: Annotated[int | None, Filled] = Field(None, ge=1, le=36_500)
@@ -119,7 +128,7 @@ class HoldoutSpec(HoldoutSource):
     segments: tuple[
         Annotated[Segmentation, BeforeValidator(spelled_out, json_schema_input_type=str | Segmentation)], ...
     ] = ()
-    """Columns to measure each value of."""
+    """Columns that divide the rows into segments. The model is measured in each segment."""
     columns: dict[str, ColumnRule] = Field(default_factory=dict)
     """Rules for columns, by name."""
     max_bad_share: float = Field(0, ge=0, le=0.5)
@@ -175,16 +184,26 @@ class HoldoutSpec(HoldoutSource):
 
 class ReferenceSpec(TableSource):
     features: tuple[Text, ...] | None = Field(None, min_length=1)
-    """The columns to compare. Default: the model's features, else the shared columns that have no role."""
+    """The columns on which drift and overlap are measured. Default: the model's features, or else the columns
+    that both tables have and that have no role.
+    """
     label: Annotated[Text | None, Filled] = None
     """The column that holds the reference's outcome. Default: the holdout's, if the reference has it."""
     positive: Annotated[Text | None, Filled] = None
     """The label of an event in the reference. Default: the holdout's."""
     weight: Text | None = None
-    """The column of the reference's sampling weights. Default: the holdout's, if it has it. Null for none."""
+    """The column of this table's sampling weights. Default: the holdout's column, if this table has it. Write
+    null for none.
+    """
     declined: Text | None = None
-    """The condition for its declined rows. Default: the holdout's, if it has those columns. Null for none."""
+    """The condition for this table's declined rows. Default: the holdout's condition, if this table has its
+    columns. Write null for none.
+    """
     propensity: Text | None = None
-    """The column of its propensities. Default: the holdout's, if it has it. Null for none."""
+    """The column of this table's propensities. Default: the holdout's column, if this table has it. Write
+    null for none.
+    """
     cluster: Text | None = None
-    """The column of its clusters. Default: the holdout's, if it has it. Null for none."""
+    """The column of this table's clusters. Default: the holdout's column, if this table has it. Write null
+    for none.
+    """

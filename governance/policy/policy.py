@@ -38,7 +38,7 @@ def _without_default(schema: dict[str, Any]) -> None:
 
 class SegmentChoice(Section):
     column: Text
-    """A column of holdout.segments, holdout.time or fairness.attribute."""
+    """A column of holdout.segments, holdout.time or fairness.attribute, or the word grade."""
     value: Text | None = None
     """One value, band or period; null is the rows with none. Leave the key out to mean each of them."""
 
@@ -66,41 +66,52 @@ class Requirement(Section):
     id: Text
     """A name of your choice, unique in the policy."""
     title: Text | None = None
-    """What it asks, in your words. Reports print it beside the id."""
+    """What the requirement asks, in plain words. Reports lead with it. Default: a title made from the metric
+    and its limits.
+    """
     metric: str
-    """See `governance metrics`."""
+    """The metric to limit. `governance metrics` lists them."""
     parameters: dict[str, Any] = Field(default_factory=dict)
-    """The metric's own settings."""
+    """The metric's own settings, such as {bins: 20}, {feature: Amount} or {threshold: decline}."""
     at_least: Annotated[float | None, Filled] = None
     """The least value that passes. Shares run from 0 to 1."""
     at_most: Annotated[float | None, Filled] = None
     """The greatest value that passes."""
     warn: Annotated[Warn | None, Filled] = None
-    """Inner limits. A pass that misses them is amber, and a condition. They may be the only limits."""
+    """Stricter limits, inside at_least and at_most. A pass that misses them is amber, and a condition. A
+    requirement that has only these limits is advisory, and never red.
+    """
     evidence: Evidence = Field("interval", json_schema_extra=_without_default)
-    """What must meet the limits: the value, its whole interval, or (not_rejected) any of its interval.
-
-    Default: for a release, the interval if it blocks and the estimate if not; for a review, not_rejected.
+    """What must meet the limits: the estimate, the whole interval, or (not_rejected) any part of the
+    interval. In a release, the default is interval for a blocking requirement and estimate for an advisory
+    one. In a review, it is not_rejected.
     """
     severity: Literal["blocking", "advisory"] = "blocking"
     """A blocking requirement that is not met means no-go; an advisory one, go with conditions."""
     if_inconclusive: Literal["blocking", "advisory"] = Field("blocking", json_schema_extra=_without_default)
-    """With advisory, a blocking requirement blocks only when it fails. That is the default in a review."""
+    """Whether an inconclusive finding blocks. With advisory, a blocking requirement blocks only when it
+    fails. The default is blocking in a release, and advisory in a review.
+    """
     without_threshold: Literal["blocking", "advisory"] = "blocking"
-    """With advisory, it is a condition for as long as the model has no threshold to measure it at."""
+    """Whether a requirement on alerts blocks while the model has no threshold. With advisory, it is a
+    condition until there is one.
+    """
     min_events: Annotated[int | None, Filled] = Field(None, ge=0)
-    """With fewer it cannot pass. Default: 20 for a segment, but 0 for not_rejected or a back-test."""
+    """The fewest events with which the requirement can pass. The default is 20 for a segment, except under
+    not_rejected and for back-tests, and otherwise 0.
+    """
     segment: Annotated[
         SegmentChoice | None,
         BeforeValidator(_as_choice, json_schema_input_type=str | list[str] | SegmentChoice),
         Filled,
     ] = None
-    """A column, to hold for each of its values; a list of columns, to cross them; or a column and one value.
+    """The rows on which it must hold. Give a column for each of its values, a list of up to three columns to
+    cross them, or a column and one value. Default: the whole holdout.
     """
     each: Annotated[
         tuple[Each, ...], BeforeValidator(_as_list, json_schema_input_type=Each | list[Each])
     ] = ()
-    """It must hold in each of the plan's segments, in each period, or with both, in each segment in each
+    """Judge it in each of the plan's segments, in each period or, with both words, in each segment in each
     period.
     """
     latest: Annotated[int | None, Filled] = Field(None, ge=1)
@@ -108,7 +119,7 @@ class Requirement(Section):
     optional: bool = False
     """In a review, leave it out if the run cannot measure it. The report says so."""
     rationale: Text | None = None
-    """Printed in the report beside the finding."""
+    """Why the limit was chosen. The report prints it beside the finding."""
     _definition: Metric
     _names_evidence: bool
     _splits: tuple[tuple[str, ...], ...] = ()
@@ -284,27 +295,33 @@ class Requirement(Section):
 
 class Policy(Section):
     name: Text | None = None
-    """Default: the file's name."""
+    """The policy's name in the report. Default: the file's name."""
     version: Text | None = None
-    """Kept as typed."""
+    """The policy's version, kept as typed and printed in the report."""
     description: Text | None = None
-    """Printed in the report."""
+    """What the policy is for. The report prints it."""
     purpose: Purpose = "release"
-    """For a release the model must prove itself. In a review of a model in use, an alarm must."""
+    """Where the burden of proof lies. For a release, the model must be shown to be good enough. In a review
+    of a model in use, a fault must be shown before it calls for action.
+    """
     approver: Text | None = None
     """Who set these limits."""
     approved_on: Day | None = None
-    """When. A hash cannot show that the limits came before the results, so the report prints this."""
+    """The day on which the limits were set. The report prints it, because a hash cannot show that the limits
+    came before the results.
+    """
     confidence: float = Field(0.95, ge=0.5, le=0.99999)
     """The level of every interval. Intervals are two-sided."""
     looks: int = Field(1, ge=1, le=10_000)
-    """How often it will be run, such as 52 for a year of weekly runs. They share the confidence."""
+    """How many times the policy will be run, such as 52 for a year of weekly runs. The intervals are widened
+    so that `confidence` holds over all those runs.
+    """
     approvals: tuple[Literal["validator", "approver"], ...] = ()
     """Deployment needs an approval in each of these roles, signed by different keys."""
     checks: dict[str, CheckSetting] = Field(default_factory=dict)
-    """Other levels for checks, by id. See `governance checks`."""
+    """Raise or lower the levels of built-in checks, by id. `governance checks` lists them."""
     requirements: tuple[Requirement, ...] = Field(json_schema_extra={"maxItems": MAX_REQUIREMENTS})
-    """The rules. For a release, at least one must be blocking."""
+    """The limits that the model must meet. For a release, at least one must be blocking."""
 
     @property
     def confidence_per_look(self) -> float:
