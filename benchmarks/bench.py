@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROJECT, PEERS = HERE.parent, HERE / "peers"
-RELEASES = {"release-1": "162863b", "release-2": "e8a6b77"}
+RELEASES = {"release-2": "e8a6b77"}
 LEFT_OUT = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "OMP_WAIT_POLICY")
 STORES = ("AWS_", "AZURE_", "GOOGLE_")
 ENVIRONMENT = {

@@ -59,5 +59,38 @@ def wide(out: Path, features: str, seed: str) -> None:
     frame.write_parquet(out)
 
 
+def payments_by_id(out: Path, rows: str) -> None:
+    """Three tables in files of a million rows: a `log` with text ids, its `labels`, and the two `joined`."""
+    random, size = np.random.default_rng(0), 1_000_000
+    for start in range(0, int(rows), size):
+        score = 1 / (1 + np.exp(8 - 2 * random.standard_normal(size)))
+        joined = pl.DataFrame(
+            {
+                "id": "txn-" + pl.Series(start + random.permutation(size)).cast(pl.String),
+                "score": score,
+                "label": (random.random(size) < score).astype(np.int16),
+                "amount": random.lognormal(4, 1, size).round(2),
+                "market": random.choice(["BR", "DE", "FR", "US"], size),
+            }
+        )
+        labels = joined.select("id", "label").reverse()
+        for name, table in {"joined": joined, "log": joined.drop("label"), "labels": labels}.items():
+            table.write_parquet(out / name / f"{start:012}.parquet", mkdir=True)
+
+
+def weeks(out: Path, rows: str, first_monday: str, seed: str) -> None:
+    """Twelve weeks in ten markets, with 1% events, a calibrated score and 50 normal features."""
+    random, size, prior = np.random.default_rng(int(seed)), int(rows), 0.01
+    label = random.random(size) < prior
+    log_odds = np.log(prior / (1 - prior)) + 3 * (random.standard_normal(size) + 3 * label - 1.5)
+    columns = {
+        "label": label.astype(np.int8),
+        "score": 1 / (1 + np.exp(-log_odds)),
+        "time": np.datetime64(first_monday, "us") + np.sort(random.integers(84 * 86_400 * 10**6, size=size)),
+        "market": random.choice([f"market {number}" for number in range(10)], size),
+    }
+    pl.DataFrame(columns | {f"x{at}": random.standard_normal(size) for at in range(50)}).write_parquet(out)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])

@@ -1,8 +1,8 @@
-"""Time whole processes side by side with a peer, a floor or release 1, and print the table of docs/scale.md.
+"""Time whole processes side by side with a peer, a floor or release 2, and print the table of docs/scale.md.
 
     python -m benchmarks.speed
 
-The first run installs the peers, release 1 and the project under the work folder, and makes about 4 GB
+The first run installs the peers, release 2 and the project under the work folder, and makes about 5 GB
 of data there. It needs Linux, Python 3.11 and the project's git history.
 """
 
@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.bench import HERE, PEERS, PROJECT, Bench, Command
+from benchmarks.bench import HERE, PEERS, PROJECT, Bench, Command, Cost
 from benchmarks.history import measure as measure_history
 
 DEMO = PROJECT / "examples" / "card-fraud"
@@ -21,6 +21,8 @@ MODEL = {"name": "benchmark", "score": "score", "threshold": 0.5}
 HOLDOUT = {"label": "label", "amount": "amount"}
 PLAN = {"model": MODEL, "holdout": HOLDOUT, "costs": {"false_alert": 5}, "policy": "credit-review"}
 MILLION = 1_000_000
+OLD = "release-2"
+SIDES = ("governance", OLD)
 STORE_ROWS, STORE_PARTS = 5 * MILLION, 40
 
 
@@ -50,6 +52,60 @@ def line(work: str, against: str, ours: float, theirs: float, most: float, unit:
     )
 
 
+def no_slower(work: str, own: Cost, old: Cost) -> str:
+    return line(work, "release 2", own.seconds, old.seconds, 1)
+
+
+def small(bench: Bench) -> Iterator[str]:
+    file = scored(bench, 42_722)
+    read = "import sys, numpy, polars; polars.read_parquet(sys.argv[1])"
+    own, floor, old = bench.compare(
+        ours(bench, file), [bench.program("governance"), "-c", read, file], ours(bench, file, side=OLD)
+    )
+    work = "JSON gate, 42,722 scored rows"
+    yield line(work, "importing NumPy and Polars and reading the file", own.seconds, floor.seconds, 2.2)
+    yield no_slower(work, own, old)
+
+
+def gate(bench: Bench) -> Iterator[str]:
+    file = scored(bench, 10 * MILLION)
+    own, rapidstats, old = bench.compare(
+        ours(bench, file), peer(bench, "rapidstats", "metrics", file), ours(bench, file, side=OLD)
+    )
+    work = "JSON gate, 10M scored rows"
+    yield line(work, "rapidstats' point values", own.seconds, rapidstats.seconds, 1 / 2.3)
+    yield no_slower(work, own, old)
+
+
+def join(bench: Bench) -> Iterator[str]:
+    tables = bench.data("by-id", "payments_by_id", 10 * MILLION)
+    holdout = HOLDOUT | {"id": "id", "segments": ["market"]}
+    policy = bench.plan("ranks", {"requirements": [{"id": "auc", "metric": "roc_auc", "at_least": 0.7}]})
+    keys = {"model": MODEL | {"threshold": 0.1}, "policy": policy}
+    apart = bench.plan("apart", keys | {"holdout": holdout | {"labels": {"path": tables / "labels"}}})
+    own, joined, old = bench.compare(
+        ours(bench, tables / "log", plan=apart),
+        ours(bench, tables / "joined", plan=bench.plan("joined", keys | {"holdout": holdout})),
+        ours(bench, tables / "log", plan=apart, side=OLD),
+    )
+    work = "10M rows joined to a label for each"
+    yield line(work, "ours on the joined file", own.seconds, joined.seconds, 2)
+    yield no_slower(work, own, old)
+
+
+def weekly(bench: Bench) -> Iterator[str]:
+    reference = bench.data("weeks-before.parquet", "weeks", 200_000, "2025-10-13", 0)
+    file = bench.data("weeks.parquet", "weeks", MILLION, "2026-01-05", 1)
+    holdout = {"label": "label", "time": "time", "period": "week", "segments": ["market"]}
+    keys = {"model": MODEL, "holdout": holdout, "reference": {"path": reference, "label": "label"}}
+    own, other = bench.compare(
+        ours(bench, file, plan=bench.plan("weekly", keys | {"policy": "monitoring"})),
+        peer(bench, "nannyml", "drift", reference, file),
+    )
+    work = "Weekly review, 1M rows, 50 features, 10 markets by 12 weeks"
+    yield line(work, "NannyML's drift", own.seconds, other.seconds, 1 / 10)
+
+
 def reports(bench: Bench) -> Iterator[str]:
     for rows, name, targets in ((42_722, "42,722", (1, 1, 1)), (MILLION, "1M", (1 / 8, 1 / 2, 1))):
         file = scored(bench, rows)
@@ -57,40 +113,38 @@ def reports(bench: Bench) -> Iterator[str]:
             ours(bench, file, "html"),
             peer(bench, "evidently", "report", file, "peer.html"),
             peer(bench, "nannyml", "report", file, "peer.html"),
-            ours(bench, file, "html", side="release-1"),
+            ours(bench, file, "html", side=OLD),
         )
-        for other, cost, most in zip(("Evidently", "NannyML", "release 1"), others, targets, strict=True):
+        for other, cost, most in zip(("Evidently", "NannyML", "release 2"), others, targets, strict=True):
             yield line(f"HTML report, {name} scored rows", other, own.seconds, cost.seconds, most)
 
 
 def demo(bench: Bench) -> Iterator[str]:
-    sides = ("governance", "release-1")
     own, old = bench.compare(
-        *([bench.program(side, "governance"), "demo", "--out", f"demo-{side}", "--force"] for side in sides)
+        *([bench.program(side, "governance"), "demo", "--out", f"demo-{side}", "--force"] for side in SIDES)
     )
-    yield line("`governance demo`, with its PDF", "release 1", own.seconds, old.seconds, 0.7)
-    own, old = bench.compare(*([bench.program(side, "governance"), "--help"] for side in sides))
-    yield line("`governance --help`", "release 1", own.seconds, old.seconds, 1)
+    yield no_slower("`governance demo`, with its PDF", own, old)
+    own, old = bench.compare(*([bench.program(side, "governance"), "--help"] for side in SIDES))
+    yield no_slower("`governance --help`", own, old)
 
 
-def gates(bench: Bench) -> Iterator[str]:
+def sizes(bench: Bench) -> Iterator[str]:
     files = [scored(bench, rows * MILLION) for rows in (1, 10, 100)]
     files.append(bench.data("common.parquet", "scored", 10 * MILLION, 0.2))
-    small, own, large, common, old, old_large, old_common, sklearn, rapidstats = bench.compare(
+    million, own, large, common, old_large, old_common, sklearn = bench.compare(
         *(ours(bench, file) for file in files),
-        *(ours(bench, file, side="release-1") for file in files[1:]),
-        *(peer(bench, name, "metrics", files[1]) for name in ("sklearn", "rapidstats")),
+        *(ours(bench, file, side=OLD) for file in files[2:]),
+        peer(bench, "sklearn", "metrics", files[1]),
     )
-    work = "JSON gate, 10M scored rows"
-    yield line(work, "scikit-learn's point values", own.seconds, sklearn.seconds, 1 / 3)
-    yield line(work, "rapidstats' point values", own.seconds, rapidstats.seconds, 1 / 2)
-    yield line(work, "release 1", own.seconds, old.seconds, 1)
-    yield line("Peak memory, 10M scored rows", "ours at 1M", own.megabytes, small.megabytes, 1.5, "MB")
+    yield line(
+        "JSON gate, 10M scored rows", "scikit-learn's point values", own.seconds, sklearn.seconds, 1 / 3
+    )
+    yield line("Peak memory, 10M scored rows", "ours at 1M", own.megabytes, million.megabytes, 1.5, "MB")
     yield line("100M scored rows", "ours at 10M", large.seconds, own.seconds, 12)
-    yield line("100M scored rows", "release 1", large.seconds, old_large.seconds, 1)
+    yield no_slower("100M scored rows", large, old_large)
     yield line("Peak memory, 100M scored rows", "2 GB", large.megabytes, 2000, 1, "MB")
     yield line("10M scored rows, 20% events", "ours at 0.17%", common.seconds, own.seconds, 4)
-    yield line("10M scored rows, 20% events", "release 1", common.seconds, old_common.seconds, 1)
+    yield no_slower("10M scored rows, 20% events", common, old_common)
 
 
 def events(bench: Bench) -> Iterator[str]:
@@ -111,10 +165,10 @@ def bundle(bench: Bench) -> Iterator[str]:
     own, bare, old = bench.compare(
         ours(bench, file, plan=plan),
         [bench.program("governance"), HERE / "read_and_predict.py", DEMO / "model", file],
-        ours(bench, file, plan=plan, side="release-1"),
+        ours(bench, file, plan=plan, side=OLD),
     )
     yield line("JSON gate, demo bundle, 5M rows", "reading and predicting", own.seconds, bare.seconds, 1.5)
-    yield line("JSON gate, demo bundle, 5M rows", "release 1", own.seconds, old.seconds, 1)
+    yield no_slower("JSON gate, demo bundle, 5M rows", own, old)
     bench.once([sys.executable, HERE / "one_row.py", "--rows", DEMO / "holdout.parquet"])
     one = json.loads(bench.printed().splitlines()[-1])
     yield line("One row, P50", "XGBoost, torch and scikit-learn", one["ours_ms"], one["native_ms"], 0.7, "ms")
@@ -123,29 +177,36 @@ def bundle(bench: Bench) -> Iterator[str]:
 def text(bench: Bench) -> Iterator[str]:
     file = bench.data("10000000.csv", "csv", scored(bench, 10 * MILLION))
     read = [bench.program("governance"), "-c", "import sys, polars; polars.read_csv(sys.argv[1])", file]
-    own, floor = bench.compare(ours(bench, file), read)
-    yield line("JSON gate, a CSV file of 10M rows", "`polars.read_csv` alone", own.seconds, floor.seconds, 3)
+    own, floor, old = bench.compare(ours(bench, file), read, ours(bench, file, side=OLD))
+    work = "JSON gate, a CSV file of 10M rows"
+    yield line(work, "`polars.read_csv` alone", own.seconds, floor.seconds, 2.5)
+    yield no_slower(work, own, old)
 
 
 def drift(bench: Bench) -> Iterator[str]:
     def sides(features: int) -> list[Path]:
         return [bench.data(f"wide-{features}-{seed}.parquet", "wide", features, seed) for seed in (0, 1)]
 
-    def run(features: int) -> Command:
+    def run(features: int, side: str = "governance") -> Command:
         reference, holdout = sides(features)
-        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring@3"}
-        return ours(bench, holdout, plan=bench.plan(f"drift-{features}", {"model": MODEL} | keys))
+        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring"}
+        return ours(bench, holdout, plan=bench.plan(f"drift-{features}", {"model": MODEL} | keys), side=side)
 
-    own, wider, evidently = bench.compare(run(300), run(3000), peer(bench, "evidently", "drift", *sides(300)))
+    own, wider, old, old_wider, evidently = bench.compare(
+        run(300), run(3000), run(300, OLD), run(3000, OLD), peer(bench, "evidently", "drift", *sides(300))
+    )
     yield line("Drift, 20,000 rows and 300 features", "Evidently", own.seconds, evidently.seconds, 1 / 12)
+    yield no_slower("Drift, 20,000 rows and 300 features", own, old)
     yield line("Drift, 3,000 features", "ours at 300", wider.seconds, own.seconds, 10)
+    yield no_slower("Drift, 3,000 features", wider, old_wider)
 
 
 def files(bench: Bench) -> Iterator[str]:
     source = scored(bench, MILLION)
     half, whole = (bench.data(f"{count}-files", "pieces", source, count, 200) for count in (2500, 5000))
-    many, one = bench.compare(ours(bench, whole), ours(bench, source))
+    many, one, old = bench.compare(ours(bench, whole), ours(bench, source), ours(bench, whole, side=OLD))
     yield line("5,000 files of 200 rows", "the same rows in one", many.seconds, one.seconds, 4)
+    yield no_slower("5,000 files of 200 rows", many, old)
     with bench.cluster() as address:
         client = [sys.executable, "-m", "governance"]  # the plain install has no Dask
         runs = ([*client, *ours(bench, one)[1:], "--scheduler", address] for one in (whole, half))
@@ -173,18 +234,24 @@ def estimates(bench: Bench) -> Iterator[str]:
     reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
     file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
     keys = {"model": MODEL, "reference": {"path": reference, "label": "label"}}
-    plan = bench.plan("estimates", keys | {"policy": "monitoring@3"})
-    own, other = bench.compare(
-        ours(bench, file, plan=plan), peer(bench, "nannyml", "estimate", reference, file)
+    plan = bench.plan("estimates", keys | {"policy": "monitoring"})
+    own, other, old = bench.compare(
+        ours(bench, file, plan=plan),
+        peer(bench, "nannyml", "estimate", reference, file),
+        ours(bench, file, plan=plan, side=OLD),
     )
     yield line("Estimates, 1M unlabelled rows", "NannyML", own.seconds, other.seconds, 1 / 4)
+    yield no_slower("Estimates, 1M unlabelled rows", own, old)
 
 
 def clusters(bench: Bench) -> Iterator[str]:
     file = bench.data("cards.parquet", "carded", scored(bench, 10 * MILLION))
     plan = bench.plan("cards", PLAN | {"holdout": HOLDOUT | {"cluster": "card"}})
-    own, plain = bench.compare(ours(bench, file, plan=plan), ours(bench, file))
+    own, plain, old = bench.compare(
+        ours(bench, file, plan=plan), ours(bench, file), ours(bench, file, plan=plan, side=OLD)
+    )
     yield line("10M rows on 2M cards, with clusters", "ours without", own.seconds, plain.seconds, 2)
+    yield no_slower("10M rows on 2M cards, with clusters", own, old)
 
 
 def power(bench: Bench) -> Iterator[str]:
@@ -197,9 +264,7 @@ def power(bench: Bench) -> Iterator[str]:
     policy = bench.plan("each-shop", {"requirements": requirements})
     holdout = HOLDOUT | {"path": file, "segments": ["shop"]}
     plan = bench.plan("shops", {"model": MODEL, "holdout": holdout, "policy": policy})
-    own, old = bench.compare(
-        *([bench.program(side, "governance"), "power", plan] for side in ("governance", "release-2"))
-    )
+    own, old = bench.compare(*([bench.program(side, "governance"), "power", plan] for side in SIDES))
     yield line("`power` with 50 segments, CPU time", "release 2", own.cpu_seconds, old.cpu_seconds, 1 / 5)
 
 
@@ -209,21 +274,8 @@ def history(bench: Bench) -> Iterator[str]:
 
 
 def main() -> None:
-    every = (
-        reports,
-        demo,
-        gates,
-        events,
-        bundle,
-        text,
-        drift,
-        files,
-        store,
-        estimates,
-        clusters,
-        power,
-        history,
-    )
+    first = (small, gate, text, join, weekly, power, store)
+    every = (*first, reports, demo, sizes, events, bundle, drift, files, estimates, clusters, history)
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
