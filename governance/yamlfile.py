@@ -15,8 +15,9 @@ from typing import Annotated, Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.events import CollectionStartEvent
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from governance.errors import InputError, Problem, suggest
@@ -178,16 +179,30 @@ def explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
     return f"{fault['msg'].replace('Input should', 'should')}, but is {str(given)[:60]!r}.{hint}"
 
 
+class _ShallowComposer(Composer):
+    """Stops at MAX_DEPTH, before Python's own limit on recursion."""
+
+    nested = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        opens = self.parser.check_event(CollectionStartEvent)
+        self.nested += opens
+        if self.nested > MAX_DEPTH:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self.nested -= opens
+        return node
+
+
 def _compose(text: str, name: str) -> Node | None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _ShallowComposer
     try:
-        depth = 0
-        for event in YAML(typ="safe", pure=True).parse(text):
-            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise InputError(
-                    f"{name}: is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
-                )
-        root: Node | None = YAML(typ="safe", pure=True).compose(text)
+        root: Node | None = yaml.compose(text)
+    except RecursionError as error:
+        raise InputError(
+            f"{name}: is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
+        ) from error
     except MarkedYAMLError as error:
         if "\u00a0" in text:
             line = text.count("\n", 0, text.index("\u00a0")) + 1

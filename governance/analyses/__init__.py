@@ -1,127 +1,124 @@
-"""The parts of a validation. Each feature is one folder, with its collectors, statistics and metrics."""
+"""The parts of a validation. Each feature is one folder, with its collectors, statistics and metrics.
 
-from collections.abc import Iterable
+They are listed by name, so that a run imports only those that its plan may use.
+"""
 
-from governance.analyses.base import Analysis
-from governance.analyses.challenger import metrics as challenger_metrics
-from governance.analyses.challenger.analysis import ChallengerAnalysis
-from governance.analyses.challenger.swap_set import SwapSetAnalysis
-from governance.analyses.characteristics import metrics as characteristics_metrics
-from governance.analyses.characteristics.analysis import CharacteristicsAnalysis
-from governance.analyses.characteristics.samples import SamplesAnalysis
-from governance.analyses.cut_offs.analysis import CutOffsAnalysis
-from governance.analyses.data.analysis import DataAnalysis
-from governance.analyses.data.plausibility import PlausibilityAnalysis
-from governance.analyses.data.reference_weights import ReferenceWeightsAnalysis
-from governance.analyses.data.unnamed_columns import UnnamedColumnsAnalysis
-from governance.analyses.declined.analysis import DeclinedAnalysis
-from governance.analyses.declined.truncation import TruncationAnalysis
-from governance.analyses.declined.unnamed import UnnamedDeclinesAnalysis
-from governance.analyses.drift import metrics as drift_metrics
-from governance.analyses.drift.analysis import DriftAnalysis
-from governance.analyses.estimates import metrics as estimates_metrics
-from governance.analyses.estimates.analysis import EstimatesAnalysis
-from governance.analyses.explain import metrics as explain_metrics
-from governance.analyses.explain.analysis import ExplainAnalysis
-from governance.analyses.explain.contributions import ContributionsAnalysis
-from governance.analyses.labels import metrics as labels_metrics
-from governance.analyses.labels.analysis import LabelsAnalysis
-from governance.analyses.labels.timeline import TimelineAnalysis
-from governance.analyses.late_labels.analysis import LateLabelsAnalysis
-from governance.analyses.latency import metrics as latency_metrics
-from governance.analyses.latency.analysis import LatencyAnalysis
-from governance.analyses.leakage import metrics as leakage_metrics
-from governance.analyses.leakage.analysis import LeakageAnalysis
-from governance.analyses.leakage.training_overlap import TrainingOverlapAnalysis
-from governance.analyses.model.analysis import ModelAnalysis
-from governance.analyses.model.views import ViewsAnalysis
-from governance.analyses.operations import metrics as operations_metrics
-from governance.analyses.operations.daily_alerts import DailyAlertsAnalysis
-from governance.analyses.operations.daily_top import DailyTopAnalysis
-from governance.analyses.own_metrics.analysis import OwnMetricsAnalysis
-from governance.analyses.performance.analysis import PerformanceAnalysis
-from governance.analyses.performance.bands import BandsAnalysis
-from governance.analyses.ratings import back_test_metrics, overrides
-from governance.analyses.ratings import metrics as ratings_metrics
-from governance.analyses.ratings.analysis import RatingsAnalysis
-from governance.analyses.ratings.back_tests import BackTestsAnalysis
-from governance.analyses.ratings.development import DevelopmentAnalysis
-from governance.analyses.ratings.exposure import ExposureAnalysis
-from governance.analyses.ratings.migration import MigrationAnalysis
-from governance.analyses.ratings.overrides import OverridesAnalysis
-from governance.analyses.remedies.analysis import RemediesAnalysis
-from governance.analyses.replication import metrics as replication_metrics
-from governance.analyses.replication.analysis import ReplicationAnalysis
-from governance.analyses.segments import fairness_metrics
-from governance.analyses.segments.analysis import SegmentsAnalysis
-from governance.analyses.weak_segments.analysis import WeakSegmentsAnalysis
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from governance.metrics import OF_A_TALLY
-from governance.metrics.registry import Metric, Registry, declared_in
+from governance.metrics.registry import Family, Metric, Registry
 
-ANALYSES: list[type[Analysis]] = [
-    DataAnalysis,
-    ModelAnalysis,
-    PlausibilityAnalysis,
-    UnnamedColumnsAnalysis,
-    ReferenceWeightsAnalysis,
-    UnnamedDeclinesAnalysis,
-    DeclinedAnalysis,
-    TimelineAnalysis,
-    PerformanceAnalysis,
-    BandsAnalysis,
-    CutOffsAnalysis,
-    ViewsAnalysis,
-    SegmentsAnalysis,
-    ExposureAnalysis,
-    RatingsAnalysis,
-    BackTestsAnalysis,
-    OverridesAnalysis,
-    MigrationAnalysis,
-    DevelopmentAnalysis,
-    DailyAlertsAnalysis,
-    DailyTopAnalysis,
-    ChallengerAnalysis,
-    TruncationAnalysis,
-    SwapSetAnalysis,
-    DriftAnalysis,
-    LabelsAnalysis,
-    LateLabelsAnalysis,
-    EstimatesAnalysis,
-    LeakageAnalysis,
-    TrainingOverlapAnalysis,
-    ExplainAnalysis,
-    ContributionsAnalysis,
-    ReplicationAnalysis,
-    SamplesAnalysis,
-    CharacteristicsAnalysis,
-    WeakSegmentsAnalysis,
-    RemediesAnalysis,
-    OwnMetricsAnalysis,
-    LatencyAnalysis,
-]
-"""Each comes after those that it `builds_on`."""
+if TYPE_CHECKING:
+    from governance.analyses.base import Analysis, Run
 
-_METRIC_MODULES = (
-    operations_metrics,
-    latency_metrics,
-    fairness_metrics,
-    drift_metrics,
-    estimates_metrics,
-    leakage_metrics,
-    challenger_metrics,
-    explain_metrics,
-    replication_metrics,
-    characteristics_metrics,
-    labels_metrics,
-    ratings_metrics,
-    back_test_metrics,
-    overrides,
-)
-BUILT_IN = (*OF_A_TALLY, *(metric for module in _METRIC_MODULES for metric in declared_in(module)))
-"""In the order in which a record lists them."""
+
+def _always(run: "Run") -> bool:
+    return True
+
+
+def _limits(run: "Run", *inputs: str) -> bool:
+    """Whether the policy limits a metric that takes one of these inputs."""
+    return any(name in rule.definition.needs for rule in run.policy.requirements for name in inputs)
+
+
+def _has_segments(run: "Run") -> object:
+    return run.plan.holdout.segments or run.plan.holdout.time or run.plan.fairness or run.scorer.grades
+
+
+def _has_bands(run: "Run") -> object:
+    model, costs = run.plan.model, run.plan.costs
+    return model.thresholds or not isinstance(model.threshold, float | None) or (costs and costs.bands)
+
+
+ANALYSES: dict[str, Callable[["Run"], object]] = {
+    "data.analysis.DataAnalysis": _always,
+    "model.analysis.ModelAnalysis": _always,
+    "data.plausibility.PlausibilityAnalysis": _always,
+    "data.unnamed_columns.UnnamedColumnsAnalysis": _always,
+    "data.reference_weights.ReferenceWeightsAnalysis": lambda run: run.reference,
+    "declined.unnamed.UnnamedDeclinesAnalysis": _always,
+    "declined.analysis.DeclinedAnalysis": lambda run: run.plan.holdout.declined,
+    "labels.timeline.TimelineAnalysis": lambda run: (
+        run.plan.holdout.time or run.plan.holdout.unlabelled == "keep"
+    ),
+    "performance.analysis.PerformanceAnalysis": _always,
+    "performance.bands.BandsAnalysis": _has_bands,
+    "cut_offs.analysis.CutOffsAnalysis": _always,
+    "model.views.ViewsAnalysis": _always,
+    "segments.analysis.SegmentsAnalysis": _has_segments,
+    "ratings.exposure.ExposureAnalysis": lambda run: run.plan.holdout.exposure,
+    "ratings.analysis.RatingsAnalysis": lambda run: run.scorer.grades,
+    "ratings.back_tests.BackTestsAnalysis": lambda run: run.scorer.grades,
+    "ratings.overrides.OverridesAnalysis": lambda run: (
+        run.scorer.spec.grade_before_override or run.scorer.score_bands
+    ),
+    "ratings.migration.MigrationAnalysis": lambda run: run.scorer.grades,
+    "ratings.development.DevelopmentAnalysis": lambda run: run.reference,
+    "operations.daily_alerts.DailyAlertsAnalysis": lambda run: (
+        run.plan.holdout.time or _limits(run, "daily_alerts", "daily_top")
+    ),
+    "operations.daily_top.DailyTopAnalysis": lambda run: _limits(run, "daily_top"),
+    "challenger.analysis.ChallengerAnalysis": lambda run: run.rival,
+    "declined.truncation.TruncationAnalysis": _always,
+    "challenger.swap_set.SwapSetAnalysis": lambda run: run.rival,
+    "drift.analysis.DriftAnalysis": lambda run: run.reference,
+    "labels.analysis.LabelsAnalysis": lambda run: run.plan.holdout.time,
+    "late_labels.analysis.LateLabelsAnalysis": lambda run: run.table.calendar,
+    "estimates.analysis.EstimatesAnalysis": lambda run: run.reference,
+    "leakage.analysis.LeakageAnalysis": lambda run: run.reference,
+    "leakage.training_overlap.TrainingOverlapAnalysis": _always,
+    "explain.analysis.ExplainAnalysis": lambda run: run.plan.explain or run.reference or run.scorer.model,
+    "explain.contributions.ContributionsAnalysis": lambda run: run.plan.explain,
+    "replication.analysis.ReplicationAnalysis": lambda run: run.scorer.spec.logged_score,
+    "characteristics.samples.SamplesAnalysis": lambda run: run.reference or run.plan.samples,
+    "characteristics.analysis.CharacteristicsAnalysis": lambda run: run.reference or run.scorer.model,
+    "weak_segments.analysis.WeakSegmentsAnalysis": lambda run: run.plan.diagnose,
+    "remedies.analysis.RemediesAnalysis": lambda run: run.policy.purpose == "review",
+    "own_metrics.analysis.OwnMetricsAnalysis": lambda run: run.plan.metrics,
+    "latency.analysis.LatencyAnalysis": lambda run: run.scorer.model,
+}
+"""Each analysis, after those that it `builds_on`, with what a run must have for it to be imported.
+
+Its own `planned` then decides whether it runs.
+"""
+
+_METRIC_MODULES = {
+    "operations.metrics": ("daily_alerts", "daily_top"),
+    "latency.metrics": (),
+    "segments.fairness_metrics": (),
+    "drift.metrics": (),
+    "estimates.metrics": ("forecast",),
+    "leakage.metrics": ("overlap", "without_overlap", "shared_ids", "period_overlap", "single_features"),
+    "challenger.metrics": (),
+    "explain.metrics": ("probes", "feature_shares", "wrong_way_shares", "fidelity"),
+    "replication.metrics": ("mismatches",),
+    "characteristics.metrics": ("binned_features",),
+    "labels.metrics": (),
+    "ratings.metrics": ("concentration", "with_worse_grades", "by_exposure", "labelled_reference", "moves"),
+    "ratings.back_test_metrics": ("cohorts", "grades_tested"),
+    "ratings.overrides": ("overridden", "before_overrides"),
+}
+"""Each module of metrics, in the order of a record, with the inputs that have it imported.
+
+One with none is always imported: every run measures its metrics, or a ready policy names them.
+"""
+BUILT_IN = (*OF_A_TALLY, *(Family(f"{__name__}.{name}", inputs) for name, inputs in _METRIC_MODULES.items()))
 REGISTRY = Registry(BUILT_IN)
 
 
 def registry(own: Iterable[Metric] = ()) -> Registry:
     """Return a run's metrics: ours, and then a firm's own."""
     return Registry([*BUILT_IN, *own])
+
+
+def load_analysis(name: str) -> type["Analysis"]:
+    module, _, attribute = name.rpartition(".")
+    kind: type[Analysis] = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return kind
+
+
+def analyses_for(run: "Run") -> list[type["Analysis"]]:
+    """Import and return the analyses that a run may use, in order."""
+    return [load_analysis(name) for name, may_run in ANALYSES.items() if may_run(run)]

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from governance.analyses.declined.bounds import bounded
-from governance.analyses.drift.compared_columns import ComparedColumns
 from governance.columns import Need
 from governance.engine.aliases import LABEL
 from governance.engine.collector import MODEL, Collector, Slice
@@ -19,6 +18,9 @@ from governance.policy import Policy
 from governance.progress import Progress
 from governance.record import Division, Input, Measurement, Role, Segment
 from governance.tables import Table
+
+if TYPE_CHECKING:
+    from governance.analyses.drift.compared_columns import ComparedColumns
 
 ModelRole = Literal["model", "challenger", "baseline"]
 
@@ -35,7 +37,7 @@ class Run:
     scorer: Scorer
     rival: Scorer | None
     reference: Table | None
-    comparing: ComparedColumns | None
+    comparing: "ComparedColumns | None"
     threads: int
     progress: Progress
     samples: Mapping[str, Table] = field(default_factory=dict)
@@ -116,8 +118,8 @@ class Result:
 class Analysis(Collector):
     """Collects from the holdout's rows, and returns a record section and inputs for metrics and checks."""
 
-    builds_on: ClassVar[tuple[type["Analysis"], ...]] = ()
-    """The analyses whose slices, marks or sums it reads. They must come before it in `ANALYSES`."""
+    builds_on: ClassVar[tuple[str, ...]] = ()
+    """The names of the analyses whose slices, marks or sums it reads. They come before it in `ANALYSES`."""
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:

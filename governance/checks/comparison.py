@@ -1,14 +1,17 @@
 """The second model: whether beating it shows anything."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from governance.analyses.data.plausibility import ScoreValues
 from governance.analyses.model.analysis import is_reversed
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.metrics.ranking import roc_auc
 from governance.metrics.registry import Metric
 from governance.record import Record
+
+if TYPE_CHECKING:
+    from governance.analyses.data.plausibility import ScoreValues
 
 NEAR_CHANCE = 0.6
 
@@ -67,7 +70,7 @@ def second_model_uninformative(record: Record, stakes: Stakes) -> Iterator[Sign]
     "false_alerts_added.",
     voids=True,
 )
-def second_model_two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator[Sign]:
+def second_model_two_scores(score_values: dict[str, "ScoreValues"], stakes: Stakes) -> Iterator[Sign]:
     """The second model's scores take only two values, which understates its area under any curve."""
     areas = {"roc_auc_gain", "pr_auc_gain", "delong_z", "delong_p"}
     for role, values in score_values.items():

@@ -1,15 +1,18 @@
 """The rows: those that were left out, repeated, weighted or related."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from governance.analyses.data.plausibility import RepeatedRows
-from governance.analyses.data.unnamed_columns import FoundCluster, UnusedWeight
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
 from governance.metrics.subject import Subject
 from governance.policy import Measured
 from governance.record import Record
+
+if TYPE_CHECKING:
+    from governance.analyses.data.plausibility import RepeatedRows
+    from governance.analyses.data.unnamed_columns import FoundCluster, UnusedWeight
 
 NEGLIGIBLE_SHARE = 0.001
 LEAST_KNOWN_EVENTS = 10
@@ -109,7 +112,7 @@ def immature_breaches(record: Record, stakes: Stakes) -> Iterator[Sign]:
     "Remove any duplicates that a join or a paste made, or name holdout.cluster.",
     explains=["labels_only_above_threshold"],
 )
-def repeated_rows(repeats: RepeatedRows, stakes: Stakes) -> Iterator[Sign]:
+def repeated_rows(repeats: "RepeatedRows", stakes: Stakes) -> Iterator[Sign]:
     """The events tie with each other as copies of one row would."""
     at_stake = stakes.undone_by_less_evidence(repeats.design_effect)
     if not repeats.times:  # uneven copies move the estimates too
@@ -125,7 +128,7 @@ def repeated_rows(repeats: RepeatedRows, stakes: Stakes) -> Iterator[Sign]:
     "Say whether it is.",
     plan_lines=["holdout.weight: {column}  # or null, if the rows are not a weighted sample"],
 )
-def unused_weights(unused_weight: UnusedWeight) -> Iterator[Sign]:
+def unused_weights(unused_weight: "UnusedWeight") -> Iterator[Sign]:
     """A column is named and valued like sampling weights, and the plan has no weight key."""
     yield Sign(column=unused_weight.column)
 
@@ -138,7 +141,7 @@ def unused_weights(unused_weight: UnusedWeight) -> Iterator[Sign]:
     "Say whether it is.",
     plan_lines=["reference.weight: {column}  # or null, if its rows are not a weighted sample"],
 )
-def unused_reference_weights(unused_reference_weight: UnusedWeight) -> Iterator[Sign]:
+def unused_reference_weights(unused_reference_weight: "UnusedWeight") -> Iterator[Sign]:
     """A column that only the reference has is named and valued like sampling weights, and no key names it."""
     yield Sign(column=unused_reference_weight.column)
 
@@ -158,7 +161,7 @@ def weights(record: Record) -> Iterator[Sign]:
     "those rows being correlated.",
     "Set holdout.cluster to another column, or to null if the rows are independent.",
 )
-def cluster_found(found_cluster: FoundCluster) -> Iterator[Sign]:
+def cluster_found(found_cluster: "FoundCluster") -> Iterator[Sign]:
     """The plan has no cluster key, and a column such as card_id repeats. The run uses it."""
     yield Sign(column=found_cluster.column)
 

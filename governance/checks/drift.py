@@ -1,14 +1,17 @@
 """Drift: columns that were not compared with the reference, and segments that have moved."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from governance.analyses.drift.analysis import Uncompared
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.policy.explaining import where
 from governance.record import Record
 from governance.record.review.cells import split_off_period
+
+if TYPE_CHECKING:
+    from governance.analyses.drift.analysis import Uncompared
 
 _REMEDY = "List the columns to compare under reference.features."
 
@@ -18,7 +21,7 @@ _REMEDY = "List the columns to compare under reference.features."
     "Drift and overlap were not checked on {columns:quoted}, which the two tables do not share.",
     _REMEDY,
 )
-def not_compared(uncompared: Uncompared, stakes: Stakes) -> Iterator[Sign]:
+def not_compared(uncompared: "Uncompared", stakes: Stakes) -> Iterator[Sign]:
     """Only one table has a column. It matters if the holdout has lost or renamed one."""
     if uncompared.unshared:
         at_stake = [
@@ -31,7 +34,7 @@ def not_compared(uncompared: Uncompared, stakes: Stakes) -> Iterator[Sign]:
 
 
 @check("note", "Taken for ids or row numbers, and not checked for drift: {columns:quoted}.", _REMEDY)
-def taken_for_ids(uncompared: Uncompared) -> Iterator[Sign]:
+def taken_for_ids(uncompared: "Uncompared") -> Iterator[Sign]:
     """Nobody named the features, and a shared column never repeats a value."""
     if uncompared.ids:
         yield Sign(columns=uncompared.ids)

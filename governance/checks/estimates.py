@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from governance.analyses.estimates.metrics import OUTCOMES
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
@@ -53,6 +52,8 @@ def estimates_missed(record: Record, stakes: Stakes) -> Iterator[Sign]:
     """
     if record.estimates is None:
         return
+    from governance.analyses.estimates.metrics import OUTCOMES
+
     names = {"events", *OUTCOMES, *OUTCOMES.values()}
     measured = {
         (measurement.metric, measurement.segment): measurement

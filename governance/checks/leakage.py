@@ -1,12 +1,8 @@
 """Leakage: rows that the model has seen, and features that give the label away."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from governance.analyses.leakage.analysis import Shared
-from governance.analyses.leakage.copies import Copies
-from governance.analyses.leakage.leaky_features import Leak
-from governance.analyses.leakage.metrics import Overlap, overlap_share, single_feature_auc
-from governance.analyses.leakage.training_overlap import TrainedOn
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
@@ -14,6 +10,13 @@ from governance.metrics.subject import Subject
 from governance.plan import Plan
 from governance.policy import Measured, judge
 from governance.record import Record, Segment
+
+if TYPE_CHECKING:
+    from governance.analyses.leakage.analysis import Shared
+    from governance.analyses.leakage.copies import Copies
+    from governance.analyses.leakage.leaky_features import Leak
+    from governance.analyses.leakage.metrics import Overlap
+    from governance.analyses.leakage.training_overlap import TrainedOn
 
 MATERIAL_SHARE = 0.02
 """Copies among this many of the rows or events put in doubt a pass that can't be measured without them."""
@@ -27,7 +30,7 @@ UNSEEN = "Validate on rows that the model has not seen."
     id="holdout-is-training-data",
     explains=["training_overlap"],
 )
-def holdout_is_training_data(record: Record, trained_on: Sequence[TrainedOn]) -> Iterator[Sign]:
+def holdout_is_training_data(record: Record, trained_on: Sequence["TrainedOn"]) -> Iterator[Sign]:
     """The holdout is the table that a bundle was trained on, in any order or format."""
     holdout = record.input("holdout")
     models = [record.model, *([record.challenger.model] if record.challenger else [])]
@@ -43,7 +46,7 @@ def holdout_is_training_data(record: Record, trained_on: Sequence[TrainedOn]) ->
     id="holdout-is-reference",
     explains=["overlap"],
 )
-def holdout_is_reference(shared: Shared) -> Iterator[Sign]:
+def holdout_is_reference(shared: "Shared") -> Iterator[Sign]:
     """The two are the same file, or every holdout row has the features and the outcome of a reference row."""
     if shared.is_reference:
         yield Sign()
@@ -53,9 +56,9 @@ def holdout_is_reference(shared: Shared) -> Iterator[Sign]:
     "block",
     "The reference has the same features as {rows:#holdout row} ({events:#event}). {meaning}",
     "{remedy}",
-    accepted_by=overlap_share.name,
+    accepted_by="overlap_share",
 )
-def overlap(overlap: Overlap, shared: Shared, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
+def overlap(overlap: "Overlap", shared: "Shared", subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """Holdout rows copy the reference's, perhaps rounded, and a pass does not hold without them."""
     # A few matches that are no copies tell the reader nothing, and the leakage section counts them.
     share = max(overlap.rows / subject.distribution.rows, overlap.events / max(subject.tally.event_rows, 1))
@@ -69,7 +72,7 @@ def overlap(overlap: Overlap, shared: Shared, subject: Subject, stakes: Stakes) 
 
 
 @check("block", "The {role} was trained on about {rows:#holdout row} ({events:#event}). {meaning}", UNSEEN)
-def training_overlap(trained_on: Sequence[TrainedOn], subject: Subject, stakes: Stakes) -> Iterator[Sign]:
+def training_overlap(trained_on: Sequence["TrainedOn"], subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """A bundle recognises holdout rows as its training rows, and a pass does not hold without them."""
     for bundle in trained_on:
         if copies := bundle.copies:
@@ -84,7 +87,7 @@ def _judged_again(at_stake: Sequence[str]) -> Phrase:
     return Phrase("The decision does not rest on them.")
 
 
-def _resting_on(copies: Copies, whole: Subject, stakes: Stakes) -> list[str]:
+def _resting_on(copies: "Copies", whole: Subject, stakes: Stakes) -> list[str]:
     """Return the passes that depend on the copied rows.
 
     One that cannot be measured without them goes by their share.
@@ -134,9 +137,9 @@ def _with_reference_groups(
     "block",
     "The feature {feature} gives the label away: {how}.",
     "Check that it is known at the time of scoring. If it is not, train and score without it.",
-    accepted_by=single_feature_auc.name,
+    accepted_by="single_feature_auc",
 )
-def leaky_feature(leaks: Sequence[Leak], stakes: Stakes) -> Iterator[Sign]:
+def leaky_feature(leaks: Sequence["Leak"], stakes: Stakes) -> Iterator[Sign]:
     """A feature of the model separates the classes almost perfectly, or has values that only events have."""
     for leak in leaks:
         how = Phrase("alone it has a ROC-AUC of {area:number}", area=leak.roc_auc)
@@ -150,7 +153,7 @@ def leaky_feature(leaks: Sequence[Leak], stakes: Stakes) -> Iterator[Sign]:
 
 
 @check("note", "This run did not check for overlap with the training data, because {why}.", "{remedy}")
-def overlap_unchecked(plan: Plan, subject: Subject, trained_on: Sequence[TrainedOn]) -> Iterator[Sign]:
+def overlap_unchecked(plan: Plan, subject: Subject, trained_on: Sequence["TrainedOn"]) -> Iterator[Sign]:
     """No reference shares features with the holdout, and the model is no bundle that knows its rows."""
     if subject.get("overlap") is None and all(bundle.role != "model" for bundle in trained_on):
         why, remedy = "the plan has no reference", "Name the training data as the reference."
@@ -165,7 +168,7 @@ def overlap_unchecked(plan: Plan, subject: Subject, trained_on: Sequence[Trained
     "If that is a row number, copied rows were missed.",
     "Put the model's features in both tables.",
 )
-def overlap_by_id(shared: Shared) -> Iterator[Sign]:
+def overlap_by_id(shared: "Shared") -> Iterator[Sign]:
     """Only a column that looks like a row number tells the reference's rows apart."""
     if shared.compared_ids:
         yield Sign(columns=shared.compared_ids)
@@ -178,7 +181,7 @@ def overlap_by_id(shared: Shared) -> Iterator[Sign]:
     accepted_by="shared_ids",
 )
 def shared_ids(
-    shared_ids: int, shared: Shared, record: Record, subject: Subject, stakes: Stakes
+    shared_ids: int, shared: "Shared", record: Record, subject: Subject, stakes: Stakes
 ) -> Iterator[Sign]:
     """Holdout rows have the ids, outcomes and scores of reference rows, and a pass does not hold without
     them.

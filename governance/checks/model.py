@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from governance.analyses.model.analysis import ModelReading, is_reversed
+from governance.analyses.model.analysis import is_reversed
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
@@ -22,6 +22,9 @@ from governance.plan import Plan
 from governance.record import Measurement, Record
 from governance.tables.values.categories import event_labels
 
+if TYPE_CHECKING:
+    from governance.analyses.model.analysis import ModelReading
+
 CLEAR_ERRORS = 3
 """A change in log loss is clear if it is this many standard errors."""
 STALE_GAIN = 0.01
@@ -36,7 +39,7 @@ LEAST_EXPECTED_DEFAULTS = 5
 Kind = TypeVar("Kind")
 
 
-def _doubts(readings: Sequence[ModelReading], kind: type[Kind]) -> Iterator[tuple[ModelReading, Kind]]:
+def _doubts(readings: Sequence["ModelReading"], kind: type[Kind]) -> Iterator[tuple["ModelReading", Kind]]:
     for reading in readings:
         yield from ((reading, doubt) for doubt in reading.doubts if isinstance(doubt, kind))
 
@@ -54,7 +57,7 @@ def _measurements(record: Record, scorer: Scorer) -> Sequence[Measurement]:
     "XGBoost's file does not say.",
     plan_lines=["{role}.missing_value: {value}  # or null, if it was an ordinary number"],
 )
-def missing_value(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def missing_value(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """An XGBoost model's column has a pile of a number such as −999, and the scores depend on its meaning."""
     for reading, code in _doubts(model_readings, GapCode):
         sparse = Phrase(", as it does in a sparse matrix" if code.value == 0 else "")
@@ -69,13 +72,13 @@ def missing_value(model_readings: list[ModelReading]) -> Iterator[Sign]:
     plan_lines=["{role}.base_margin: COLUMN  # or null, if production adds none"],
     explains=["downsampling"],
 )
-def base_margin(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def base_margin(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """A booster was trained with a base_margin or an init_score, so its trees alone are not the model."""
     for reading, margin in _doubts(model_readings, LostMargin):
         yield Sign(role=reading.scorer.role, called=margin.called)
 
 
-def _rounds_matter(reading: ModelReading, unused: UnusedRounds) -> bool:
+def _rounds_matter(reading: "ModelReading", unused: UnusedRounds) -> bool:
     change = reading.with_all_rounds
     if change is None:  # Without outcomes, only a run far longer than its best shows further training.
         return not unused.saved_by_estimator and unused.rounds > 2 * unused.best + 100
@@ -91,7 +94,7 @@ def _rounds_matter(reading: ModelReading, unused: UnusedRounds) -> bool:
     "An estimator's predict stops there, even after further training, and Booster.predict does not.",
     plan_lines=["{role}.rounds: all  # or best, if production stops at the best iteration"],
 )
-def rounds(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def rounds(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """The rounds after an XGBoost model's best clearly improve it, or make a Booster much worse."""
     for reading, unused in _doubts(model_readings, UnusedRounds):
         if _rounds_matter(reading, unused):
@@ -108,14 +111,14 @@ def rounds(model_readings: list[ModelReading]) -> Iterator[Sign]:
     "marked the best.",
     "If it is served by Booster.predict, set {role}.rounds to all.",
 )
-def best_iteration(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def best_iteration(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """An XGBoost model is scored up to its best iteration, and nothing suggests that production differs."""
     for reading, unused in _doubts(model_readings, UnusedRounds):
         if not _rounds_matter(reading, unused):
             yield Sign(role=reading.scorer.role, best=unused.best, rounds=unused.rounds)
 
 
-def _may_be_encoded(reading: ModelReading, plan: Plan, record: Record) -> bool:
+def _may_be_encoded(reading: "ModelReading", plan: Plan, record: Record) -> bool:
     scorer = reading.scorer
     if not scorer.model or scorer.model.training or not scorer.spec.is_probability:
         return False
@@ -135,7 +138,7 @@ def _may_be_encoded(reading: ModelReading, plan: Plan, record: Record) -> bool:
     plan_lines=["{role}.event_class: 0  # the model's own class for that label"],
     explains=["reversed"],
 )
-def event_class(model_readings: list[ModelReading], plan: Plan, record: Record) -> Iterator[Sign]:
+def event_class(model_readings: list["ModelReading"], plan: Plan, record: Record) -> Iterator[Sign]:
     """The label of an event is not 1, and the rows do not bear out the class that was taken for it."""
     for reading in model_readings:
         if _may_be_encoded(reading, plan, record):
@@ -151,7 +154,7 @@ def event_class(model_readings: list[ModelReading], plan: Plan, record: Record) 
         "odds: bad_to_good}}  # or good_to_bad"
     ],
 )
-def base_odds(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def base_odds(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """A scorecard's base odds are below 1, as they are when given as bad to good."""
     for reading in model_readings:
         scale = reading.scorer.spec.scale
@@ -166,7 +169,7 @@ def base_odds(model_readings: list[ModelReading]) -> Iterator[Sign]:
     "Spell them as in training, unless they are new in production too.",
     plan_lines=["{role}.unseen_categories: missing  # only if they are new in production too"],
 )
-def unknown_categories(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def unknown_categories(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """A CatBoost model knows none of the values of a column that it uses."""
     for reading, unknown in _doubts(model_readings, UnknownColumn):
         if reading.scorer.spec.unseen_categories == "refuse":
@@ -178,7 +181,7 @@ def unknown_categories(model_readings: list[ModelReading]) -> Iterator[Sign]:
     "The {role} was trained on none of the values of '{column}', so the column tells it nothing.",
     "Check that they are spelled as in training.",
 )
-def no_known_category(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def no_known_category(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """The plan lets unseen categories through, and a column has no other."""
     for reading, unknown in _doubts(model_readings, UnknownColumn):
         if reading.scorer.spec.unseen_categories == "missing":
@@ -194,7 +197,7 @@ def no_known_category(model_readings: list[ModelReading]) -> Iterator[Sign]:
     otherwise="condition",
     explains=["downsampling"],
 )
-def reversed_scores(model_readings: list[ModelReading], record: Record, stakes: Stakes) -> Iterator[Sign]:
+def reversed_scores(model_readings: list["ModelReading"], record: Record, stakes: Stakes) -> Iterator[Sign]:
     """A model ranks clearly worse than chance. A second model's reversal has its own check, which blocks."""
     for scorer in (reading.scorer for reading in model_readings):
         if not is_reversed(_measurements(record, scorer)):
@@ -223,7 +226,7 @@ def reversed_scores(model_readings: list[ModelReading], record: Record, stakes: 
     "alerts hold only where the plan's is used.",
     "If production calls predict, remove {role}.threshold.",
 )
-def own_threshold(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def own_threshold(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """An estimator carries a threshold, and the plan gives another."""
     for scorer in (reading.scorer for reading in model_readings):
         carried, stated = scorer.carried_threshold, scorer.spec.threshold
@@ -239,7 +242,7 @@ def own_threshold(model_readings: list[ModelReading]) -> Iterator[Sign]:
     "its scores.",
     "Check that {role}.threshold is the score that matches it.",
 )
-def decision_function_cut(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def decision_function_cut(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """An estimator carries a threshold that cannot be restated as a score."""
     for reading, margin in _doubts(model_readings, MarginCut):
         yield Sign(role=reading.scorer.role, cut=margin.cut)
@@ -258,7 +261,7 @@ def threshold(record: Record) -> Iterator[Sign]:
     "The {role} imports {files:list}, which its hash does not cover.",
     "Add that to {role}.files.",
 )
-def files_uncovered(model_readings: list[ModelReading]) -> Iterator[Sign]:
+def files_uncovered(model_readings: list["ModelReading"]) -> Iterator[Sign]:
     """A function lists its files, and imports one that is not among them."""
     for reading, uncovered in _doubts(model_readings, UncoveredFiles):
         yield Sign(role=reading.scorer.role, files=uncovered.files)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from governance.analyses.labels.timeline import Timeline
-from governance.analyses.ratings.back_test_metrics import vasicek_p
 from governance.checks.registry import Sign, check
 from governance.formatting import figure
 from governance.metrics.confusion import events
@@ -13,6 +12,9 @@ from governance.policy.verdict import Limits
 from governance.record import Division, Finding, Measurement, Record
 from governance.record.review.cells import separated
 from governance.stats.intervals import z_score
+
+if TYPE_CHECKING:
+    from governance.analyses.labels.timeline import Timeline
 
 LEAST_EVENTS = 20
 _RANKING = {"roc_auc", "gini", "ks"}
@@ -25,7 +27,7 @@ _RANKING = {"roc_auc", "gini", "ks"}
     "Look for a feed that broke or a new kind of event, and then validate on later rows.",
     explains=["latest_period_misses", "periods_unjudged"],
 )
-def blind_periods(timeline: Timeline, record: Record) -> Iterator[Sign]:
+def blind_periods(timeline: "Timeline", record: Record) -> Iterator[Sign]:
     """On the latest labelled days, the Gini is clearly under half of what it was before. It always blocks."""
     if not (loss := timeline.loss_of_ranking()):
         return
@@ -123,7 +125,7 @@ def _passes_pooled(finding: Finding, division: Division, record: Record) -> bool
 
 def _economy_explains(miss: Measurement, of_period: list[Measurement], chance: float) -> bool:
     """Whether a rating system's miss rests on the event rate, which was within what the economy can do."""
-    level = next((test.value for test in of_period if test.metric == vasicek_p.name), None)
+    level = next((test.value for test in of_period if test.metric == "vasicek_p"), None)
     return level is not None and miss.metric not in _RANKING and chance / 2 <= level <= 1 - chance / 2
 
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from governance.analyses import REGISTRY
-from governance.analyses.ratings.back_test_metrics import (
-    relative_grade_p,
-    vasicek_p,
-    worst_year_observed_expected,
-)
-from governance.analyses.ratings.cohorts import Cohorts
-from governance.analyses.ratings.overrides import override_rate
 from governance.checks.registry import Sign, check
 from governance.checks.wording import Phrase
 from governance.metrics.calibration import observed_expected
 from governance.metrics.calibration_tests import binomial_p, jeffreys_p
 from governance.record import Finding, Record, Segment
+
+if TYPE_CHECKING:
+    from governance.analyses.ratings.cohorts import Cohorts
 
 FALSE_ALARMS = 0.01
 """The most that each check here may fire on a correct system."""
@@ -38,11 +35,11 @@ def _findings_on(record: Record, *metrics: str) -> list[Finding]:
     "the grades.",
     "Review those grades. The ready policy rating-review back-tests each one.",
 )
-def grades_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
+def grades_unjudged(record: Record, labelled_cohorts: "Cohorts") -> Iterator[Sign]:
     """A grade has clearly more than its share of the defaults, and no requirement back-tests it."""
     measurements = (result.measurement for finding in record.findings for result in finding.checks)
     tests = [test for test in measurements if test.metric in REGISTRY and REGISTRY[test.metric].back_test]
-    if any(test.metric == relative_grade_p.name and test.segment is None for test in tests):
+    if any(test.metric == "relative_grade_p" and test.segment is None for test in tests):
         return
     judged = {test.segment for test in tests}
     missed = [
@@ -61,10 +58,10 @@ def grades_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]
     "level.",
     "Review the PDs. The ready policy rating-review tests their level.",
 )
-def level_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
+def level_unjudged(record: Record, labelled_cohorts: "Cohorts") -> Iterator[Sign]:
     """The PDs are clearly too low, allowing for the economy, and no requirement has noticed."""
     on_level = _findings_on(record, observed_expected.name, *_INDEPENDENT_TESTS)
-    noticed = _findings_on(record, vasicek_p.name) or not all(finding.is_clear for finding in on_level)
+    noticed = _findings_on(record, "vasicek_p") or not all(finding.is_clear for finding in on_level)
     if not noticed and labelled_cohorts.level_p() < FALSE_ALARMS:
         yield Sign()
 
@@ -74,7 +71,7 @@ def level_unjudged(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
     "Grades are out of order: {pairs:list}.",
     "Review the boundary between them, or merge them.",
 )
-def grades_out_of_order(labelled_cohorts: Cohorts) -> Iterator[Sign]:
+def grades_out_of_order(labelled_cohorts: "Cohorts") -> Iterator[Sign]:
     """Within the same years, a grade defaults clearly more often than the next riskier one."""
     names, neighbours = labelled_cohorts.grade_names, labelled_cohorts.next_safer
     pairs = [
@@ -97,10 +94,10 @@ def grades_out_of_order(labelled_cohorts: Cohorts) -> Iterator[Sign]:
     "and at that it fails.",
     "Justify model.asset_correlation, or lower it.",
 )
-def correlation_too_high(record: Record, labelled_cohorts: Cohorts) -> Iterator[Sign]:
+def correlation_too_high(record: Record, labelled_cohorts: "Cohorts") -> Iterator[Sign]:
     """The level of the PDs passes only at a correlation that is clearly above what the years suggest."""
     tests = record.back_tests
-    if not (tests and tests.suggested_correlation and _findings_on(record, vasicek_p.name)):
+    if not (tests and tests.suggested_correlation and _findings_on(record, "vasicek_p")):
         return
     most = tests.suggested_correlation.high
     if (
@@ -117,8 +114,8 @@ def correlation_too_high(record: Record, labelled_cohorts: Cohorts) -> Iterator[
 )
 def overrides_unjudged(record: Record) -> Iterator[Sign]:
     """Clearly over a fifth of the grades are overrides, and no requirement judges their rate."""
-    measured = record.measurement(override_rate.name)
-    if measured and (measured.low or 0) > MANY_OVERRIDES and not _findings_on(record, override_rate.name):
+    measured = record.measurement("override_rate")
+    if measured and (measured.low or 0) > MANY_OVERRIDES and not _findings_on(record, "override_rate"):
         yield Sign(share=measured.value)
 
 
@@ -130,13 +127,13 @@ def overrides_unjudged(record: Record) -> Iterator[Sign]:
 )
 def economy_or_pds(record: Record) -> Iterator[Sign]:
     """The ECB's test or a year's defaults are not green, and the test that allows for the economy passes."""
-    tests, level = record.back_tests, record.measurement(vasicek_p.name)
+    tests, level = record.back_tests, record.measurement("vasicek_p")
     if not (tests and level and level.value is not None and level.value >= tests.limit):
         return
-    red_grades = any(finding.status == "fail" for finding in _findings_on(record, relative_grade_p.name))
+    red_grades = any(finding.status == "fail" for finding in _findings_on(record, "relative_grade_p"))
     ids = [
         finding.id
-        for finding in _findings_on(record, worst_year_observed_expected.name, *_INDEPENDENT_TESTS)
+        for finding in _findings_on(record, "worst_year_observed_expected", *_INDEPENDENT_TESTS)
         if finding.light in ("amber", "red") and not (red_grades and finding.each)
     ]
     if ids:

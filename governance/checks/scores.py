@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from governance.analyses.data.plausibility import ScoreValues
-from governance.analyses.performance.bands import ThresholdKeys
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
@@ -16,6 +15,10 @@ from governance.record import Record
 from governance.stats.grid import ROWS, SCORE, WEIGHT
 from governance.stats.tally import Tally
 from governance.tables.table import folded
+
+if TYPE_CHECKING:
+    from governance.analyses.data.plausibility import ScoreValues
+    from governance.analyses.performance.bands import ThresholdKeys
 
 LEAST_ROWS = 200
 LEAST_EVENTS = 10
@@ -29,7 +32,7 @@ LEAST_EVENTS = 10
     voids=True,
     explains=["downsampling"],
 )
-def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator[Sign]:
+def two_scores(score_values: dict[str, "ScoreValues"], stakes: Stakes) -> Iterator[Sign]:
     """The scores take only two values. Limits on what happens at the threshold can still be judged."""
     if (model_scores := score_values["model"]).are_classes:
         at_stake = stakes.on(
@@ -47,7 +50,7 @@ def two_scores(score_values: dict[str, ScoreValues], stakes: Stakes) -> Iterator
     explains=["idle_threshold"],
 )
 def cut_by_score(
-    plan: Plan, subject: Subject, score_values: dict[str, ScoreValues], stakes: Stakes
+    plan: Plan, subject: Subject, score_values: dict[str, "ScoreValues"], stakes: Stakes
 ) -> Iterator[Sign]:
     """The plan's where leaves out the safest scores, or the probabilities stop at a round number that events
     are
@@ -100,7 +103,7 @@ def _round_edge(tally: Tally, lowest: float) -> float | None:
     "Check that the threshold is in the score's own units.",
 )
 def idle_threshold(
-    subject: Subject, record: Record, score_values: dict[str, ScoreValues], stakes: Stakes
+    subject: Subject, record: Record, score_values: dict[str, "ScoreValues"], stakes: Stakes
 ) -> Iterator[Sign]:
     """A threshold makes every row an alert, or none. A few quiet rows, or a further threshold, give only a
     note.
@@ -140,7 +143,7 @@ def idle_threshold(
     "Spell the values in the plan as the rows do.",
     explains=["threshold_unused"],
 )
-def threshold_misspelt(threshold_keys: list[ThresholdKeys], stakes: Stakes) -> Iterator[Sign]:
+def threshold_misspelt(threshold_keys: list["ThresholdKeys"], stakes: Stakes) -> Iterator[Sign]:
     """Rows spell a value that has its own threshold in another way, or no listed value is used."""
     at_stake = stakes.on(lambda metric: metric.needs_threshold)
     for keys in threshold_keys:
@@ -154,7 +157,7 @@ def threshold_misspelt(threshold_keys: list[ThresholdKeys], stakes: Stakes) -> I
 
 
 @check("note", "No row has '{column}' in: {values:quoted}. Their thresholds were not tested.", "")
-def threshold_unused(threshold_keys: list[ThresholdKeys]) -> Iterator[Sign]:
+def threshold_unused(threshold_keys: list["ThresholdKeys"]) -> Iterator[Sign]:
     """No row has a value that has its own threshold."""
     for keys in threshold_keys:
         if keys.unused:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from governance.analyses import ANALYSES
+from governance.analyses import analyses_for
 from governance.analyses.base import Run
 from governance.analyses.challenger.analysis import ChallengerAnalysis
 from governance.analyses.cut_offs.fingerprint import fingerprint
@@ -124,8 +124,8 @@ def _choose(setup: Setup, run: Run) -> ThresholdChoice:
     if chosen.setting is None:
         return _conflict(choice, chosen)
     # The search has the mature rows alone, so the run that confirms it must judge the same rows.
-    kinds = [kind for kind in ANALYSES if kind is not LateLabelsAnalysis]
-    confirming = analyse(setup, _with_cuts(setup, run, chosen.cuts), kinds)
+    run = _with_cuts(setup, run, chosen.cuts)
+    confirming = analyse(setup, run, [kind for kind in analyses_for(run) if kind is not LateLabelsAnalysis])
     record = make_record(setup, policy, [], confirming, Look(), None)
     if blocking := [finding for finding in record.findings if finding.blocks]:
         reasons = [

@@ -7,9 +7,11 @@ see `metrics.subject`. A paragraph that starts with "Interval:" ends the definit
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
+from threading import RLock
 from types import ModuleType
 from typing import Any, Literal
 
@@ -25,6 +27,8 @@ from governance.yamlfile import Section, Text
 
 Better = Literal["higher", "lower", "target", "neither"]
 Scope = Literal["any", "groups", "whole"]
+
+_IMPORTING = RLock()
 
 
 @dataclass(frozen=True)
@@ -292,24 +296,63 @@ def declared_in(module: ModuleType) -> list[Metric]:
     return [metric for metric in metrics if metric.function.__module__ == module.__name__]
 
 
-class Registry(Mapping[str, Metric]):
-    """The metrics of one run, by name."""
+@dataclass(frozen=True)
+class Family:
+    """A module of metrics, each of which takes one of `inputs`. With none, it is imported at once."""
 
-    def __init__(self, metrics: Iterable[Metric]) -> None:
+    module: str
+    inputs: tuple[str, ...] = ()
+
+
+class Registry(Mapping[str, Metric]):
+    """The metrics of one run, by name. A family is imported when its inputs or its names are asked for."""
+
+    def __init__(self, listed: Iterable[Metric | Family]) -> None:
+        self._listed = tuple(listed)
         self._metrics: dict[str, Metric] = {}
-        for metric in metrics:
-            if metric.name in self._metrics:
-                raise ValueError(f"there is already a metric named '{metric.name}'. Choose another name.")
-            self._metrics[metric.name] = metric
+        self._waiting = [entry for entry in self._listed if isinstance(entry, Family)]
+        self._import(lambda family: not family.inputs)
+
+    def given(self, inputs: Collection[str] = ()) -> list[Metric]:
+        """Return the metrics in order, less some that cannot be measured from these inputs."""
+        self._import(lambda family: any(name in inputs for name in family.inputs))
+        return list(self._metrics.values())
+
+    def named(self, names: Collection[str]) -> list[Metric]:
+        """Return the metrics of these names, in order."""
+        known = {name for name in names if name in self}
+        return [metric for name, metric in self._metrics.items() if name in known]
 
     def __getitem__(self, name: str) -> Metric:
-        return self._metrics[name]
+        return self._metrics.get(name) or self._all()[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._metrics)
+        return iter(self._all())
 
     def __len__(self) -> int:
-        return len(self._metrics)
+        return len(self._all())
+
+    def _all(self) -> dict[str, Metric]:
+        self._import(lambda family: True)
+        return self._metrics
+
+    def _import(self, is_wanted: Callable[[Family], bool]) -> None:
+        with _IMPORTING:
+            waiting = [family for family in self._waiting if not is_wanted(family)]
+            if self._metrics and waiting == self._waiting:
+                return
+            self._metrics = _by_name(entry for entry in self._listed if entry not in waiting)
+            self._waiting = waiting
+
+
+def _by_name(listed: Iterable[Metric | Family]) -> dict[str, Metric]:
+    metrics: dict[str, Metric] = {}
+    for entry in listed:
+        for metric in declared_in(import_module(entry.module)) if isinstance(entry, Family) else [entry]:
+            if metric.name in metrics:
+                raise ValueError(f"there is already a metric named '{metric.name}'. Choose another name.")
+            metrics[metric.name] = metric
+    return metrics
 
 
 ANY_SIGN = (-math.inf, math.inf)

@@ -28,7 +28,7 @@ Each = Literal["segment", "period"]
 
 
 def _registry(info: ValidationInfo) -> Registry:
-    return info.context or Registry(OF_A_TALLY)
+    return Registry(OF_A_TALLY) if info.context is None else info.context
 
 
 def _without_default(schema: dict[str, Any]) -> None:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from governance.analyses import ANALYSES
+from governance.analyses import analyses_for
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.characteristics.samples import SamplesAnalysis
 from governance.analyses.data.unnamed_columns import ClusterFoundError, FoundCluster
 from governance.engine.aliases import CLUSTER
 from governance.engine.executor import Executor
@@ -61,7 +60,7 @@ def observe(
     if scheduler:
         setup.connect(scheduler)
     run = open_run(setup, policy, holdout=holdout, model=model, threads=threads, progress=progress)
-    return analyse(setup, run, [*ANALYSES, *further])
+    return analyse(setup, run, [*analyses_for(run), *further])
 
 
 def open_run(
@@ -97,7 +96,7 @@ def open_run(
     )
 
 
-def analyse(setup: Setup, run: Run, kinds: Sequence[type[Analysis]] = ANALYSES) -> Analysed:
+def analyse(setup: Setup, run: Run, kinds: Sequence[type[Analysis]]) -> Analysed:
     """Take these analyses through the passes, and start again if the first finds a cluster."""
     plan, scorer, table, reference = run.plan, run.scorer, run.table, run.reference
     try:
@@ -145,7 +144,7 @@ def _analyse(setup: Setup, run: Run, kinds: Sequence[type[Analysis]]) -> Analyse
         if known:
             analyses = [analysis.with_reference(known) for analysis in analyses]
         samples = {}
-        if SamplesAnalysis in kinds:
+        if any(analysis.name == "samples" for analysis in analyses):
             samples = tally_samples(run, analyses, known, edges, executor, reader.mature_until)
         tallied = tally_table(Job(reader, scorer, tuple(analyses), edges), executor, progress)
         analyses = [collector for collector in tallied.job.collectors if isinstance(collector, Analysis)]

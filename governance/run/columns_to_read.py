@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from governance.analyses.data.unnamed_columns import cluster_need
-from governance.analyses.drift.compared_columns import ComparedColumns
 from governance.columns import Kind, Need
 from governance.engine.aliases import AMOUNT, CLUSTER, ID, LABEL, PROPENSITY, TIME, WEIGHT
 from governance.engine.scorer import Scorer
@@ -17,6 +17,9 @@ from governance.run.setup import Setup
 from governance.tables import Reader, Table
 from governance.tables.declines import has_columns_of
 from governance.tables.table import folded
+
+if TYPE_CHECKING:
+    from governance.analyses.drift.compared_columns import ComparedColumns
 
 _ROLES: dict[str, Kind] = {
     LABEL: "label",
@@ -47,8 +50,10 @@ def id_needs(spec: HoldoutSpec, scorer: Scorer) -> dict[str, Need]:
     return needs | {ID: replace(needs[ID], per_period=True)}
 
 
-def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> ComparedColumns:
+def compared_features(plan: Plan, scorer: Scorer, holdout: Table, reference: Table) -> "ComparedColumns":
     """Choose the columns for drift and overlap."""
+
+    from governance.analyses.drift.compared_columns import ComparedColumns
 
     def types(column: str) -> list[pl.DataType]:
         return [table.schema[name] for table in (holdout, reference) if (name := table.find(column))]

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 from governance.analyses import registry
-from governance.analyses.own_metrics.functions import FOREIGN_FAULTS, firms_metric, gist
-from governance.declaring import declared
 from governance.digests import digest
 from governance.errors import InputError, suggest
 from governance.metrics.registry import Metric, Registry
@@ -30,6 +28,11 @@ def load_registry(
     plan: Plan, base: Path, inputs: Inputs, replaying: Sequence[Input], refusal: Refusal
 ) -> Registry:
     """Return our metrics and the firm's. Each file is hashed just before it runs, as are those beside it."""
+    if not plan.metrics:
+        return registry()
+    from governance.analyses.own_metrics.functions import firms_metric
+    from governance.declaring import declared
+
     sealed = {
         (stored_input.path, stored_input.sha256)
         for stored_input in replaying
@@ -81,6 +84,9 @@ def _name(file: Path, source: Source, base: Path) -> str:
 
 
 def _function(source: Source, imports: Imports) -> Callable[..., object]:
+    from governance.analyses.own_metrics.functions import FOREIGN_FAULTS, gist
+    from governance.declaring import declared
+
     with imports.active():
         try:
             module: Any = importlib.import_module(source.module)

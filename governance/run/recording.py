@@ -33,12 +33,13 @@ def make_record(
 ) -> Record:
     run, now = analysed.observed.run, datetime.now(UTC).replace(microsecond=0)
     plan, results, measured = run.plan, analysed.results, to_measure(analysed)
-    measured.take_usual(run.registry.values())
+    metrics = run.registry.given({name for subject in measured.subjects.values() for name in subject.inputs})
+    measured.take_usual(metrics)
     for name in plan.model.thresholds:
         subject = measured.subjects[None].at_threshold(name)
         if not (run.rival and name in run.rival.thresholds):
             subject = subject.with_(challenger=None)
-        for metric in run.registry.values():
+        for metric in metrics:
             if metric.needs_threshold and not metric.lacks(subject):
                 measured.of(metric, {"threshold": name}, None)
     for requirement in policy.requirements:
@@ -74,7 +75,7 @@ def make_record(
         inputs=setup.inputs.all,
         costs=plan.costs,
         inventory=plan.inventory,
-        glossary={name: metric.info for name, metric in run.registry.items() if name in named},
+        glossary={metric.name: metric.info for metric in run.registry.named(named)},
         methods={name: text for name, text in METHODS.items() if name in used},
         seed=plan.seed,
         command=command,

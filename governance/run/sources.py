@@ -17,9 +17,7 @@ from governance.record import Input, Role
 from governance.run.arguments import is_path
 from governance.run.inputs import Inputs
 from governance.tables import Table, open_table
-from governance.tables.labels.joining import JoinedTable
 from governance.tables.stores.locating import Located, Opener, copy_at
-from governance.tables.stores.object_stores import changed
 from governance.tables.stores.scratch import Scratch
 
 if TYPE_CHECKING:
@@ -94,6 +92,8 @@ class Sources:
         return self.open("sample", source, holdout, base, None, f"samples.{name}")
 
     def join(self, table: Table, holdout: HoldoutSpec, base: Path) -> Table:
+        from governance.tables.labels.joining import JoinedTable
+
         assert holdout.labels
         labels = self.open("labels", holdout.labels, holdout, base, None)
         return JoinedTable(table, labels, holdout, self.scratch)
@@ -104,6 +104,7 @@ class Sources:
         if self.cluster is None or source.path is None or not scheme_of(source.path):
             return None
         from governance.tables.stores.in_store import open_in_store
+        from governance.tables.stores.object_stores import changed
 
         if (opened := open_in_store(opener, self.cluster)) is None:
             return None

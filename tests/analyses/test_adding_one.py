@@ -28,7 +28,7 @@ def test_the_pages_analysis_and_check_run_on_threads_and_on_dask(project, make_p
     for folder in ("governance", "templates", "policies"):
         shutil.copytree(project / folder, copy / folder)
     page = (project / "docs" / "architecture.md").read_text().split("## Adding an analysis")[1]
-    module, metrics, field, template, imports, check = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[:6]
+    module, metrics, field, template, listed, check = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[:6]
 
     def insert(file, text, before):
         source = (copy / file).read_text()
@@ -42,9 +42,9 @@ def test_the_pages_analysis_and_check_run_on_threads_and_on_dask(project, make_p
     insert("governance/record/record.py", field, before="    glossary:")
     (copy / "templates/sections/refunds.html").write_text(template)
     listing = "governance/analyses/__init__.py"
-    insert(listing, imports, before="from governance.metrics import")
-    insert(listing, "    RefundsAnalysis,\n", before="    LatencyAnalysis,\n")
-    insert(listing, "    refunds_metrics,\n", before="    latency_metrics,\n")
+    of_analysis, of_metrics = listed.splitlines(keepends=True)
+    insert(listing, of_analysis, before='    "latency.analysis.LatencyAnalysis"')
+    insert(listing, of_metrics, before='    "latency.metrics"')
 
     rows = make_rows(140_000).select("label", "score", amount=pl.col("x3") + 2)
     refunds = int((rows["amount"].to_numpy() < 0).sum())

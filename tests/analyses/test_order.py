@@ -2,11 +2,12 @@
 
 import pytest
 
-from governance.analyses import ANALYSES
+from governance.analyses import ANALYSES, load_analysis
 
-DEPENDENCIES = [(analysis, base) for analysis in ANALYSES for base in analysis.builds_on]
+KINDS = list(map(load_analysis, ANALYSES))
+NAMES = [kind.name for kind in KINDS]
 
 
-@pytest.mark.parametrize(("analysis", "base"), DEPENDENCIES)
-def test_an_analysis_comes_after_those_that_it_builds_on(analysis, base):
-    assert ANALYSES.index(base) < ANALYSES.index(analysis)
+@pytest.mark.parametrize(("name", "base"), [(kind.name, base) for kind in KINDS for base in kind.builds_on])
+def test_an_analysis_comes_after_those_that_it_builds_on(name, base):
+    assert NAMES.index(base) < NAMES.index(name)

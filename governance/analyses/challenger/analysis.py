@@ -34,7 +34,7 @@ _NO_EVENTS = _NO_SIDE, _NO_SIDE
 @dataclass(frozen=True)
 class ChallengerAnalysis(Analysis):
     name = "challenger"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     rival: Scorer
     marks: Mapping[str, str]
@@ -112,7 +112,7 @@ class ChallengerAnalysis(Analysis):
         section = record.Challenger(
             model=self.rival.facts(),
             baseline=self.rival.role == "baseline",
-            measurements=measure(subject, observed.run.registry.values()),
+            measurements=measure(subject, observed.run.registry.given(subject.inputs)),
             precision_recall=exhibits.precision_recall(subject.tally),
             roc=exhibits.roc(subject.tally),
         )

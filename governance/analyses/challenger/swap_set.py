@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.challenger.analysis import RIVAL, ChallengerAnalysis
+from governance.analyses.challenger.analysis import RIVAL
 from governance.engine.aliases import LABEL, WEIGHT, floats, outcome_weights
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import Scorer
@@ -26,7 +26,7 @@ _SUMS = ("rows", "events", "labelled")
 @dataclass(frozen=True)
 class SwapSetAnalysis(Analysis):
     name = "swap_set"
-    builds_on = (ChallengerAnalysis,)
+    builds_on = ("challenger",)
     scorer: Scorer
     rival: Scorer
     cuts: tuple[Cuts, ...] = ()

@@ -3,7 +3,7 @@
 from typing import Self
 
 from governance.analyses.base import Analysis, ModelRole, Observed, Result, Run
-from governance.analyses.challenger.analysis import RIVAL, ChallengerAnalysis
+from governance.analyses.challenger.analysis import RIVAL
 from governance.analyses.characteristics.figures import HOLDOUT, REFERENCE
 from governance.metrics.subject import Subject
 from governance.record.open_model.characteristics import SampleFigures
@@ -13,7 +13,7 @@ MAIN_FIGURES = ("gini", "ks", "pr_auc", "observed_expected", "alert_rate", "reca
 
 class SamplesAnalysis(Analysis):
     name = "samples"
-    builds_on = (ChallengerAnalysis,)
+    builds_on = ("challenger",)
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:

@@ -9,7 +9,6 @@ import polars as pl
 from scipy.special import logit
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.challenger.analysis import ChallengerAnalysis
 from governance.engine.aliases import LABEL, WEIGHT, floats
 from governance.engine.collector import Checked
 from governance.engine.scorer import Scorer
@@ -128,7 +127,7 @@ class Density:
 @dataclass(frozen=True)
 class TruncationAnalysis(Analysis):
     name = "truncation"
-    builds_on = (ChallengerAnalysis,)
+    builds_on = ("challenger",)
     scorers: tuple[Scorer, ...]
     every: int = 1
 

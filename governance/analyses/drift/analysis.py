@@ -12,7 +12,6 @@ from governance.analyses.drift.binning import CategoryBins, CategoryHashes, Numb
 from governance.analyses.drift.by_segment import SegmentDrift
 from governance.analyses.drift.compared_columns import ComparedColumns, TypedColumns, comparable
 from governance.analyses.drift.histograms import SCORE, Bins, Counts
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import MAX_VALUES, SegmentColumn, marks, segment_columns
 from governance.columns import Need
 from governance.engine.collector import Checked, Collector
@@ -109,7 +108,7 @@ def _divides(segment_column: SegmentColumn, reference: Table) -> bool:
 
 @dataclass(frozen=True)
 class DriftAnalysis(_Counter, Analysis):
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     sees_set_aside = True
     shared: tuple[SegmentColumn, ...] = ()
     """Those that divide the reference too."""

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.drift.analysis import DriftAnalysis
 from governance.analyses.estimates.estimation import Curve, Scored
 from governance.analyses.estimates.metrics import ExpectedOutcomes
 from governance.analyses.estimates.reference_outcomes import LEAST_OF_A_CLASS, ReferenceOutcomes, ScoreCells
@@ -39,7 +38,7 @@ IN_SAMPLE = "The model was trained on the reference, so the estimates flatter it
 @dataclass(frozen=True)
 class EstimatesAnalysis(Analysis):
     name = "estimates"
-    builds_on = (SegmentsAnalysis, DriftAnalysis)
+    builds_on = ("segments", "drift")
     sees_set_aside = True
     own: ReferenceOutcomes
     asked: frozenset[str | None]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Self
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import segment_columns
 from governance.engine.collector import Collector
 from governance.engine.scorer import Scorer
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class ContributionsAnalysis(Analysis):
     name = "contributions"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     settings: Explain
     groups: Mapping[str, str]

@@ -9,7 +9,7 @@ from governance.record.outcomes.labels import LabelCount
 
 class LabelsAnalysis(Analysis):
     name = "labels"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
 
     @classmethod
     def planned(cls, run: Run) -> Self | None:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.data.plausibility import PlausibilityAnalysis, find_repeats
+from governance.analyses.data.plausibility import find_repeats
 from governance.analyses.late_labels.corrections import CORRECTIONS, LabelsSoFar
 from governance.analyses.late_labels.delays import Delays, curve_points
 from governance.analyses.segments.analysis import SegmentsAnalysis
@@ -49,7 +49,7 @@ class _Sums:
 @dataclass(frozen=True)
 class LateLabelsAnalysis(Analysis):
     name = "late_labels"
-    builds_on = (SegmentsAnalysis, PlausibilityAnalysis)
+    builds_on = ("segments", "plausibility")
     scorer: Scorer
     segments: SegmentsAnalysis
     time: SegmentColumn

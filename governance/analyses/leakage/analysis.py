@@ -15,7 +15,6 @@ from governance.analyses.drift.binning import CategoryHashes, among, distinct, f
 from governance.analyses.drift.compared_columns import ComparedColumns, TypedColumns
 from governance.analyses.leakage.copies import Copies, OtherRows
 from governance.analyses.leakage.metrics import Overlap
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.aliases import ID, LABEL, TIME, WEIGHT
 from governance.engine.collector import MODEL, Checked, Collector, Slice
 from governance.engine.scorer import Scorer
@@ -158,7 +157,7 @@ def _first_numbers(run: Run) -> dict[str, Floats]:
 @dataclass(frozen=True)
 class LeakageAnalysis(Analysis):
     name = "leakage"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     own: _OfReference | None
     others: OtherRows

@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.leakage.copies import Copies, OtherRows
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.aliases import LABEL
 from governance.engine.collector import Slice
 from governance.engine.scorer import Scorer
-from governance.models.bundle.training_rows import FALSE_MATCHES, TrainingRows, checksum
 from governance.stats.repeats import beyond_chance
 from governance.stats.rows import Rows
+
+if TYPE_CHECKING:
+    from governance.models.bundle.training_rows import TrainingRows
 
 UNSEEN: Slice = ("training_overlap",)
 
@@ -32,7 +33,7 @@ class TrainedOn:
 @dataclass(frozen=True)
 class TrainingOverlapAnalysis(Analysis):
     name = "training_overlap"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     bundles: tuple[Scorer, ...]
     others: OtherRows
@@ -57,6 +58,8 @@ class TrainingOverlapAnalysis(Analysis):
     def collect(self, rows: pl.DataFrame) -> Counter[tuple[str, str]]:
         counts: Counter[tuple[str, str]] = Counter()
         for bundle in self.bundles:
+            from governance.models.bundle.training_rows import checksum
+
             seen, labels = rows[_seen(bundle)].to_numpy(), rows[LABEL].fill_null(False).to_numpy()
             counts[bundle.role, "rows"] = int(seen.sum())
             counts[bundle.role, "events"] = int((seen & labels).sum())
@@ -66,6 +69,8 @@ class TrainingOverlapAnalysis(Analysis):
     def finish(self, collected: Counter[tuple[str, str]], observed: Observed) -> Result:
         whole, trained = observed.subject(), []
         for bundle in self.bundles:
+            from governance.models.bundle.training_rows import FALSE_MATCHES
+
             stored, rows, events = (
                 _known(bundle).stored,
                 collected[bundle.role, "rows"],
@@ -80,7 +85,7 @@ class TrainingOverlapAnalysis(Analysis):
         return Result(inputs={"trained_on": trained})
 
 
-def _known(bundle: Scorer) -> TrainingRows:
+def _known(bundle: Scorer) -> "TrainingRows":
     assert bundle.model and bundle.model.training_rows
     return bundle.model.training_rows
 

@@ -33,7 +33,7 @@ class ViewsAnalysis(Analysis):
                 yield (self.name, *column.split(":", 2)[1:]), rows
 
     def finish(self, collected: None, observed: Observed) -> Result:
-        metrics, views = [metric for metric in observed.run.registry.values() if metric.for_views], []
+        metrics, views = [metric for metric in observed.run.registry.given() if metric.for_views], []
         for key in observed.holdout.tallies:
             if key[0] == self.name and observed.holdout.tallies[key].rows:
                 subject = observed.subject(key)

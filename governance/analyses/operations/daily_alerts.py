@@ -77,7 +77,7 @@ def require_time(run: Run) -> None:
 @dataclass(frozen=True)
 class DailyAlertsAnalysis(Analysis):
     name = "daily_alerts"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     marks: Mapping[str, str]
     """By each column whose segments a requirement on alerts_per_day is about."""

@@ -1,17 +1,20 @@
 """The daily load on a band, and the precision of a day's reviews."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from governance.analyses.operations.daily_alerts import DailyAlerts
-from governance.analyses.operations.daily_top import DailyTop, Reviews
+from governance.analyses.operations.daily_top import Reviews
 from governance.metrics.registry import metric
 from governance.stats.intervals import Estimate, Undefined, gamma_ends, rate, tail, z_score
 from governance.stats.sums import Count, Floats, dot
+
+if TYPE_CHECKING:
+    from governance.analyses.operations.daily_alerts import DailyAlerts
+    from governance.analyses.operations.daily_top import DailyTop
 
 NEIGHBOURS = 5
 """The days on each side of a quantile whose spacing gives its variance."""
@@ -31,7 +34,7 @@ NO_DAYS = "No row has a time."
     requires="holdout.time",
 )
 def alerts_per_day(
-    daily_alerts: DailyAlerts, confidence: float, *, quantile: Annotated[float, Field(ge=0, le=1)] = 1
+    daily_alerts: "DailyAlerts", confidence: float, *, quantile: Annotated[float, Field(ge=0, le=1)] = 1
 ) -> Estimate:
     """The alerts in the threshold's band on the busiest day, or at another quantile of the days.
 
@@ -77,7 +80,7 @@ def _order_variance(falling: Floats, rank: int) -> float:
     requires="holdout.time and a requirement that gives k",
 )
 def precision_at_k(
-    daily_top: DailyTop, confidence: float, *, k: Annotated[int | None, Field(ge=1, le=10**9)] = None
+    daily_top: "DailyTop", confidence: float, *, k: Annotated[int | None, Field(ge=1, le=10**9)] = None
 ) -> Estimate:
     """The share of events among each day's k highest scores, averaged over the days.
 

@@ -25,7 +25,7 @@ MOST_ROWS = 5_000_000
 @dataclass(frozen=True)
 class OwnMetricsAnalysis(Analysis):
     name = "own_metrics"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     sees_set_aside = True
     scorer: Scorer
     table: str
@@ -101,7 +101,7 @@ class OwnMetricsAnalysis(Analysis):
 
 
 def _metrics(run: Run) -> list[FirmsMetric]:
-    return [metric for metric in run.registry.values() if isinstance(metric, FirmsMetric)]
+    return [metric for metric in run.registry.given() if isinstance(metric, FirmsMetric)]
 
 
 def _is(run: Run, column: str, role: str | None) -> bool:

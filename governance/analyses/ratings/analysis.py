@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.ratings.exposure import EXPOSURE, ExposureAnalysis
+from governance.analyses.ratings.exposure import EXPOSURE
 from governance.analyses.ratings.statistics import Concentration
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.engine.aliases import LABEL, WEIGHT, floats, outcome_weights
@@ -48,7 +48,7 @@ class _ByGrade(Collector):
 
 @dataclass(frozen=True)
 class RatingsAnalysis(_ByGrade, Analysis):
-    builds_on = (SegmentsAnalysis, ExposureAnalysis)
+    builds_on = ("segments", "exposure")
     column: str
 
     @classmethod

@@ -36,7 +36,7 @@ _NO_LABELS = Absent("None of these rows has a label yet.")
 @dataclass(frozen=True)
 class BackTestsAnalysis(Analysis):
     name = "back_tests"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     grade_column: str
     periods: SegmentColumn | None

@@ -7,7 +7,6 @@ from typing import Self
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import SegmentColumn, segment_columns
 from governance.columns import Need
 from governance.engine.collector import Slice
@@ -22,7 +21,7 @@ _INPUT = "by_exposure"
 @dataclass(frozen=True)
 class ExposureAnalysis(Analysis):
     name = "exposure"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     column: str
     scorer: Scorer
     segment_columns: tuple[SegmentColumn, ...]

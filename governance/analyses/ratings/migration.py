@@ -9,7 +9,6 @@ import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.ratings.panel import GRADE, PERIOD, Start, Step, steps
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import SegmentColumn
 from governance.engine.aliases import ID, LABEL, TIME
 from governance.engine.collector import Collector
@@ -39,7 +38,7 @@ class _OfReference(Collector):
 @dataclass(frozen=True)
 class MigrationAnalysis(Analysis):
     name = "migration"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     periods: SegmentColumn | None
     follows_reference: bool

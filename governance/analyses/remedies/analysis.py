@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Analysis, Observed, Result, Run
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import segment_columns
 from governance.columns import Need
 from governance.engine.aliases import LABEL
@@ -37,7 +36,7 @@ class KeptRows:
 @dataclass(frozen=True)
 class RemediesAnalysis(Analysis):
     name = "remedies"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     scorer: Scorer
     features: Mapping[str, Need]
     marks: Mapping[str, str]

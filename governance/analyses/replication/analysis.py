@@ -11,7 +11,6 @@ from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.replication.comparing import LOGGED, Comparison, Precision
 from governance.analyses.replication.locating import locate
 from governance.analyses.replication.metrics import Mismatches
-from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import segment_columns
 from governance.columns import Need
 from governance.engine.aliases import WEIGHT, floats
@@ -45,7 +44,7 @@ class _Sums:
 @dataclass(frozen=True)
 class ReplicationAnalysis(Analysis):
     name = "replication"
-    builds_on = (SegmentsAnalysis,)
+    builds_on = ("segments",)
     comparison: Comparison
     searched: Mapping[str, str]
     """The name of each feature and segment column, by its alias."""

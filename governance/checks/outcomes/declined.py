@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from governance.analyses.declined.analysis import LetThrough
 from governance.analyses.declined.cliffs import find_upper_cliff
-from governance.analyses.declined.truncation import Truncation
-from governance.analyses.declined.unnamed import UnnamedDeclines
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes, uses_outcomes
 from governance.checks.wording import Phrase
 from governance.metrics.registry import Metric
 from governance.metrics.subject import Subject
 from governance.record import Record
+
+if TYPE_CHECKING:
+    from governance.analyses.declined.analysis import LetThrough
+    from governance.analyses.declined.truncation import Truncation
+    from governance.analyses.declined.unnamed import UnnamedDeclines
 
 
 def _needs_every_applicant(metric: Metric) -> bool:
@@ -29,7 +32,7 @@ def _needs_every_applicant(metric: Metric) -> bool:
     "Say which rows were declined.",
     plan_lines=["holdout.declined: {condition}  # or null, if every row's outcome is known"],
 )
-def unnamed_declines(unnamed_declined: UnnamedDeclines) -> Iterator[Sign]:
+def unnamed_declines(unnamed_declined: "UnnamedDeclines") -> Iterator[Sign]:
     """A column of actions marks rows as declined, they have hardly any events, and the plan has no declined
     key.
     """
@@ -84,7 +87,7 @@ def declined_labelled_as_non_events(record: Record, subject: Subject, stakes: St
     voids=True,
     explains=["idle_threshold", "downsampling"],
 )
-def declined_missing(truncation: Truncation, stakes: Stakes) -> Iterator[Sign]:
+def declined_missing(truncation: "Truncation", stakes: Stakes) -> Iterator[Sign]:
     """The rows thin out abruptly beyond a threshold of either model, or part way down its risky tail."""
     place = "the {whose}'s threshold" if truncation.at_threshold else "one of the {whose}'s scores"
     where = Phrase(place, whose=truncation.whose)
@@ -103,7 +106,7 @@ def declined_missing(truncation: Truncation, stakes: Stakes) -> Iterator[Sign]:
     voids=True,
     explains=["propensities_disagree"],
 )
-def no_row_declined(let_through: LetThrough, stakes: Stakes) -> Iterator[Sign]:
+def no_row_declined(let_through: "LetThrough", stakes: Stakes) -> Iterator[Sign]:
     """The plan says which rows were declined, and there are none."""
     if not let_through.declined_rows:
         weighted = let_through.implied > 0
@@ -120,7 +123,7 @@ def no_row_declined(let_through: LetThrough, stakes: Stakes) -> Iterator[Sign]:
     "Give the chance that each row really had of not being declined, and keep every declined row.",
     voids=True,
 )
-def propensities_disagree(let_through: LetThrough, stakes: Stakes) -> Iterator[Sign]:
+def propensities_disagree(let_through: "LetThrough", stakes: Stakes) -> Iterator[Sign]:
     """The declined rows are over 10% and five standard errors more or fewer than the propensities imply."""
     if let_through.disagrees:
         at_stake = stakes.on(lambda metric: _needs_every_applicant(metric) or uses_outcomes(metric))

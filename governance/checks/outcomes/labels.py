@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from governance.analyses.labels.cliffs import find_cliff
 from governance.analyses.labels.metrics import label_agreement
-from governance.analyses.labels.timeline import FallInEvents, Timeline
-from governance.analyses.ratings.cohorts import Cohorts
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
@@ -16,6 +15,9 @@ from governance.plan import Plan
 from governance.record import Record
 from governance.stats.intervals import rate
 from governance.stats.tally import NO_ROWS
+
+if TYPE_CHECKING:
+    from governance.analyses.labels.timeline import FallInEvents, Timeline
 
 LEAST_OF_A_CLASS, LEAST_PAIRS = 20, 2_500
 """With fewer rows of a class, or pairs of an event and a non-event, a good model can separate them by luck.
@@ -112,7 +114,7 @@ def labels_only_above_threshold(record: Record, subject: Subject, stakes: Stakes
     "label as a safe one. Figures on them do not hold for all rows.",
     "Label a random sample of the rest, and give its weight in holdout.weight.",
 )
-def labels_depend_on_score(timeline: Timeline, stakes: Stakes) -> Iterator[Sign]:
+def labels_depend_on_score(timeline: "Timeline", stakes: Stakes) -> Iterator[Sign]:
     """On the same days, rows with high scores have a label clearly more or less often than the rest."""
     if (ratio := timeline.labelling_ratio()) is not None:
         yield Sign(stakes.on_outcomes(but={"precision"}), ratio=min(ratio, 1000))
@@ -127,7 +129,7 @@ def labels_depend_on_score(timeline: Timeline, stakes: Stakes) -> Iterator[Sign]
     "the day on which each label arrived in holdout.arrived or holdout.labels.arrived.",
     explains=["downsampling", "latest_period_misses", "periods_unjudged"],
 )
-def labels_still_coming(timeline: Timeline, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
+def labels_still_coming(timeline: "Timeline", subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """The latest rows have clearly under half the events that earlier rows with the same scores had.
 
     On a rating system, the fall must also be more than a good economy can explain.
@@ -141,8 +143,10 @@ def labels_still_coming(timeline: Timeline, subject: Subject, stakes: Stakes) ->
         yield Sign(at_stake if missing > NEGLIGIBLE_MISSING else [], **vars(fall))
 
 
-def _is_a_good_year(fall: FallInEvents, cohorts: object) -> bool:
+def _is_a_good_year(fall: "FallInEvents", cohorts: object) -> bool:
     """Rows of one year share their economy, so only a fall from earlier years can be put down to it."""
+    from governance.analyses.ratings.cohorts import Cohorts
+
     if not isinstance(cohorts, Cohorts) or len(cohorts.years) < 2:
         return False
     earlier_years = sum(year < fall.start.year for year in cohorts.years)
@@ -157,7 +161,7 @@ def _is_a_good_year(fall: FallInEvents, cohorts: object) -> bool:
     plan_lines=["holdout.as_of: {usual}  # the day on which the labels were taken"],
     explains=["labels_still_coming"],
 )
-def latest_date_stands_apart(plan: Plan, timeline: Timeline) -> Iterator[Sign]:
+def latest_date_stands_apart(plan: Plan, timeline: "Timeline") -> Iterator[Sign]:
     """The plan has maturity_days and no as_of, and the latest date is in the future or far from all the
     others.
     """

@@ -1,9 +1,8 @@
 """Labels that arrive late: which rows were judged, and whether the delay curve can be trusted."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from governance.analyses.late_labels.corrections import LabelsSoFar
-from governance.analyses.late_labels.delays import Delays
 from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
@@ -11,11 +10,15 @@ from governance.plan import Plan
 from governance.record import Record
 from governance.stats.delay import DelayContrast
 
+if TYPE_CHECKING:
+    from governance.analyses.late_labels.corrections import LabelsSoFar
+    from governance.analyses.late_labels.delays import Delays
+
 NEARLY_ALL_DUE = 0.95
 """With this share of the events due, no error in the curve could move a figure by much."""
 
 
-def _at_stake(so_far: LabelsSoFar, stakes: Stakes) -> list[str]:
+def _at_stake(so_far: "LabelsSoFar", stakes: Stakes) -> list[str]:
     """Return the findings that use young rows. Those on a segment or period may use nothing else."""
     return [
         finding.id
@@ -38,7 +41,7 @@ def _sooner_or_later(contrast: DelayContrast) -> Phrase:
     voids=True,
     explains=["delay_changed"],
 )
-def labels_stopped(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
+def labels_stopped(delays: "Delays", so_far: "LabelsSoFar", stakes: Stakes) -> Iterator[Sign]:
     """No label has arrived for longer than is usual, though the delay curve expects many."""
     if silence := delays.silence(so_far):
         yield Sign(_at_stake(so_far, stakes), days=silence[0], expected=silence[1])
@@ -54,7 +57,7 @@ def labels_stopped(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Itera
     voids=True,
     pages=False,
 )
-def delay_changed(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
+def delay_changed(delays: "Delays", so_far: "LabelsSoFar", stakes: Stakes) -> Iterator[Sign]:
     """Recent rows' labels clearly take more or less time than older rows' did, by a log-rank test."""
     if change := delays.change():
         yield Sign(_at_stake(so_far, stakes), days=change[0], when=_sooner_or_later(change[1]))
@@ -68,7 +71,7 @@ def delay_changed(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterat
     voids=True,
     pages=False,
 )
-def delay_depends_on_score(delays: Delays, so_far: LabelsSoFar, stakes: Stakes) -> Iterator[Sign]:
+def delay_depends_on_score(delays: "Delays", so_far: "LabelsSoFar", stakes: Stakes) -> Iterator[Sign]:
     """The labels of high-scored events clearly take more or less time than the rest, by a log-rank test."""
     if contrast := delays.by_score():
         yield Sign(_at_stake(so_far, stakes), when=_sooner_or_later(contrast))

@@ -7,13 +7,8 @@ import polars as pl
 
 from governance.errors import InputError
 from governance.plan import FileOptions
-from governance.tables.formats.arrow import ArrowTable
-from governance.tables.formats.delimited import DelimitedTable
 from governance.tables.formats.frames import FrameTable
-from governance.tables.formats.jsonlines import JsonLinesTable
 from governance.tables.formats.parquet import ParquetTable
-from governance.tables.formats.text import TextFile
-from governance.tables.formats.workbook import WorkbookTable
 from governance.tables.table import Table
 
 _FORMATS = "Parquet, CSV, TSV, Arrow, JSON Lines or xlsx"
@@ -49,15 +44,25 @@ def open_table(source: Path | pl.DataFrame, options: FileOptions, *, section: st
     if start.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
         return ParquetTable(source, options, section)
     if start.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")) or suffix in (".arrow", ".feather", ".ipc"):
+        from governance.tables.formats.arrow import ArrowTable
+
         return ArrowTable(source, options, section)
     if start.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
+        from governance.tables.formats.workbook import WorkbookTable
+
         return WorkbookTable(source, options, section)
     gzipped = start.startswith(b"\x1f\x8b")
+    from governance.tables.formats.text import TextFile
+
     file = TextFile(source.absolute(), str(source), gzipped, options.encoding, section, source.stat().st_size)
     with file.open() as text:
         opening = text.read(100).lstrip("\ufeff \t\n")
     if re.match(r'\[?\s*\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(suffixes):
+        from governance.tables.formats.jsonlines import JsonLinesTable
+
         return JsonLinesTable(file, options, section)
+    from governance.tables.formats.delimited import DelimitedTable
+
     return DelimitedTable(file, options, section)
 
 

@@ -13,7 +13,6 @@ from governance.tables.stores.delta_parts import Manifest
 from governance.tables.stores.redaction import redacting_errors
 from governance.tables.table import Part, Raw, Table, batch_rows, check_names
 
-LOG = "_delta_log"
 _OUTSIDE = re.compile(r"^\w+:/|^/|(^|/)\.")
 """A file of another table, as in a shallow clone, or one that a folder's hash would leave out."""
 

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,15 +18,16 @@ from governance.tables.formats.parquet_files import LocalFiles
 from governance.tables.formats.sas import sas_format, sas_frames
 from governance.tables.labels.spool import Spool
 from governance.tables.stores import globs, snapshot
-from governance.tables.stores.database import Query
-from governance.tables.stores.delta import LOG, Delta
-from governance.tables.stores.delta_parts import MANIFEST, DeltaParts, Manifest
-from governance.tables.stores.object_stores import Remote
 from governance.tables.stores.scratch import Scratch
-from governance.tables.stores.table_folders import holds_rows, live_matches
+from governance.tables.stores.table_folders import DELTA_LOG, holds_rows, live_matches
 from governance.tables.table import Table, folded
 from governance.tables.views import CopiedTable, known_as
 from governance.tables.where.filtering import FilteredTable, rows_meeting
+
+if TYPE_CHECKING:
+    from governance.tables.stores.database import Query
+    from governance.tables.stores.delta import Delta
+    from governance.tables.stores.object_stores import Remote
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,15 @@ class Opener:
         source = self.source
         version = version if source.version is None else source.version
         if source.database:
+            from governance.tables.stores.database import Query
+
             self.refuse_version()
             return self._query(Query(source.database, self.section))
         if source.path is None:
             raise InputError(f"{self.section}: needs 'path' or 'database'.")
         if scheme_of(source.path):
+            from governance.tables.stores.object_stores import Remote
+
             return self._remote(Remote(source.path, self.section), version, by_parts=by_parts)
         path = base / source.path
         if _is_delta(path):
@@ -111,21 +117,25 @@ class Opener:
         if self.source.version is not None:
             raise InputError(
                 f"{self.source.path or 'the database'}: is not a Delta table, so it has no versions. "
-                f"Give the folder that holds {LOG}, or remove {self.section}.version."
+                f"Give the folder that holds {DELTA_LOG}, or remove {self.section}.version."
             )
 
-    def delta_in(self, remote: Remote, version: int | None) -> Delta:
+    def delta_in(self, remote: "Remote", version: int | None) -> "Delta":
         return self._open_delta(remote.root, remote.address, version, remote.delta_options)
 
     def _open_delta(
         self, address: str, name: str, version: int | None, storage: dict[str, str] | None = None
-    ) -> Delta:
+    ) -> "Delta":
+        from governance.tables.stores.delta import Delta
+
         delta = Delta(address, name, version, self.source, self.section, storage)
         if self.source.where:
             delta.skip_partitions(self.source.where, self.zone)
         return delta
 
-    def _remote(self, remote: Remote, version: int | None, *, by_parts: bool) -> Located:
+    def _remote(self, remote: "Remote", version: int | None, *, by_parts: bool) -> Located:
+        from governance.tables.stores.delta_parts import MANIFEST
+
         if not remote.is_delta:
             self.refuse_version()
             with self.scratch.folder(lasting=True) as home:
@@ -142,11 +152,13 @@ class Opener:
         )
 
     def _delta_parts(self, folder: Path) -> Table:
+        from governance.tables.stores.delta_parts import MANIFEST, DeltaParts, Manifest
+
         manifest = (folder / MANIFEST).read_bytes()
         files = LocalFiles(folder, [folder / name for name in Manifest.from_bytes(manifest).files])
         return DeltaParts(files, manifest, self.source, self.section)
 
-    def _query(self, query: Query) -> Located:
+    def _query(self, query: "Query") -> Located:
         with self.scratch.folder() as first, self.scratch.folder() as second:
             spool = _spooled(query.frames(), first)
             if self.source.where:
@@ -155,7 +167,7 @@ class Opener:
             copy = snapshot.write(spool, self.scratch)
         return Located(copy, query.name, copied=True, query=query.database.query, libraries=query.libraries)
 
-    def _delta(self, delta: Delta) -> Located:
+    def _delta(self, delta: "Delta") -> Located:
         with self.scratch.folder() as work:
             spool = Spool(rows_meeting(delta, self.source.where, self.zone), work)
             if not spool.rows:
@@ -210,6 +222,8 @@ def is_plain(source: TableSource, base: Path) -> bool:
 def local_paths(source: TableSource, base: Path) -> list[Path]:
     """Return the files and folders on this machine that a source reads, without opening them."""
     if source.database:
+        from governance.tables.stores.database import Query
+
         with suppress(InputError):  # Reading it will say why.
             return list(filter(None, [Query(source.database, "").file]))
     if source.path is None or scheme_of(source.path):
@@ -228,7 +242,7 @@ def copy_at(path: Path, address: str) -> Located:
 
 def _is_delta(path: Path) -> bool:
     with suppress(OSError):
-        return (path / LOG).is_dir()
+        return (path / DELTA_LOG).is_dir()
     return False
 
 

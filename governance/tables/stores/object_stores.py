@@ -12,9 +12,8 @@ from governance.errors import InputError, missing_extra
 from governance.plan.source import scheme_of
 from governance.tables.stores import globs
 from governance.tables.stores.credentials import StoreSettings
-from governance.tables.stores.delta import LOG
 from governance.tables.stores.redaction import redacting_errors
-from governance.tables.stores.table_folders import is_skipped, live_names, refuse_marked
+from governance.tables.stores.table_folders import DELTA_LOG, is_skipped, live_names, refuse_marked
 from governance.tables.table import quoted
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ _FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 250, 4000
 _RETRIES = 1000
 """So many that only BUSY_SECONDS ends them."""
 
-_LOGS = (LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
+_LOGS = (DELTA_LOG, ".hoodie", "_spark_metadata", "metadata", "snapshot")
 _COMMIT = re.compile(r"(?:(.*)/)?_(?:started|committed)_\w+")
 
 
@@ -93,7 +92,9 @@ class Remote:
         with redacting_errors(address, self.remedy):
             self._object = None if self.pattern or address.endswith("/") else self._head()
             self.is_delta = (
-                not self._object and not self.pattern and bool(self._first(PurePosixPath(self.key, LOG), 1))
+                not self._object
+                and not self.pattern
+                and bool(self._first(PurePosixPath(self.key, DELTA_LOG), 1))
             )
         if self.is_delta:
             self._settings.check(delta=True)

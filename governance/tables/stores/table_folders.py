@@ -16,9 +16,10 @@ from governance.digests import list_files
 from governance.errors import InputError
 from governance.tables.table import quoted
 
+DELTA_LOG = "_delta_log"
 _EXPORT = "Export the table with the engine that wrote it, or read it with a query."
 _FORMATS = {
-    "a Delta table": r"_delta_log",
+    "a Delta table": DELTA_LOG,
     "a Hudi table": r"\.hoodie|\.hoodie_partition_metadata(\.\w+)?",
     "an Iceberg table": r"metadata/[^/]*\.metadata\.json(\.gz)?",
     "a Paimon table": r"snapshot/snapshot-\d+",
@@ -115,7 +116,7 @@ def _refuse_managed_parents(folders: Iterable[Path], shown: str) -> None:
         path for folder in folders for path in (folder.resolve(), Path(os.path.normpath(folder.absolute())))
     )
     for parent in dict.fromkeys(above for path in paths for above in (path, *path.parents)):
-        logs = [name for name in ("_delta_log", ".hoodie", "_spark_metadata") if os.path.isdir(parent / name)]  # noqa: PTH112
+        logs = [name for name in (DELTA_LOG, ".hoodie", "_spark_metadata") if os.path.isdir(parent / name)]  # noqa: PTH112
         logs += [f"{below}/{name}" for below in ("metadata", "snapshot") for name in _entries(parent / below)]
         refuse_marked((f"{parent.name}/{name}" for name in logs), shown)
 
