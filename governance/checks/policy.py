@@ -65,9 +65,7 @@ def fragile(record: Record) -> Iterator[Sign]:
         yield Sign(ids=ids)
 
 
-@check(
-    "note", "The estimate misses the limit of {ids:list}, but by so little that chance could explain it.", ""
-)
+@check("note", "The estimate misses the limit of {ids:list}, but chance could explain that.", "")
 def not_rejected(record: Record) -> Iterator[Sign]:
     """A not_rejected requirement passes although its estimate misses. Among segments that is chance, and not
     said.

@@ -25,6 +25,8 @@ def in_counts(metric: Metric, measurement: Measurement, subject: Subject, curren
         return ""
     if metric.name in _RATES and measurement.trials:
         return _of_rate(metric.name, round(measurement.value * measurement.trials), measurement.trials)
+    if metric.name == "alert_rate_shift":
+        return _alerts(subject, measurement)
     if metric.name == utility.amount_recall.name:
         caught, missed = (
             verbatim(
@@ -48,6 +50,13 @@ def _of_rate(name: str, hits: int, trials: int) -> str:
         alerts=counted(raised, "alert"),
         false_alerts=counted(raised, "false alert"),
     )
+
+
+def _alerts(subject: Subject, measurement: Measurement) -> str:
+    named, rows = measurement.parameters.get("threshold"), subject.distribution
+    alerts, _ = rows.split(None if named is None else str(named))
+    is_unweighted = rows.weight == rows.rows
+    return _of_rate("alert_rate", round(alerts.total), rows.rows) if is_unweighted else ""
 
 
 def _against_forecast(subject: Subject) -> str:

@@ -155,7 +155,11 @@ def worst_first(checks: Sequence[Judgement]) -> str:
     more = f" and in {len(others) - NAMED_PLACES} more" if len(others) > NAMED_PLACES else ""
     also = f" The same holds where {', and where '.join(others[:NAMED_PLACES])}{more}." if others else ""
     met = sum(check.status == "pass" for check in checks)
-    return checks[0].explanation + also + (f" Met in {met} of {len(checks):,}." if checks[1:] else "")
+    return (
+        checks[0].explanation
+        + also
+        + (f" It is met in {met} of the {len(checks):,} cases." if checks[1:] else "")
+    )
 
 
 def about(number: float) -> int:

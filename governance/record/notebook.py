@@ -34,7 +34,8 @@ def summary(name: str, decision: str, findings: Sequence[Finding], caveats: Sequ
 
 
 def _row(finding: Finding) -> str:
-    light = f'<b style="color:#fff;padding:0 .4em;background:{_COLOURS[finding.light]}">{finding.light}</b>'
+    colour = _COLOURS["grey" if finding.is_unclear else finding.light]
+    light = f'<b style="color:#fff;padding:0 .4em;background:{colour}">{finding.shown_light}</b>'
     cells = _text(finding.id), light, f"{finding.status}, {finding.severity}", _text(finding.explanation)
     return f"<tr>{''.join(map(_CELL.format, cells))}</tr>"
 

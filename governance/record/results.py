@@ -124,6 +124,24 @@ class Finding(Stored):
         return self.awaits_labels or (self.status == "pass" and self.light != "amber")
 
     @property
+    def is_unclear(self) -> bool:
+        """Whether it passes although an estimate misses a limit, because chance could explain the miss."""
+        if (self.status, self.light, self.evidence) != ("pass", "green", "not_rejected"):
+            return False
+        values = [check.measurement.value for check in self.checks if check.measurement.value is not None]
+        return any(
+            (rule.at_least is not None and value < rule.at_least)
+            or (rule.at_most is not None and value > rule.at_most)
+            for rule in (self, self.warn or self)
+            for value in values
+        )
+
+    @property
+    def shown_light(self) -> str:
+        """The light for a reader, to whom an unclear pass must not look plain green."""
+        return "unclear" if self.is_unclear else self.light
+
+    @property
     def blocks(self) -> bool:
         return self.severity == "blocking" and self.status in ("fail", "inconclusive")
 

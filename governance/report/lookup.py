@@ -16,7 +16,7 @@ _NOT_FOR_CREDIT = (
     *("false_alert_rate", "alerts_per_day"),
     *("latency_p50_ms", "latency_p99_ms", "throughput"),
 )
-_BACK_TESTS = ("jeffreys_p", "binomial_p")
+_BACK_TESTS = ("jeffreys_p", "binomial_p", "spiegelhalter_p", "kuiper_p")
 _ESTIMATES = ("estimated_roc_auc", "estimated_pr_auc", "estimated_precision", "estimated_recall")
 """A run that has its outcomes, and asks for no estimate, has no use for these."""
 _SET_ASIDE = ("set_aside_rows", "set_aside_events", "set_aside_unlabelled")

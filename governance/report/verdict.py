@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from governance.formatting import counted, listed
-from governance.record import Caveat, CheckedSignoff, Finding, Judgement, Measurement, Record
+from governance.record import Caveat, CheckedSignoff, Finding, Measurement, Record
 from governance.record.vocabulary import DECISIONS, reword
 from governance.report.wording import day, in_utc
 
@@ -48,20 +48,6 @@ def is_fragile(finding: Finding) -> bool:
     return finding.status == "pass" and any(check.fragile for check in finding.checks)
 
 
-def is_doubtful(finding: Finding | Judgement) -> bool:
-    """Whether it passes although an estimate misses a limit, because chance could explain the miss."""
-    if not isinstance(finding, Finding) or (finding.status, finding.light) != ("pass", "green"):
-        return False
-    values = [check.measurement.value for check in finding.checks]
-    return finding.evidence == "not_rejected" and any(
-        (rule.at_least is not None and value < rule.at_least)
-        or (rule.at_most is not None and value > rule.at_most)
-        for rule in (finding, finding.warn or finding)
-        for value in values
-        if value is not None
-    )
-
-
 def measured(finding: Finding) -> Measurement | None:
     """Return the finding's one measurement, or that of its worst segment."""
     return finding.checks[0].measurement if finding.checks else None
@@ -76,7 +62,7 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
             not blocks(f),
             f.is_clear,
             order.index(f.status),
-            not is_doubtful(f),
+            not f.is_unclear,
             not is_fragile(f),
         ),
     )
@@ -98,17 +84,21 @@ def grounds(record: Record) -> str:
     """Say why the decision is what it is."""
     word = _review_grounds if record.policy.purpose == "review" else _release_grounds
     text = word(record)
-    if doubtful := sum(map(is_doubtful, record.findings)):
-        verb = "is" if doubtful == 1 else "are"
-        text += f" Of the passes, {doubtful} {verb} unclear: a limit is missed, but perhaps by chance."
+    if unclear := sum(finding.is_unclear for finding in record.findings):
+        verb = "is" if unclear == 1 else "are"
+        text += f" Of the passes, {unclear} {verb} unclear: a limit is missed, but perhaps by chance."
     return reword(text, record.look.words)
+
+
+def _unless_all_failed(findings: Sequence[Finding]) -> str:
+    return "" if all(finding.status == "fail" for finding in findings) else f": {status_counts(findings)}"
 
 
 def _review_grounds(record: Record) -> str:
     total, counts = counted(len(record.findings), "finding"), status_counts(record.findings)
     if alarms := [finding for finding in record.findings if blocks(finding)]:
         verb = "calls" if len(alarms) == 1 else "call"
-        return f"{len(alarms)} of {total} {verb} for action: {status_counts(alarms)}."
+        return f"{len(alarms)} of {total} {verb} for action{_unless_all_failed(alarms)}."
     if watched := sum(map(is_condition, record.findings)):
         return f"Nothing calls for action, but {watched} of {total} should be watched. Findings: {counts}."
     return f"Nothing calls for action. Findings: {counts}."
@@ -120,7 +110,7 @@ def _release_grounds(record: Record) -> str:
     total = counted(len(record.findings), "finding")
     if stopping:
         verb = "blocks" if len(stopping) == 1 else "block"
-        text = f"{len(stopping)} of {total} {verb} release: {status_counts(stopping)}."
+        text = f"{len(stopping)} of {total} {verb} release{_unless_all_failed(stopping)}."
         if any(finding.status == "inconclusive" for finding in stopping):
             text += " Inconclusive means that this run cannot show that the limit is met."
         return text
@@ -131,7 +121,8 @@ def _release_grounds(record: Record) -> str:
         )
     count = len(record.findings)
     met = "the policy’s one requirement" if count == 1 else f"all {count} requirements of the policy"
-    text = f"The model {'passes' if any(map(is_doubtful, record.findings)) else 'meets'} {met}."
+    verb = "passes" if any(finding.is_unclear for finding in record.findings) else "meets"
+    text = f"The model {verb} {met}."
     if fragile := sum(map(is_fragile, record.findings)):
         text += f" In {counted(fragile, 'finding')}, the estimate passes but its interval crosses the limit."
     return text

@@ -66,7 +66,8 @@ class Wording:
         self.rival = "Baseline" if record.challenger and record.challenger.baseline else "Challenger"
         self.rival_scores = record.challenger and ScoresPresenter(record.challenger.model, self.words)
         self.model = _versioned(record.model.name, record.model.version)
-        self.policy = _versioned(record.policy.name, record.policy.version)
+        names_its_version = record.policy.name.endswith(f"@{record.policy.version}")
+        self.policy = _versioned(record.policy.name, None if names_its_version else record.policy.version)
         self.holdout = counted(record.holdout.rows_used, "sampled row" if record.weighted else "row")
         labelled = record.holdout.rows_used - record.holdout.unlabelled_rows
         if record.holdout.declined_rows:

@@ -5,6 +5,7 @@ import sys
 import jsonschema
 import polars as pl
 import pytest
+from pypdf import PdfReader
 from ruamel.yaml import YAML
 
 from governance import Record
@@ -106,6 +107,7 @@ def test_the_demo_writes_three_outputs_that_render_again_to_the_same_bytes(comma
     for name in ("record.json", "report.html", "report.pdf"):
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "demo" / name).read_bytes()
     assert (tmp_path / "demo" / "report.html").stat().st_size < 1_000_000
+    assert len(PdfReader(tmp_path / "demo" / "report.pdf").pages) <= 8
     assert command("verify", "demo").code == 0
     assert command("render", "demo", "--out", "demo", "--force").code == 2
     (tmp_path / "demo" / "report.pdf").unlink()

@@ -30,7 +30,6 @@ _HANDED = (
     "grounds",
     "headings",
     "other_caveats",
-    "is_doubtful",
     "is_fragile",
     "judgement",
     "measured",

@@ -48,7 +48,7 @@ def _case(finding: Finding, policy: str) -> Element:
         kind = {"waived": "Waived", "pass": "Amber"}.get(finding.status, f"Advisory, {finding.status}")
         SubElement(case, "skipped", message=f"{kind}: {explanation}")
     checks = (f"{check.light.title()}: {check.explanation}" for check in finding.checks if finding.each)
-    details = [f"{finding.light.title()}: {explanation}", *map(printable, checks)]
+    details = [f"{finding.shown_light.title()}: {explanation}", *map(printable, checks)]
     if finding.waiver:
         details.append(printable(f"Waiver by {finding.waiver.approver}: {finding.waiver.reason}"))
     SubElement(case, "system-out").text = "\n".join(details)

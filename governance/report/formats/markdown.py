@@ -16,7 +16,13 @@ from governance.report.words import reworded
 
 _MOST_FINDINGS = 100
 _EVIDENCE = {"interval": ", whole interval", "not_rejected": ", fails only if clearly missed"}
-_LIGHTS = {"green": "🟢 Green", "amber": "🟠 Amber", "red": "🔴 Red", "grey": "⚪ Grey"}
+_LIGHTS = {
+    "green": "🟢 Green",
+    "amber": "🟠 Amber",
+    "red": "🔴 Red",
+    "grey": "⚪ Grey",
+    "unclear": "⚪ Unclear",
+}
 
 
 def draw_markdown(
@@ -80,7 +86,7 @@ def _row(finding: Finding, say: Wording) -> str:
         say.judged(finding),
         limit,
     )
-    light = "⚪ Unclear" if verdict.is_doubtful(finding) else _LIGHTS[finding.light]
+    light = _LIGHTS[finding.shown_light]
     row = [f"**{status}**" if finding.blocks else status, *map(_plain, cells), light]
     return f"| {' | '.join(row)} |"
 

@@ -89,8 +89,8 @@ class _Tables:
         for finding in verdict.worst_first(self._record.findings):
             measurement = verdict.measured(finding)
             rows.append(
-                {"Requirement": finding.id, "Light": finding.light, "Status": finding.status}
-                | {"Severity": finding.severity}
+                {"Requirement": finding.id, "Light": finding.shown_light, "Status": finding.status}
+                | {"Severity": finding.severity, "Title": self._say.requirement(finding)}
                 | {
                     "Subject": self._say.subject(finding),
                     **(self._estimate(measurement) if measurement else {}),

@@ -33,6 +33,8 @@ def show(record: Record, console: Console) -> None:
     console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
     if any(_is_marked(finding) for finding in tabled):
         console.print("* Advisory: it cannot block.", end="\n\n")
+    if any(_is_widened(finding, say) for finding in tabled):
+        console.print("+ Widened, because several segments or runs share the confidence.", end="\n\n")
     if rest:
         console.print(
             _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
@@ -71,7 +73,7 @@ def _table(findings: Sequence[Finding], say: Wording) -> Table:
         measurement = verdict.measured(finding)
         cells = (
             say.value(measurement) if measurement else "",
-            say.judged(finding),
+            say.interval(measurement) + ("+" if _is_widened(finding, say) else ""),
             say.limit(finding).removesuffix(" for green"),
         )
         table.add_row(_status(finding), name, *map(_text, cells))
@@ -83,7 +85,8 @@ def _lines(findings: Sequence[Finding], say: Wording) -> Text:
     lines = [Text()]
     for finding in findings:
         measurement = verdict.measured(finding)
-        figures = _text(f": {say.estimate(measurement)}; {say.limit(finding)}" if measurement else "")
+        mark = "+" if _is_widened(finding, say) else ""
+        figures = _text(f": {say.estimate(measurement)}{mark}; {say.limit(finding)}" if measurement else "")
         lines += [_name(finding, say), Text.assemble("  ", _status(finding), figures)]
     return Text("\n").join([*lines, Text()])
 
@@ -97,10 +100,14 @@ def _name(finding: Finding, say: Wording) -> Text:
 def _status(finding: Finding) -> Text:
     if finding.awaits_labels:
         return Text("awaiting labels")
-    if verdict.is_doubtful(finding):
+    if finding.is_unclear:
         return Text("unclear pass", "yellow")
     word = "amber" if (finding.status, finding.light) == ("pass", "amber") else finding.status
     return Text(word + ("*" if _is_marked(finding) else ""), _LIGHT_STYLES[finding.light])
+
+
+def _is_widened(finding: Finding, say: Wording) -> bool:
+    return bool(say.level(finding) and say.interval(verdict.measured(finding)))
 
 
 def _is_marked(finding: Finding) -> bool:

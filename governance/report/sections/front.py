@@ -8,7 +8,6 @@ from governance.report.verdict import (
     blocks,
     changed_checks,
     is_condition,
-    is_doubtful,
     is_fragile,
     main_caveats,
     other_caveats,
@@ -81,7 +80,7 @@ class Front:
             blocks(finding)
             or is_condition(finding)
             or is_fragile(finding)
-            or is_doubtful(finding)
+            or finding.is_unclear
             or finding.each
             or finding.awaits_labels
         )
