@@ -61,7 +61,10 @@ def make_rows():
 
 @pytest.fixture
 def make_plan(tmp_path):
-    """Write a holdout, a policy and a plan. Keyword arguments add to the plan's sections."""
+    """Write a holdout, a policy and a plan. Keyword arguments add to the plan's sections.
+
+    There None takes a key out, and "null" states it as null.
+    """
 
     def make(rows, *requirements, reference_rows=None, name="plan", **sections):
         rows.write_parquet(tmp_path / f"{name}.parquet")
@@ -77,9 +80,9 @@ def make_plan(tmp_path):
             plan["reference"] = {"path": f"{name}-reference.parquet"}
         for key, value in sections.items():
             merged = plan[key] | value if isinstance(plan.get(key), dict) else value
-            plan[key] = (
-                {k: v for k, v in merged.items() if v is not None} if isinstance(merged, dict) else merged
-            )
+            if isinstance(merged, dict):
+                merged = {k: None if v == "null" else v for k, v in merged.items() if v is not None}
+            plan[key] = merged
         (tmp_path / f"{name}.yaml").write_text(json.dumps(plan, indent=1))
         return tmp_path / f"{name}.yaml"
 

@@ -58,6 +58,7 @@ def slight_reversals(record: Record) -> Iterator[Sign]:
     "The expected direction of {features:quoted} could not be tested: the sampled rows have one value or "
     "none.",
     "Use a holdout in which it varies, raise explain.rows, or remove it from explain.expect.",
+    pages=False,
 )
 def direction_untested(record: Record) -> Iterator[Sign]:
     """A feature in `explain.expect` does not vary in the sample."""

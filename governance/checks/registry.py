@@ -48,8 +48,8 @@ class Check:
     voids: bool = False
     """Whether the findings at stake show neither a pass nor a failure, and so become inconclusive."""
     pages: bool = True
-    """If not, it is at most a condition in a review: it says that the evidence is lacking, not that anything
-    is wrong.
+    """If not, it says that the evidence is lacking, and not that anything is wrong. Its finding is then
+    inconclusive, and at most a condition in a review.
     """
     explains: Sequence[str] = field(default_factory=tuple)
     """The checks whose sign this one accounts for. They are left out, because their remedy would do harm."""

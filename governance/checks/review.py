@@ -31,6 +31,7 @@ WORTHWHILE = 0.02
     "The plan has no reference, and no outcome can be judged yet, so this review has watched nothing.",
     "Name the rows to compare with in reference.path: the development data, or a healthy stretch of the "
     "same log.",
+    pages=False,
 )
 def nothing_to_watch(record: Record, plan: Plan) -> Iterator[Sign]:
     """A review has left out some optional requirements, and can judge none of the others."""
@@ -43,18 +44,24 @@ def nothing_to_watch(record: Record, plan: Plan) -> Iterator[Sign]:
     "condition",
     "The rows have only {events:#event}, which is too few to show whether the model still works.",
     "Review a longer stretch of rows.",
+    pages=False,
 )
 def too_few_outcomes(record: Record, subject: Subject, stakes: Stakes) -> Iterator[Sign]:
     """A review would let outcomes pass on fewer than 20 events in all, although most labels are due."""
     rows = subject.distribution
     if record.policy.purpose != "review" or not subject.tally.rows or rows.immature_rows > rows.rows / 2:
         return
-    passes = (
-        finding.status == "pass" and finding.evidence == "not_rejected" and not finding.min_events
+    on_outcomes = [
+        finding
         for requirement, finding in zip(stakes.policy.requirements, stakes.findings, strict=True)
         if uses_outcomes(requirement.definition)
+    ]
+    passes = any(
+        finding.status == "pass" and finding.evidence == "not_rejected" and not finding.min_events
+        for finding in on_outcomes
     )
-    if (events := roc_auc.support(subject)) < LEAST_EVENTS and any(passes):
+    is_said = any(finding.status == "inconclusive" and not finding.is_clear for finding in on_outcomes)
+    if passes and not is_said and (events := roc_auc.support(subject)) < LEAST_EVENTS:
         yield Sign(events=events)
 
 
@@ -71,6 +78,7 @@ def left_out(record: Record) -> Iterator[Sign]:
     "condition",
     "The rows end on {last}, {days:#day} before {as_of}, so this review says nothing of the time since.",
     "Check the job that writes the log.",
+    pages=False,
 )
 def log_has_stopped(record: Record, plan: Plan) -> Iterator[Sign]:
     """A review judges the latest periods, and the last row is more than a period older than as_of."""
@@ -89,6 +97,7 @@ def log_has_stopped(record: Record, plan: Plan) -> Iterator[Sign]:
     "condition",
     "No outcome will ever be judged: the window is {window:#day} long, and a label takes {maturity:#day}.",
     "Lengthen holdout.window_days, or say when each label arrived with `arrived`.",
+    pages=False,
 )
 def window_too_short(record: Record, plan: Plan) -> Iterator[Sign]:
     """A review awaits labels, and its rows leave the window before their labels are due."""
@@ -101,14 +110,12 @@ def window_too_short(record: Record, plan: Plan) -> Iterator[Sign]:
 @check(
     "block",
     "No single period is clear, but over the last {periods} whose labels are due, up to {last}, '{id}' "
-    "averages "
-    "{mean:.2f} events for each one expected, and at least {low:.2f}.",
+    "averages {mean:.2f} events for each one expected, and at least {low:.2f}.",
     "Look for a new kind of event. Longer periods would show whether the level or the ranking has moved.",
     otherwise="condition",
 )
 def events_stay_high(policy: Policy, stakes: Stakes) -> Iterator[Sign]:
-    """A review's limit on observed / expected holds in the latest period, but the last few together are above
-    it.
+    """A review's limit on observed / expected holds in the latest period, but the last few are above it.
     It blocks if they clearly are, and is a condition if they are only clearly above 1.
     """
     rules = [

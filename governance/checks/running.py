@@ -140,10 +140,11 @@ def with_built_in_findings(findings: Sequence[Finding], raised: Sequence[Raised]
 
 def _built_in(signs: Sequence[Raised]) -> Finding:
     gravest = signs[0]
+    lacks_evidence = gravest.check.voids or not gravest.check.pages
     return Finding(
         id=BUILT_IN + gravest.check.id,
-        status="inconclusive" if gravest.check.voids else "fail",
-        measured="inconclusive" if gravest.check.voids else "fail",
+        status="inconclusive" if lacks_evidence else "fail",
+        measured="inconclusive" if lacks_evidence else "fail",
         severity="advisory" if gravest.level == "condition" else "blocking",
         explanation=" ".join(sign.text for sign in signs),
         built_in=True,

@@ -58,7 +58,8 @@ def summed(tally: Tally, values: Floats, chosen: Flags) -> Count:
     totals = tally.clustering.totals(positive)
     largest = max(float(totals.max()), float(totals.sum()) / tally.event_count.steps)
     own = positive * tally.event_propensities  # a let-through's weight is no part of the amounts' tail
-    step = max(largest / (1 / 40) ** (1 / len(totals)), unseen_amount(own, clustered=tally.clustered))
+    tail = unseen_amount(own, sharing=1 - len(totals) / len(own))
+    step = max(largest / (1 / 40) ** (1 / len(totals)), tail)
     if tally.unseen.stands_for > 1:
         step = max(step, tally.unseen.stands_for * Count.of(own, step=0).scale)
     return tally.clustering.count(positive, chosen, step)

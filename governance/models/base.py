@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from governance.columns import Need
 from governance.models.contributions import Contributions, Units
@@ -56,6 +55,8 @@ class Model(ABC):
 
     def log_odds(self, rows: pl.DataFrame) -> Scores:
         """Return the log-odds of `predict`'s probabilities. They are infinite at 0 and 1."""
+        from scipy.special import logit
+
         return np.asarray(logit(self.predict(rows)))
 
     def contributions(self, rows: pl.DataFrame) -> Contributions:

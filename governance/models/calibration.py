@@ -1,7 +1,6 @@
 """Maps from one score to a better calibrated one."""
 
 import numpy as np
-from scipy.special import expit
 
 from governance.models.base import Scores
 
@@ -23,4 +22,6 @@ def probability(margins: Scores) -> Scores:
     >>> probability(np.array([-1000.0, 0.0, 1000.0]))
     array([0. , 0.5, 1. ])
     """
+    from scipy.special import expit
+
     return np.asarray(expit(margins))

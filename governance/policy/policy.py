@@ -380,7 +380,7 @@ def _for_release(requirement: Requirement, floors: Sequence[Requirement]) -> Req
     return requirement
 
 
-def load_policy(path: Path, registry: Registry | None = None) -> LoadedFile[Policy]:
+def load_policy(path: Path, registry: Registry) -> LoadedFile[Policy]:
     return check_policy(*yamlfile.read(path), registry)
 
 

@@ -24,7 +24,11 @@ class DelayCurve:
 
     @classmethod
     def of(cls, ages: Indexes, delays: Indexes, longest: int, sizes: Floats | None = None) -> "DelayCurve":
-        """Estimate it among the events whose delay is at most `longest`. `sizes` lets one stand for many."""
+        """Estimate it among the events whose delay is at most `longest`. `sizes` lets one stand for many.
+
+        >>> DelayCurve.of(np.array([2, 2, 2, 2, 1, 1]), np.array([0, 1, 1, 2, 0, 1]), 2).shares.round(2)
+        array([0.3 , 0.75, 1.  ])
+        """
         sizes = (delays <= longest) * (1.0 if sizes is None else sizes)
         arrivals = np.bincount(delays.clip(max=longest), sizes, longest + 1).astype(float)
         aged_out = np.bincount(ages.clip(max=longest) + 1, sizes, longest + 2)[:-1]
@@ -32,11 +36,7 @@ class DelayCurve:
 
     @cached_property
     def shares(self) -> Floats:
-        """For each age, the share of events that have arrived by then.
-
-        >>> DelayCurve.of(np.array([2, 2, 2, 2, 1, 1]), np.array([0, 1, 1, 2, 0, 1]), 2).shares.round(2)
-        array([0.3 , 0.75, 1.  ])
-        """
+        """For each age, the share of events that have arrived by then."""
         kept = 1 - ratio(self.arrivals, self.at_risk)
         return np.append(np.cumprod(kept[:0:-1])[::-1], 1.0)
 

@@ -128,7 +128,7 @@ def test_declined_rows_in_the_top_are_weighed_or_bounded(run_plan, rows):
     keys = TIMED | {"declined": "stopped"}
     weighed, bounded = (
         run_plan(logged, top(25), holdout=keys | more).measurement("precision_at_k", k=25)
-        for more in ({"propensity": "chance"}, {})
+        for more in ({"propensity": "chance"}, {"propensity": "null"})
     )
     assert weighed.value == pytest.approx(truth, abs=0.04) and weighed.low < truth < weighed.high
     assert bounded.value is None and bounded.bounds[0] < truth < bounded.bounds[1]

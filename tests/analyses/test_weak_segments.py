@@ -178,7 +178,7 @@ def taken_over(column, spell):
 )
 def test_a_customer_is_given_by_a_row_and_never_named(command, make_plan, tmp_path, column, spell, listed):
     rows = taken_over(column, spell)
-    plan = make_plan(rows, diagnose={"columns": [column]} if listed else {})
+    plan = make_plan(rows, holdout={"cluster": "null"}, diagnose={"columns": [column]} if listed else {})
     command("validate", plan, "--out", "run", "--format", "json,md")
     record = (tmp_path / "run/record.json").read_text()
     assert f"{column} is the same as in row 1" in record and str(spell(7)) not in record

@@ -126,7 +126,7 @@ def test_what_is_kept_of_a_run_does_not_grow_with_its_periods(store, month):
     record = store("daily", month(1), rule, holdout={"period": "day"})
     kept = RunSummary.of("daily", record).record
     assert (len(record.findings[0].checks), len(kept.findings[0].checks)) == (28, 1)
-    assert not kept.segments and not any(one.segment for one in kept.measurements)
+    assert not kept.divisions and not any(one.segment for one in kept.measurements)
 
 
 def test_a_run_of_release_1_has_a_history(project, history):
@@ -141,4 +141,4 @@ def test_an_earlier_runs_caveat_is_not_lost(store, month, history):
     data, text = history()
     topics = [{one["topic"] for one in run["caveats"]} for run in data["models"][0]["runs"]]
     assert ["idle_threshold" in one for one in topics] == [True, False]
-    assert "RunSummary 1. No row" in text and "worst by week" in text
+    assert "Run 1. No row" in text and "worst by week" in text

@@ -47,7 +47,7 @@ def start(tmp_path, monkeypatch):
 
 
 def metrics(folder):
-    return {one.metric for one in load_policy(folder / "policy.yaml").content.requirements}
+    return {one.metric for one in load_policy(folder / "policy.yaml", REGISTRY).content.requirements}
 
 
 def test_evident_roles_are_filled_in_and_marked(start):

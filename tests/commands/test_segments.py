@@ -44,7 +44,10 @@ def test_a_planted_weak_segment_is_found(run_plan, make_rows):
     assert run_plan(rows, *rules, holdout={"segments": ["region"]}).decision == "go"
     findings = run_plan(weak, *rules, holdout={"segments": ["region"]}).findings
     assert [one.status for one in findings] == ["pass", "fail", "pass"]
-    assert "Met for 2 of 3" in findings[1].explanation and "region is east" in findings[1].explanation
+    assert (
+        "Of 3 values of region, 1 fails." in findings[1].explanation
+        and "region is east" in findings[1].explanation
+    )
 
 
 @pytest.mark.parametrize("limit", [0.01, 1])

@@ -156,7 +156,7 @@ def test_the_search_sees_what_a_whole_run_does(choose, rows, monkeypatch, kind):
     )
     keys = {"weights": {"weight": "w"}, "let through": {"declined": "stopped", "propensity": "chance"}}
     holdout = {"cluster": "group", "amount": "amount", "time": "day"} | keys.get(
-        kind, {"declined": "stopped"}
+        kind, {"declined": "stopped", "propensity": "null"}
     )
     rules = [
         rule("recall", at_least=0.3, segment="region"),
@@ -198,7 +198,7 @@ def test_a_conflict_names_only_the_limits_in_it(command, make_plan, rows, tmp_pa
 
 def test_a_limit_that_passes_nowhere_says_how_near_it_comes(choose):
     choice = choose(rule("precision", at_least=0.999), rule("recall", at_least=0.1))
-    assert not choice and choice.conflicts == ["precision"] and "At best: Precision" in choice.reasons[0]
+    assert not choice and choice.conflicts == ["precision"] and "At best: Of 54 alerts" in choice.reasons[0]
 
 
 def test_an_advisory_requirement_gives_way_only_if_it_must(choose):

@@ -113,7 +113,7 @@ def test_open_issues_carry_forward(here, previous):
         ("V-8", None),
     ]
     assert (issues[1]["owner"], issues[1]["text"].strip()) == ("Them", "a\n\n- b")
-    (here / "next.yaml").write_text((here / "next.yaml").read_text().replace("due: 2020", "due: 2999"))
+    (here / "next.yaml").write_text((here / "next.yaml").read_text().replace("due: 2020", "due: 2999", 1))
     governance.render("run", "copy", formats="html", assessment="next.yaml")
     assert "missed an earlier due date, 31 January 2020" in (here / "copy/report.html").read_text()
     with pytest.raises(InputError, match="no signed assessment"):
@@ -367,5 +367,5 @@ def test_a_carried_issue_is_shown_beside_this_runs_result(tmp_path, ratio, light
     assert f"# - {record.caveats[0].text[:30]}" in draft.read_text()
     governance.render(tmp_path / "new", tmp_path / "out", formats="html", assessment=draft)
     page = (tmp_path / "out/report.html").read_text()
-    assert f"In this run it is {light}. Observed / expected: {ratio:.2f}" in page
+    assert re.search(rf"In this run it is {light}\. There were [^<]*Observed / expected: {ratio:.2f}", page)
     assert ("its finding is now green" in page) == (light == "green")

@@ -98,14 +98,13 @@ def test_a_blocking_requirement_on_outcomes_must_have_passed(
     ask, sealed, make_record, make_finding, finding, needs_labels, counts
 ):
     finding = make_finding(**finding)
-    info = {
-        "title": "t",
-        "unit": "share",
-        "better": "higher",
-        "definition": "d",
-        "needs_labels": needs_labels,
-    }
-    problems = ask(sealed(record=make_record(findings=[finding], glossary={finding["metric"]: info})))
+    info = {"title": "t", "unit": "share", "better": "higher", "definition": "d"}
+    # Format 1 did not store whether a metric needs labels.
+    stored = {"format": 1} if needs_labels is None else {}
+    info |= {} if stored else {"needs_labels": needs_labels}
+    problems = ask(
+        sealed(record=make_record(findings=[finding], glossary={finding["metric"]: info}, **stored))
+    )
     assert ["on outcomes" in problem for problem in problems] == ([] if counts else [True])
 
 

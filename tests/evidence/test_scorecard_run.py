@@ -109,7 +109,7 @@ def test_an_amber_light_is_a_condition_everywhere(here, command):
     assert command(*(word for word in SCALED if word != "--allow-conditions")).code == 1
     command("assess", "run", "--out", "draft.yaml")
     (issue,) = YAML(typ="safe").load(here / "draft.yaml")["issues"]
-    assert issue["title"] == "Requirement auc misses its warning limit"
+    assert issue["title"] == "Target missed: “The scores rank risk well enough”"
     (suite,) = JUnitXml.fromfile(str(here / "run/junit.xml"))
     assert (suite.failures, suite.skipped) == (0, 1) and next(iter(suite)).result[0].message.startswith(
         "Amber"

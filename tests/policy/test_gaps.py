@@ -50,4 +50,7 @@ def test_an_empty_band_leaves_a_requirement_on_each_inconclusive(run_plan, make_
     record = run_plan(rows, *rules, holdout={"segments": [{"column": "age", "bands": [30, 50]}]})
     (blocking,) = [finding for finding in record.findings if finding.blocks]
     assert (blocking.id, blocking.status) == ("each", "inconclusive")
-    assert "Met for 2 of 3" in blocking.explanation and "under 30: no value. No row" in blocking.explanation
+    assert (
+        "Of 3 values of age, 1 cannot be judged" in blocking.explanation
+        and "under 30: no value. No row" in blocking.explanation
+    )

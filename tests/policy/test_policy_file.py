@@ -1,6 +1,7 @@
 import pytest
 
 from governance import InputError
+from governance.analyses import REGISTRY
 from governance.policy import load_policy, locate_policy, ready_policies
 
 GOOD = "{id: good, metric: recall, at_least: 0.5}"
@@ -34,7 +35,7 @@ GOOD = "{id: good, metric: recall, at_least: 0.5}"
 def test_a_bad_requirement_is_refused_with_its_line(tmp_path, requirement, message):
     (tmp_path / "p.yaml").write_text(f"requirements:\n  - {GOOD}\n  - {requirement}\n")
     with pytest.raises(InputError, match=r"p\.yaml, line 3") as refusal:
-        load_policy(tmp_path / "p.yaml")
+        load_policy(tmp_path / "p.yaml", REGISTRY)
     assert message in str(refusal.value)
 
 
@@ -44,14 +45,14 @@ def test_a_bad_requirement_is_refused_with_its_line(tmp_path, requirement, messa
 def test_a_policy_that_blocks_nothing_is_refused(tmp_path, requirements):
     (tmp_path / "p.yaml").write_text(f"requirements: {requirements}")
     with pytest.raises(InputError, match="none is blocking"):
-        load_policy(tmp_path / "p.yaml")
+        load_policy(tmp_path / "p.yaml", REGISTRY)
 
 
 def test_too_many_requirements_are_refused_in_plain_words(tmp_path):
     lines = (f"  - {{id: r{number}, metric: rows, at_least: 1}}\n" for number in range(1001))
     (tmp_path / "p.yaml").write_text("requirements:\n" + "".join(lines))
     with pytest.raises(InputError, match="lists 1,001 requirements, and the limit is 1,000"):
-        load_policy(tmp_path / "p.yaml")
+        load_policy(tmp_path / "p.yaml", REGISTRY)
 
 
 def test_values_keep_their_meaning(tmp_path):
@@ -59,7 +60,7 @@ def test_values_keep_their_meaning(tmp_path):
         "name: no\nversion: 1.10\nrequirements:\n"
         "  - {id: 007, metric: ece, at_most: 1e-4, parameters: {bins: 20, binning: equal_width}}"
     )
-    policy = load_policy(tmp_path / "p.yaml").content
+    policy = load_policy(tmp_path / "p.yaml", REGISTRY).content
     (one,) = policy.requirements
     assert (policy.name, policy.version, one.id, one.at_most, one.parameters) == (
         "no",
@@ -71,7 +72,7 @@ def test_values_keep_their_meaning(tmp_path):
 
 
 def test_ready_policies_load_and_the_fraud_gate_limits_what_it_should(tmp_path):
-    policies = {name: load_policy(path).content for name, path in ready_policies().items()}
+    policies = {name: load_policy(path, REGISTRY).content for name, path in ready_policies().items()}
     assert set(policies) >= {"fraud-release", "credit-review", "monitoring"}
     blocking = {one.metric for one in policies["fraud-release"].requirements if one.severity == "blocking"}
     assert blocking >= {

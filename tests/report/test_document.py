@@ -110,7 +110,7 @@ def test_signoffs_stand_apart_from_the_policys_result(case):
 
     signoffs = [signed("validator", "approve", key_id="abc"), signed("approver", "reject")]
     text = front(html_of(case("waiver"), signoffs))
-    assert "Policy result No-go" in text
+    assert "Decision Rejected" in text and "Policy result: No-go" in text
     assert "opinion Approve (Head of Validation, 5 January 2027), signed with a key that was not" in text
     assert "decision Reject (Head of Validation, 5 January 2027), unsigned" in text
     assert "2 that differ" in front(html_of(case("waiver"), [*signoffs, signed("approver", "approve")]))

@@ -54,7 +54,7 @@ def test_a_run_without_labels_shows_nothing_that_needs_them(case):
 def test_an_amber_pass_is_a_condition_with_its_warning_limit(run_plan, make_rows):
     rule = {"id": "auc", "metric": "roc_auc", "at_least": 0.6, "warn": {"at_least": 0.99}}
     text = front(html_of(run_plan(make_rows(), rule)))
-    assert "Go with conditions" in text and "Amber Pass" in text and "green: at least 0.99" in text
+    assert "Go with conditions" in text and "Amber Warning" in text and "at least 0.99 for green" in text
 
 
 def test_page_two_lists_no_requirement_of_which_it_has_nothing_to_add(run_plan, make_rows):

@@ -55,7 +55,7 @@ def test_sixty_requirements_fit_page_one_and_no_text_leaves_its_cell(case):
     assert (laid_out[0].width, laid_out[0].height) == (8.5 * 96, 11 * 96)
     assert "findings" in laid_out[1].anchors
     first = " ".join(getattr(box, "text", "") for box in _boxes(laid_out[0]._page_box))
-    assert "Approver’s decision" in first and "The worst are shown here" in first
+    assert "Next:" in first and "The worst are shown here" in first
     cells = [
         box for page in laid_out for box in _boxes(page._page_box) if type(box).__name__ == "TableCellBox"
     ]

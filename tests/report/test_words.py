@@ -67,7 +67,7 @@ def test_users_own_text_is_never_reworded(tmp_path, column, value):
     }
     firm = {"sections/firm.html": "Our own alert desk."}
     text = _everything(with_look(record.model_copy(update=changes), templates=firm))
-    kept = [f"Decline rate where {column} is {value}:", "Decline rate (cut-off alerts)", "is 'reference'"]
+    kept = [f"here {column} is {value}, there were", "Decline rate (cut-off alerts)", "is 'reference'"]
     kept += ["the rows by 'event'", "no cut-off named 'event'", f"Results by {column}", "alert model"]
     kept += ["Raises an alert.", "Each alert costs.", "events.parquet", "Alert age 2", "Of an alert."]
     assert [words for words in [*kept, "Our own alert desk."] if words not in text] == []

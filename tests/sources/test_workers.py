@@ -175,7 +175,9 @@ def test_a_table_that_changes_midway_is_refused(cluster, store, rows, plan_for, 
             if fault == "removed":
                 part.unlink()
             else:
-                rows.tail(500).write_parquet(part if fault == "rewritten" else "bank/t/9.parquet")
+                # A store replaces an object whole, so an answer that has begun keeps the old bytes.
+                rows.tail(500).write_parquet("next.parquet")
+                Path("next.parquet").replace(part if fault == "rewritten" else "bank/t/9.parquet")
 
     store.on_get = change
     with pytest.raises(InputError, match="s3://bank/t: changed, vanished"):

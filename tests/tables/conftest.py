@@ -65,7 +65,7 @@ def values(read):
 def small_batches(monkeypatch):
     """Cut even a small file into many batches."""
     for place in ("delimited.CHUNK_CHARS", "jsonlines.CHUNK_CHARS"):
-        monkeypatch.setattr(f"governance.tables.stores.{place}", 24)
-    for place in ("table.CHECK_ROWS", "sources.frames.BATCH_ROWS", "sources.parquet.TINY_ROWS"):
+        monkeypatch.setattr(f"governance.tables.formats.{place}", 24)
+    for place in ("table.CHECK_ROWS", "formats.frames.BATCH_ROWS", "formats.parquet.TINY_ROWS"):
         monkeypatch.setattr(f"governance.tables.{place}", 3)
     monkeypatch.setattr("governance.tables.reader.BATCH_ROWS", 2)

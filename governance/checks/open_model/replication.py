@@ -60,6 +60,7 @@ def few_logged_scores_differ(record: Record) -> Iterator[Sign]:
     "condition",
     "'{column}' is empty in {rows:#row} ({share:share}), so production's scores were not compared there.",
     "Find why they were not logged, or leave them out with holdout.where.",
+    pages=False,
 )
 def scores_not_logged(record: Record) -> Iterator[Sign]:
     """Some rows have no logged score. Up to one in twenty is a note."""
