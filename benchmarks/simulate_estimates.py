@@ -1,4 +1,4 @@
-"""Hold the estimated metrics to what the labels later give, and print the table of docs/monitoring.md.
+"""Hold the estimated metrics to what the labels later give, and print the table of docs/estimates.md.
 
 Each cell is the mean absolute error, with the 95% interval's coverage. Given the Python of NannyML's
 environment (see peers/setup.sh), it also runs peers/nannyml_estimate.py on the first few of the same pairs.

@@ -1,4 +1,4 @@
-"""Measure when weekly monitoring pages. It prints the figures of docs/monitoring.md.
+"""Measure when weekly monitoring pages. It prints the figures of docs/monitoring-method.md.
 
 Each world has about 300 frauds in 15,000 payments a week. The live model declines 2%, and lets 5% of those
 through.

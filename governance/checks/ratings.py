@@ -121,8 +121,8 @@ def overrides_unjudged(record: Record) -> Iterator[Sign]:
 
 @check(
     "note",
-    "There were more events than forecast (see {ids:list}), but a bad economy could explain that. "
-    "One year cannot tell a bad economy from bad PDs.",
+    "In at least one year or grade there were more events than forecast (see {ids:list}). A bad economy "
+    "could explain that. One year cannot tell a bad economy from bad PDs.",
     "{remedy}",
 )
 def economy_or_pds(record: Record) -> Iterator[Sign]:

@@ -148,9 +148,11 @@ def verify(
         proof = (
             "signed by a given key"
             if checked.trusted
-            else "signed by a key not given for that role"
-            if checked.key_id
             else "unsigned"
+            if not checked.key_id
+            else "signed by a key not given for that role"
+            if signoff_keys
+            else "signed, but by whom was not checked"
         )
         _line(
             f"Sign-off: {signoff.role} {signoff.name}, {signoff.dated:%Y-%m-%d}: "

@@ -172,7 +172,10 @@ def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]
         yield textwrap.indent(_item(example), "#")
     yield "\nissues:\n" if carried or drafted else "issues: []\n"
     for title, issues in (
-        ("Carried forward. To close one, add `closed_on` and `evidence`. It cannot be deleted.", carried),
+        (
+            "Carried forward. None can be deleted. To close one: `status: closed`, `closed_on` and `evidence`.",
+            carried,
+        ),
         ("From this run's findings", drafted),
     ):
         yield f"  # {title}\n" if issues else ""

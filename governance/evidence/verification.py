@@ -203,7 +203,7 @@ def _inspect(
             problems += _package_problems(statement, run)
             signature = f"signed by the key {run_signer.id}" if run_signer else "not signed"
             notes.append(f"This is a package. The run in it is {signature}.")
-            notes.append(f"A later package names this one as {digest_bytes(statement.data).sha256}.")
+            notes.append(f"A later package would name this one as {digest_bytes(statement.data).sha256}.")
             try:
                 notes += read_trail(folder).sentences()
             except DamageError as damage:

@@ -77,7 +77,8 @@ def peoples_decision(
     if code == "awaiting_approver":
         grounds = f"The validator recommends approval.{against}"
         return PeoplesDecision(STANDINGS[code], "go_with_conditions", grounds, "The approver must decide.")
-    grounds = f"The approver approved the model.{against}"
+    terms = ", and conditions were set" if code == "approved_with_conditions" else ""
+    grounds = f"The approver approved the model{terms}.{against}"
     if code == "awaiting_validator":
         grounds += " The policy also requires a validator’s opinion."
         return PeoplesDecision(STANDINGS[code], "go_with_conditions", grounds, "The validator must give one.")

@@ -29,9 +29,9 @@ class DelayCurve:
         >>> DelayCurve.of(np.array([2, 2, 2, 2, 1, 1]), np.array([0, 1, 1, 2, 0, 1]), 2).shares.round(2)
         array([0.3 , 0.75, 1.  ])
         """
-        sizes = (delays <= longest) * (1.0 if sizes is None else sizes)
-        arrivals = np.bincount(delays.clip(max=longest), sizes, longest + 1).astype(float)
-        aged_out = np.bincount(ages.clip(max=longest) + 1, sizes, longest + 2)[:-1]
+        counted = (delays <= longest) * (1.0 if sizes is None else sizes)
+        arrivals = np.bincount(delays.clip(max=longest), counted, longest + 1).astype(float)
+        aged_out = np.bincount(ages.clip(max=longest) + 1, counted, longest + 2)[:-1]
         return cls(arrivals, np.cumsum(arrivals - aged_out))
 
     @cached_property

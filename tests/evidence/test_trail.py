@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ issues:
   - {id: V-1, title: "No log of  overrides: 0.10, née “log”", severity: high, due: 2020-01-31}
   - {id: V-7, title: Put right, status: closed}
 """
-CLOSED = {"status": "closed", "closed_on": "2021-03-01", "evidence": "The log is **live**."}
+TODAY = datetime.now(UTC).date()
+CLOSED = {"status": "closed", "closed_on": str(TODAY), "evidence": "The log is **live**."}
 
 
 def sign(folder, assessment):
@@ -70,6 +72,7 @@ def here(reviews, tmp_path, monkeypatch):
         (lambda draft: draft["issues"][0].update(status="closed"), "needs a `closed_on` date"),
         (lambda draft: draft["issues"][0].update(CLOSED, evidence=" "), "and `evidence`"),
         (lambda draft: draft["issues"][0].update(CLOSED, closed_on="2999-01-01"), "is in the future"),
+        (lambda draft: draft["issues"][0].update(CLOSED, closed_on="2021-03-01"), "before V-1 was raised"),
         (lambda draft: draft["issues"][0].update(CLOSED, status="open"), "is still open"),
         (lambda draft: (draft["issues"].clear(), draft["previous"]["open_issues"].clear()), "been edited"),
     ],
@@ -103,7 +106,7 @@ def test_a_closed_issue_is_shown_with_its_evidence_and_what_was_rewritten(monkey
     package(Path("second"), Path("new"))
     page = Path("new/report.html").read_text()
     for words in (
-        "Closed on 1 March 2021",
+        f"Closed on {TODAY.day} {TODAY:%B %Y}",
         "<strong>live</strong>",
         "severity was high",
         "title was “No log",

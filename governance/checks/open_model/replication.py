@@ -15,8 +15,8 @@ _DIFFER = (
     "({share:share}), by up to {gap:.3g}.{flips}{place}"
 )
 _REMEDY = (
-    "Find what production does otherwise: `governance errors` lists the rows. If gaps this small are "
-    "expected, set model.tolerance."
+    "Find what production does differently: `governance errors` lists the rows. If the gaps are only "
+    "rounding, set model.tolerance."
 )
 
 

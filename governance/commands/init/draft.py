@@ -42,7 +42,7 @@ class Draft:
 
     def guess(self, key: str, value: object, why: str) -> None:
         self.put(key, value, f"GUESS: {why}")
-        shown = quoted(value) if isinstance(value, str) else inline(value)
+        shown = quoted(value) if isinstance(value, str) and "'" not in value else inline(value)
         self.sentences.append(f"Guessed {key}: {shown} ({why}).")
 
     def ask(self, sentence: str) -> None:

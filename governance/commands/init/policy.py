@@ -15,34 +15,41 @@ from governance.tables import roles
 _GENERAL = """\
 requirements:
   - id: roc-auc
+    title: The scores rank risk well enough
     metric: roc_auc
     at_least: 0.70
     min_events: 30
     rationale: The model must be shown to rank events above non-events.
   - id: recall
+    title: Enough events are caught
     metric: recall
     at_least: 0.50
     rationale: At the threshold, at least half of the events must raise an alert.
   - id: precision
+    title: Enough alerts are real events
     metric: precision
     at_least: 0.30
     rationale: Reviewers stop trusting a queue in which few alerts are true.
   - id: observed-expected
+    title: Events are close to the forecast
     metric: observed_expected
     at_least: 0.67
     at_most: 1.5
     rationale: The scores must add up to about the number of events.
   - id: calibration-slope
+    title: Forecasts are spread as widely as the risk
     metric: calibration_slope
     at_least: 0.8
     at_most: 1.25
     severity: advisory
     rationale: The scores should be neither overconfident nor underconfident.
   - id: net-utility
+    title: The model saves more than its alerts cost
     metric: net_utility
     at_least: 0
     rationale: The model must save more than its alerts cost.
   - id: latency-p99
+    title: Scoring is fast enough
     metric: latency_p99_ms
     at_most: 100
     severity: advisory

@@ -49,11 +49,11 @@ def _how_to_verify(run: VerifiedRun, key_id: str | None) -> Iterator[str]:
         for checked in run.signoffs
         if checked.key_id
     }
-    options = ["--key package.pub"] if key_id else []
+    options = ["--key KEYS/package.pub"] if key_id else []
     # With any sign-off key, an unsigned sign-off fails.
     if all(checked.key_id for checked in run.signoffs):
         for number, (role, _) in enumerate(people, 1):
-            options.append(f"--signoff-key {role}={role}-{number}.pub")
+            options.append(f"--signoff-key {role}=KEYS/{role}-{number}.pub")
     yield "HOW TO VERIFY IT"
     yield _paragraph(
         f"Install model-governance {__version__} or later, and run this in the package's folder:"
@@ -64,7 +64,10 @@ def _how_to_verify(run: VerifiedRun, key_id: str | None) -> Iterator[str]:
         "Save nothing in this folder, because that counts as an addition."
     )
     if options:
-        yield _paragraph("Get each public key from its owner, and not from whoever gave you the package:")
+        yield _paragraph(
+            "KEYS is a folder of your own, outside the package. Get each public key from its owner, and not from "
+            "whoever gave you the package:"
+        )
         keys = [f"the package: key {key_id}"] if key_id else []
         yield _lines(keys + [f"the {person}: key {key}" for (_, key), person in people.items()])
     if not key_id:

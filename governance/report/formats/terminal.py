@@ -29,7 +29,7 @@ def show(record: Record, console: Console) -> None:
     console.print(_text(say.model, "bold"))
     console.print(_text(f"{say.holdout}; {say.words('threshold')} {say.threshold}; policy {say.policy}"))
     tabled, rest = ranked[:_MOST_FINDINGS], ranked[_MOST_FINDINGS:]
-    longest = max((_text(finding.id).cell_len for finding in tabled), default=0)
+    longest = max((_longest_line(finding) for finding in tabled), default=0)
     console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
     if any(_is_marked(finding) for finding in tabled):
         console.print("* Advisory: it cannot block.", end="\n\n")
@@ -61,7 +61,7 @@ def show(record: Record, console: Console) -> None:
 def _table(findings: Sequence[Finding], say: Wording) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     names = [_name(finding, say) for finding in findings]
-    longest_id = max((_text(finding.id).cell_len for finding in findings), default=0)
+    longest_id = max((_longest_line(finding) for finding in findings), default=0)
     longest_line = max((line.cell_len for name in names for line in name.split()), default=0)
     table.add_column("Status", no_wrap=True)
     width = max(len("Requirement"), longest_id, min(longest_line, _SEGMENT_WIDTH))
@@ -104,6 +104,12 @@ def _status(finding: Finding) -> Text:
         return Text("unclear pass", "yellow")
     word = "amber" if (finding.status, finding.light) == ("pass", "amber") else finding.status
     return Text(word + ("*" if _is_marked(finding) else ""), _LIGHT_STYLES[finding.light])
+
+
+def _longest_line(finding: Finding) -> int:
+    """Return the width that the id needs. A built-in check has no figures, so its id may be folded."""
+    width = _text(finding.id).cell_len
+    return min(width, _SEGMENT_WIDTH) if finding.built_in else width
 
 
 def _is_widened(finding: Finding, say: Wording) -> bool:

@@ -77,6 +77,7 @@ def needing_attention(rows: Sequence[BoardRow]) -> Iterator[str]:
             len(row.waivers) > row.expired_waivers for row in rows
         ],
         "Overdue for review": [row.review_is_overdue for row in rows],
+        "Approved with no validator’s opinion": [row.decision.lacks_a_validator for row in rows],
         "Not yet decided": [row.decision.style == "undecided" for row in rows],
     }
     for trouble, marks in troubles.items():

@@ -42,7 +42,11 @@ class ModelDecision:
 
     @property
     def style(self) -> str:
-        return _STYLES.get(self.code, "undecided")
+        return "go_with_conditions" if self.lacks_a_validator else _STYLES.get(self.code, "undecided")
+
+    @property
+    def lacks_a_validator(self) -> bool:
+        return self.code.startswith("approved") and not _has_validator(self.opinions)
 
     @property
     def grounds(self) -> str:
@@ -68,7 +72,13 @@ def model_decision(runs: Sequence[RunSummary]) -> ModelDecision:
     current = [opinion for opinion in latest.values() if opinion.signoff.verdict != "reject"]
     remark = "" if judged is runs[-1] else f"That was about the run {judged.name}."
     code = standing([opinion.signoff for opinion in current], judged.record.policy.approvals)
+    if code.startswith("approved") and not _has_validator(current):
+        remark = f"No validator has given an opinion. {remark}".rstrip()
     return ModelDecision(code, current, remark)
+
+
+def _has_validator(opinions: Sequence[Opinion]) -> bool:
+    return any(opinion.signoff.role == "validator" for opinion in opinions)
 
 
 def _model_sha256(record: Record) -> str | None:

@@ -41,12 +41,14 @@ class FindingsPresenter(Presenter):
             first = ["gini", "observed_expected", "alert_rate", "recall"]
         rest = ["observed_expected", "alert_rate", "score_psi", "estimated_roc_auc", "estimated_recall"]
         candidates = (self._find.one(metric) for metric in dict.fromkeys([*first, *ranking, *rest]))
-        usual = [
-            (m, self._say.words(_MEANINGS.get(m.metric, "")) or self._say.info(m.metric).title)
-            for m in candidates
-            if m and m.value is not None
-        ]
+        usual = [(m, self._meaning(m.metric)) for m in candidates if m and m.value is not None]
         return [*self._gains_over_baseline(), *usual][:4]
+
+    def _meaning(self, metric: str) -> str:
+        meaning = _MEANINGS.get(metric, "")
+        if self._record.model.thresholds and metric in ("recall", "precision", "alert_rate"):
+            meaning += " at the main threshold"
+        return self._say.words(meaning) or self._say.info(metric).title
 
     def _gains_over_baseline(self) -> list[tuple[Measurement, str]]:
         """Return up to two gains, led by those that the policy limits."""
