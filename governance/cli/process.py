@@ -12,6 +12,7 @@ from typing import Any, TextIO, cast
 
 from governance.cli.log_guard import LogGuard
 from governance.private_folders import clear_abandoned
+from governance.run.allocator import keep_freed_memory
 
 _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
@@ -70,6 +71,7 @@ def limit_threads(threads: int | None) -> None:
 def command_process() -> Iterator[None]:
     """Set the process up for one command, and leave it as it was found."""
     clear_abandoned()
+    keep_freed_memory()
     with ExitStack() as undo:
         undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):

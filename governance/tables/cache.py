@@ -2,8 +2,9 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Lock
 from typing import IO, TypeVar
@@ -13,6 +14,7 @@ import polars as pl
 MEMORY_BYTES = 32_000_000
 
 T = TypeVar("T")
+U = TypeVar("U")
 Ticket = pl.DataFrame | tuple[int, int]
 """A batch itself, or its offset and length in the file."""
 
@@ -56,3 +58,18 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+def in_pairs(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """Yield each item's result in order. Two are worked on at a time, if Polars may use two threads."""
+    if pl.thread_pool_size() < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(2) as pool:
+        pending: deque[Future[U]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) == 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -78,7 +78,7 @@ def _among_edges(typed: TypedColumns, name: str, edges: NDArray[np.floating], ro
     numbers = typed.column(rows, name).to_numpy()
     passed = np.zeros(len(numbers), np.uint8)
     for edge in edges:  # with so few edges, this is several times as fast as a binary search
-        passed += numbers >= edge
+        passed += (numbers >= edge).view(np.uint8)
     passed[np.isnan(numbers)] = len(edges) + 1
     return passed.astype(np.intp)
 

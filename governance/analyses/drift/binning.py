@@ -75,10 +75,13 @@ class NumberBins:
         return len(self.edges) + 2
 
     def index(self, values: pl.Series) -> Indexes:
-        index = np.searchsorted(self.edges, values.to_numpy(), side="right")
+        """Count the edges that each value reaches. With so few, that is far quicker than a binary search."""
+        numbers, index = values.to_numpy(), np.full(len(values), len(self.edges), np.uint8)
+        for edge in self.edges:
+            index -= (numbers < edge).view(np.uint8)
         if values.has_nulls():
             index[values.is_null().to_numpy()] = self.size - 1
-        return index
+        return index.astype(np.intp)
 
 
 @dataclass(frozen=True)

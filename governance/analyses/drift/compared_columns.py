@@ -76,8 +76,10 @@ class TypedColumns:
 def comparable(values: pl.Series) -> pl.Series:
     """Return 32-bit numbers or text, so that the way a file stores a value does not matter."""
     if values.dtype.is_numeric():
-        numbers = values.cast(pl.Float32).to_numpy() + np.float32(0)  # adding 0 turns −0 into 0
-        return pl.Series(values.name, numbers, nan_to_null=True)
+        stored = (values if values.dtype == pl.Float64 else values.cast(pl.Float32)).to_numpy()
+        with np.errstate(over="ignore"):
+            numbers = np.add(stored, 0, dtype=np.float32)  # adding 0 turns −0 into 0
+        return pl.Series(values.name, numbers, nan_to_null=bool(np.isnan(numbers).any()))
     if values.dtype in (pl.Datetime, pl.Date):
         values = values.cast(pl.Datetime("us", "UTC"))
     return values.cast(pl.String)

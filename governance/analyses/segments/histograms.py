@@ -1,7 +1,9 @@
 """Several columns' histograms for each segment and period, in arrays that add across batches."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,40 @@ SegmentKey = tuple[str, str | None]
 WHOLE: SegmentKey = ("", None)
 BySegment = dict[SegmentKey, Floats]
 """The histograms end to end: a layer of weights and, if the rows have weights, a layer of their squares."""
+MOST_COMBINATIONS = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Joint:
+    """The combinations of segments that rows have. Unweighted, one count of them serves every division."""
+
+    codes: Indexes
+    members: list[Indexes]
+    """For each division, the segment of each combination."""
+
+    @classmethod
+    def of(cls, divisions: Sequence[Any]) -> "_Joint | None":
+        """Return None unless there are several divisions, and far fewer combinations than rows."""
+        if len(divisions) < 2 or not len(divisions[0]):
+            return None
+        codes = np.zeros(len(divisions[0]), np.intp)
+        for division in divisions:
+            size = division.max() + 1
+            if (codes.max() + 1) * size > MOST_COMBINATIONS:
+                return None
+            codes = codes * size + division
+            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+        example = np.empty(codes.max() + 1, np.intp)
+        example[codes] = np.arange(len(codes))
+        if 200 * len(example) > len(codes):
+            return None
+        return cls(codes, [division[example] for division in divisions])
+
+    def count(self, bins: Indexes, size: int) -> Floats:
+        combinations = len(self.members[0])
+        index = bins * combinations
+        index += self.codes
+        return np.bincount(index, minlength=size * combinations).reshape(size, -1).T.astype(float)
 
 
 class SegmentCounter:
@@ -43,9 +79,15 @@ class SegmentCounter:
             self.counts |= {
                 (column, value): segment_sums for value, segment_sums in zip(values, sums, strict=True)
             }
+        self._joint = _Joint.of([codes for codes, _ in self._groups]) if weights is None and not whole else None
 
     def add(self, column: int, bins: Indexes) -> None:
         start, end = self._spans[column]
+        if joint := self._joint:
+            counts = joint.count(bins, end - start)
+            for members, (_, sums) in zip(joint.members, self._groups, strict=True):
+                np.add.at(sums[:, 0, start:end], members, counts)
+            return
         for codes, sums in self._groups:
             index, cells = codes * (end - start) + bins, len(sums) * (end - start)
             for layer, weights in enumerate(self._layers):

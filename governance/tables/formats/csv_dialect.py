@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import polars as pl
 
@@ -43,9 +44,6 @@ class Dialect:
 
         An empty line is not a row. The columns are named by position, and an empty field is null.
         """
-        import pyarrow as pa
-        from pyarrow import csv
-
         if not self.separator.isascii():
             cells, others = Dialect(_STAND_IN).parse(
                 text.replace(self.separator, _STAND_IN), width, positions
@@ -53,21 +51,42 @@ class Dialect:
             return cells.select(pl.all().str.replace_all(_STAND_IN, self.separator, literal=True)), others
         widths: dict[int, int] = {}
 
-        def note_width(row: csv.InvalidRow) -> str:
+        def note_width(row: Any) -> str:
             widths[row.number - 1] = row.actual_columns
             return "skip"
 
         if text.startswith("\ufeff"):  # Arrow would drop it from the first row, and from no other.
             text = "\n" + text
-        data, names = text.encode(), list(map(str, positions))
+        cells = self._split(
+            text.encode(), width, positions, newlines_in_values=True, invalid_row_handler=note_width
+        )
+        return cells, widths
+
+    def parse_plain(self, lines: memoryview, width: int, positions: Sequence[int]) -> pl.DataFrame | None:
+        """Return a row for each line of UTF-8 with no quotes, or None if one has not `width` fields.
+
+        An empty line gives a row of nulls.
+        """
+        import pyarrow as pa
+
+        if self.aligned or not self.separator.isascii():
+            return None
+        try:
+            return self._split(lines, width, positions, ignore_empty_lines=False)
+        except pa.ArrowInvalid:
+            return None
+
+    def _split(self, data: bytes | memoryview, width: int, positions: Sequence[int], **options: object) -> pl.DataFrame:
+        import pyarrow as pa
+        from pyarrow import csv
+
+        names = list(map(str, positions))
         parsed = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(
                 column_names=list(map(str, range(width))), block_size=len(data) + 1, use_threads=False
             ),
-            csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, invalid_row_handler=note_width
-            ),
+            csv.ParseOptions(delimiter=self.separator, **options),
             csv.ConvertOptions(
                 include_columns=names,
                 column_types=dict.fromkeys(names, pa.string()),
@@ -76,7 +95,7 @@ class Dialect:
                 check_utf8=False,
             ),
         )
-        return pl.DataFrame(parsed), widths
+        return pl.DataFrame(parsed)
 
     def widths(self, text: str) -> list[int]:
         """Return the number of fields in each row."""

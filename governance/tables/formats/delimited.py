@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import polars as pl
@@ -78,16 +78,28 @@ class DelimitedTable(Table):
         } | ({"first field": "row names"} if row_names else {})
 
     def batches(self, part: Part, columns: Sequence[str]) -> Iterator[Raw]:
-        wanted = [self.positions[column] for column in columns]
-        with self.file.open() as text:
-            done, unfinished = self.file.skip(text, self.header_end), ""
-            size = CHUNK_CHARS // 4  # Settling conventions seldom reads past the first batch.
+        for raw in self._batches([self.positions[column] for column in columns]):
+            yield replace(raw, cells=raw.cells.rename(dict(zip(raw.cells.columns, columns, strict=True))))
+
+    def _batches(self, wanted: Sequence[int]) -> Iterator[Raw]:
+        """Split the file's bytes for as long as each line is simply a row, and then decode the rest."""
+        first = CHUNK_CHARS // 4  # Settling conventions seldom reads past the first batch.
+        done, offset = self.header_end, 0
+        for lines, end in self.file.plain_blocks(done, chain([first], repeat(CHUNK_CHARS))):
+            cells = self.dialect.parse_plain(lines, self.width, wanted) if self.width <= self.header_width else None
+            if cells is None or _is_blank_or_footer(cells):
+                break
+            yield Raw(cells, numbered(done, cells.height))
+            done, offset = done + cells.height, end
+        with self.file.open(offset) as text:
+            done, size = (done, CHUNK_CHARS) if offset else (self.file.skip(text, done), first)
+            unfinished = ""
             while chunk := self.file.chunk(text, size, done + unfinished.count("\n")):
                 size = CHUNK_CHARS
                 raw, done, unfinished = self._batch(unfinished + chunk, done, wanted)
                 if len(unfinished) > MAX_LINE_CHARS:
                     break
-                yield replace(raw, cells=raw.cells.rename(dict(zip(raw.cells.columns, columns, strict=True))))
+                yield raw
             if unfinished:
                 raise self._stray_quote(done + 1)
 

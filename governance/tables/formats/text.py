@@ -1,10 +1,11 @@
 """Open a text file, gzipped or not, and read it in runs of whole lines."""
 
+import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -14,6 +15,7 @@ from governance.tables.table import first_line, quoted
 
 CHUNK_CHARS = 8_000_000
 MAX_LINE_CHARS = 10_000_000
+PLAIN_LINE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,53 @@ class TextFile:
         return {"encoding": self.encoding or "UTF-8"} | ({"compression": "gzip"} if self.gzipped else {})
 
     @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        """Yield the text, with every kind of line end as a newline."""
+    def open(self, offset: int = 0) -> Iterator[TextIO]:
+        """Yield the text, with every kind of line end as a newline. `offset` is one from `plain_blocks`."""
+        with self._bytes() as data:
+            data.seek(offset)
+            yield io.TextIOWrapper(data, encoding="utf-8") if offset else self._decoded(data)
+
+    def plain_blocks(self, skipped: int, sizes: Iterable[int]) -> Iterator[tuple[memoryview, int]]:
+        """Yield runs of whole lines after the first few, undecoded, each with the offset where it ends.
+
+        It stops before the first run that is not UTF-8 or holds a quote, a NUL or a very long line. The
+        buffer is reused, so each run lasts only until the next.
+        """
+        with self._bytes() as data:
+            if self._decoded_as not in ("utf-8", "utf-8-sig"):
+                return
+            top = b"".join(data.readline(PLAIN_LINE_BYTES) for _ in range(skipped))
+            if top.count(b"\n") != skipped or b"\r" in top.replace(b"\r\n", b"") or not _is_utf8(top):
+                return
+            buffer = bytearray()
+            for size in sizes:
+                if len(buffer) < size + PLAIN_LINE_BYTES:
+                    buffer = bytearray(size + PLAIN_LINE_BYTES)
+                view = memoryview(buffer)
+                begun = data.readinto(view[:size])
+                rest = data.readline(PLAIN_LINE_BYTES)
+                end = begun + len(rest)
+                view[begun:end] = rest
+                self._check_size()
+                is_plain = buffer.endswith(b"\n", 0, end) and not buffer.startswith(codecs.BOM_UTF8)
+                if not is_plain or buffer.find(b'"', 0, end) >= 0 or buffer.find(0, 0, end) >= 0:
+                    return
+                if not (buffer.isascii() or _is_utf8(view[:end])):
+                    return
+                yield view[:end], data.tell()
+
+    @property
+    def _decoded_as(self) -> str | None:
+        with suppress(LookupError):
+            return codecs.lookup(self.encoding or "utf-8").name
+        return None
+
+    @contextmanager
+    def _bytes(self) -> Iterator[gzip.GzipFile | io.BufferedReader]:
         try:
             with gzip.open(self.path) if self.gzipped else self.path.open("rb") as data:
                 try:
-                    yield self._decoded(data)
+                    yield data
                 except Exception:
                     self._check_size()  # A row that is half written can cause any other fault.
                     raise
@@ -97,3 +140,10 @@ class TextFile:
             place=self.name,
             key=f"{self.section}.encoding",
         )
+
+
+def _is_utf8(data: bytes | memoryview) -> bool:
+    try:
+        return "\0" not in str(data, "utf-8")
+    except UnicodeError:
+        return False

@@ -12,6 +12,7 @@ from governance.tables.values.fields import Field, is_text
 
 _WHOLE_BITS = {pl.Float32: 24, pl.Float64: 53}
 SPREADSHEET_DIGITS = 15
+_BARE = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
 
 
 def kind_of(table: Table, column: str) -> str | None:
@@ -54,12 +55,20 @@ def read_ids(table: Table, stored: pl.Series, places: pl.Series) -> pl.Series:
 
 def loose_form(ids: pl.Series) -> pl.Series:
     """Remove what an export may change in an id: case, outer spaces, leading zeros and number formatting."""
+    if _is_bare(ids.head(100)) and _is_bare(ids):
+        return ids
     ids = ids.str.to_lowercase().str.strip_chars()
-    if not ids.str.contains(r"^['0]|[^a-z0-9_-]").any():
+    if _is_bare(ids):
         return ids
     ids = ids.str.normalize("NFKC").str.strip_chars_start("'").str.replace(r"^(\d[\d,]*)\.00?$", "${1}")
     grouped = ids.str.contains(r"^\d{1,3}(?:[,.'’ ]\d{2,3})*[,.'’ ]\d{3}$").fill_null(False)
     return ids.str.replace_all(r"\D", "").zip_with(grouped, ids).str.replace(r"^0+(.)", "${1}")
+
+
+def _is_bare(ids: pl.Series) -> bool:
+    """Whether no id has anything that `loose_form` changes. One search of all their text is quickest."""
+    text = ids.str.join("").cast(pl.Binary)[0]
+    return not (text.translate(None, _BARE) or ids.str.starts_with("0").any())
 
 
 def examples(table: Table, values: Sequence[object] | pl.Series, places: Sequence[int] | pl.Series) -> str:

@@ -1,6 +1,6 @@
 """Give each row of the holdout its label from a second table.
 
-Both tables' ids are sorted on disk by a hash and met one range at a time. What remains in memory is
+Both tables' ids are dealt into shares on disk by a hash, and met one share at a time. What remains in memory is
 one byte for each row of the holdout, in the holdout's order.
 """
 
@@ -20,10 +20,11 @@ from governance.record.inputs import Joined
 from governance.tables.disclosure import shape
 from governance.tables.labels.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loose_form, read_ids
 from governance.tables.labels.label_table import UNLABELLED, LabelTable, Vocabulary, first_ids
-from governance.tables.labels.spool import Spool
+from governance.tables.cache import in_pairs
+from governance.tables.labels.meeting import Meeting, in_shares
 from governance.tables.labels.unmatched import Unmatched
 from governance.tables.stores.scratch import Scratch
-from governance.tables.table import BATCH_ROWS, Part, Raw, Table, numbered, quoted
+from governance.tables.table import Part, Raw, Table, numbered, quoted
 from governance.tables.values.categories import event_labels, label_of
 from governance.tables.views import TableView, with_starts
 from governance.tables.where.filtering import FilteredTable
@@ -111,12 +112,14 @@ class _Join:
 
     def run(self, scratch: Scratch) -> tuple[NDArray[np.uint8], Joined]:
         table, absent = self.labels.table, self.source.absent
-        counts = Counter[str]()
+        counts, codes = Counter[str](), np.empty(0, np.uint8)
         with scratch.folder() as folder:
-            spool = Spool(self._all_ids(), folder)
-            codes = np.full(self.rows, _UNLISTED, np.uint8)
-            for both in spool.ordered(["hash"]):
-                counts.update(self._join_range(both, codes))
+            rows = None if table.rows is None or self.holdout.rows is None else table.rows + self.holdout.rows
+            meet = partial(Meeting.of, loosely=self.source.match == "loose")
+            for meeting in in_pairs(meet, in_shares(self._all_ids(), rows, folder)):
+                if len(codes) < self.rows:  # Every id has been read by now.
+                    codes = np.full(self.rows, _UNLISTED, np.uint8)
+                counts.update(self._join_share(meeting, codes))
         if not counts["labels"]:
             raise InputError(f"{table.name}: has no rows. Export it again, or remove {table.section}.")
         self._refuse_cut_ids(all_matched=not counts["unmatched_labels"])
@@ -173,7 +176,7 @@ class _Join:
     def _all_ids(self) -> Iterator[pl.DataFrame]:
         """Yield the ids of the label table and then of the holdout. A label's `row` is 0."""
         for ids, codes, places in self.labels.batches(self.vocabulary):
-            yield from _with_hashes(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
+            yield _frame(ids, codes, places, pl.zeros(len(ids), pl.Int64, eager=True))
         table, columns = self.holdout, list(dict.fromkeys(filter(None, [self.id, self.own_label])))
         for part in table.parts():
             for start, raw in with_starts(table, part, columns):
@@ -182,37 +185,39 @@ class _Join:
                 codes = pl.zeros(len(ids), pl.UInt8, eager=True)
                 if self.own_label:
                     codes = self.vocabulary.codes(table, raw.cells[self.own_label], raw.places)
-                yield from _with_hashes(ids, codes, raw.places, numbered(start, len(ids)))
+                yield _frame(ids, codes, raw.places, numbered(start, len(ids)))
                 self.rows += len(ids)
 
-    def _join_range(self, both: pl.DataFrame, codes: NDArray[np.uint8]) -> dict[str, int]:
-        """Join one range of ids: set each row's label code, and count the matches."""
-        both = both.with_columns(key=loose_form(both["id"]) if self.source.match == "loose" else both["id"])
-        rows, listed = both.filter(pl.col("row") > 0), both.filter(pl.col("row") == 0)
-        self._refuse_conflicts(both)
-        labels = listed.group_by("key").agg(given=pl.max("code"))
-        met = rows.join(labels, on="key", how="left")
-        known = met.filter(pl.col("given").is_not_null() | (pl.col("code") != UNLABELLED))
-        codes[known["row"].to_numpy() - 1] = known.select(pl.max_horizontal("given", "code")).to_numpy()[:, 0]
-        unmatched = listed.join(rows, on="key", how="anti")
-        if self.source.match is None:
-            self._refuse_near_misses(unmatched, rows)
+    def _join_share(self, meeting: Meeting, codes: NDArray[np.uint8]) -> dict[str, int]:
+        """Join one share of the ids: set each row's label code, and count the matches."""
+        both, is_listed, is_matched = meeting.both, meeting.is_listed, meeting.is_matched
+        if meeting.has_conflict:
+            self._refuse_conflicts(both)
+        own, is_met = both["code"].to_numpy(), is_matched & ~is_listed
+        known = np.flatnonzero(is_met | (~is_listed & (own != UNLABELLED)))
+        codes[both["row"].to_numpy()[known] - 1] = np.maximum(meeting.given, own)[known]
+        unmatched = both.filter(is_listed & ~is_matched)
+        if self.source.match is None and unmatched.height:
+            self._refuse_near_misses(unmatched, both.filter(~is_listed))
         elif self.source.match == "loose":
-            self._refuse_twins(rows.join(labels, on="key", how="semi"))
-        self._long_ids["labels"].add(listed["id"])
-        self._long_ids["holdout"].add(rows["id"])
+            self._refuse_twins(both.filter(is_met))
+        is_long = (both["id"].str.len_bytes() > SPREADSHEET_DIGITS).fill_null(False).to_numpy()
+        if is_long.any():
+            self._long_ids["labels"].add(both["id"].filter(is_long & is_listed))
+            self._long_ids["holdout"].add(both["id"].filter(is_long & ~is_listed))
         events = self._event_codes()
+        of_events = is_met & np.isin(meeting.given, events)
         if self.source.arrived:
-            listed_events = listed.filter(pl.col("code").is_in(events)).select("key", "place")
-            pairs = listed_events.join(rows.select("key", "row"), on="key")
+            listed_events = both.filter(is_listed & np.isin(own, events)).select("key", "place")
+            pairs = listed_events.join(both.filter(of_events).select("key", "row"), on="key")
             self.listed_events.append(pairs.select(pl.col("row").cast(pl.Int64), "place"))
         lost = unmatched.filter(pl.col("code").is_in(events)).sort("place").unique("key", keep="first")
         self._unmatched_events.append(lost.select("id", "place"))
         return {
-            "matched_events": int(met["given"].is_in(events).sum()),
-            "matched_rows": met["given"].count(),
-            "labels": labels.height,
-            "unmatched_labels": unmatched["key"].n_unique(),
+            "matched_events": int(np.count_nonzero(of_events)),
+            "matched_rows": int(np.count_nonzero(is_met)),
+            "labels": meeting.listed_keys,
+            "unmatched_labels": meeting.unmatched_keys,
         }
 
     def _refuse_conflicts(self, both: pl.DataFrame) -> None:
@@ -271,10 +276,5 @@ class _Join:
         )
 
 
-def _with_hashes(
-    ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series
-) -> Iterator[pl.DataFrame]:
-    """Yield the ids with a hash of their loose form, so that near matches sort together."""
-    frame = pl.DataFrame({"id": ids, "code": codes, "place": places.cast(pl.Int64), "row": rows})
-    for piece in frame.iter_slices(BATCH_ROWS // 2):
-        yield piece.with_columns(hash=loose_form(piece["id"]).hash())
+def _frame(ids: pl.Series, codes: pl.Series, places: pl.Series, rows: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"id": ids, "code": codes, "place": places.cast(pl.Int64), "row": rows})
