@@ -82,6 +82,9 @@ def command_process() -> Iterator[None]:
         undo.callback(_age_objects)
         gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
+        # A thread that hashes or decodes needs the interpreter for a moment, and would wait 5 ms each time.
+        undo.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(0.0003)
         if threading.current_thread() is threading.main_thread():
             # A cancelled job gets SIGTERM, and a closed terminal SIGHUP. Unwinding, as for Ctrl-C, removes
             # staged output and copies of rows. A signal that is ignored, as under nohup, stays so.

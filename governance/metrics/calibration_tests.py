@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from scipy.special import ndtr
 
 from governance.metrics.registry import ANY_SIGN, metric
 from governance.stats.back_tests import BackTest
 from governance.stats.grid import SCORE, WEIGHT, Grid
 from governance.stats.intervals import Estimate, Undefined, statistic
+from governance.stats.special import ndtr
 from governance.stats.sums import Floats, dot
 from governance.stats.tally import NO_ROWS, Tally
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
-from scipy.special import ndtr
 
 from governance.metrics.registry import metric
 from governance.stats.intervals import Estimate, rate, z_score
 from governance.stats.operating import Constraint, least_precision, most_alerts, most_false_alerts
+from governance.stats.special import ndtr
 from governance.stats.tally import NO_ROWS, Tally
 
 Fraction = Annotated[float, Field(gt=0, le=1)]

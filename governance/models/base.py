@@ -11,6 +11,7 @@ from governance.columns import Need
 from governance.models.contributions import Contributions, Units
 from governance.models.doubts import Doubt
 from governance.record import Training
+from governance.stats.special import logit
 
 if TYPE_CHECKING:
     from governance.models.bundle.training_rows import TrainingRows

@@ -3,6 +3,7 @@
 import numpy as np
 
 from governance.models.base import Scores
+from governance.stats.special import expit
 
 
 def correct_downsampling(scores: Scores, rate: float) -> Scores:

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.special import betaincinv
 
 from governance.metrics import confusion, ranking
 from governance.metrics.registry import Metric
 from governance.power.drawn_tally import SortedRows
 from governance.stats.intervals import tail
+from governance.stats.special import betaincinv
 from governance.stats.sums import Floats, Indexes
 
 Ends = tuple[Floats, Floats, Floats]

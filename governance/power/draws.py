@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from governance.metrics.registry import Metric
 from governance.metrics.subject import Subject
 from governance.policy import Requirement
 from governance.record import Judgement
 from governance.stats.intervals import z_score
+from governance.stats.special import ndtr, ndtri
 from governance.stats.sums import Flags, Floats
 
 Figures = tuple[float | None, float | None, float | None, int, int]

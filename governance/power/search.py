@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from governance.policy import Measured, Requirement
 from governance.power.at_once import Holdouts, can_measure
@@ -14,6 +13,7 @@ from governance.power.draws import Draws, Figures, figures
 from governance.power.pool import Drawn, Pool
 from governance.progress import Progress
 from governance.record import Finding, Judgement, Segment
+from governance.stats.special import ndtri
 from governance.stats.sums import Floats
 
 WANTED = 0.8

@@ -11,7 +11,7 @@ KEPT_BYTES, LARGEST_KEPT_BYTES = 64 << 20, 16 << 20
 def keep_freed_memory() -> None:
     """By default each batch's arrays go back to the kernel, which must then clear new pages for the next.
 
-    That is a tenth of a long run. The setting lasts as long as the process, so only the command line makes it.
+    That is a tenth of a long run. The setting lasts, so only the command line makes it.
     """
     if sys.platform == "linux":
         import ctypes

@@ -2,15 +2,19 @@
 
 import io
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import polars as pl
 
 from governance.digests import Digest, Watched, digest_bytes, digest_listing
 from governance.errors import InputError
-from governance.record import Input, Role
+from governance.record import Input, Record, Role
+from governance.tables.rules.schema import pandera
 
 
 @dataclass
@@ -56,7 +60,7 @@ class Inputs:
         self.add(Input(role=role, path=name, **vars(hashed), **facts))
 
     def _watch(self, role: Role, path: Path) -> Digest:
-        file = Watched(path)
+        file = _watched_meanwhile(path) if role == "holdout" and not self.files else Watched(path)
         self.files.append(file)
         self.watched.setdefault(role, file)
         return file.digest
@@ -97,6 +101,24 @@ class Inputs:
             file.confirm()
         for confirm in self.in_store:
             confirm()
+
+
+def _watched_meanwhile(path: Path) -> Watched:
+    """Hash on another thread, while this one loads what reading and recording will need."""
+    hashed: Future[Watched] = Future()
+
+    def watch() -> None:
+        try:
+            hashed.set_result(Watched(path))
+        except BaseException as error:
+            hashed.set_exception(error)
+
+    Thread(target=watch, daemon=True).start()  # Ctrl-C need not wait for a large file.
+    import_module("pyarrow.parquet")
+    pandera()
+    if not hashed.done():
+        Record.model_rebuild()
+    return hashed.result()
 
 
 def _is_pandas(frame: object) -> bool:

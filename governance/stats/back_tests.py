@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import betainc
-
+from governance.stats.special import betainc
 from governance.stats.sums import Count
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from governance.stats.clusters import Clustering, GroupTable
+from governance.stats.special import expit
 from governance.stats.sums import ByCluster, Count, Floats, Indexes, dot, ratio, sum_runs
 
 EPSILON = float(np.finfo(np.float64).eps)

@@ -9,8 +9,7 @@ With clusters, the one more row is one more cluster.
 import math
 from dataclasses import dataclass, replace
 
-from scipy.special import betaincinv, gammaincinv, ndtri
-
+from governance.stats.special import betaincinv, gammaincinv, ndtri
 from governance.stats.sums import ByCluster, Count
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from governance.stats.sums import Floats, Indexes
+from governance.stats.sums import Flags, Floats, Indexes
 
 MOST_ANCHORS, LEAST_RUNGS = 500, 1500
 """A fine ladder follows this many of the events' scores, and has about this many thresholds or more."""
@@ -47,12 +47,23 @@ class Ladder:
 
     def cells(self, scores: Floats) -> Indexes:
         """Count the thresholds at which each score is an alert. It is one at every position below that."""
-        # Most rows lie below every threshold, and need no search.
-        reaching = np.flatnonzero(scores >= np.fmin(self.rising[0], self._in_32_bits[0]))
+        reaching = self._reaching(scores)
         reached, scores = np.zeros(len(scores), np.intp), scores[reaching]
         places = np.searchsorted(self.rising, scores, side="right")
         reached[reaching] = places + (scores == self._in_32_bits[places])
         return np.asarray(len(self) - reached if self.safer else reached)
+
+    def count(self, scores: Floats, marked: Flags) -> Floats:
+        """Return the rows in each cell: all of them, and the marked ones."""
+        reaching, size = self._reaching(scores), len(self) + 1
+        cells = self.cells(scores[reaching])
+        counts = np.array([np.bincount(own, None, size) for own in (cells, cells[marked[reaching]])], float)
+        counts[:, -1 if self.safer else 0] += [len(scores), np.count_nonzero(marked)] - counts.sum(axis=1)
+        return counts
+
+    def _reaching(self, scores: Floats) -> Indexes:
+        """Return the rows that need a search. Most lie below every threshold."""
+        return np.flatnonzero(scores >= np.fmin(self.rising[0], self._in_32_bits[0]))
 
     @cached_property
     def _in_32_bits(self) -> Floats:

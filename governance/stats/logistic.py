@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from governance.stats.grid import LOGIT, LOGIT_SQUARED, ROWS, SQUARES, WEIGHT, Grid
 from governance.stats.intervals import Undefined
+from governance.stats.special import expit
 from governance.stats.sums import ByCluster, Floats, Indexes, dot
 from governance.stats.tally import Tally
 

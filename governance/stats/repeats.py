@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc
 
+from governance.stats.special import bdtrc
 from governance.stats.sums import Flags, Hashes
 
 COMMON_ROWS = 3

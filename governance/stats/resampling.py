@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import gammaincinv, stdtrit
 
 from governance.stats.intervals import tail, z_score
+from governance.stats.special import gammaincinv, stdtrit
 from governance.stats.sums import Floats, Hashes, Indexes
 
 

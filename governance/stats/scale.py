@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
+from governance.stats.special import expit, logit
 from governance.stats.sums import Flags, Floats
 
 

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+
+from governance.stats.special import ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
 
+from governance.stats.special import ndtri
 from governance.stats.sums import Floats, dot
 
 FEWEST_AMOUNTS, FEWEST_FITTED = 5, 10

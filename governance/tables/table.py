@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol, TypeVar
 
+import numpy as np
 import polars as pl
 
 from governance.errors import InputError, Problem
@@ -171,7 +172,7 @@ def batch_rows(columns: int) -> int:
 
 def numbered(start: int, rows: int) -> pl.Series:
     """Return the numbers of the `rows` rows that follow the first `start`."""
-    return pl.int_range(start + 1, start + 1 + rows, dtype=pl.Int64, eager=True)
+    return pl.Series(np.arange(start + 1, start + 1 + rows, dtype=np.int64))
 
 
 def in_batches(cells: pl.DataFrame) -> Iterator[Raw]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from governance.analyses.operations.daily_alerts import TOTAL
 from governance.record import Costs
+from governance.stats.special import expit
 from governance.stats.sums import Floats, Indexes, ratio
 from governance.threshold_search.holdout import MovableHoldout, Name
 

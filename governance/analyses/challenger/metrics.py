@@ -9,7 +9,6 @@ from functools import reduce
 from operator import add
 
 import numpy as np
-from scipy.special import ndtr
 
 from governance.metrics.operating import Fraction
 from governance.metrics.registry import ANY_SIGN, metric
@@ -19,6 +18,7 @@ from governance.stats.influence import area_under_roc, average_precision, event_
 from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total
 from governance.stats.operating import Constraint, most_alerts, most_false_alerts
 from governance.stats.paired import Pair
+from governance.stats.special import ndtr
 from governance.stats.sums import Count, Flags, Floats, dot
 from governance.stats.tally import Tally
 from governance.stats.unseen import ALERTS, QUIET

@@ -43,11 +43,12 @@ class CutOffsAnalysis(Analysis):
         """Return the weight in each cell: of every row, and of the non-events."""
         if self.ladder is None:
             return None
-        cells, size = self.ladder.cells(rows[self.scorer.own].to_numpy()), len(self.ladder) + 1
-        weights, others = floats(rows, WEIGHT), (~rows[LABEL]).fill_null(False).to_numpy()
-        stands_for = outcome_weights(rows)
-        of_others = others if stands_for is None else stands_for * others
-        return np.array([np.bincount(cells, layer, size) for layer in (weights, of_others)], float)
+        scores, others = rows[self.scorer.own].to_numpy(), (~rows[LABEL]).fill_null(False).to_numpy()
+        weights, stands_for = floats(rows, WEIGHT), outcome_weights(rows)
+        if stands_for is None:
+            return self.ladder.count(scores, others)
+        cells, size = self.ladder.cells(scores), len(self.ladder) + 1
+        return np.array([np.bincount(cells, layer, size) for layer in (weights, stands_for * others)], float)
 
     def finish(self, collected: Floats | None, observed: Observed) -> Result:
         tally, costs = observed.subject().tally, observed.run.plan.costs

@@ -1,9 +1,9 @@
 """Find a score above which events vanish, although the rows below it say that there should be many."""
 
 import numpy as np
-from scipy.special import betainc
 
 from governance.analyses.labels.cliffs import Cliff
+from governance.stats.special import betainc
 from governance.stats.tally import Tally
 
 CHANCE_AT_A_THRESHOLD, CHANCE_ELSEWHERE = 1e-4, 1e-7

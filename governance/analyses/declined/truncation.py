@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.aliases import LABEL, WEIGHT, floats
@@ -14,6 +13,7 @@ from governance.engine.collector import Checked
 from governance.engine.scorer import Scorer
 from governance.record.scoring import ThresholdBy
 from governance.stats.grid import EPSILON
+from governance.stats.special import logit
 from governance.stats.sums import Floats
 from governance.tables import ROW
 
@@ -141,7 +141,10 @@ class TruncationAnalysis(Analysis):
 
     def collect(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
         names = [ROW, LABEL, *(scorer.risk for scorer in self.scorers), *([WEIGHT] if WEIGHT in rows else [])]
-        return [rows.select(names).filter(rows[ROW] % self.every == 0)]
+        numbers = rows[ROW].to_numpy()
+        if len(numbers) and numbers[-1] - numbers[0] + 1 == len(numbers):  # No row was left out.
+            return [rows.select(names)[np.arange(-numbers[0] % self.every, len(numbers), self.every)]]
+        return [rows.select(names).filter(numbers % self.every == 0)]
 
     def finish(self, collected: list[pl.DataFrame], observed: Observed) -> Result:
         sample = pl.concat(collected).sort(ROW)

@@ -78,7 +78,8 @@ def comparable(values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric():
         stored = (values if values.dtype == pl.Float64 else values.cast(pl.Float32)).to_numpy()
         with np.errstate(over="ignore"):
-            numbers = np.add(stored, 0, dtype=np.float32)  # adding 0 turns −0 into 0
+            numbers = stored.astype(np.float32)
+        numbers += 0  # This turns −0 into 0.
         return pl.Series(values.name, numbers, nan_to_null=bool(np.isnan(numbers).any()))
     if values.dtype in (pl.Datetime, pl.Date):
         values = values.cast(pl.Datetime("us", "UTC"))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.special import chdtri, rel_entr
 
+from governance.stats.special import chdtri, rel_entr
 from governance.stats.sums import Flags, Floats, Indexes
 
 

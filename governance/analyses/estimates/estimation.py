@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, stdtrit
 
 from governance.stats.intervals import Estimate, Undefined, tail
+from governance.stats.special import expit, logit, ndtri, stdtrit
 from governance.stats.sums import Flags, Floats, Indexes, dot, ratio
 
 STIFFNESSES = 10.0 ** np.arange(-3, 2.1, 0.5)

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
 
 from governance.analyses.estimates.estimation import Outcomes
 from governance.analyses.segments.segment_columns import SegmentColumn
@@ -13,6 +12,7 @@ from governance.engine.aliases import CLUSTER, LABEL, WEIGHT, floats, with_outco
 from governance.engine.collector import MODEL, Checked, Collector
 from governance.engine.sample import Reservoir
 from governance.engine.scorer import Scorer
+from governance.stats.special import ndtr
 from governance.stats.sums import Flags, Floats, Indexes
 from governance.tables import ROW
 

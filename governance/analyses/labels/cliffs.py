@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammaincc, logit
 
 from governance.stats.grid import SCORE, WEIGHT
+from governance.stats.special import expit, gammaincc, logit
 from governance.stats.tally import Tally
 
 CHANCE = 1e-4

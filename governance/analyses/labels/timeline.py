@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import betainc
 
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.engine.aliases import LABEL, TIME, WEIGHT, floats
 from governance.engine.collector import MODEL, Checked
 from governance.engine.scorer import Scorer
+from governance.stats.special import betainc
 from governance.stats.sums import Count, Floats, ratio
 from governance.tables import DECLINED, IMMATURE
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
 
 from governance.metrics.registry import metric
 from governance.stats.intervals import Estimate, tail
+from governance.stats.special import bdtr
 from governance.stats.sums import Floats
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.special import stdtrit
 
 from governance.analyses.operations.daily_top import Reviews
 from governance.metrics.registry import metric
 from governance.stats.intervals import Estimate, Undefined, gamma_ends, rate, tail, z_score
+from governance.stats.special import stdtrit
 from governance.stats.sums import Count, Floats, dot
 
 if TYPE_CHECKING:

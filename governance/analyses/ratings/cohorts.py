@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtri, gammaln, ndtr, xlog1py, xlogy
 
 from governance.analyses.ratings import economy
+from governance.stats.special import chdtri, gammaln, ndtr, xlog1py, xlogy
 from governance.stats.sums import Floats, ratio
 
 GRADE_TOLERANCE = 1.1

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
+from governance.stats.special import ndtr, ndtri
 from governance.stats.sums import Floats, Indexes
 
 SMALLEST_P = 1e-12

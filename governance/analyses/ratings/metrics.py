@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtr
 
 from governance.analyses.ratings.statistics import Concentration, Moves
 from governance.formatting import figure
@@ -14,6 +13,7 @@ from governance.metrics.registry import metric
 from governance.metrics.subject import Subject
 from governance.stats.grid import SCORE
 from governance.stats.intervals import Estimate, Undefined, difference, exact, gamma_ends, rate, statistic
+from governance.stats.special import ndtr
 from governance.stats.sums import Count
 from governance.stats.tally import NO_ROWS, Tally
 

@@ -7,8 +7,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
+from governance.stats.special import ndtr
 from governance.stats.sums import Floats, Indexes, dot
 
 

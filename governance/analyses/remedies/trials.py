@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 import xgboost
-from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from governance.record.review.changes import Regain, Remedy
+from governance.stats.special import expit, logit
 from governance.stats.sums import Flags, Floats, dot
 
 LEAST_EVENTS = 10

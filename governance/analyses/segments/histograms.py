@@ -79,7 +79,9 @@ class SegmentCounter:
             self.counts |= {
                 (column, value): segment_sums for value, segment_sums in zip(values, sums, strict=True)
             }
-        self._joint = _Joint.of([codes for codes, _ in self._groups]) if weights is None and not whole else None
+        self._joint = (
+            _Joint.of([codes for codes, _ in self._groups]) if weights is None and not whole else None
+        )
 
     def add(self, column: int, bins: Indexes) -> None:
         start, end = self._spans[column]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy.special import gammaincc
 
 from governance.analyses.weak_segments.residuals import HIGH, LAYERS, LOW, MIDDLE, Cases, Contrast, deviance
 from governance.analyses.weak_segments.search import (
@@ -16,6 +15,7 @@ from governance.analyses.weak_segments.search import (
     complexity,
     rows_in,
 )
+from governance.stats.special import gammaincc
 from governance.stats.sums import Flags, Floats
 
 WeaknessKind = Literal["blind", "underrated", "overrated"]

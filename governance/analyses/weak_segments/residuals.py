@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc, xlogy
 
+from governance.stats.special import betainc, xlogy
 from governance.stats.sums import Flags, Floats, Indexes, dot
 
 LOW, MIDDLE, HIGH = range(3)

@@ -76,7 +76,9 @@ class Dialect:
         except pa.ArrowInvalid:
             return None
 
-    def _split(self, data: bytes | memoryview, width: int, positions: Sequence[int], **options: object) -> pl.DataFrame:
+    def _split(
+        self, data: bytes | memoryview, width: int, positions: Sequence[int], **options: object
+    ) -> pl.DataFrame:
         import pyarrow as pa
         from pyarrow import csv
 

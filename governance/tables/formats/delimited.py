@@ -86,7 +86,11 @@ class DelimitedTable(Table):
         first = CHUNK_CHARS // 4  # Settling conventions seldom reads past the first batch.
         done, offset = self.header_end, 0
         for lines, end in self.file.plain_blocks(done, chain([first], repeat(CHUNK_CHARS))):
-            cells = self.dialect.parse_plain(lines, self.width, wanted) if self.width <= self.header_width else None
+            cells = (
+                self.dialect.parse_plain(lines, self.width, wanted)
+                if self.width <= self.header_width
+                else None
+            )
             if cells is None or _is_blank_or_footer(cells):
                 break
             yield Raw(cells, numbered(done, cells.height))

@@ -1,6 +1,6 @@
 """Give each row of the holdout its label from a second table.
 
-Both tables' ids are dealt into shares on disk by a hash, and met one share at a time. What remains in memory is
+A hash deals both tables' ids into shares on disk, which are met one at a time. What remains in memory is
 one byte for each row of the holdout, in the holdout's order.
 """
 
@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from governance.errors import InputError, suggest
 from governance.plan import HoldoutSpec
 from governance.record.inputs import Joined
+from governance.tables.cache import in_pairs
 from governance.tables.disclosure import shape
 from governance.tables.labels.ids import SPREADSHEET_DIGITS, LongIds, examples, kind_of, loose_form, read_ids
 from governance.tables.labels.label_table import UNLABELLED, LabelTable, Vocabulary, first_ids
-from governance.tables.cache import in_pairs
 from governance.tables.labels.meeting import Meeting, in_shares
 from governance.tables.labels.unmatched import Unmatched
 from governance.tables.stores.scratch import Scratch
