@@ -69,6 +69,21 @@ def test_a_join_that_spills_to_disk_agrees_with_polars(read, monkeypatch):
     assert not list(Path("tmp").iterdir())
 
 
+@pytest.mark.parametrize("match", ["exact", "loose"])
+def test_shares_of_plain_and_odd_ids_agree_with_a_dictionary(read, monkeypatch, match):
+    monkeypatch.setattr(spool, "RUN_BYTES", 20_000)
+    random = np.random.default_rng(2)
+    ids = [f"t-{number}" for number in range(2000)] + [f"T-{number}" for number in range(2000, 4000)]
+    listed = {f"t-{number}": int(random.integers(2)) for number in random.permutation(5000)[:3000]}
+    pl.DataFrame({"id": ids}).write_parquet("log.parquet")
+    twice = pl.DataFrame({"id": [*listed] * 2, "fraud": [*listed.values()] * 2})
+    twice.write_parquet("labels.parquet")
+    joined = read(
+        path="log.parquet", id="id", label="fraud", labels={"path": "labels.parquet", "match": match}
+    )
+    assert joined["fraud"].to_list() == [listed.get(key.lower() if match == "loose" else key) for key in ids]
+
+
 @pytest.mark.parametrize(
     ("log", "labels", "keys", "wanted"),
     [

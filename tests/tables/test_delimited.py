@@ -142,3 +142,26 @@ def test_a_row_that_is_blank_only_in_the_columns_read_is_a_row(read):
 
 def test_an_id_with_letters_above_one_without_is_not_the_header(read):
     assert read("id\nL-41\n42\n", {"id": "id"})[0]["id"].to_list() == ["L-41", "42"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "odd", ['1,0.5,"a, b"', "", "1,0.5,Zoë", "\ufeff1,0.5,a", "1,0.5,a\r0,0.5,b"], ids=repr
+)
+def test_rows_and_lines_carry_on_where_plain_bytes_end(reader, small_batches, end, odd):
+    lines = ["label,score,note", *(f"{at % 2},0.5,n{at}" for at in range(20)), odd, "0,0.25,x", "1,0.75,y"]
+    text = end.join(lines) + end
+    rows = enumerate(csv.reader(io.StringIO(text, newline=None)), 1)
+    wanted = [(line, *row) for line, row in rows if row and line > 1]
+    table = reader(text, {"note": "category"}).table
+    raws = [raw for part in table.parts() for raw in table.batches(part, table.columns)]
+    assert [
+        (line, *row) for raw in raws for line, row in zip(raw.places, raw.cells.rows(), strict=True)
+    ] == wanted
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [(b"\xff", "is not UTF-8 text"), (b"\0", "holds NUL characters")]
+)
+def test_a_late_fault_in_a_column_that_is_not_read_is_refused(refusal, fault, message):
+    assert message in refusal(notes(*"a" * 300_000).encode() + b"1,0.5," + fault + b"\n", SCORED)

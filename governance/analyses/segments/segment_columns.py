@@ -82,12 +82,7 @@ class SegmentColumn:
         if self.scorers_mark:
             return values
         if self.kind in _PERIODS:
-            length, pattern = _PERIODS[self.kind]
-            starts = values.dt.truncate(length)
-            distinct = starts.unique().drop_nulls()
-            return starts.replace_strict(
-                distinct, distinct.dt.strftime(pattern), default=None, return_dtype=pl.String
-            )
+            return self._period_names(values)
         if not self.cuts:
             too_long = values.filter(values.str.len_chars() > LONGEST_VALUE).unique()
             return values.replace(too_long, [*map(shortened, too_long)]) if len(too_long) else values
@@ -96,6 +91,20 @@ class SegmentColumn:
         bands = pl.Series(np.searchsorted(np.array(self.cuts, dtype=numbers.dtype), numbers, side="right"))
         named = pl.Series(self.alias, self._band_names).gather(bands)
         return named.set(values.is_null(), None)
+
+    def _period_names(self, times: pl.Series) -> pl.Series:
+        """Name each day once, because calendar arithmetic on every row is slow."""
+        length, pattern = _PERIODS[self.kind]
+        days = times.cast(pl.Date).to_physical()
+        if not days.count():
+            return pl.Series(times.name, dtype=pl.String).clear(len(times))
+        first, last = days.to_frame("day").select(first=pl.min("day"), last=pl.max("day")).row(0)
+        if last - first < len(days):
+            distinct, places = pl.Series(np.arange(first, last + 1, dtype=np.int32)), days - first
+        else:
+            distinct, places = days.unique().drop_nulls().sort(), days.rank("dense") - 1
+        names = distinct.cast(pl.Date).dt.truncate(length).dt.strftime(pattern)
+        return names.alias(times.name).gather(places)
 
     def _cell_names(self, rows: pl.DataFrame) -> pl.Series:
         def escaped(names: pl.Series) -> pl.Series:
