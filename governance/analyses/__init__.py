@@ -104,7 +104,10 @@ _METRIC_MODULES = {
 
 One with none is always imported: every run measures its metrics, or a ready policy names them.
 """
-BUILT_IN = (*OF_A_TALLY, *(Family(f"{__name__}.{name}", inputs) for name, inputs in _METRIC_MODULES.items()))
+BUILT_IN: tuple[Metric | Family, ...] = (
+    *OF_A_TALLY,
+    *(Family(f"{__name__}.{name}", inputs) for name, inputs in _METRIC_MODULES.items()),
+)
 REGISTRY = Registry(BUILT_IN)
 
 

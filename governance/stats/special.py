@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
+from threading import active_count
 from types import ModuleType
 from typing import Any
 
@@ -15,8 +16,11 @@ _PACKAGE = "scipy.special"
 
 
 def _compiled_functions() -> ModuleType | None:
-    """Import the package's compiled module alone, unless the package is loaded or laid out otherwise."""
-    if _PACKAGE in sys.modules or (spec := find_spec(_PACKAGE)) is None:
+    """Import the package's compiled module alone, unless the package is loaded or laid out otherwise.
+
+    The package stands empty meanwhile, so this is not done where another thread could see it.
+    """
+    if _PACKAGE in sys.modules or active_count() > 1 or (spec := find_spec(_PACKAGE)) is None:
         return None
     sys.modules[_PACKAGE] = module_from_spec(spec)
     try:
