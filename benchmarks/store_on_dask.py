@@ -2,7 +2,8 @@
 
     python -m benchmarks.store_on_dask
 
-The parts are tiny, so that the figures are the cost of a part and not of its rows.
+The files are tiny, so that the figures are the cost of a part and not of its rows. A run would merge such
+files into a few parts, so that is switched off here: each is a part, as a large file is.
 """
 
 import argparse
@@ -24,6 +25,10 @@ from tests.sources import servers
 
 BUCKET = "bank"
 ROWS_EACH = 50
+UNMERGED = (
+    "from governance.tables.formats import parquet; parquet.TINY_ROWS = 1; "
+    "from governance.cli import main; main()"
+)
 PLAN = {
     "model": {"score": "score", "threshold": 0.5},
     "holdout": {"label": "label"},
@@ -67,7 +72,7 @@ def cpu_seconds(processes: list[subprocess.Popen[bytes]]) -> float:
 def measure(work: Path, count: int, dask: SimpleNamespace, variables: dict[str, str]) -> str:
     if not (work / BUCKET / str(count)).exists():
         write_parts(work / BUCKET / str(count), count)
-    command = [sys.executable, "-m", "governance", "validate", "plan.yaml", "--format", "json", "--force"]
+    command = [sys.executable, "-c", UNMERGED, "validate", "plan.yaml", "--format", "json", "--force"]
     command += ["--holdout", f"s3://{BUCKET}/{count}/", "--scheduler", dask.address, "--out", "run"]
     before = cpu_seconds([dask.scheduler]), cpu_seconds(dask.workers)
     environment = {name: value for name, value in os.environ.items() if not servers.is_about_a_store(name)}

@@ -104,11 +104,18 @@ class Bucket:
             return bytes(store.get_range(key, start=0, length=len(MAGIC)))
 
     def read(self, pin: Pin, start: int, end: int) -> bytes:
+        from obstore.exceptions import GenericError
+
         if start >= end:
             return b""
         options = {"range": (start, end)} | ({"if_match": pin.tag} if pin.tag else {})
         with self._asking(pin.key) as store:
-            answer = store.get(pin.key, options=options)
+            try:
+                answer = store.get(pin.key, options=options)
+            except GenericError:  # An object that has shrunk may fail on its range before its version.
+                if Pin.of(pin.key, store.head(pin.key)) != pin:
+                    raise changed(self.address) from None
+                raise
             version, data = Pin.of(pin.key, answer.meta), bytes(answer.bytes())
         if version != pin or len(data) != end - start:
             raise changed(self.address)
