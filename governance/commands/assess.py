@@ -173,7 +173,7 @@ def _issues(carried: Sequence[Issue], drafted: Sequence[Issue]) -> Iterator[str]
     yield "\nissues:\n" if carried or drafted else "issues: []\n"
     for title, issues in (
         (
-            "Carried forward. None can be deleted. To close one: `status: closed`, `closed_on` and `evidence`.",
+            "Carried forward. Delete none. To close one, set `status: closed`, `closed_on` and `evidence`.",
             carried,
         ),
         ("From this run's findings", drafted),

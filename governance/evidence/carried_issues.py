@@ -77,7 +77,7 @@ def closure_faults(document: LoadedFile[Assessment], today: date) -> Iterator[st
         if issue.status == "open":
             yield f"{place}: {issue.id} is still open. Write `status: closed`, or remove the date."
         elif issue.raised and (issue.raised - issue.closed_on).days > 1:
-            yield f"{place}: {issue.closed_on} is before {issue.id} was raised, on {issue.raised}. Correct it."
+            yield f"{place}: {issue.closed_on} is before {issue.id} was raised, on {issue.raised}."
         # East of Greenwich, the signer's day can be one ahead of UTC.
         elif (issue.closed_on - today).days > 1:
             yield f"{place}: {issue.closed_on} is in the future. Keep {issue.id} open until it is put right."

@@ -65,8 +65,8 @@ def _how_to_verify(run: VerifiedRun, key_id: str | None) -> Iterator[str]:
     )
     if options:
         yield _paragraph(
-            "KEYS is a folder of your own, outside the package. Get each public key from its owner, and not from "
-            "whoever gave you the package:"
+            "KEYS is a folder of your own, outside the package. Get each public key from its owner, "
+            "and not from whoever gave you the package:"
         )
         keys = [f"the package: key {key_id}"] if key_id else []
         yield _lines(keys + [f"the {person}: key {key}" for (_, key), person in people.items()])

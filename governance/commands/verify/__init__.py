@@ -86,7 +86,7 @@ def verify(
             obstacles.append(
                 f"{run}: is not signed by a given key. Give the run's key as well as the package's."
                 if verification.run_key_id
-                else f"{run}: is not signed, so the package's key proves nothing about it. Validate with --sign."
+                else f"{run}: is not signed, although its package is. Validate again with --sign."
             )
         problems += obstacles
         notes = [note for note in notes if note not in obstacles]
