@@ -11,7 +11,6 @@ from governance.columns import Need
 from governance.models.contributions import Contributions, Units
 from governance.models.doubts import Doubt
 from governance.record import Training
-from governance.stats.special import logit
 
 if TYPE_CHECKING:
     from governance.models.bundle.training_rows import TrainingRows
@@ -56,7 +55,7 @@ class Model(ABC):
 
     def log_odds(self, rows: pl.DataFrame) -> Scores:
         """Return the log-odds of `predict`'s probabilities. They are infinite at 0 and 1."""
-        from scipy.special import logit
+        from governance.stats.special import logit
 
         return np.asarray(logit(self.predict(rows)))
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from governance.models.base import Scores
-from governance.stats.special import expit
 
 
 def correct_downsampling(scores: Scores, rate: float) -> Scores:
@@ -23,6 +22,6 @@ def probability(margins: Scores) -> Scores:
     >>> probability(np.array([-1000.0, 0.0, 1000.0]))
     array([0. , 0.5, 1. ])
     """
-    from scipy.special import expit
+    from governance.stats.special import expit
 
     return np.asarray(expit(margins))
