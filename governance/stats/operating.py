@@ -101,6 +101,28 @@ def most_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     return replace(constraint, tied=(tally.ranks.events + others) * several)
 
 
+def shared_budget(first: Constraint, second: Constraint) -> tuple[Constraint, Constraint]:
+    """Narrow two models' margins of `most_alerts`, for a difference between them on the same rows.
+
+    A heavy event that both models catch raises both cuts. So it moves the difference only as far as the event
+    rates at the two cuts differ, and an event that one model catches is counted among the changed events.
+    Those rates are estimates, so at least a quarter of the events' variance is kept.
+    """
+
+    def event_rate_at_cut(cuts: Constraint) -> float:
+        between = dot(cuts.tally.event_weights, cuts.chances(-1) - cuts.chances(1))
+        return float(ratio(np.array(between), 2 * cuts.margin[np.argmax(cuts.met)]))
+
+    one, other = event_rate_at_cut(first), event_rate_at_cut(second)
+    kept = max((one - other) ** 2 / (one**2 + other**2), 0.25) if one or other else 1
+
+    def narrowed(cuts: Constraint) -> Constraint:
+        events, others = _squares(cuts.tally)
+        return replace(cuts, margin=cuts.margin * np.sqrt((kept * events + others) / (events + others)))
+
+    return narrowed(first), narrowed(second)
+
+
 def most_false_alerts(tally: Tally, share: float, confidence: float) -> Constraint:
     """Return the constraint of a maximum false alert rate.
 

@@ -16,7 +16,7 @@ from governance.metrics.utility import balance, bands_of, false_alert_cost, valu
 from governance.record import Costs
 from governance.stats.influence import area_under_roc, average_precision, event_placements
 from governance.stats.intervals import Estimate, Undefined, difference, normal, statistic, total
-from governance.stats.operating import Constraint, most_alerts, most_false_alerts
+from governance.stats.operating import Constraint, most_alerts, most_false_alerts, shared_budget
 from governance.stats.paired import Pair
 from governance.stats.special import ndtr
 from governance.stats.sums import Count, Flags, Floats, dot
@@ -129,6 +129,8 @@ def recall_gain_at_budget(challenger: Pair, confidence: float, *, alert_rate: Fr
     first, second = (
         most_alerts(side, alert_rate, confidence) for side in (challenger.first, challenger.second)
     )
+    if challenger.first.unseen.stands_for > 1 and not challenger.first.clustered:
+        first, second = shared_budget(first, second)
     return _recall_gain(first, second, confidence)
 
 
