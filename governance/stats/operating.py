@@ -111,7 +111,8 @@ def shared_budget(first: Constraint, second: Constraint) -> tuple[Constraint, Co
 
     def event_rate_at_cut(cuts: Constraint) -> float:
         between = dot(cuts.tally.event_weights, cuts.chances(-1) - cuts.chances(1))
-        return float(ratio(np.array(between), 2 * cuts.margin[np.argmax(cuts.met)]))
+        margin = float(cuts.margin[np.argmax(cuts.met)])
+        return between / (2 * margin) if margin else 0.0
 
     one, other = event_rate_at_cut(first), event_rate_at_cut(second)
     kept = max((one - other) ** 2 / (one**2 + other**2), 0.25) if one or other else 1
