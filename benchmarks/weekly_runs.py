@@ -1,9 +1,8 @@
 """Weekly runs on simulated payments, under the plan and policy that `governance init` writes.
 
 `whole_run` is the product's own. `Weeks.run` takes about a hundredth of its time. It builds only the latest
-week
-and the latest whose labels are due, from the product's tallies and histograms, and passes them through its
-metrics, its judge and its checks on the delay. It takes rows as independent, which narrows the intervals.
+week and the latest whose labels are due, from the product's tallies and histograms, and passes them through
+its metrics, its judge and its checks on the delay. It takes rows as independent, which narrows the intervals.
 """
 
 from dataclasses import dataclass

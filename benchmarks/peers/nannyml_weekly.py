@@ -1,8 +1,7 @@
 """Print NannyML's weekly alerts, at its default thresholds, on the worlds that benchmarks.weekly saves.
 
 It watches all rows together. Its realised ROC-AUC takes the approved rows once every chargeback has come,
-which is
-13 weeks after a week ends.
+which is 13 weeks after a week ends.
 """
 
 import os

@@ -3,8 +3,7 @@
 Run it from the project's folder, as `python -m examples.monitoring.make`.
 
 The live model declines its riskiest 2% of payments, but lets one in twenty of those through. Over the 26
-weeks,
-two things happen:
+weeks, two things happen:
 
 - from 9 February 2026, fraud doubles. The new frauds look honest, so only the chargebacks can show them;
 - from 23 March 2026, Brazil's feed of device ages is empty.

@@ -53,8 +53,7 @@ def cut_by_score(
     plan: Plan, subject: Subject, score_values: dict[str, "ScoreValues"], stakes: Stakes
 ) -> Iterator[Sign]:
     """The plan's where leaves out the safest scores, or the probabilities stop at a round number that events
-    are
-    still common at, as in an export of alerts and near misses.
+    are still common at, as in an export of alerts and near misses.
     """
     scores, scale = score_values["model"], plan.model.scale
     safest = scores.highest if scale and scale.safer else scores.lowest

@@ -50,8 +50,8 @@ class UnseenWeights:
         if alerts is None or not len(events) or not others.rows:
             return cls(others=either)
         # Events are seldom thinned for being events, so a heavy one shows that non-events like it were
-        # thinned
-        # too. The converse holds only if the non-events were not thinned as a class, nor for a low score.
+        # thinned too. The converse holds only if the non-events were not thinned as a class, nor for a low
+        # score.
         ordinary = others.weight / others.rows
         by_score = ordinary <= 2 * np.mean(events.weights) and 2 * either[ALERTS] >= either[QUIET]
         if by_score and 2 * ordinary < either[ALERTS]:
