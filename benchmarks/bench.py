@@ -35,6 +35,7 @@ class Cost:
 class Bench:
     work: Path
     runs: int
+    warm_ups: int = 1
     store: dict[str, str] = field(default_factory=dict)
     """The variables that lead to a mock store."""
 
@@ -88,11 +89,11 @@ class Bench:
         return (self.work / "log.txt").read_text()
 
     def compare(self, *commands: Command) -> list[Cost]:
-        """Return each command's median. They run once to warm up, and then take turns."""
-        rounds = [[self.once(command) for command in commands] for _ in range(self.runs + 1)][1:]
+        """Return each command's median. They take turns, and the first rounds only warm up."""
+        rounds = [[self.once(command) for command in commands] for _ in range(self.warm_ups + self.runs)]
         return [
             Cost(*map(statistics.median, zip(*map(astuple, own), strict=True)))
-            for own in zip(*rounds, strict=True)
+            for own in zip(*rounds[self.warm_ups :], strict=True)
         ]
 
     @contextmanager

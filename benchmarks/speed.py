@@ -282,10 +282,11 @@ def main() -> None:
         "--work", type=Path, default=HERE / "work", help="the folder for environments and data"
     )
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each command")
+    parser.add_argument("--warm-ups", type=int, default=1, help="runs before those, which are not timed")
     parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(args.work.resolve(), args.runs)
+    bench = Bench(args.work.resolve(), args.runs, args.warm_ups)
     bench.install()
     print("| work | against | ours | theirs | ratio | target, at most | |\n" + "|---" * 7 + "|")
     for name in args.only:

@@ -12,9 +12,12 @@ _WORD_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 def mixed(numbers: Hashes) -> Hashes:
     """SplitMix64's mixing function, which gives different numbers different results."""
     z = numbers * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(z ^ (z >> np.uint64(31)))
+    z ^= z >> np.uint64(30)
+    z *= np.uint64(0xBF58476D1CE4E5B9)
+    z ^= z >> np.uint64(27)
+    z *= np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    return np.asarray(z)
 
 
 def cluster_hashes(names: pl.Series, row_numbers: pl.Series) -> pl.Series:

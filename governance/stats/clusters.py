@@ -6,6 +6,7 @@ random groups).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,9 @@ class Clustering:
         """Sum one value for each row. None counts the rows."""
         if self.groups is None:
             return None
-        groups = np.bincount(self.groups, values, GROUPS).astype(float)
+        groups = (
+            self._group_rows if values is None else np.bincount(self.groups, values, GROUPS).astype(float)
+        )
         if self.clusters is None:
             return ByCluster(groups)
         return ByCluster(groups, groups, np.bincount(self.clusters, values).astype(float))
@@ -52,11 +55,23 @@ class Clustering:
 
     def count(self, values: Floats | None, chosen: Flags, step: float = 0) -> Count:
         """Sum the chosen rows' values. None counts the rows."""
-        sums = None if self.groups is None else self.sum(chosen if values is None else values * chosen)
         if values is None:
             rows = float(np.count_nonzero(chosen))
-            return Count(rows, rows, step, sums, heaviest=min(rows, 1))
-        return Count.of(values[chosen], step, sums)
+            return Count(rows, rows, step, self._rows(chosen, rows), heaviest=min(rows, 1))
+        return Count.of(values[chosen], step, None if self.groups is None else self.sum(values * chosen))
+
+    def _rows(self, chosen: Flags, rows: float) -> ByCluster | None:
+        """Count the chosen rows by cluster. If they are most, it is quicker to count the others."""
+        if self.groups is None or self.clusters is not None:
+            return self.sum(chosen)
+        if 2 * rows < len(chosen):
+            return ByCluster(np.bincount(self.groups[chosen], None, GROUPS).astype(float))
+        return ByCluster(self._group_rows - np.bincount(self.groups[~chosen], None, GROUPS))
+
+    @cached_property
+    def _group_rows(self) -> Floats:
+        assert self.groups is not None
+        return np.bincount(self.groups, None, GROUPS).astype(float)
 
 
 def merged(cells: Indexes, fine: int, coarse: int) -> Indexes:
@@ -77,7 +92,11 @@ class GroupTable:
     CELLS = 96
 
     def __init__(self, groups: Indexes, cells: Indexes, fine: int, weights: Floats | None) -> None:
-        index = merged(cells, fine, self.CELLS) * GROUPS + groups
+        if fine < len(cells):
+            index = (merged(np.arange(fine), fine, self.CELLS) * GROUPS).take(cells)
+        else:
+            index = merged(cells, fine, self.CELLS) * GROUPS
+        index += groups
         self._sums = CellSums.of(self.CELLS * GROUPS, index, weights)
 
     def __iadd__(self, other: "GroupTable") -> "GroupTable":

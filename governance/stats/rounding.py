@@ -1,10 +1,12 @@
 """The precisions that an export rounds numbers to, and which of them one copy of a column went through."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
-from governance.stats.sums import Floats
+from governance.stats.sums import Flags, Floats
 
 LEAST_SHARE, LEAST_VALUES = 0.2, 5
 """How many more of one copy's values must already be round. By chance, one in ten has a digit to spare."""
@@ -23,10 +25,7 @@ class Precision:
         >>> Precision(3, significant=True).rounded(np.array([12345.0, 0.012345, 0.0])).tolist()
         [12300.0, 0.0123, 0.0]
         """
-        with np.errstate(all="ignore"):
-            scale = 10.0 ** self.decimals(values)
-            rounded = np.rint(values * scale) / scale
-        return np.where(np.isfinite(rounded), rounded, values)
+        return _rounded(values, self.decimals(values))
 
     def decimals(self, values: Floats) -> Floats | int:
         if not self.significant:
@@ -37,11 +36,22 @@ class Precision:
         """Return the share of the values that have no further digits, once they are stored so."""
         with np.errstate(over="ignore"):
             stored_values = values.astype(stored)
-            return float(
-                np.isclose(
-                    self.rounded(stored_values.astype(float)).astype(stored), stored_values, 1e-15, 0
-                ).mean()
-            )
+        return float(_are_round(stored_values, self.decimals(stored_values.astype(float))).mean())
+
+
+def _rounded(values: Floats, decimals: Floats | int) -> Floats:
+    with np.errstate(all="ignore"):
+        scale = 10.0**decimals
+        rounded = np.rint(values * scale) / scale
+    is_finite = np.isfinite(rounded)
+    return rounded if is_finite.all() else np.where(is_finite, rounded, values)
+
+
+def _are_round(values: NDArray[np.floating], decimals: Floats | int) -> Flags:
+    """Mark the values that rounding leaves as they are. A column of `decimals` gives a row for each."""
+    with np.errstate(all="ignore"):
+        rounded = _rounded(values.astype(float), decimals).astype(values.dtype, copy=False)
+        return np.asarray((rounded == values) | (np.abs(rounded - values) <= 1e-15 * np.abs(values)))
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,29 @@ class Rounding:
         return np.asarray(np.ldexp(np.trunc(np.ldexp(fractions, KEPT_BITS)), exponents - KEPT_BITS))
 
 
-PRECISIONS = (*map(Precision, range(11)), *(Precision(digits, significant=True) for digits in range(2, 8)))
+DECIMALS = tuple(map(Precision, range(11)))
+SIGNIFICANT = tuple(Precision(digits, significant=True) for digits in range(2, 8))
+PRECISIONS = (*DECIMALS, *SIGNIFICANT)
+
+
+def _gaps(*samples: NDArray[np.floating]) -> dict[Precision, float]:
+    """Return how much two samples differ in their share of round values.
+
+    Significant digits count only if all of one sample has them, which a few values usually rule out.
+    """
+    decimals = np.array([[precision.digits] for precision in DECIMALS], float)
+    first, second = (_are_round(values, decimals).mean(axis=1) for values in samples)
+    gaps = dict(zip(DECIMALS, np.abs(first - second).tolist(), strict=True))
+    fewer = np.array([[precision.digits - SIGNIFICANT[0].digits] for precision in SIGNIFICANT], float)
+    first, second = (
+        _are_round(few, SIGNIFICANT[0].decimals(few.astype(float)) + fewer).all(axis=1)
+        for few in (values[:8] for values in samples)
+    )
+    for precision in compress(SIGNIFICANT, first | second):
+        shares = [precision.share_of(values.astype(float), values.dtype.type) for values in samples]
+        if max(shares) == 1:
+            gaps[precision] = 1 - min(shares)
+    return gaps
 
 
 def rounding_between(first: Floats, second: Floats) -> Rounding | None:
@@ -76,15 +108,7 @@ def rounding_between(first: Floats, second: Floats) -> Rounding | None:
     with np.errstate(over="ignore"):
         narrow = any((values.astype(np.float32) == values).all() for values in (first, second))
     stored = np.float32 if narrow else np.float64
-    shares = {
-        precision: (precision.share_of(first, stored), precision.share_of(second, stored))
-        for precision in PRECISIONS
-    }
-    gaps = {
-        precision: max(both) - min(both)
-        for precision, both in shares.items()
-        if not precision.significant or max(both) == 1
-    }
+    gaps = _gaps(first.astype(stored), second.astype(stored))
     if (widest := max(gaps.values())) < max(LEAST_SHARE, LEAST_VALUES / fewer):
         return None
     fitting = (precision for precision, gap in gaps.items() if gap >= 0.98 * widest)

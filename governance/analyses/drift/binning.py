@@ -58,7 +58,7 @@ class NumberBins:
             *DECILES,
             *(level for level in TAIL if tail and (1 - level) * len(values) >= LEAST_TAIL_ROWS),
         ]
-        edges = np.unique(np.quantile(values, levels, method="inverted_cdf"))
+        edges = np.unique(values[np.ceil(len(values) * np.array(levels) - 1).astype(np.intp)])
         # A value that many rows share gets a bin to itself, or a move away from it would go unseen.
         ties = np.searchsorted(values, edges, side="right") - np.searchsorted(values, edges)
         shared = edges[ties > max(len(values) / 20, 1)]

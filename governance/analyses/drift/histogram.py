@@ -49,7 +49,7 @@ class Histogram:
         inside = inside.stepping(whole.scale, 1 if inside.total else whole.cluster_rows)
         return rate(inside, whole.without(inside), confidence, "There are no rows.")
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         """Each bin's share of the rows. An empty bin counts as half a row."""
         return np.asarray(np.where(self.weights > 0, self.weights, self.whole.scale / 2) / self.whole.total)

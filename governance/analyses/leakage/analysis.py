@@ -133,7 +133,9 @@ class _OfReference(Collector):
 def _numbers(rows: pl.DataFrame) -> dict[str, Floats]:
     numeric = (column for column in rows if column.dtype.is_numeric())
     return {
-        column.name: column.drop_nulls().head(SAMPLED_VALUES).cast(pl.Float64).to_numpy()
+        column.name: (column.drop_nulls() if column.has_nulls() else column)[:SAMPLED_VALUES]
+        .cast(pl.Float64)
+        .to_numpy()
         for column in numeric
     }
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from governance.analyses.base import Observed
+from governance.analyses.leakage.single_features import value_codes
 from governance.engine.aliases import CLUSTER, LABEL, WEIGHT
 from governance.metrics.ranking import roc_auc
 from governance.stats.tally import Tally
@@ -53,7 +54,7 @@ def _marked_share(values: pl.Series, sample: pl.DataFrame) -> float | None:
     labels, weights = sample[LABEL].to_numpy(), sample[WEIGHT].to_numpy()
     if weights[labels].sum() > 0.8 * weights.sum():  # almost any value is then an event's
         return None
-    codes = values.rank("dense").fill_null(0).to_numpy()
+    codes = value_codes(values)
     of_events, of_others = (np.bincount(codes[side], weights[side]).argmax() for side in (labels, ~labels))
     units = sample[CLUSTER].to_numpy() if CLUSTER in sample else np.arange(len(labels))
     for marked in (codes != of_others, codes == of_events):

@@ -29,7 +29,7 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
 
     def best(alias: str) -> Tally:
         values = sample[alias]
-        codes = _codes(values)
+        codes = value_codes(values)
         top, candidates = codes.max() + 1, []
         if top <= len(codes) or not values.dtype.is_numeric():  # with no repeats, every rate is the same
             rates = _cross_fitted(codes, labels, balanced, halves)
@@ -47,7 +47,7 @@ def lone_features(sample: pl.DataFrame, features: Mapping[str, str], observed: O
     return dict(zip(features, observed.executor.results(best, iter(features.values())), strict=True))
 
 
-def _codes(values: pl.Series) -> Indexes:
+def value_codes(values: pl.Series) -> Indexes:
     """Number the distinct values in order from 1, with 0 for a missing one."""
     if values.dtype.is_float() and not values.has_nulls():
         return _ranks(values.to_numpy())
