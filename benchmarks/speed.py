@@ -23,6 +23,7 @@ PLAN = {"model": MODEL, "holdout": HOLDOUT, "costs": {"false_alert": 5}, "policy
 MILLION = 1_000_000
 OLD = "release-2"
 SIDES = ("governance", OLD)
+MONITORING = {"governance": "monitoring@3", OLD: "monitoring@2"}
 STORE_ROWS, STORE_PARTS = 5 * MILLION, 40
 
 
@@ -99,7 +100,7 @@ def weekly(bench: Bench) -> Iterator[str]:
     holdout = {"label": "label", "time": "time", "period": "week", "segments": ["market"]}
     keys = {"model": MODEL, "holdout": holdout, "reference": {"path": reference, "label": "label"}}
     own, other = bench.compare(
-        ours(bench, file, plan=bench.plan("weekly", keys | {"policy": "monitoring"})),
+        ours(bench, file, plan=bench.plan("weekly", keys | {"policy": "monitoring@3"})),
         peer(bench, "nannyml", "drift", reference, file),
     )
     work = "Weekly review, 1M rows, 50 features, 10 markets by 12 weeks"
@@ -189,8 +190,10 @@ def drift(bench: Bench) -> Iterator[str]:
 
     def run(features: int, side: str = "governance") -> Command:
         reference, holdout = sides(features)
-        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": "monitoring"}
-        return ours(bench, holdout, plan=bench.plan(f"drift-{features}", {"model": MODEL} | keys), side=side)
+        keys = {"holdout": {"label": "label"}, "reference": {"path": reference}, "policy": MONITORING[side]}
+        return ours(
+            bench, holdout, plan=bench.plan(f"drift-{features}-{side}", {"model": MODEL} | keys), side=side
+        )
 
     own, wider, old, old_wider, evidently = bench.compare(
         run(300), run(3000), run(300, OLD), run(3000, OLD), peer(bench, "evidently", "drift", *sides(300))
@@ -234,12 +237,13 @@ def estimates(bench: Bench) -> Iterator[str]:
     reference = bench.data("reference.parquet", "scored", 200_000, "", 1)
     file = bench.data("unlabelled.parquet", "unlabelled", scored(bench, MILLION))
     keys = {"model": MODEL, "reference": {"path": reference, "label": "label"}}
-    plan = bench.plan("estimates", keys | {"policy": "monitoring"})
-    own, other, old = bench.compare(
-        ours(bench, file, plan=plan),
-        peer(bench, "nannyml", "estimate", reference, file),
-        ours(bench, file, plan=plan, side=OLD),
+    new, earlier = (
+        ours(
+            bench, file, plan=bench.plan(f"estimates-{side}", keys | {"policy": MONITORING[side]}), side=side
+        )
+        for side in SIDES
     )
+    own, other, old = bench.compare(new, peer(bench, "nannyml", "estimate", reference, file), earlier)
     yield line("Estimates, 1M unlabelled rows", "NannyML", own.seconds, other.seconds, 1 / 4)
     yield no_slower("Estimates, 1M unlabelled rows", own, old)
 
