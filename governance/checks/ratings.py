@@ -31,8 +31,7 @@ def _findings_on(record: Record, *metrics: str) -> list[Finding]:
 @check(
     "condition",
     "Whatever the economy did, the PD is clearly too low in {grades:quoted}, but the policy does not "
-    "back-test "
-    "the grades.",
+    "back-test the grades.",
     "Review those grades. The ready policy rating-review back-tests each one.",
 )
 def grades_unjudged(record: Record, labelled_cohorts: "Cohorts") -> Iterator[Sign]:
@@ -90,8 +89,7 @@ def grades_out_of_order(labelled_cohorts: "Cohorts") -> Iterator[Sign]:
 @check(
     "condition",
     "The level of the PDs passes at an asset correlation of {used:g}, but the years suggest at most "
-    "{most:g}, "
-    "and at that it fails.",
+    "{most:g}, and at that it fails.",
     "Justify model.asset_correlation, or lower it.",
 )
 def correlation_too_high(record: Record, labelled_cohorts: "Cohorts") -> Iterator[Sign]:
@@ -120,9 +118,29 @@ def overrides_unjudged(record: Record) -> Iterator[Sign]:
 
 
 @check(
+    "condition",
+    "The upgrades did harm. The {rows:#upgraded obligor} had an event rate of {rate:share}, where the "
+    "model's grades gave them a PD of {before:share} and their final grades {after:share}.",
+    "Review who upgrades, and on what grounds.",
+)
+def upgrades_did_harm(record: Record) -> Iterator[Sign]:
+    """Upgraded obligors default clearly over twice as often as their final PDs and the year explain, and at
+    a rate that is nearer the model's own PDs.
+    """
+    groups = {group.direction: group for group in (record.overrides.groups if record.overrides else ())}
+    up, rest = groups.get("upgraded"), groups.get("unchanged")
+    if not (up and up.low and up.event_rate and up.mean_pd and up.mean_pd_before):
+        return
+    economy = max(rest.high / rest.mean_pd, 1) if rest and rest.high and rest.mean_pd else 1
+    is_nearer_before = up.event_rate / economy > (up.mean_pd + up.mean_pd_before) / 2
+    if up.low > 2 * economy * up.mean_pd and is_nearer_before:
+        yield Sign(rows=up.rows, rate=up.event_rate, before=up.mean_pd_before, after=up.mean_pd)
+
+
+@check(
     "note",
-    "In at least one year or grade there were more events than forecast (see {ids:list}). A bad economy "
-    "could explain that. One year cannot tell a bad economy from bad PDs.",
+    "In at least one year or grade there were more events than forecast (see {ids:list}). {cause} "
+    "One year cannot tell a bad economy from bad PDs.",
     "{remedy}",
 )
 def economy_or_pds(record: Record) -> Iterator[Sign]:
@@ -138,7 +156,20 @@ def economy_or_pds(record: Record) -> Iterator[Sign]:
     ]
     if ids:
         remedy = "Add earlier years, with holdout.time." if tests.years == 1 else "See whether it recurs."
-        yield Sign(ids=ids, remedy=Phrase(remedy))
+        yield Sign(ids=ids, cause=_likely_cause(record, tests.limit), remedy=Phrase(remedy))
+
+
+def _likely_cause(record: Record, limit: float) -> Phrase:
+    times = {division.column for division in record.divisions if division.is_time}
+    extreme = [
+        test.segment.value
+        for test in record.measurements
+        if test.metric == "vasicek_p" and test.segment and test.segment.column in times
+        if test.value is not None and test.value < limit
+    ]
+    if extreme:
+        return Phrase("Only an unusually bad economy would explain {years:list}.", years=extreme)
+    return Phrase("A bad economy could explain that.")
 
 
 @check(

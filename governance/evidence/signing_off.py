@@ -116,6 +116,9 @@ def signoff_notes(folder: Path, verdict: str, assessment: Path | None) -> Iterat
                 "open issues were not checked. Draft it with `governance assess --previous`."
             )
         known = {None, *(finding.id for finding in run.record.findings)}
+        unmet = {finding.id for finding in run.record.findings if not finding.is_clear}
         for issue in content.issues:
+            if issue.status == "closed" and issue.finding in unmet:
+                yield f"Issue {issue.id} is closed, but this run does not meet its finding, {issue.finding}."
             if issue.finding not in known and not issue.raised:
                 yield f"Issue {issue.id} is about the finding {issue.finding}, which this run does not have."

@@ -142,6 +142,15 @@ def test_a_model_that_ranked_far_better_at_development(run_plan, make_rows):
     return run_plan(worse, reference_rows=make_rows(seed=1))
 
 
+@pytest.mark.parametrize("keeps_the_declined", [False, True])
+@fires("fall_from_development", "note", says="Only approved rows have outcomes")
+def test_booked_accounts_are_not_blamed_for_a_lower_gini(run_plan, make_rows, keeps_the_declined):
+    rows, is_risky = make_rows(30_000).with_columns(stopped=pl.col("score") >= 0.05), pl.col("stopped")
+    holdout = {"declined": "stopped"} if keeps_the_declined else {}
+    rows = rows if keeps_the_declined else rows.filter(~is_risky).drop("stopped")
+    return run_plan(rows, reference_rows=make_rows(seed=1), holdout=holdout, model={"threshold": 0.05})
+
+
 @pytest.mark.parametrize("rows", [150, 4000])
 @stays_quiet("fall_from_development")
 def test_a_model_that_holds_up(run_plan, make_rows, rows):

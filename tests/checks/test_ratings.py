@@ -324,5 +324,28 @@ def test_a_quarter_of_the_grades_are_overrides(review, overridden, tmp_path):
     return record
 
 
+def with_upgrades(defaults):
+    """Return three years as forecast, in each of which 200 more obligors were upgraded from C to A."""
+    moved = book(*[(defaults, 0, 0)] * 3, obligors=(200, 0, 0)).with_columns(
+        obligor=pl.col("obligor") + 10**6, model_grade=pl.lit("C")
+    )
+    return pl.concat([book(*[AS_FORECAST] * 3).with_columns(model_grade="grade"), moved])
+
+
+@fires("upgrades_did_harm", says="600 upgraded obligors had a default rate of 9.0%")
+def test_upgraded_obligors_default_as_the_model_said(review):
+    return review(with_upgrades(18), model={"grade_before_override": "model_grade"})
+
+
+@stays_quiet("upgrades_did_harm")
+def test_upgraded_obligors_default_as_their_new_grade_says(review):
+    return review(with_upgrades(2), model={"grade_before_override": "model_grade"})
+
+
+@fires("economy_or_pds", says="Only an unusually bad economy would explain 2025.")
+def test_a_year_beyond_a_usual_recession_is_named(review):
+    return review(book(*[(6, 20, 32)] * 6, (45, 120, 140)))
+
+
 def test_bands_of_points_are_not_applied_to_scores_that_are_pds(review, overridden):
     assert review(overridden, model={"score": "pd"}).overrides is None

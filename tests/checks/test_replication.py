@@ -108,3 +108,24 @@ def test_keys_that_would_do_nothing_are_refused(run_plan, make_rows):
         run_plan(make_rows(), model={"tolerance": 1})
     with pytest.raises(InputError, match="only for the model"):
         run_plan(make_rows(), challenger={"score": "amount", "logged_score": "score"})
+
+
+@pytest.fixture
+def rounded_log(run_plan, make_rows, tmp_path):
+    (tmp_path / "card.csv").write_text(CARD.replace(",10\n", ",19.6\n"))
+    points = 500 + 40 * (pl.col("x1") < 1) + 19.6 * (pl.col("x2") < 0)
+    rows = make_rows().with_columns(served=points.round())
+    return lambda threshold: run_plan(rows, model=MODEL | {"threshold": threshold})
+
+
+@fires("rounded_across_threshold")
+def test_rounding_that_crosses_the_cut_off_is_counted(rounded_log, make_rows):
+    record = rounded_log(520)
+    at_519_6 = make_rows().filter(pl.col("x1") >= 1, pl.col("x2") < 0).height
+    assert (record.replication.mismatches, record.replication.rounded_across) == (0, at_519_6)
+    return record
+
+
+@stays_quiet("rounded_across_threshold", *CHECKS)
+def test_rounding_away_from_the_cut_off(rounded_log):
+    return rounded_log(530)

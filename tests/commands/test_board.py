@@ -148,6 +148,7 @@ def test_every_format_has_the_row_even_after_a_weekly_run_that_states_nothing(st
     page = " ".join(PdfReader("history/history.pdf").pages[0].extract_text().split())
     for words in ("M-17", "Tier 1", "Cards", "Rejected", "1 overdue", "Few events", "Overdue for review: m."):
         assert words in page
+    assert "The validator rejected it. Do not rely on the model" in page
     book = fastexcel.read_excel("history/history.xlsx")
     row = book.load_sheet("Models").to_polars().row(0, named=True)
     assert (row["Id"], row["People's decision"], row["Overdue issues"]) == ("M-17", "Rejected", 1)

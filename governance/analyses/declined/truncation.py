@@ -26,6 +26,8 @@ LEAST_WINDOW_SCORES, LEAST_SEARCHED_SCORES = 3, 50
 SCAN_ROWS = 30
 MOST_BEYOND = 0.03
 """The share of all rows that may lie beyond an edge that is not a threshold."""
+CROWDED_END = 0.02
+"""The share of all rows that the last twentieth of the scores' range must hold."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,17 @@ class Density:
         """Return the rows found and expected beyond a score, if every usable window shows a steep drop."""
         drops = [drop for rows in WINDOW_ROWS if (drop := self._window(last, rows * self.unit))]
         return drops[0] if drops and all(found < MOST_FOUND * expected for found, expected in drops) else None
+
+    def ends_crowded(self, last: int) -> tuple[float, float] | None:
+        """Return no rows found and those expected, if this score is the last and rows are common near it.
+
+        A scorecard's points are too lumpy for `drop_after`, but they seldom end on the cut-off by chance.
+        """
+        if last != len(self.scores) - 1 or len(self.scores) < LEAST_SEARCHED_SCORES:
+            return None
+        band = (self.scores[-1] - self.scores[0]) / 20
+        near = float(self.weights[self.scores > self.scores[-1] - band].sum())
+        return (0.0, near) if near >= max(CROWDED_END * self._below[-1], SCAN_ROWS * self.unit) else None
 
     def _window(self, last: int, weight: float) -> tuple[float, float] | None:
         """Continue the density through three windows up to a score into three beyond, if it is smooth."""
@@ -158,7 +171,7 @@ class TruncationAnalysis(Analysis):
                 last for last, cut in zip(at_cuts, cuts, strict=True) if cut <= density.scores[-1] + 3 * step
             ]
             for last in (*at_cuts, *density.edges()):
-                if drop := density.drop_after(last):
+                if drop := density.drop_after(last) or (last in at_cuts and density.ends_crowded(last)):
                     found, expected = (rows * self.every for rows in drop)
                     return Result(
                         inputs={"truncation": Truncation(scorer.role, last in at_cuts, found, expected)}

@@ -28,7 +28,9 @@ SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 1_000_000
 class _Sums:
     rows: Floats
     weights: Floats
-    """Both of the rows that were compared, those that differ, those that flip, and those with no log."""
+    """Both of the rows that were compared, those that differ, those that flip, those with no log, and those
+    that only the log's rounding puts on the other side of a threshold.
+    """
     largest_gap: float
     differing: Reservoir
     matching: Reservoir
@@ -73,7 +75,8 @@ class ReplicationAnalysis(Analysis):
     def collect(self, rows: pl.DataFrame) -> _Sums:
         own, logged = self.comparison.scores(rows)
         compared, differs = ~np.isnan(logged), self.comparison.differ(own, logged)
-        kinds = (compared, differs, differs & self.comparison.flipped(rows, logged), ~compared)
+        flipped = compared & self.comparison.flipped(rows, logged)
+        kinds = (compared, differs, differs & flipped, ~compared, flipped & ~differs)
         weights = floats(rows, WEIGHT) if WEIGHT in rows else np.ones(rows.height)
         assert weights is not None
         most = max(min(SAMPLE_ROWS, SAMPLE_CELLS // (len(self.searched) + 1)), 500)
@@ -92,19 +95,20 @@ class ReplicationAnalysis(Analysis):
 
     def finish(self, collected: _Sums, observed: Observed) -> Result:
         comparison, has_threshold = self.comparison, bool(self.comparison.scorer.thresholds)
-        compared, mismatches, flips, unlogged = map(int, collected.rows)
+        compared, mismatches, flips, unlogged, rounded_across = map(int, collected.rows)
         section = Replication(
             column=comparison.columns[LOGGED].column,
             rows=compared,
             unlogged_rows=unlogged,
             mismatches=mismatches,
             flips=flips if has_threshold else None,
+            rounded_across=rounded_across,
             largest_gap=collected.largest_gap,
             tolerance=comparison.tolerance,
             decimals=comparison.decimals,
             places=self._places(collected) if mismatches else [],
         )
-        whole, differing, flipped, _ = map(float, collected.weights)
+        whole, differing, flipped, *_ = map(float, collected.weights)
         shares = Mismatches(whole, differing, flipped if has_threshold else None)
         return Result(section, inputs={"mismatches": shares})
 

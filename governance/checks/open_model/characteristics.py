@@ -7,16 +7,27 @@ from governance.checks.wording import Phrase
 from governance.record import Record
 
 SHARP_FALL, SHARP_SHARE, CLEAR_FALL = 0.10, 0.15, 0.05
+FEW_ALERTS_LEFT = 0.1
+"""Of the reference's alert rate. Below it, the holdout has been cut at the threshold."""
+_FIND_THE_CAUSE = (
+    "Find whether the model is overfitted or the population has changed. If it was fitted on the reference, "
+    "compare it with rows that it has not seen."
+)
+_UNLIKE_SAMPLES = (
+    "Only approved rows have outcomes here, which lowers any model's Gini. For a fair comparison, keep only "
+    "the rows of the reference that would have been approved."
+)
 
 
 @check(
     "condition",
     "Gini has fallen from {before:number} in the reference to {now:number} in the holdout.",
-    "Find whether the model is overfitted or the population has changed. If it was fitted on the reference, "
-    "compare it with rows that it has not seen.",
+    "{remedy}",
 )
 def fall_from_development(record: Record) -> Iterator[Sign]:
-    """Gini is 0.10 and 15% below the reference's, and the whole interval shows a fall of over 0.05."""
+    """Gini is 0.10 and 15% below the reference's, and the whole interval shows a fall of over 0.05.
+    It is only a note if the holdout has approved rows alone and the reference has all applicants.
+    """
     now, change = record.measurement("gini"), record.measurement("gini_change")
     if not now or not change or now.value is None or change.value is None or change.high is None:
         return
@@ -24,7 +35,18 @@ def fall_from_development(record: Record) -> Iterator[Sign]:
     if -change.value >= max(SHARP_FALL, SHARP_SHARE * before) and change.high < -CLEAR_FALL:
         # A review of the latest periods is not held to a fall that may be over.
         is_past = record.policy.purpose == "review" and any(finding.latest for finding in record.findings)
-        yield Sign([] if is_past else None, before=before, now=now.value, charted_metric="gini")
+        is_unfair = _only_holdout_is_approved(record)
+        remedy = Phrase(_UNLIKE_SAMPLES if is_unfair else _FIND_THE_CAUSE)
+        at_stake: list[str] | None = [] if is_past or is_unfair else None
+        yield Sign(at_stake, before=before, now=now.value, remedy=remedy, charted_metric="gini")
+
+
+def _only_holdout_is_approved(record: Record) -> bool:
+    """Whether the holdout lacks the outcomes of the riskiest rows, and the reference has them."""
+    if record.declined and record.declined.unknown_rows:
+        return not (record.reference and record.reference.table.declined_rows)
+    shift = record.measurement("alert_rate_shift")
+    return bool(shift and shift.high is not None and shift.high < FEW_ALERTS_LEFT)
 
 
 @check(

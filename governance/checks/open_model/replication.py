@@ -67,3 +67,15 @@ def scores_not_logged(record: Record) -> Iterator[Sign]:
     if (replication := record.replication) and (rows := replication.unlogged_rows):
         share = rows / (rows + replication.rows)
         yield Sign(None if share > MANY_UNLOGGED else (), column=replication.column, rows=rows, share=share)
+
+
+@check(
+    "note",
+    "As they were rounded in '{column}', {rows:#score} would lie on the other side of a threshold.",
+    "If production decides on the rounded score, those decisions differ from the ones that were validated: "
+    "round the model's scores in the same way.",
+)
+def rounded_across_threshold(record: Record) -> Iterator[Sign]:
+    """The log's rounding moves a score across a threshold. The log cannot show which score decided."""
+    if (replication := record.replication) and replication.rounded_across:
+        yield Sign(column=replication.column, rows=replication.rounded_across)

@@ -25,6 +25,8 @@ class Replication(Stored):
     mismatches: int
     flips: int | None
     """The mismatches that are on the other side of a threshold. Null without one."""
+    rounded_across: int = 0
+    """The rows that match within the tolerance, and yet are on the other side of a threshold in the log."""
     largest_gap: float
     """In the score's own units, rounding included."""
     tolerance: float

@@ -6,6 +6,7 @@ from datetime import date
 
 from governance.formatting import counted, listed
 from governance.record.declared import Inventory, Waiver
+from governance.report.conclusion import next_step
 from governance.report.history.decisions import ModelDecision, is_same_model, model_decision
 from governance.report.history.issues import OpenIssue, gaps, open_issues
 from governance.report.history.runs import RunSummary
@@ -13,6 +14,7 @@ from governance.report.wording import in_utc
 
 WAIVER_NOTICE_DAYS = 90
 """A board that meets each quarter must hear of a waiver before it lapses."""
+_MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,23 @@ class BoardRow:
     @property
     def expired_waivers(self) -> int:
         return sum(waiver.expires < self.as_of for waiver in self.waivers)
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the model was rejected, and the first few findings that make its latest run fail."""
+        rejections = (each.signoff for each in self.decision.opinions if each.signoff.verdict == "reject")
+        said = [
+            f"The {signoff.role} rejected it" + (f": “{signoff.comment}”" if signoff.comment else ".")
+            for signoff in rejections
+        ]
+        failing = [finding for finding in self.latest.record.findings if finding.blocks]
+        return said + [f"{self.latest.say.headline(finding)}." for finding in failing[:_MOST_REASONS]]
+
+    @property
+    def next_step(self) -> str:
+        if self.decision.code == "rejected":
+            return "Do not rely on the model until its owner has answered the objections."
+        return next_step(self.latest.record)
 
     @property
     def review_is_overdue(self) -> bool:

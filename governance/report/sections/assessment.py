@@ -98,6 +98,14 @@ class Review:
         now = self._findings.get(issue.finding or "")
         return bool(issue.raised and now and now.is_clear)
 
+    def closed_but_unmet(self) -> list[str]:
+        """Return a sentence for each closed issue whose finding this run still does not meet."""
+        return [
+            f"{issue.id} was closed, but its finding is still {now.light}."
+            for issue in self.closed_issues
+            if (now := self._findings.get(issue.finding or "")) and not now.is_clear
+        ]
+
     def tally(self) -> str:
         """Return '3 open issues: 1 high and 2 low; 1 overdue'."""
         if not self.open_issues:
