@@ -8,12 +8,14 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.metrics.ranking import roc_auc
 from governance.metrics.registry import Metric
+from governance.policy import Policy
 from governance.record import Record
 
 if TYPE_CHECKING:
     from governance.analyses.data.plausibility import ScoreValues
 
 NEAR_CHANCE = 0.6
+MATERIAL_LOSS = 0.01
 
 _REVERSED = (
     "The {role} ranks worse than chance, so a comparison with it shows nothing.",
@@ -50,9 +52,7 @@ def challenger_reversed(record: Record, stakes: Stakes) -> Iterator[Sign]:
     "Check that its scores are the real ones, and belong to these rows.",
 )
 def second_model_uninformative(record: Record, stakes: Stakes) -> Iterator[Sign]:
-    """The second model's ROC-AUC is under 0.6 and cannot be told from 0.5, as when it is a
-    constant.
-    """
+    """The second model's ROC-AUC is under 0.6 and cannot be told from 0.5, as when it is a constant."""
     if not (second := record.challenger) or is_reversed(second.measurements):
         return
     ranking = next((result for result in second.measurements if result.metric == roc_auc.name), None)
@@ -64,8 +64,7 @@ def second_model_uninformative(record: Record, stakes: Stakes) -> Iterator[Sign]
 @check(
     "block",
     "The {role}'s scores take only two values, as predicted classes would. Any model ranks better than its "
-    "own "
-    "classes.",
+    "own classes.",
     "Give the {role}'s probabilities, or compare the two at their thresholds, with events_lost and "
     "false_alerts_added.",
     voids=True,
@@ -76,6 +75,22 @@ def second_model_two_scores(score_values: dict[str, "ScoreValues"], stakes: Stak
     for role, values in score_values.items():
         if role != "model" and values.are_classes:
             yield Sign(stakes.on(lambda metric: metric.name in areas), role=role)
+
+
+@check(
+    "condition",
+    "The model ranks clearly worse than the baseline, with a ROC-AUC that is {loss:number} lower, and no "
+    "requirement compares the two.",
+    "To gate a release on that, use a policy with `purpose: release` and a limit on roc_auc_gain.",
+)
+def worse_than_baseline(record: Record, policy: Policy) -> Iterator[Sign]:
+    """The plan has a baseline that no requirement uses, and ROC-AUC is clearly over 0.01 below its own."""
+    gain = record.measurement("roc_auc_gain")
+    is_judged = any(_compares(requirement.definition) for requirement in policy.requirements)
+    if is_judged or not (record.challenger and record.challenger.baseline and gain):
+        return
+    if gain.value is not None and gain.high is not None and gain.high < -MATERIAL_LOSS:
+        yield Sign(loss=-gain.value)
 
 
 @check(

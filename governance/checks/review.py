@@ -175,7 +175,8 @@ def _advice(seen: Worsening) -> Phrase:
     if (trial := regains.get(("recalibrate", "observed_expected"))) is None:
         return Phrase("Recalibrate the scores, or move the threshold.")
     text, values = "Recalibrate: a trial took observed / expected {change}.", {"change": _change(trial)}
-    if seen.threshold and (recall := regains.get(("move_threshold", "recall"))):
+    recall = regains.get(("move_threshold", "recall"))
+    if seen.threshold and recall and recall.with_remedy != recall.without:
         text += " Or move the threshold to {threshold}, which took recall {recall}."
         values |= {"threshold": f"{seen.threshold:.3g}", "recall": _change(recall)}
     return Phrase(text, **values)

@@ -37,7 +37,8 @@ from governance.threshold_search.limits import can_be_searched
 
 _OTHER_ROWS = (
     "These rows chose the thresholds, so their figures flatter them. The release needs other rows: "
-    "validate on a holdout that played no part in this choice."
+    "validate on a holdout that played no part in this choice. The best thresholds often only just pass, so "
+    "they may be inconclusive there. To leave room, choose under stricter limits than the release's."
 )
 
 

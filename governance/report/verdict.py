@@ -142,7 +142,9 @@ def changes(record: Record) -> str:
     states = Counter(finding.state for finding in record.findings)
     counts = f"{states['new']} new, {states['ongoing']} ongoing and {len(record.resolved)} resolved"
     names = f": {listed(record.resolved)}" if record.resolved else ""
-    return f"Findings since the run of {day(record.previous.day)}: {counts}{names}."
+    unjudged = record.previous.unjudged
+    unknown = f" Unmet then, and not shown to be resolved: {listed(unjudged)}." if unjudged else ""
+    return f"Findings since the run of {day(record.previous.day)}: {counts}{names}.{unknown}"
 
 
 def other_caveats(record: Record) -> list[Caveat]:

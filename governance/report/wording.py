@@ -76,6 +76,7 @@ class Wording:
             self.holdout += f", {labelled:,} of them labelled," if labelled else ", none of them labelled"
         if labelled and (events := record.measurement("events")) and events.value is not None:
             self.holdout += self.words(f" with {counted(int(events.value), 'event')}")
+        self.holdout = self.holdout.removesuffix(",")
         if (late := record.late_labels) and late.corrected:
             rows = record.holdout.rows_used + record.holdout.immature_rows
             self.holdout = counted(rows, "sampled row" if record.weighted else "row")

@@ -10,6 +10,8 @@ from governance.record import Finding, Record, Segment, read_record
 from governance.record.review.cells import split_off_period
 from governance.record.review.changes import EarlierResult, PreviousRun
 
+_STOPPED_LABELS = ("labels_stopped", "segment_labels_stopped")
+
 
 @dataclass(frozen=True)
 class Previous:
@@ -32,18 +34,15 @@ class Previous:
             )
         unmet = {finding.id: finding for finding in before.findings if not finding.is_clear}
         now = {finding.id: finding for finding in record.findings}
-        # A requirement that is no longer judged has not been met. A check that no longer fires has.
-        resolved = [
-            name
-            for name, finding in unmet.items()
-            if (now[name].is_clear and not now[name].awaits_labels if name in now else finding.built_in)
-        ]
+        cleared = [name for name in unmet if name not in now or now[name].is_clear]
+        resolved = [name for name in cleared if _is_resolved(unmet[name], now.get(name), record)]
         findings = [self._dated(finding, unmet.get(finding.id), record) for finding in record.findings]
         facts = PreviousRun(
             record_sha256=self.sha256,
             model=before.model.name,
             day=before.day,
             decision=before.decision,
+            unjudged=[name for name in cleared if name not in resolved],
             results={
                 finding.id: EarlierResult(value=finding.checks[0].measurement.value, light=finding.light)
                 for finding in before.findings
@@ -61,6 +60,15 @@ class Previous:
         return finding.model_copy(
             update={"state": "ongoing" if since else "new", "since": since or record.day}
         )
+
+
+def _is_resolved(earlier: Finding, now: Finding | None, record: Record) -> bool:
+    """A check that no longer fires is resolved. A requirement must be met, on labels that still arrive."""
+    if now is None:
+        return earlier.built_in
+    labels_have_stopped = any(caveat.topic in _STOPPED_LABELS for caveat in record.caveats)
+    needs_labels = now.metric in record.glossary and record.glossary[now.metric].needs_labels
+    return not (now.awaits_labels or (labels_have_stopped and needs_labels))
 
 
 def _question(finding: Finding) -> object:

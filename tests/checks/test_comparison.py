@@ -24,3 +24,15 @@ def test_a_gain_that_both_show(run_plan, make_rows):
     record = run_plan(rows, RANKS, challenger={"score": "new"})
     assert record.measurement("delong_p").value < 0.05
     return record
+
+
+@fires("worse_than_baseline")
+def test_a_worse_model_whose_baseline_no_requirement_uses(run_plan, make_rows):
+    rows = make_rows().with_columns(old="score", score=1 / (1 + (3 - pl.col("x1") - pl.col("x3")).exp()))
+    return run_plan(rows, RANKS, baseline={"score": "old", "threshold": 0.3})
+
+
+@stays_quiet("worse_than_baseline")
+def test_a_better_model_whose_baseline_no_requirement_uses(run_plan, make_rows):
+    rows = make_rows().with_columns(old=1 / (1 + (3 - pl.col("x1") - pl.col("x3")).exp()))
+    return run_plan(rows, RANKS, baseline={"score": "old", "threshold": 0.3})

@@ -2,7 +2,9 @@
 
 import json
 
+import numpy as np
 import polars as pl
+import pytest
 
 from tests.checks.cases import fires, stays_quiet
 
@@ -85,3 +87,24 @@ def test_a_pass_on_an_estimate_with_no_labels(run_plan, make_rows):
         reference={"label": "label"},
         holdout={"label": None},
     )
+
+
+@pytest.mark.parametrize("cluster", [None, "shop"])
+@stays_quiet("segment_drift")
+def test_new_values_of_a_long_tailed_column_are_no_drift(run_plan, make_rows, cluster):
+    holdout, reference = (
+        make_rows(seed=seed).with_columns(shop=np.random.default_rng(seed).integers(6000, size=4000))
+        for seed in (0, 1)
+    )
+    holdout, reference = (rows.with_columns(shop=pl.format("s{}", "shop")) for rows in (holdout, reference))
+    rules = DRIFT, DRIFT | {"id": "each", "segment": "region"}
+    keys = {"segments": ["region"], "cluster": cluster}
+    record = run_plan(
+        holdout.with_columns(outlet="shop"),
+        *rules,
+        reference_rows=reference.with_columns(outlet="shop"),
+        holdout=keys,
+    )
+    new = 1 - holdout["shop"].is_in(reference["shop"].implode()).mean()
+    assert record.decision == "go" and record.measurement("new_category_share").value == pytest.approx(new)
+    return record

@@ -119,7 +119,24 @@ def test_an_export_of_labels_that_is_ten_days_old(run_plan):
     return run_plan(stale_rows(10), LEVEL, holdout=KEYS | {"window_days": 56})
 
 
-@stays_quiet("labels_stopped")
+def with_markets(rows):
+    return rows.with_columns(market=pl.Series(np.resize(["DE", "FR", "UK"], rows.height)))
+
+
+@fires("labels_stopped", "condition")
+def test_stale_labels_are_watched_although_no_outcome_is_judged(run_plan):
+    return run_plan(stale_rows(20), VOLUME, holdout=KEYS | {"window_days": 56})
+
+
+@fires("segment_labels_stopped", says="Where market is FR, no label has arrived in the last 2")
+def test_one_markets_labels_stop(run_plan):
+    fresh, stale = (with_markets(stale_rows(days)) for days in (0, 20))
+    rows = pl.concat([fresh.filter(pl.col("market") != "FR"), stale.filter(market="FR")])
+    return run_plan(rows, LEVEL, holdout=KEYS | {"window_days": 84, "segments": ["market"]})
+
+
+@stays_quiet("labels_stopped", "segment_labels_stopped")
 def test_labels_that_come_each_monday(run_plan):
-    rows = young_rows().with_columns(pl.col("arrived_at").dt.truncate("1w") + timedelta(7))
-    return run_plan(rows, LEVEL, holdout=KEYS | {"window_days": 56, "as_of": str(SYSTEM.last_day)})
+    rows = with_markets(young_rows()).with_columns(pl.col("arrived_at").dt.truncate("1w") + timedelta(7))
+    keys = {"window_days": 56, "as_of": str(SYSTEM.last_day), "segments": ["market"]}
+    return run_plan(rows, LEVEL, holdout=KEYS | keys)

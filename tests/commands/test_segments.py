@@ -5,6 +5,8 @@ import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import recall_score
 
+from governance import Record
+
 
 def test_each_segment_equals_a_run_on_it_alone(run_plan, make_rows):
     rows = make_rows().with_columns(pl.col("region").replace("east", None), w=pl.col("x3").abs() + 1)
@@ -116,3 +118,16 @@ def test_empty_bands_and_periods_are_named(run_plan, make_rows):
     record = run_plan(rows, holdout={"time": "at", "segments": [{"column": "x1", "bands": [0, 50]}]})
     assert [one.empty for one in record.divisions] == [["50 and over"], ["2026-02", "2026-03"]]
     assert sum(caveat.topic == "empty_segments" for caveat in record.caveats) == 2
+
+
+def test_a_customers_details_in_a_segment_column_are_withheld(command, make_plan, make_rows, tmp_path):
+    details = ["4111111111111111", "ann@example.org", "DE89 3704 0044 0532 0130 00"]
+    rows = make_rows()
+    rows = rows.with_columns(rows["region"].scatter([0, 1, 2], details))
+    plan = make_plan(rows, holdout={"segments": ["region"]}, reference_rows=make_rows(seed=1))
+    done = command("validate", plan, "--out", "run", "--format", "json,html")
+    shown = done.out + "".join(
+        (tmp_path / "run" / name).read_text() for name in ("record.json", "report.html")
+    )
+    assert not any(detail in shown for detail in details)
+    assert Record.load(tmp_path / "run").measurement("rows", segment=("region", "(withheld)")).value == 3

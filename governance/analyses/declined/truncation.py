@@ -164,7 +164,8 @@ class TruncationAnalysis(Analysis):
         cluster_rows = observed.subject().distribution.whole.cluster_rows
         for scorer in self.scorers if sample.height else ():
             density, cuts = _density(sample, scorer, cluster_rows), _cuts(scorer)
-            at_cuts = [int(np.searchsorted(density.scores, cut - 1e-9)) - 1 for cut in cuts]
+            margin = 1e-9 if scorer.scale.safer else -1e-9  # Points at the cut-off are approved.
+            at_cuts = [int(np.searchsorted(density.scores, cut + margin)) - 1 for cut in cuts]
             # A threshold beyond the last score is its edge only if it is within a step of it.
             step = np.diff(density.scores[-SCAN_ROWS:]).max(initial=0)
             at_cuts = [

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from governance.personal import MANY_VALUES
 from governance.stats.sums import Flags, Indexes
 
 CategoryHashes = NDArray[np.uint64]
@@ -15,6 +16,7 @@ TAIL = (0.95, 0.99, 0.999)
 LEAST_TAIL_ROWS = 20
 NAMED_CATEGORIES = 20
 """The most common categories have a bin each. The others share one."""
+LONG_TAIL = 0.002
 
 
 def fingerprints(features: pl.DataFrame) -> CategoryHashes:
@@ -89,11 +91,15 @@ class CategoryBins:
     named: list[str]
     known: CategoryHashes
     """Every category of the reference."""
+    has_long_tail: bool = False
+    """Whether it has so many rare categories, as merchants are, that new ones are to be expected."""
 
     @classmethod
     def of(cls, sample: pl.Series, known: CategoryHashes) -> "CategoryBins":
         counts = sample.drop_nulls().alias("value").value_counts().sort("count", "value", descending=True)
-        return cls(counts["value"].head(NAMED_CATEGORIES).to_list(), known)
+        # The share of rows whose category occurs once estimates that of new ones (Good 1953).
+        has_long_tail = len(counts) > MANY_VALUES and (counts["count"] == 1).sum() > LONG_TAIL * len(sample)
+        return cls(counts["value"].head(NAMED_CATEGORIES).to_list(), known, has_long_tail)
 
     @property
     def size(self) -> int:

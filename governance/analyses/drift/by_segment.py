@@ -57,7 +57,7 @@ class SegmentDrift:
                 continue
             starts, sides = self.bins.starts, ((self.reference, against), (self.holdout, place))
             apart = Divergence(
-                self.reference.shares(against, starts), self.holdout.shares(place, starts), starts
+                self.reference.shares(against, self.bins), self.holdout.shares(place, self.bins), starts
             )
             features = self._features(segment)
             columns = {*range(self.bins.first_feature), *self._leading(apart, features, segment)}

@@ -1,7 +1,8 @@
 """A segment's histogram, when its rows come in clusters."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,9 @@ class ClusteredHistogram(Histogram):
 
     table: Histogram
     cluster_rows: float
+
+    def with_new_among_others(self) -> Self:
+        return replace(super().with_new_among_others(), table=self.table.with_new_among_others())
 
     @property
     def _cluster_rows(self) -> float:

@@ -1,8 +1,9 @@
 """One column's rows in bins, and how far two such histograms differ."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +34,17 @@ class Histogram:
     def __add__(self, other: "Histogram") -> "Histogram":
         groups = None if self.groups is None or other.groups is None else self.groups + other.groups
         return Histogram(self.weights + other.weights, self.squares + other.squares, groups)
+
+    def with_new_among_others(self) -> Self:
+        """Return a categorical column's histogram with its new categories among the other rare ones."""
+
+        def pooled(sums: Floats) -> Floats:
+            moved = sums.copy()
+            moved[-3], moved[-2] = sums[-3] + sums[-2], 0
+            return moved
+
+        groups = None if self.groups is None else pooled(self.groups)
+        return replace(self, weights=pooled(self.weights), squares=pooled(self.squares), groups=groups)
 
     def _sum(self, values: Floats) -> Count:
         """Sum weight × the value of each row's bin."""
@@ -93,6 +105,8 @@ class Shift:
     holdout: Histogram
     categorical: bool = False
     """If so, the last bin but one holds the categories that the reference does not have."""
+    has_long_tail: bool = False
+    """If so, new categories are usual, and PSI counts them with the other rare ones."""
 
 
 def psi(shift: Shift, confidence: float) -> Estimate:
@@ -106,6 +120,8 @@ def psi(shift: Shift, confidence: float) -> Estimate:
     >>> round(psi(Shift(Histogram(before, before), Histogram(after, after)), 0.95).value, 4)  # 0.3·ln 4
     0.4159
     """
+    if shift.has_long_tail:
+        shift = Shift(shift.reference.with_new_among_others(), shift.holdout.with_new_among_others())
     used = (shift.reference.weights > 0) | (shift.holdout.weights > 0)
     holdout, reference = shift.holdout.shares, shift.reference.shares
     growth = np.where(used, holdout / reference, 1)

@@ -39,9 +39,13 @@ class Counts:
         add_counts(self.groups, other.groups)
         return self
 
-    def shares(self, place: SegmentKey, starts: Indexes) -> Shares:
+    def shares(self, place: SegmentKey, bins: "Bins") -> Shares:
         sums = self._flat_whole if place == WHOLE else self.segments[place]
-        return Shares.of(sums, starts, self._cluster_rows(place))
+        if len(new := bins.ends[bins.long_tailed] - 2):
+            sums = sums.copy()
+            sums[:, new - 1] += sums[:, new]
+            sums[:, new] = 0
+        return Shares.of(sums, bins.starts, self._cluster_rows(place))
 
     def _cluster_rows(self, place: SegmentKey) -> float:
         if (sums := self.groups.get(place)) is None:
@@ -106,6 +110,11 @@ class Bins:
         is_categorical = (isinstance(feature, CategoryBins) for feature in self.features.values())
         return np.array([*[False] * self.first_feature, *is_categorical])
 
+    @cached_property
+    def long_tailed(self) -> Flags:
+        features = (isinstance(bins, CategoryBins) and bins.has_long_tail for bins in self.features.values())
+        return np.array([*[False] * self.first_feature, *features])
+
     def span(self, column: int) -> slice:
         return slice(self.starts[column], self.ends[column])
 
@@ -139,7 +148,7 @@ class Bins:
     def drift(self, reference: Histograms, holdout: Histograms) -> Drift:
         """Pair the histograms. They may leave out some features."""
         shifts = {
-            at: Shift(reference[at], histogram, bool(self.categorical[at]))
+            at: Shift(reference[at], histogram, bool(self.categorical[at]), bool(self.long_tailed[at]))
             for at, histogram in sorted(holdout.items())
         }
         alerts = {name: shifts[at] for at, name in enumerate(self.scorer.thresholds, 1)}

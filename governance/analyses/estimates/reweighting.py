@@ -26,13 +26,13 @@ class Weigher:
         assert drift.bins and observed.reference
         self._bins, self._sample, self._plain = drift.bins, sample, plain
         self._counts = observed.holdout.collected[drift.name]
-        self._reference = observed.reference.collected[drift.name].shares(WHOLE, self._bins.starts)
+        self._reference = observed.reference.collected[drift.name].shares(WHOLE, self._bins)
         self._marks = {column.column: column.mark for column in drift.shared}
         self._binned: dict[int, Indexes] = {}
 
     def resembling(self, place: SegmentKey) -> Resembling:
         bins, outcomes = self._bins, self._plain.outcomes
-        rows = self._counts.shares(place, bins.starts)
+        rows = self._counts.shares(place, bins)
         far = excess(Divergence(self._reference, rows, bins.starts))[bins.first_feature :]
         moved = [
             bins.first_feature + int(at)

@@ -11,7 +11,12 @@ import polars as pl
 from governance.analyses.base import Analysis, Observed, Result, Run
 from governance.analyses.data.plausibility import find_repeats
 from governance.analyses.late_labels.corrections import CORRECTIONS, LabelsSoFar
-from governance.analyses.late_labels.delays import Delays, curve_points
+from governance.analyses.late_labels.delays import (
+    LEAST_EXPECTED_IN_A_SEGMENT,
+    Delays,
+    SilentSegment,
+    curve_points,
+)
 from governance.analyses.segments.analysis import SegmentsAnalysis
 from governance.analyses.segments.segment_columns import SegmentColumn
 from governance.engine.aliases import AMOUNT, CLUSTER, LABEL
@@ -166,10 +171,23 @@ class LateLabelsAnalysis(Analysis):
             inputs={
                 "so_far": whole,
                 "delays": delays,
+                "silent_segments": [*self._silent_segments(delays, by_segment)],
                 "repeats": find_repeats(whole.tally, observed.run.table),
             },
             segment_inputs={segment: {"so_far": own} for segment, own in by_segment.items()},
         )
+
+    def _silent_segments(self, delays: Delays, so_far: dict[Segment, LabelsSoFar]) -> Iterator[SilentSegment]:
+        for column in self.segments.segment_columns:
+            if column.is_time or column.parts:
+                continue
+            for (value,), events in self.events.group_by(column.mark, maintain_order=True):
+                segment = Segment(column=column.column, value=value)
+                own = replace(delays, ages=events[AGE].to_numpy(), delays=events[DELAY].to_numpy())
+                if segment in so_far and (
+                    silence := own.silence(so_far[segment], LEAST_EXPECTED_IN_A_SEGMENT)
+                ):
+                    yield SilentSegment(segment, *silence)
 
     def _so_far(self, sums: _Sums, curve: DelayCurve, observed: Observed) -> dict[Slice, LabelsSoFar]:
         """Return the slices that have young rows."""

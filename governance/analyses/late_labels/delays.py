@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from governance.analyses.late_labels.corrections import LabelsSoFar
+from governance.record import Segment
 from governance.record.outcomes.late_labels import DelayPoint
 from governance.stats.delay import DelayContrast, DelayCurve
 from governance.stats.intervals import z_score
@@ -17,6 +19,14 @@ LEAST_HAZARD_RATIO = 1.25
 RECENT_DAYS = 30
 LEAST_MISSING, LEAST_EXPECTED = 0.05, 10
 """The share and the number of events that a silence must hide."""
+LEAST_EXPECTED_IN_A_SEGMENT = 15
+"""It is higher because there may be hundreds of segments."""
+
+
+class SilentSegment(NamedTuple):
+    segment: Segment
+    days: int
+    expected_events: float
 
 
 def curve_points(curve: DelayCurve, design_effect: float, confidence: float) -> list[DelayPoint]:
@@ -54,7 +64,9 @@ class Delays:
         contrasts = (self._clear(self.window_ages, self.window_delays, risks > cut) for cut in cuts)
         return max(filter(None, contrasts), key=lambda contrast: abs(contrast.z), default=None)
 
-    def silence(self, so_far: LabelsSoFar) -> tuple[int, float] | None:
+    def silence(
+        self, so_far: LabelsSoFar, least_expected: float = LEAST_EXPECTED
+    ) -> tuple[int, float] | None:
         """Return the days since the last label, if many were due in them, with the events that were."""
         days_ago = np.unique(self.ages - self.delays)
         silent, shares = int(days_ago[0]), so_far.curve.shares
@@ -64,7 +76,7 @@ class Delays:
         before = np.append(np.zeros(silent), shares)[: len(young)]
         missing_share = dot(young, shares[:-1] - before) / max(dot(so_far.ages.rows, shares), 1e-12)
         expected = missing_share * so_far.tally.event_rows
-        is_clear = missing_share > LEAST_MISSING and expected > LEAST_EXPECTED * self.design_effect
+        is_clear = missing_share > LEAST_MISSING and expected > least_expected * self.design_effect
         return (silent, expected) if is_clear else None
 
     def _clear(self, ages: Indexes, delays: Indexes, chosen: Flags) -> DelayContrast | None:

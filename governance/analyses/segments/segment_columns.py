@@ -13,6 +13,7 @@ from governance.columns import Need
 from governance.engine.scorer import Scorer
 from governance.errors import InputError, suggest
 from governance.formatting import LONGEST_VALUE, shortened
+from governance.personal import WITHHELD, are_contact_or_card
 from governance.plan import Plan
 from governance.policy import Policy
 from governance.record import Division, TableFacts
@@ -84,8 +85,7 @@ class SegmentColumn:
         if self.kind in _PERIODS:
             return self._period_names(values)
         if not self.cuts:
-            too_long = values.filter(values.str.len_chars() > LONGEST_VALUE).unique()
-            return values.replace(too_long, [*map(shortened, too_long)]) if len(too_long) else values
+            return _fit_to_show(values)
         numbers = values.to_numpy()
         # Cuts take the column's own precision, so that a 32-bit 0.7 is not below the cut 0.7.
         bands = pl.Series(np.searchsorted(np.array(self.cuts, dtype=numbers.dtype), numbers, side="right"))
@@ -185,6 +185,14 @@ class SegmentColumn:
             *(f"{low} to under {high}" for low, high in pairwise(cuts)),
             f"{cuts[-1]} and over",
         ]
+
+
+def _fit_to_show(values: pl.Series) -> pl.Series:
+    """Pool the values that are a customer's details, as after a shifted field, and shorten the long ones."""
+    distinct = values.unique().drop_nulls()
+    names = {value: shortened(value) for value in distinct.filter(distinct.str.len_chars() > LONGEST_VALUE)}
+    names |= dict.fromkeys(distinct.filter(are_contact_or_card(distinct)), WITHHELD)
+    return values.replace(names) if names else values
 
 
 def _natural(name: str) -> tuple[float, str, str]:

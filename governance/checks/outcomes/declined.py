@@ -147,7 +147,7 @@ def approved_only(record: Record) -> Iterator[Sign]:
 
 @check(
     "note",
-    "The figures that need labels let {rows:#row} that were let through, with {events:#event}, stand for "
+    "In the figures that need labels, the {rows:#row} that were let through ({events:#event}) stand for "
     "{declined:#declined row}.",
     "They hold only if those rows were chosen at random, with the logged propensities.",
     id="let_through",

@@ -7,12 +7,13 @@ from governance.checks.registry import Sign, check
 from governance.checks.stakes import Stakes
 from governance.checks.wording import Phrase
 from governance.plan import Plan
+from governance.policy.explaining import where
 from governance.record import Record
 from governance.stats.delay import DelayContrast
 
 if TYPE_CHECKING:
     from governance.analyses.late_labels.corrections import LabelsSoFar
-    from governance.analyses.late_labels.delays import Delays
+    from governance.analyses.late_labels.delays import Delays, SilentSegment
 
 NEARLY_ALL_DUE = 0.95
 """With this share of the events due, no error in the curve could move a figure by much."""
@@ -35,16 +36,33 @@ def _sooner_or_later(contrast: DelayContrast) -> Phrase:
 @check(
     "block",
     "No label has arrived in the last {days:#day}, in which about {expected:#event} should have. The "
-    "labels were "
-    "probably taken earlier, so the young rows look safer than they are.",
+    "labels were probably taken earlier, so the young rows look safer than they are.",
     "Export the labels again, or set holdout.as_of to the day on which they were taken.",
+    otherwise="condition",
     voids=True,
-    explains=["delay_changed"],
+    explains=["delay_changed", "segment_labels_stopped"],
 )
 def labels_stopped(delays: "Delays", so_far: "LabelsSoFar", stakes: Stakes) -> Iterator[Sign]:
     """No label has arrived for longer than is usual, though the delay curve expects many."""
     if silence := delays.silence(so_far):
         yield Sign(_at_stake(so_far, stakes), days=silence[0], expected=silence[1])
+
+
+@check(
+    "block",
+    "Where {place}, no label has arrived in the last {days:#day}, in which about {expected:#event} should "
+    "have. Those rows look safer than they are.",
+    "Check the feed of labels for that segment.",
+    otherwise="condition",
+    pages=False,
+)
+def segment_labels_stopped(
+    silent_segments: "list[SilentSegment]", so_far: "LabelsSoFar", stakes: Stakes
+) -> Iterator[Sign]:
+    """One segment's labels have stopped arriving, though the delay curve expects many."""
+    for segment, days, expected in silent_segments:
+        place = where(segment.column, segment.value)
+        yield Sign(_at_stake(so_far, stakes), place=place, days=days, expected=expected)
 
 
 @check(

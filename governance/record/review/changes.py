@@ -24,6 +24,8 @@ class PreviousRun(Stored):
     decision: Decision
     results: dict[str, EarlierResult] = Field(default_factory=dict)
     """Its results for the requirements that measure the same thing in this run, by id."""
+    unjudged: list[str] = Field(default_factory=list)
+    """Its unmet findings of which this run cannot say whether they are resolved."""
 
 
 class GridCell(Stored):

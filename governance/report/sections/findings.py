@@ -46,7 +46,7 @@ class FindingsPresenter(Presenter):
 
     def _meaning(self, metric: str) -> str:
         meaning = _MEANINGS.get(metric, "")
-        if self._record.model.thresholds and metric in ("recall", "precision", "alert_rate"):
+        if self._record.model.thresholds and metric in ("recall", "precision", "alert_rate", "net_utility"):
             meaning += " at the main threshold"
         return self._say.words(meaning) or self._say.info(metric).title
 
