@@ -15,6 +15,8 @@ from governance.private_folders import clear_abandoned
 from governance.run.allocator import keep_freed_memory
 
 _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_QUICK_START = {"OPENBLAS_THREAD_TIMEOUT": "12", "PYDANTIC_DISABLE_PLUGINS": "1"}
+"""Idle threads of OpenBLAS would spin for a tenth of a second, and pydantic would search for plugins."""
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
@@ -73,7 +75,10 @@ def command_process() -> Iterator[None]:
     clear_abandoned()
     keep_freed_memory()
     with ExitStack() as undo:
-        undo.callback(_restore, {name: os.environ.get(name) for name in _THREAD_VARIABLES})
+        undo.callback(_restore, {name: os.environ.get(name) for name in (*_THREAD_VARIABLES, *_QUICK_START)})
+        os.environ.update(
+            _QUICK_START | {name: os.environ[name] for name in _QUICK_START if name in os.environ}
+        )
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
             undo.callback(undo.enter_context(redirect(cast(TextIO, SafeStream(stream)))).flush)
         # The libraries make a million objects that last. Looking for garbage among them, as they load and
@@ -82,9 +87,6 @@ def command_process() -> Iterator[None]:
         undo.callback(_age_objects)
         gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
-        # A thread that hashes or decodes needs the interpreter for a moment, and would wait 5 ms each time.
-        undo.callback(sys.setswitchinterval, sys.getswitchinterval())
-        sys.setswitchinterval(0.0003)
         if threading.current_thread() is threading.main_thread():
             # A cancelled job gets SIGTERM, and a closed terminal SIGHUP. Unwinding, as for Ctrl-C, removes
             # staged output and copies of rows. A signal that is ignored, as under nohup, stays so.

@@ -1,9 +1,11 @@
 """A run's inputs: where each is, what its hash is, and that it does not change while it is in use."""
 
 import io
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -15,6 +17,15 @@ from governance.digests import Digest, Watched, digest_bytes, digest_listing
 from governance.errors import InputError
 from governance.record import Input, Record, Role
 from governance.tables.rules.schema import pandera
+
+SWITCH_SECONDS = 0.0002
+"""The hashing thread needs the interpreter between blocks, and would otherwise wait 5 ms each time."""
+_NEEDED_LATER: tuple[Callable[[], object], ...] = (
+    partial(import_module, "pyarrow.parquet"),
+    pandera,
+    Record.model_rebuild,
+    *(partial(import_module, name) for name in ("numpy.ma", "filelock", "rich.table")),
+)
 
 
 @dataclass
@@ -114,10 +125,14 @@ def _watched_meanwhile(path: Path) -> Watched:
             hashed.set_exception(error)
 
     Thread(target=watch, daemon=True).start()  # Ctrl-C need not wait for a large file.
-    import_module("pyarrow.parquet")
-    pandera()
-    if not hashed.done():
-        Record.model_rebuild()
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        for load in _NEEDED_LATER:
+            if not hashed.done():
+                load()
+    finally:
+        sys.setswitchinterval(usual)
     return hashed.result()
 
 

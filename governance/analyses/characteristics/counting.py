@@ -33,7 +33,7 @@ class BinCounts:
             self.non_events + other.non_events, self.events + other.events, self.rows + other.rows
         )
 
-    @property
+    @cached_property
     def has_both_classes(self) -> bool:
         return bool(self.events.weights.any() and self.non_events.weights.any())
 
@@ -63,11 +63,14 @@ class BinCounts:
 
     def rise(self, first: int, second: int) -> float:
         """Return how many standard errors the second bin's event rate is above the first's."""
-        pair = [first, second]
-        pooled = self.events.weights[pair].sum() / self.labelled[pair].sum()
-        squares = self.events.squares[pair] * (1 - pooled) ** 2 + self.non_events.squares[pair] * pooled**2
-        variance = squares.sum() / self.labelled[pair].prod() * self.events.whole.cluster_rows
-        return float(np.diff(self.event_rates[pair])[0] / np.sqrt(variance)) if variance else 0.0
+        events, labelled, rates = self.events, self.labelled, self.event_rates
+        pooled = (events.weights[first] + events.weights[second]) / (labelled[first] + labelled[second])
+        squares = sum(
+            events.squares[at] * (1 - pooled) ** 2 + self.non_events.squares[at] * pooled**2
+            for at in (first, second)
+        )
+        variance = squares / (labelled[first] * labelled[second]) * events.whole.cluster_rows
+        return float((rates[second] - rates[first]) / np.sqrt(variance)) if variance else 0.0
 
 
 @dataclass

@@ -53,7 +53,7 @@ class NumberBins:
 
     @classmethod
     def of(cls, sample: pl.Series, *, tail: bool = False) -> "NumberBins":
-        values = np.sort(sample.drop_nulls().to_numpy())
+        values = np.sort((sample.drop_nulls() if sample.has_nulls() else sample).to_numpy())
         if not len(values):
             return cls(values)
         levels = [

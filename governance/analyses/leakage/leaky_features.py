@@ -54,7 +54,7 @@ def _marked_share(values: pl.Series, sample: pl.DataFrame) -> float | None:
     labels, weights = sample[LABEL].to_numpy(), sample[WEIGHT].to_numpy()
     if weights[labels].sum() > 0.8 * weights.sum():  # almost any value is then an event's
         return None
-    codes = value_codes(values)
+    codes = np.arange(len(values)) if _never_repeats(values) else value_codes(values)
     of_events, of_others = (np.bincount(codes[side], weights[side]).argmax() for side in (labels, ~labels))
     units = sample[CLUSTER].to_numpy() if CLUSTER in sample else np.arange(len(labels))
     for marked in (codes != of_others, codes == of_events):
@@ -64,6 +64,14 @@ def _marked_share(values: pl.Series, sample: pl.DataFrame) -> float | None:
         if pure and share >= MARKED_SHARE and len(np.unique(units[marked & labels])) >= MARKED_EVENTS:
             return share
     return None
+
+
+def _never_repeats(values: pl.Series) -> bool:
+    """Whether it is floats that all differ. Sorting tells that far sooner than ranking does."""
+    if not values.dtype.is_float() or values.has_nulls():
+        return False
+    ordered = np.sort(values.to_numpy())
+    return bool((ordered[1:] > ordered[:-1]).all())
 
 
 def _moves_with(values: pl.Series, risks: pl.Series, labels: pl.Series) -> bool:
