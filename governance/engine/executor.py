@@ -2,11 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from governance.tables import Part
+from governance.tables.cache import in_pairs
 
 
 class Counted(Protocol):
@@ -18,6 +20,10 @@ Total = TypeVar("Total", bound=Counted)
 
 
 class Task(Protocol[Total]):
+    @property
+    def reads_in_pairs(self) -> bool:
+        """Whether reading is most of the work, and two parts are small enough to be held at once."""
+
     def zero(self) -> Total: ...
 
     def batches(self, part: Part) -> Iterator[Any]: ...
@@ -50,7 +56,10 @@ class LocalExecutor:
 
     def run(self, task: Task[Total], parts: Sequence[Part], report: Callable[[int], None]) -> Total:
         total = task.zero()
-        for result in self.results(task.process, (batch for part in parts for batch in task.batches(part))):
+        by_part: Iterator[Iterable[Any]] = map(task.batches, parts)
+        if self._threads > 1 and task.reads_in_pairs:
+            by_part = in_pairs(list, by_part)
+        for result in self.results(task.process, chain.from_iterable(by_part)):
             total = task.merge(total, result)
             report(total.rows)
         return total

@@ -48,6 +48,10 @@ class Sums:
 class Pass:
     job: Job
 
+    @property
+    def reads_in_pairs(self) -> bool:
+        return False
+
     def zero(self) -> Sums:
         return Sums()
 
@@ -73,6 +77,10 @@ def _add(sums: dict[Any, Any], key: object, more: object, merge: Any) -> None:
 
 @dataclass(frozen=True)
 class FirstPass(Pass):
+    @property
+    def reads_in_pairs(self) -> bool:
+        return self.job.reader.has_small_parts
+
     def batches(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         return self.job.reader.check(part)
 

@@ -67,7 +67,8 @@ class ClassSums:
         def weigh(values: Floats) -> Floats:
             return values if weights is None else values * weights
 
-        inside = np.clip(scores, EPSILON, 1 - EPSILON)
+        is_inside = scores[0] >= EPSILON and scores[-1] <= 1 - EPSILON
+        inside = scores if is_inside else np.clip(scores, EPSILON, 1 - EPSILON)
         log_event, log_other = np.log(inside), np.log1p(-inside)
         logit = log_event - log_other
         filled = lengths > 0

@@ -24,7 +24,17 @@ from governance.tables.rules.audit import FIRST_ROWS, MOST_LABELS, Audit, Seen
 from governance.tables.rules.layout import Column, lay_out
 from governance.tables.rules.row_rules import EVENT, Rule, rules_for, unread
 from governance.tables.rules.schema import Schema
-from governance.tables.table import BATCH_ROWS, DECLINED, IMMATURE, ROW, Part, Raw, Table, numbered
+from governance.tables.table import (
+    BATCH_ROWS,
+    DECLINED,
+    IMMATURE,
+    ROW,
+    Part,
+    Raw,
+    Table,
+    batch_rows,
+    numbered,
+)
 from governance.tables.values.categories import event_labels, label_of, label_text
 from governance.tables.values.fields import Field
 from governance.tables.values.times import PERIOD_LENGTHS
@@ -112,6 +122,13 @@ class Reader:
     @cached_property
     def parts(self) -> Sequence[Part]:
         return self.table.parts()
+
+    @property
+    def has_small_parts(self) -> bool:
+        """Whether there are several parts, quick to decode, each of which is known to be about one batch."""
+        most = batch_rows(len(self.columns)) * 1.1
+        are_small = all(part.rows and part.rows <= most for part in self.parts)
+        return are_small and len(self.parts) > 1 and not self.table.slow
 
     def check(self, part: Part) -> Iterator[tuple[pl.DataFrame, Audit]]:
         """Yield batches of the good rows, with audits that add up to what was found in the part."""

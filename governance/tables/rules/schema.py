@@ -46,7 +46,8 @@ def check_of(
 class Schema:
     """A Pandera schema that coerces nothing.
 
-    Pandera spends a millisecond on each check, so a wide table's columns share theirs.
+    Pandera spends a millisecond on each check, so a batch first meets all the rules in one. If it fails, it
+    meets the rules that say the same of different columns, and then each of those.
     """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
@@ -54,7 +55,9 @@ class Schema:
         for rule in rules:
             self.rules.setdefault(rule.text, []).append(rule)
         self.checks = [check_of(alike, n_failure_cases=1) for alike in self.rules.values()]
-        self.pandera: DataFrameSchema = pandera().DataFrameSchema(checks=self.checks)
+        self.pandera: DataFrameSchema = pandera().DataFrameSchema(
+            checks=[check_of(rules, n_failure_cases=1)] if rules else []
+        )
 
     def breaches(self, batch: pl.DataFrame) -> list[tuple[Rule, pl.Series]]:
         """Return each broken rule with its rows, whatever Pandera's environment variables say."""

@@ -86,6 +86,8 @@ class Field:
             numbers = stored.cast(pl.Float64, strict=False)
             if numbers.null_count() == stored.null_count():
                 return _without_nan(numbers), None
+        if self.form == "label" and stored.dtype == pl.String and not self.missing and _are_bits(stored):
+            return stored, None
         given = self.text(stored) if is_text(stored.dtype) else self._present(stored)
         values = self._typed(given)
         unread = values.is_null() & given.is_not_null() if values.null_count() > given.null_count() else None
@@ -147,6 +149,11 @@ class Field:
 def _unnamed(stored: pl.Series) -> pl.Series:
     """Rename a column, because Polars takes a name such as ^a$ for a pattern, even in a series' methods."""
     return stored.rename("value")
+
+
+def _are_bits(text: pl.Series) -> bool:
+    """Whether every value is 0 or 1, and so needs no cleaning."""
+    return ((text == "0") | (text == "1")).all()
 
 
 def _without_nan(values: pl.Series) -> pl.Series:
