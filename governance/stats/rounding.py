@@ -88,7 +88,7 @@ def _gaps(*samples: NDArray[np.floating]) -> dict[Precision, float]:
         _are_round(few, SIGNIFICANT[0].decimals(few.astype(float)) + fewer).all(axis=1)
         for few in (values[:8] for values in samples)
     )
-    for precision in compress(SIGNIFICANT, first | second):
+    for precision in compress(SIGNIFICANT, np.ravel(first | second)):
         shares = [precision.share_of(values.astype(float), values.dtype.type) for values in samples]
         if max(shares) == 1:
             gaps[precision] = 1 - min(shares)
