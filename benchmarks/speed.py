@@ -251,8 +251,12 @@ def estimates(bench: Bench) -> Iterator[str]:
 def clusters(bench: Bench) -> Iterator[str]:
     file = bench.data("cards.parquet", "carded", scored(bench, 10 * MILLION))
     plan = bench.plan("cards", PLAN | {"holdout": HOLDOUT | {"cluster": "card"}})
+    # Without the null, the run would find the cards by itself.
+    unclustered = bench.plan("no-cards", PLAN | {"holdout": HOLDOUT | {"cluster": None}})
     own, plain, old = bench.compare(
-        ours(bench, file, plan=plan), ours(bench, file), ours(bench, file, plan=plan, side=OLD)
+        ours(bench, file, plan=plan),
+        ours(bench, file, plan=unclustered),
+        ours(bench, file, plan=plan, side=OLD),
     )
     yield line("10M rows on 2M cards, with clusters", "ours without", own.seconds, plain.seconds, 2)
     yield no_slower("10M rows on 2M cards, with clusters", own, old)
