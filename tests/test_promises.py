@@ -121,6 +121,45 @@ def test_a_format_2_package_verifies_and_its_issues_carry_forward(second, comman
     assert done.code == 0 and "Add wallet features" in (tmp_path / "next.yaml").read_text()
 
 
+@pytest.fixture
+def third(project):
+    return project / "tests" / "fixtures" / "format-3"
+
+
+@pytest.mark.parametrize(
+    ("run", "plan"),
+    [("package/run", "card.yaml"), ("rating-run", "ratings.yaml"), ("weekly-run", "weekly.yaml")],
+)
+def test_a_format_3_run_opens_whole_is_drawn_and_replays(third, tmp_path, run, plan):
+    written = json.loads((third / run / "record.json").read_bytes())
+    assert written["format"] == 3 and holds(json.loads(Record.load(third / run).to_json()), written)
+    assert len(governance.render(third / run, tmp_path, formats="html,md,junit,xlsx,prometheus")) == 6
+    assert governance.verify(third / run, replay=third / plan).problems == ()
+
+
+def test_a_format_3_package_verifies_and_keeps_its_trail(third, command, tmp_path):
+    people = {role: third / f"{role}.pub" for role in ("validator", "approver")}
+    found = governance.verify(third / "package", key=third / "run.pub", signoff_keys=people)
+    assert (found.problems, found.signed, len(found.signoffs), found.rejections) == ((), True, 2, ())
+    assert any("follows the review of loans" in note for note in found.notes)
+    assert (
+        command("assess", third / "rating-run", "--out", "next.yaml", "--previous", third / "package").code
+        == 0
+    )
+    draft = (tmp_path / "next.yaml").read_text()
+    assert "Add a bureau feature" in draft and "Document the bins" not in draft
+
+
+def test_a_format_2_bundle_scores_and_knows_its_training_rows(third):
+    assert json.loads((third / "bundle" / "bundle.json").read_text())["format"] == 2
+    holdout = {"label": "label", "declined": "action = 'decline'", "propensity": "propensity"}
+    policy = {"requirements": [{"id": "auc", "metric": "roc_auc", "at_least": 0.5}]}
+    plan = {"model": {"path": str(third / "bundle")}, "holdout": holdout}
+    record = governance.validate(plan, holdout=third / "reference.parquet", policy=policy)
+    assert record.measurement("roc_auc").value > 0.6
+    assert "built-in:holdout-is-training-data" in [finding.id for finding in record.findings]
+
+
 def test_a_newer_record_is_refused(stored, tmp_path):
     file = shutil.copy(stored / "run" / "record.json", tmp_path)
     (tmp_path / "record.json").write_text(
