@@ -3,6 +3,7 @@
 import ast
 import inspect
 import json
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -36,13 +37,22 @@ class _DocstringSchema(GenerateJsonSchema):
             if ancestor.__module__.startswith("governance.")
         )
         for model in own:
-            for key, text in pairwise(ast.parse(inspect.getsource(model)).body[0].body):  # type: ignore[attr-defined]
-                match key, text:
-                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(words))):
-                        made["properties"].get(name, {})["description"] = inspect.cleandoc(words)
+            for name, words in _docstrings(model).items():
+                made["properties"].get(name, {})["description"] = words
         return made
 
 
+@cache
+def _docstrings(model: type) -> dict[str, str]:
+    by_key = {}
+    for key, text in pairwise(ast.parse(inspect.getsource(model)).body[0].body):  # type: ignore[attr-defined]
+        match key, text:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(words))):
+                by_key[name] = inspect.cleandoc(words)
+    return by_key
+
+
+@cache
 def json_schema(name: str) -> str:
     own = _MODELS[name].model_json_schema(schema_generator=_DocstringSchema)
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **own}

@@ -5,7 +5,7 @@ import gc
 import inspect
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CellType, ModuleType
 
@@ -73,11 +73,17 @@ def _imported(source: Path) -> Iterator[str]:
 def _distributions(packages: set[str]) -> tuple[str, ...]:
     installed = set(filter(installed_version, packages))
     if others := packages - installed:
-        from importlib.metadata import packages_distributions
-
-        holders = packages_distributions()  # Slow: it reads the file list of every distribution.
-        installed.update(name for package in others for name in holders.get(package, ()))
+        installed |= _holders(frozenset(others))
     return tuple(sorted(installed))
+
+
+@cache
+def _holders(packages: frozenset[str]) -> set[str]:
+    """Return the distributions that hold these packages. It is slow, because it reads each one's files."""
+    from importlib.metadata import packages_distributions
+
+    holders = packages_distributions()
+    return {name for package in packages for name in holders.get(package, ())}
 
 
 def _top(module: str) -> str:

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.payments import System
 from tests.checks.cases import fires, stays_quiet
 
 DECLINED = {"declined": "action = 'decline'"}
@@ -155,3 +156,11 @@ def test_a_reference_with_its_own_weight(run_plan, make_rows):
         (rows["score"] >= 0.3).mean() / before
     )
     return record
+
+
+@pytest.mark.parametrize("seed", range(3))
+@fires("declined_labelled_as_non_events", says="baseline's scores")
+def test_a_large_let_through_softens_the_cliff_but_not_the_shortfall(run_plan, seed):
+    system = System(days=100, per_day=500, let_through=0.2, payments_per_card=1)
+    rows = system.draw(np.random.default_rng(seed)).labelled().select("label", "live", score="worse")
+    return run_plan(rows, GAIN, baseline={"score": "live", "threshold": system.threshold()})

@@ -55,7 +55,9 @@ def test_a_pass_whose_estimate_misses_the_limit_is_said(run_plan, make_rows):
         {"id": name, "metric": "observed_expected", "at_most": ratio + gap, "evidence": "not_rejected"}
         for name, gap in (("just-over", -0.01), ("under", 0.01))
     )
-    assert said(run_plan(rows, RANKS, *rules))["not_rejected"].endswith(": just-over.")
+    assert said(run_plan(rows, RANKS, *rules))["not_rejected"].startswith(
+        "The estimate misses the limit of just-over,"
+    )
 
 
 @pytest.mark.parametrize("judged", [False, True])

@@ -7,6 +7,8 @@ import pytest
 
 from governance.evidence import load_signer, seal
 from governance.record import Record
+from governance.record.migration import migrate
+from governance.record.record import FORMAT
 from governance.version import __version__
 
 MODEL = b"a model"
@@ -79,7 +81,7 @@ def make_record():
             | {"cores": 1, "threads": 1, "libraries": {}},
             "look": {},
         }
-        return Record.model_validate(tree | changes)
+        return Record.model_validate(migrate({"format": FORMAT} | tree | changes))
 
     return make
 

@@ -75,7 +75,8 @@ def test_an_interval_whose_confidence_was_shared_says_so_in_every_format(run_pla
     console = Console(file=io.StringIO(), width=200)
     show(record, console)
     html, summary = html_of(record), draw(record, b"{}", ["md"])["summary.md"].decode()
-    assert all("% at 99%" in text for text in (front(html), summary, console.file.getvalue()))  # 5% / 5
+    assert all("% at 99%" in text for text in (front(html), summary))  # 5% / 5
+    assert "%+" in console.file.getvalue() and "+ Widened to 99%," in console.file.getvalue()
     assert "each month" in front(html) and "5 of 5 months Segment Events Value 99% interval" in body(html)
 
 

@@ -7,6 +7,8 @@ from governance.stats.special import betainc
 from governance.stats.tally import Tally
 
 CHANCE_AT_A_THRESHOLD, CHANCE_ELSEWHERE = 1e-4, 1e-7
+SHORT_SHARE, SHORT_CHANCE, CHANCE_IF_SHORT = 0.4, 1e-3, 0.1
+"""Less of a drop will do where observed / expected above a threshold is clearly so far under that below."""
 MOST_FOUND_AT_A_THRESHOLD, MOST_FOUND_ELSEWHERE = 0.7, 0.55
 """The share of the expected events that may still lie just above a cliff: some declines are let through."""
 MOST_ABOVE = 0.5
@@ -33,7 +35,10 @@ def find_upper_cliff(tally: Tally) -> Cliff | None:
     searched = starts[before <= MOST_ABOVE * events]
     searched = searched[np.unique(np.geomspace(1, len(searched), SEARCHED_CUTS).round().astype(int)) - 1]
     cuts = np.concatenate([own, searched])
-    chances = np.repeat([CHANCE_AT_A_THRESHOLD, CHANCE_ELSEWHERE], [len(own), len(searched)])
+    at_own = [
+        CHANCE_IF_SHORT if _falls_short_of_forecast(tally, cut) else CHANCE_AT_A_THRESHOLD for cut in own
+    ]
+    chances = np.concatenate([at_own, np.full(len(searched), CHANCE_ELSEWHERE)])
     most_found = np.repeat([MOST_FOUND_AT_A_THRESHOLD, MOST_FOUND_ELSEWHERE], [len(own), len(searched)])
     above, cliffs = np.interp(cuts, depths, reached), []
     for window in WINDOW_EVENTS:
@@ -49,3 +54,22 @@ def find_upper_cliff(tally: Tally) -> Cliff | None:
             for at in np.flatnonzero(steep & (chance < chances))
         ]
     return Cliff(*map(float, min(cliffs)[1:])) if cliffs else None
+
+
+def _falls_short_of_forecast(tally: Tally, depth: float) -> bool:
+    """Whether the rows above a cut have far fewer events than their scores say, given the rows below it."""
+    if not tally.events.probability:
+        return False
+    ranks, events, forecasts = tally.ranks, np.zeros(len(tally.ranks.others)), tally.ranks.other_scores.copy()
+    events[1::2] = ranks.events
+    forecasts[1::2] += ranks.events * tally.cuts.event_scores
+    depths = np.append(0, np.cumsum((ranks.others + events)[::-1]))
+    found, forecast = (
+        np.interp(depth, depths, np.append(0, np.cumsum(cells[::-1]))) for cells in (events, forecasts)
+    )
+    allowed, unit = SHORT_SHARE * forecast, tally.event_count.step
+    rest, rest_forecast = events.sum() - found, forecasts.sum() - forecast
+    if min(rest, rest_forecast, allowed) <= 0:
+        return False
+    chance = betainc(rest / unit, found / unit + 1, rest_forecast / (rest_forecast + allowed))
+    return bool(chance < SHORT_CHANCE)

@@ -33,8 +33,9 @@ def show(record: Record, console: Console) -> None:
     console.print((_table if longest <= console.width - _BESIDE_THE_ID else _lines)(tabled, say))
     if any(_is_marked(finding) for finding in tabled):
         console.print("* Advisory: it cannot block.", end="\n\n")
-    if any(_is_widened(finding, say) for finding in tabled):
-        console.print("+ Widened, because several segments or runs share the confidence.", end="\n\n")
+    if levels := sorted({say.level(finding) for finding in tabled if _is_widened(finding, say)}, key=_number):
+        span = levels[0] + (" or more" if levels[1:] else "")
+        console.print(f"+ Widened to {span}, because segments or runs share the confidence.", end="\n\n")
     if rest:
         console.print(
             _text(f"{len(rest):,} more are in the record: {verdict.status_counts(rest)}."), end="\n\n"
@@ -110,6 +111,10 @@ def _longest_line(finding: Finding) -> int:
     """Return the width that the id needs. A built-in check has no figures, so its id may be folded."""
     width = _text(finding.id).cell_len
     return min(width, _SEGMENT_WIDTH) if finding.built_in else width
+
+
+def _number(level: str) -> float:
+    return float(level.removesuffix("%"))
 
 
 def _is_widened(finding: Finding, say: Wording) -> bool:
