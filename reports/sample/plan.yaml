@@ -12,7 +12,7 @@ holdout:
     Time: {type: float, min: 0, nullable: false}
 # The data's makers do not state its currency. The cost of a false alert is an assumption.
 costs: {false_alert: 50, true_alert: 0, recovery_rate: 1}
-policy: fraud-release
+policy: fraud-release@2
 inventory:
   purpose: Flag card payments for review before they are authorised. An example, not a model in use.
   developer: The governance project

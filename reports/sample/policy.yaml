@@ -2,12 +2,13 @@
 #
 # Every limit is a starting point, not a standard. Set your own from your losses, your review
 # capacity and your time budget, before you see the results, and add `approver` and `approved_on`.
+# `governance power` says whether your holdout is large enough for them.
 #
 # A requirement that cannot be measured is inconclusive, and blocks the release. So:
 #   - with no model to time (model.score), remove latency-p50 and latency-p99;
 #   - with no holdout.amount, remove net-utility and amount-recall; with no costs, net-utility.
-name: fraud-release
-version: "1"
+name: fraud-release@2
+version: "2"
 description: Floors that must be shown with 95% confidence, and targets that are advisory.
 confidence: 0.95
 requirements:
@@ -39,7 +40,8 @@ requirements:
   - id: ece
     metric: ece
     at_most: 0.001
-    rationale: Averaged over all payments, scores must be within 0.1 points of the fraud rate.
+    evidence: not_rejected
+    rationale: Averaged over all payments, scores must not be clearly more than 0.1 points from the fraud rate.
   - id: calibration-level
     metric: calibration_intercept
     at_least: -1.1
@@ -52,11 +54,13 @@ requirements:
     at_most: 1.5
     evidence: interval
     rationale: Loss forecasts add the scores up, so their sum must be near the number of frauds.
-  - id: calibration-shape
-    metric: kuiper_p
-    at_least: 0.01
+  - id: calibration-slope
+    metric: calibration_slope
+    at_least: 0.67
+    at_most: 1.5
+    evidence: not_rejected
     severity: advisory
-    rationale: No range of scores should be clearly too high or too low.
+    rationale: Scores should not be clearly too extreme or too timid.
 
   # Money.
   - id: net-utility
@@ -79,12 +83,10 @@ requirements:
   - id: recall-target
     metric: recall
     at_least: 0.75
-    evidence: interval
     severity: advisory
     rationale: The aim is to catch three frauds in four.
   - id: amount-recall
     metric: amount_recall
     at_least: 0.50
-    evidence: interval
     severity: advisory
     rationale: Catching many small frauds is little use if the large ones get through.
