@@ -95,7 +95,7 @@ class Density:
         inside, outside = self.events[places[2] : places[3]].sum(), self.events[places[3] : places[6]].sum()
         scale_ends_soon = edge < self.scores[-1] < edge + width
         # Rows that were let through may be mostly events too, but then the events thin out with the rest.
-        only_non_events_end = outside > max(0.5, 3 * inside / near) * sum(beyond) and outside > inside / 2
+        only_non_events_end = outside > max(0.5, 3 * inside / near) * sum(beyond) and outside > inside
         has_other_cause = scale_ends_soon or only_non_events_end
         return float(near if has_other_cause else max(beyond)), float(near * min(near / middle, 1))
 
