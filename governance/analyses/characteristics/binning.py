@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from governance.analyses.drift.binning import NAMED_CATEGORIES, NumberBins
 from governance.analyses.drift.compared_columns import TypedColumns
@@ -67,20 +66,15 @@ def of_reference(typed: TypedColumns, sample: pl.DataFrame) -> tuple[Binned, ...
 
 
 def _of_numbers(typed: TypedColumns, values: pl.Series) -> Binned:
-    edges = NumberBins.of(values).edges
-    ends = ["-inf", *(f"{float(f'{edge:.6g}'):.12g}" for edge in edges), "inf"]
+    bins = NumberBins.of(values)
+    ends = ["-inf", *(f"{float(f'{edge:.6g}'):.12g}" for edge in bins.edges), "inf"]
     labels = [low if low == high else f"[{low},{high})" for low, high in pairwise(ends)]
-    index = partial(_among_edges, typed, values.name, edges)
+    index = partial(_among_edges, typed, values.name, bins)
     return Binned(values.name, typed.aliases[values.name], [*labels, "missing"], index, range(len(labels)))
 
 
-def _among_edges(typed: TypedColumns, name: str, edges: NDArray[np.floating], rows: pl.DataFrame) -> Indexes:
-    numbers = typed.column(rows, name).to_numpy()
-    passed = np.zeros(len(numbers), np.uint8)
-    for edge in edges:  # with so few edges, this is several times as fast as a binary search
-        passed += (numbers >= edge).view(np.uint8)
-    passed[np.isnan(numbers)] = len(edges) + 1
-    return passed.astype(np.intp)
+def _among_edges(typed: TypedColumns, name: str, bins: NumberBins, rows: pl.DataFrame) -> Indexes:
+    return bins.index(typed.column(rows, name))
 
 
 def _of_categories(typed: TypedColumns, values: pl.Series) -> Binned:
