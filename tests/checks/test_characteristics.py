@@ -151,6 +151,16 @@ def test_booked_accounts_are_not_blamed_for_a_lower_gini(run_plan, make_rows, ke
     return run_plan(rows, reference_rows=make_rows(seed=1), holdout=holdout, model={"threshold": 0.05})
 
 
+@pytest.mark.parametrize("cause", ["collapsed scores", "one declined row"])
+@fires("fall_from_development", says="overfitted")
+def test_a_real_fall_is_not_put_down_to_declines(run_plan, make_rows, cause):
+    worse = make_rows().with_columns(score=1 / (1 + (3 - pl.col("x1") - pl.col("x3")).exp()))
+    if cause == "collapsed scores":
+        return run_plan(worse.with_columns(pl.col("score") / 10), reference_rows=make_rows(seed=1))
+    worse = worse.with_columns(stopped=pl.int_range(pl.len()) == 0)
+    return run_plan(worse, reference_rows=make_rows(seed=1), holdout={"declined": "stopped"})
+
+
 @pytest.mark.parametrize("rows", [150, 4000])
 @stays_quiet("fall_from_development")
 def test_a_model_that_holds_up(run_plan, make_rows, rows):

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from governance.checks.registry import Sign, check
 from governance.checks.wording import Phrase
+from governance.metrics.subject import Subject
 from governance.record import Record
 
 SHARP_FALL, SHARP_SHARE, CLEAR_FALL = 0.10, 0.15, 0.05
 FEW_ALERTS_LEFT = 0.1
-"""Of the reference's alert rate. Below it, the holdout has been cut at the threshold."""
+"""Of the reference's alert rate. Below it, the reference has not been cut where the holdout has."""
+MANY_DECLINED = 0.02
+"""Of the rows. Fewer cannot explain a sharp fall."""
 _FIND_THE_CAUSE = (
     "Find whether the model is overfitted or the population has changed. If it was fitted on the reference, "
     "compare it with rows that it has not seen."
@@ -24,7 +27,7 @@ _UNLIKE_SAMPLES = (
     "Gini has fallen from {before:number} in the reference to {now:number} in the holdout.",
     "{remedy}",
 )
-def fall_from_development(record: Record) -> Iterator[Sign]:
+def fall_from_development(record: Record, subject: Subject) -> Iterator[Sign]:
     """Gini is 0.10 and 15% below the reference's, and the whole interval shows a fall of over 0.05.
     It is only a note if the holdout has approved rows alone and the reference has all applicants.
     """
@@ -35,18 +38,20 @@ def fall_from_development(record: Record) -> Iterator[Sign]:
     if -change.value >= max(SHARP_FALL, SHARP_SHARE * before) and change.high < -CLEAR_FALL:
         # A review of the latest periods is not held to a fall that may be over.
         is_past = record.policy.purpose == "review" and any(finding.latest for finding in record.findings)
-        is_unfair = _only_holdout_is_approved(record)
+        is_unfair = _only_holdout_is_approved(record, subject)
         remedy = Phrase(_UNLIKE_SAMPLES if is_unfair else _FIND_THE_CAUSE)
         at_stake: list[str] | None = [] if is_past or is_unfair else None
         yield Sign(at_stake, before=before, now=now.value, remedy=remedy, charted_metric="gini")
 
 
-def _only_holdout_is_approved(record: Record) -> bool:
+def _only_holdout_is_approved(record: Record, subject: Subject) -> bool:
     """Whether the holdout lacks the outcomes of the riskiest rows, and the reference has them."""
-    if record.declined and record.declined.unknown_rows:
+    if record.declined and record.declined.unknown_rows >= MANY_DECLINED * subject.distribution.rows:
         return not (record.reference and record.reference.table.declined_rows)
-    shift = record.measurement("alert_rate_shift")
-    return bool(shift and shift.high is not None and shift.high < FEW_ALERTS_LEFT)
+    # Alerts also vanish when the scores collapse, so the rows must be seen to stop at the threshold.
+    edge, shift = subject.get("truncation"), record.measurement("alert_rate_shift")
+    is_cut = edge and edge.at_threshold and edge.whose == "model"
+    return bool(is_cut and shift and shift.high is not None and shift.high < FEW_ALERTS_LEFT)
 
 
 @check(
